@@ -1,0 +1,3 @@
+//! The `smelta` command.
+
+fn main() {}

@@ -1,0 +1,91 @@
+//! What is known about a device. Plain data, so that policies can be tested on made-up ones.
+
+use std::fmt;
+
+/// The way a device is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Api {
+    /// The native CPU back end.
+    Cpu,
+    /// NVIDIA's driver, with NVRTC as the compiler.
+    Cuda,
+    /// OpenCL 1.2 or later.
+    OpenCl,
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+            Self::OpenCl => "opencl",
+        })
+    }
+}
+
+/// How the work-items of a sub-group exchange registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shuffle {
+    /// They can't: values go through local memory.
+    None,
+    /// NVIDIA's 32-wide warps, through inline PTX on either API.
+    Ptx,
+    /// `cl_intel_subgroups`.
+    Intel,
+    /// `cl_khr_subgroup_shuffle`.
+    Khronos,
+}
+
+/// A device's identity, limits and capabilities.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    /// The way it is reached.
+    pub api: Api,
+    /// Its number among the devices of that API.
+    pub index: usize,
+    /// The product name.
+    pub name: String,
+    /// The versions of the driver and the compiler.
+    pub driver: String,
+    /// False for the host's processor, however it is reached.
+    pub is_gpu: bool,
+    /// Whether it shares the host's memory.
+    pub unified_memory: bool,
+    /// Multiprocessors, or threads on the CPU.
+    pub compute_units: usize,
+    /// Bytes of memory.
+    pub memory: usize,
+    /// The most bytes in one buffer.
+    pub max_buffer: usize,
+    /// The most work-items in a one-dimensional group.
+    pub max_group_size: usize,
+    /// Bytes of local memory that a group may use.
+    pub local_memory: usize,
+    /// The most bytes of arguments to one kernel.
+    pub max_argument_bytes: usize,
+    /// Whether it computes in float64.
+    pub float64: bool,
+    /// Whether float32 division and square roots are correctly rounded.
+    pub exact_division: bool,
+    /// Its sub-group shuffles.
+    pub shuffle: Shuffle,
+}
+
+impl DeviceInfo {
+    /// The name that selects it: `cpu`, `cuda:0`, `opencl:1`.
+    pub fn id(&self) -> String {
+        match self.api {
+            Api::Cpu => self.api.to_string(),
+            api => format!("{api}:{}", self.index),
+        }
+    }
+}
+
+/// Why an API offers no device, and what the user can do about it.
+#[derive(Clone, Debug)]
+pub struct Unavailable {
+    /// What was found to be missing.
+    pub reason: String,
+    /// What to install or change.
+    pub remedy: String,
+}

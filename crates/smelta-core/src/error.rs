@@ -1,0 +1,80 @@
+//! The one error type of every layer.
+
+use std::fmt;
+
+/// The result of a fallible call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. The message names the cause; [`Error::kind`] is for programs.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: Box<str>,
+}
+
+/// The class of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes that don't fit together, or a shape past the limits.
+    Shape,
+    /// A data type that the operation or the device doesn't take.
+    DType,
+    /// An axis that the array doesn't have.
+    Axis,
+    /// An index out of range.
+    Index,
+    /// A scalar that doesn't fit the array's data type.
+    Overflow,
+    /// Any other argument or setting that makes no sense.
+    InvalidArgument,
+    /// A device that doesn't exist, or operands on different devices.
+    Device,
+    /// The device, or the limit set on it, has no room.
+    OutOfMemory,
+    /// A kernel didn't compile.
+    Build,
+    /// A call into CUDA or OpenCL failed.
+    Driver,
+    /// A file couldn't be read or written.
+    Io(std::io::ErrorKind),
+    /// A file's content is malformed.
+    Format,
+}
+
+impl Error {
+    #[doc(hidden)]
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Builds an [`Error`] from a kind and a format string.
+#[macro_export]
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns early with an [`Error`] built from a kind and a format string.
+#[macro_export]
+macro_rules! bail {
+    ($($error:tt)+) => {
+        return Err($crate::error!($($error)+))
+    };
+}
