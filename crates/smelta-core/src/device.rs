@@ -79,6 +79,27 @@ impl DeviceInfo {
             api => format!("{api}:{}", self.index),
         }
     }
+
+    /// A middling GPU that doesn't exist, for tests of policies to vary.
+    pub fn made_up() -> Self {
+        Self {
+            api: Api::OpenCl,
+            index: 0,
+            name: "Made-up GPU".into(),
+            driver: String::new(),
+            is_gpu: true,
+            unified_memory: false,
+            compute_units: 32,
+            memory: 8 << 30,
+            max_buffer: 2 << 30,
+            max_group_size: 1024,
+            local_memory: 48 << 10,
+            max_argument_bytes: 4096,
+            float64: true,
+            exact_division: true,
+            shuffle: Shuffle::None,
+        }
+    }
 }
 
 /// Why an API offers no device, and what the user can do about it.

@@ -1,0 +1,136 @@
+//! A program with the sizes, strides and scalars of one launch.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use crate::{Bits, Instr, Program, Shape, Strides};
+
+/// Runs a [`Program`] at every index of `extents`. The axes from `row_start` on form the *row*,
+/// which reductions fold; those before are *outer*. Without reductions there is no row. No extent is 0.
+///
+/// A buffer may be both read and written in two ways only: at positions that never meet, or by
+/// one load and one store that reach the same position at each index, with no reduction present.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// What to compute.
+    pub program: Program,
+    /// The length of each axis.
+    pub extents: Shape,
+    /// The first axis of the row.
+    pub row_start: usize,
+    /// Where the loads and stores go. None serves both a load and a store.
+    pub accesses: Vec<Access>,
+    /// The values of the program's scalars.
+    pub scalars: Vec<Bits>,
+}
+
+/// Maps a kernel's index to the element `offset + Σ index × stride` of a buffer.
+///
+/// A store is made once for each position that it reaches: if it doesn't move along the row, once a row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// Its buffer among those of the launch. [`Instr::Index`] has none.
+    pub buffer: Option<usize>,
+    /// The position at index zero.
+    pub offset: isize,
+    /// The step along each axis of the kernel.
+    pub strides: Strides,
+    /// The step along an axis that the program has unrolled. In a [`Split`](crate::Split), the
+    /// step of a partial result from one part to the next.
+    pub inner_stride: isize,
+}
+
+/// How often a value changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// Never: it is made of scalars.
+    Uniform,
+    /// From one row to the next.
+    Outer,
+    /// Along the row.
+    Row,
+}
+
+impl Kernel {
+    /// The number of rows.
+    pub fn outer_size(&self) -> usize {
+        self.extents[..self.row_start].iter().product()
+    }
+
+    /// The number of indices in a row.
+    pub fn row_size(&self) -> usize {
+        self.extents[self.row_start..].iter().product()
+    }
+
+    /// The access with that number.
+    pub fn access(&self, access: u16) -> &Access {
+        &self.accesses[usize::from(access)]
+    }
+
+    /// How often the position of an access changes: with the row or along it.
+    pub fn access_level(&self, access: u16) -> Level {
+        let along_row = self.access(access).strides[self.row_start..].iter().any(|&stride| stride != 0);
+        if along_row { Level::Row } else { Level::Outer }
+    }
+
+    /// How often each value changes.
+    pub fn levels(&self) -> Vec<Level> {
+        let mut levels: Vec<Level> = Vec::with_capacity(self.program.values.len());
+        for value in &self.program.values {
+            levels.push(match value.instr {
+                Instr::Load { access, .. } | Instr::Index { access, .. } => self.access_level(access),
+                Instr::Reduce { .. } => Level::Outer,
+                instr => instr.operands().iter().map(|&id| levels[usize::from(id)]).max().unwrap_or(Level::Uniform),
+            });
+        }
+        levels
+    }
+
+    /// The number of positions that an access reaches, leaving out its unrolled axis.
+    pub fn footprint(&self, access: &Access) -> usize {
+        self.extents.iter().zip(&access.strides).filter(|&(_, &stride)| stride != 0).map(|(extent, _)| extent).product()
+    }
+
+    /// The access whose order in memory matters most: the largest, with stores winning ties.
+    pub fn dominant_access(&self) -> &Access {
+        let is_store = |index: usize| self.program.stores.iter().any(|store| usize::from(store.access) == index);
+        let accesses = self.accesses.iter().enumerate().filter(|(_, access)| access.buffer.is_some());
+        let dominant =
+            accesses.max_by_key(|&(index, access)| (self.footprint(access), is_store(index), Reverse(index)));
+        dominant.expect("a kernel has a store").1
+    }
+
+    /// Drops the axes of length 1, orders the rest as the dominant access lies in memory, and
+    /// merges neighbours along which every access steps evenly. Back ends expect this form.
+    pub fn normalize(&mut self) {
+        let mut order: SmallVec<[usize; 8]> = (0..self.extents.len()).filter(|&axis| self.extents[axis] > 1).collect();
+        if order.len() > 1 {
+            let strides = &self.dominant_access().strides;
+            let row_is_ordered = self.program.reductions().any(|(_, op, _)| op.finds_position());
+            order.sort_by_key(|&axis| {
+                let in_row = axis >= self.row_start;
+                let free = strides[axis] != 0 && !(in_row && row_is_ordered);
+                (in_row, Reverse(if free { strides[axis].unsigned_abs() } else { usize::MAX }))
+            });
+        }
+        // Each merged axis is named by its last member, whose strides it takes.
+        let mut merged = SmallVec::<[(usize, usize); 8]>::new();
+        for axis in order {
+            let extent = self.extents[axis];
+            let continues = |last: usize| {
+                (last < self.row_start) == (axis < self.row_start)
+                    && self.accesses.iter().all(|access| access.strides[last] == access.strides[axis] * extent as isize)
+            };
+            match merged.last_mut() {
+                Some((last, length)) if continues(*last) => (*last, *length) = (axis, *length * extent),
+                _ => merged.push((axis, extent)),
+            }
+        }
+        for access in &mut self.accesses {
+            access.strides = merged.iter().map(|&(axis, _)| access.strides[axis]).collect();
+        }
+        self.row_start = merged.iter().filter(|&&(axis, _)| axis < self.row_start).count();
+        self.extents = merged.iter().map(|&(_, extent)| extent).collect();
+    }
+}

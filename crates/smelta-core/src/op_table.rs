@@ -1,0 +1,281 @@
+//! The one table of element-wise operations.
+
+/// Hands every element-wise operation to the macro `$callback`. From these rows come the `Op` enum,
+/// the Rust methods, the Python functions, the GPU source and the CPU loops.
+///
+/// A row gives the variant, the name, the operands, the [`TypeRule`](crate::TypeRule) and the
+/// cost. Then, for each class of types that it takes, come `"C source" => Rust expression`.
+///
+/// - The C source is an expression, or a body if it has a `return`. `$T` is the type, `$U` an
+///   unsigned type in which arithmetic wraps, and `$BITS` the width.
+/// - The Rust expression sees the type as `T`. It runs in a loop that should vectorise. If it is
+///   followed by `else`, the lanes where it gave NaN are done again by the slower expression.
+///
+/// Float16 is computed as float32, and most complex functions are formulas over their parts, so
+/// neither needs a line here.
+#[macro_export]
+macro_rules! op_table {
+    ($callback:ident) => { $callback! {
+        /// The sum.
+        Add add(x, y) Same cost 1 {
+            Bool: "x | y" => x | y;
+            Signed | Unsigned: "($U)x + ($U)y" => x.wrapping_add(y);
+            Float: "x + y" => x + y;
+            Complex: "x.re += y.re; x.im += y.im; return x;" => x + y;
+        }
+        /// The difference.
+        Subtract subtract(x, y) Same cost 1 {
+            Signed | Unsigned: "($U)x - ($U)y" => x.wrapping_sub(y);
+            Float: "x - y" => x - y;
+        }
+        /// The product.
+        Multiply multiply(x, y) Same cost 1 {
+            Bool: "x & y" => x & y;
+            Signed | Unsigned: "($U)x * ($U)y" => x.wrapping_mul(y);
+            Float: "x * y" => x * y;
+            Complex: "$T z = {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re}; return z;" => x * y;
+        }
+        /// The quotient, as a float.
+        Divide divide(x, y) Quotient cost 8 {
+            Float: "x / y" => x / y;
+        }
+        /// The quotient, rounded down. An integer divided by zero gives 0.
+        FloorDivide floor_divide(x, y) Same cost 30 {
+            Signed: "if (y == 0 || y == -1) return ($U)x * ($U)y;
+                     return x / y - (x % y != 0 && (x < 0) != (y < 0));"
+                => if y == 0 || y == -1 { x.wrapping_mul(y) } else { x / y - T::from(x % y != 0 && (x < 0) != (y < 0)) };
+            Unsigned: "y == 0 ? 0 : x / y" => x.checked_div(y).unwrap_or(0);
+            Float: "if (y == 0 || isinf(x) || isinf(y)) return x / y;
+                    $T rest = fmod(x, y);
+                    $T whole = rint((x - rest) / y - (rest != 0 && (rest < 0) != (y < 0)));
+                    return copysign(whole, x / y);"
+                => if y == 0.0 || x.is_infinite() || y.is_infinite() {
+                    x / y
+                } else {
+                    let rest = x % y;
+                    let whole = (x - rest) / y - T::from(rest != 0.0 && (rest < 0.0) != (y < 0.0));
+                    whole.round_ties_even().copysign(x / y)
+                };
+        }
+        /// What `floor_divide` leaves, with the sign of the divisor.
+        Remainder remainder(x, y) Same cost 30 {
+            Signed: "$T rest = y == 0 || y == -1 ? 0 : x % y;
+                     return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;"
+                => {
+                    let rest = x.checked_rem(y).unwrap_or(0);
+                    if rest != 0 && (rest < 0) != (y < 0) { rest + y } else { rest }
+                };
+            Unsigned: "y == 0 ? 0 : x % y" => x.checked_rem(y).unwrap_or(0);
+            Float: "$T rest = fmod(x, y);
+                    return copysign(rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest, y);"
+                => {
+                    let rest = x % y;
+                    if rest != 0.0 && (rest < 0.0) != (y < 0.0) { rest + y } else { rest }.copysign(y)
+                };
+        }
+        /// The power. An integer to a negative power gives the whole part of the result.
+        Pow pow(x, y) Same cost 60 {
+            Signed | Unsigned: "if (y < 0 && x != 1 && x != -1) return 0;
+                     $U power = 1, base = x;
+                     for ($U rest = y; rest != 0; rest >>= 1, base *= base) if (rest & 1) power *= base;
+                     return power;"
+                => integer_power(x.into(), y.into()) as T;
+            Float: "pow(x, y)" => math::pow(x, y), else Libm::<T>::pow(x, y);
+        }
+        /// The greater of the two, or NaN if either is.
+        Maximum maximum(x, y) Same cost 1 {
+            Bool | Signed | Unsigned: "x > y ? x : y" => x.max(y);
+            Float: "x > y || x != x ? x : y" => if x > y || x.is_nan() { x } else { y };
+        }
+        /// The lesser of the two, or NaN if either is.
+        Minimum minimum(x, y) Same cost 1 {
+            Bool | Signed | Unsigned: "x < y ? x : y" => x.min(y);
+            Float: "x < y || x != x ? x : y" => if x < y || x.is_nan() { x } else { y };
+        }
+
+        /// The negation.
+        Negative negative(x) Same cost 1 {
+            Signed | Unsigned: "0 - ($U)x" => x.wrapping_neg();
+            Float: "-x" => -x;
+        }
+        /// The value itself.
+        Positive positive(x) Same cost 1 {
+            Signed | Unsigned | Float | Complex: "x" => x;
+        }
+        /// The magnitude.
+        Abs abs(x) Same cost 1 {
+            Bool | Unsigned: "x" => x;
+            Signed: "x < 0 ? 0 - ($U)x : ($U)x" => x.wrapping_abs();
+            Float: "fabs(x)" => x.abs();
+        }
+        /// −1, 0 or 1 by the sign, or NaN.
+        Sign sign(x) Same cost 2 {
+            Signed: "(x > 0) - (x < 0)" => x.signum();
+            Unsigned: "x != 0" => x.min(1);
+            Float: "x != x ? x : ($T)((x > 0) - (x < 0))" => if x == 0.0 { 0.0 } else { x.signum() };
+        }
+        /// The square.
+        Square square(x) Same cost 1 {
+            Signed | Unsigned: "($U)x * ($U)x" => x.wrapping_mul(x);
+            Float: "x * x" => x * x;
+        }
+        /// One divided by the value. An integer gives the whole part of that.
+        Reciprocal reciprocal(x) Same cost 8 {
+            Signed: "x == 1 || x == -1 ? x : 0" => if x == 1 || x == -1 { x } else { 0 };
+            Unsigned: "x == 1" => T::from(x == 1);
+            Float: "1 / x" => 1.0 / x;
+        }
+        /// The least whole number that isn't below the value.
+        Ceil ceil(x) Same cost 1 {
+            Bool | Signed | Unsigned: "x" => x;
+            Float: "ceil(x)" => x.ceil();
+        }
+        /// The greatest whole number that isn't above the value.
+        Floor floor(x) Same cost 1 {
+            Bool | Signed | Unsigned: "x" => x;
+            Float: "floor(x)" => x.floor();
+        }
+        /// The value without its fraction.
+        Trunc trunc(x) Same cost 1 {
+            Bool | Signed | Unsigned: "x" => x;
+            Float: "trunc(x)" => x.trunc();
+        }
+        /// The nearest whole number, with halves going to the even one.
+        Round round(x) Same cost 1 {
+            Bool | Signed | Unsigned: "x" => x;
+            Float: "rint(x)" => x.round_ties_even();
+        }
+        /// The magnitude of the first with the sign of the second.
+        CopySign copysign(x, y) Float cost 1 { Float: "copysign(x, y)" => x.copysign(y); }
+        /// The float next to the first, towards the second.
+        NextAfter nextafter(x, y) Float cost 10 { Float: "nextafter(x, y)" => Libm::<T>::nextafter(x, y); }
+
+        /// The square root.
+        Sqrt sqrt(x) Float cost 8 { Float: "sqrt(x)" => x.sqrt(); }
+        /// The cube root.
+        Cbrt cbrt(x) Float cost 20 { Float: "cbrt(x)" => Libm::<T>::cbrt(x); }
+        /// The length of the hypotenuse, without needless overflow.
+        Hypot hypot(x, y) Float cost 25 { Float: "hypot(x, y)" => Libm::<T>::hypot(x, y); }
+        /// e to the power of the value.
+        Exp exp(x) Float cost 10 { Float: "exp(x)" => math::exp(x); }
+        /// `exp(x) - 1`, accurate near zero.
+        Expm1 expm1(x) Float cost 25 { Float: "expm1(x)" => Libm::<T>::expm1(x); }
+        /// The natural logarithm.
+        Log log(x) Float cost 25 { Float: "log(x)" => math::log(x); }
+        /// `log(1 + x)`, accurate near zero.
+        Log1p log1p(x) Float cost 25 { Float: "log1p(x)" => Libm::<T>::log1p(x); }
+        /// The logarithm to base 2.
+        Log2 log2(x) Float cost 25 { Float: "log2(x)" => Libm::<T>::log2(x); }
+        /// The logarithm to base 10.
+        Log10 log10(x) Float cost 25 { Float: "log10(x)" => Libm::<T>::log10(x); }
+        /// `log(exp(x) + exp(y))`, without needless overflow.
+        LogAddExp logaddexp(x, y) Float cost 40 {
+            Float: "fmax(x, y) + log1p(exp(x == y ? ($T)0 : -fabs(x - y)))"
+                => x.max(y) + Libm::<T>::log1p(math::exp(if x == y { 0.0 } else { -(x - y).abs() }));
+        }
+        /// The logistic function, `1 / (1 + exp(-x))`.
+        Sigmoid sigmoid(x) Float cost 20 {
+            Float: "$T small = exp(-fabs(x)); return (x < 0 ? small : 1) / (1 + small);"
+                => {
+                    let small = math::exp(-x.abs());
+                    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+                };
+        }
+        /// The error function.
+        Erf erf(x) Float cost 25 { Float: "erf(x)" => Libm::<T>::erf(x); }
+        /// `1 - erf(x)`, accurate for large values.
+        Erfc erfc(x) Float cost 50 { Float: "erfc(x)" => Libm::<T>::erfc(x); }
+        /// The logarithm of the magnitude of the gamma function.
+        Lgamma lgamma(x) Float cost 200 { Float: "lgamma(x)" => Libm::<T>::lgamma(x); }
+
+        /// The sine.
+        Sin sin(x) Float cost 60 { Float: "sin(x)" => math::sin(x), else Libm::<T>::sin(x); }
+        /// The cosine.
+        Cos cos(x) Float cost 60 { Float: "cos(x)" => math::cos(x), else Libm::<T>::cos(x); }
+        /// The tangent.
+        Tan tan(x) Float cost 60 { Float: "tan(x)" => Libm::<T>::tan(x); }
+        /// The inverse sine.
+        Asin asin(x) Float cost 25 { Float: "asin(x)" => Libm::<T>::asin(x); }
+        /// The inverse cosine.
+        Acos acos(x) Float cost 25 { Float: "acos(x)" => Libm::<T>::acos(x); }
+        /// The inverse tangent.
+        Atan atan(x) Float cost 25 { Float: "atan(x)" => Libm::<T>::atan(x); }
+        /// The angle of the point whose ordinate is the first and whose abscissa is the second.
+        Atan2 atan2(x, y) Float cost 50 { Float: "atan2(x, y)" => Libm::<T>::atan2(x, y); }
+        /// The hyperbolic sine.
+        Sinh sinh(x) Float cost 25 { Float: "sinh(x)" => Libm::<T>::sinh(x); }
+        /// The hyperbolic cosine.
+        Cosh cosh(x) Float cost 25 { Float: "cosh(x)" => Libm::<T>::cosh(x); }
+        /// The hyperbolic tangent.
+        Tanh tanh(x) Float cost 20 { Float: "tanh(x)" => math::tanh(x); }
+        /// The inverse hyperbolic sine.
+        Asinh asinh(x) Float cost 50 { Float: "asinh(x)" => Libm::<T>::asinh(x); }
+        /// The inverse hyperbolic cosine.
+        Acosh acosh(x) Float cost 50 { Float: "acosh(x)" => Libm::<T>::acosh(x); }
+        /// The inverse hyperbolic tangent.
+        Atanh atanh(x) Float cost 40 { Float: "atanh(x)" => Libm::<T>::atanh(x); }
+
+        /// Whether the two are equal.
+        Equal equal(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x == y" => x == y; }
+        /// Whether the two differ.
+        NotEqual not_equal(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x != y" => x != y; }
+        /// Whether the first is below the second.
+        Less less(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x < y" => x.lt(&y); }
+        /// Whether the first is below or equal to the second.
+        LessEqual less_equal(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x <= y" => x.le(&y); }
+        /// Whether the first is above the second.
+        Greater greater(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x > y" => x.gt(&y); }
+        /// Whether the first is above or equal to the second.
+        GreaterEqual greater_equal(x, y) Test cost 1 { Bool | Signed | Unsigned | Float: "x >= y" => x.ge(&y); }
+        /// Whether the value is NaN.
+        IsNan isnan(x) Test cost 1 {
+            Bool | Signed | Unsigned: "0" => false;
+            Float: "x != x" => x.is_nan();
+        }
+        /// Whether the value is infinite.
+        IsInf isinf(x) Test cost 1 {
+            Bool | Signed | Unsigned: "0" => false;
+            Float: "isinf(x) != 0" => x.is_infinite();
+        }
+        /// Whether the value is neither infinite nor NaN.
+        IsFinite isfinite(x) Test cost 1 {
+            Bool | Signed | Unsigned: "1" => true;
+            Float: "isfinite(x) != 0" => x.is_finite();
+        }
+        /// Whether the sign bit is set.
+        SignBit signbit(x) Test cost 1 {
+            Bool | Unsigned: "0" => false;
+            Signed: "x < 0" => x < 0;
+            Float: "signbit(x) != 0" => x.is_sign_negative();
+        }
+
+        /// Whether both are true.
+        LogicalAnd logical_and(x, y) Logical cost 1 { Bool: "x & y" => x & y; }
+        /// Whether either is true.
+        LogicalOr logical_or(x, y) Logical cost 1 { Bool: "x | y" => x | y; }
+        /// Whether just one is true.
+        LogicalXor logical_xor(x, y) Logical cost 1 { Bool: "x ^ y" => x ^ y; }
+        /// Whether the value is false.
+        LogicalNot logical_not(x) Logical cost 1 { Bool: "!x" => !x; }
+        /// The bits set in both.
+        BitwiseAnd bitwise_and(x, y) Same cost 1 { Bool | Signed | Unsigned: "x & y" => x & y; }
+        /// The bits set in either.
+        BitwiseOr bitwise_or(x, y) Same cost 1 { Bool | Signed | Unsigned: "x | y" => x | y; }
+        /// The bits set in just one.
+        BitwiseXor bitwise_xor(x, y) Same cost 1 { Bool | Signed | Unsigned: "x ^ y" => x ^ y; }
+        /// The bits that aren't set.
+        BitwiseInvert bitwise_invert(x) Same cost 1 {
+            Bool: "!x" => !x;
+            Signed | Unsigned: "~x" => !x;
+        }
+        /// The first shifted left by the second. A shift by the whole width or more gives 0.
+        BitwiseLeftShift bitwise_left_shift(x, y) Same cost 2 {
+            Signed | Unsigned: "($U)y < $BITS ? ($U)x << y : 0" => if (y as u64) < T::BITS.into() { x << y } else { 0 };
+        }
+        /// The first shifted right by the second. A shift by the whole width or more leaves just the sign.
+        BitwiseRightShift bitwise_right_shift(x, y) Same cost 2 {
+            Signed: "x >> (($U)y < $BITS ? y : $BITS - 1)" => x >> (y as u64).min(u64::from(T::BITS) - 1);
+            Unsigned: "y < $BITS ? x >> y : 0" => if (y as u64) < T::BITS.into() { x >> y } else { 0 };
+        }
+    }};
+}
