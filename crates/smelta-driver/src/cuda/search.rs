@@ -1,0 +1,53 @@
+//! Where NVRTC may be. It comes with the toolkit or from pip, not with NVIDIA's driver.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs};
+
+use crate::transfer::lock;
+
+static ROOTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Adds a site-packages folder in which to look for pip's `nvidia/*/lib`. Call it before discovery.
+pub fn add_library_root(path: PathBuf) {
+    let mut roots = lock(&ROOTS);
+    if !roots.contains(&path) {
+        roots.push(path);
+    }
+}
+
+/// The folders to try after the system's loader, best first.
+pub(super) fn library_folders() -> Vec<PathBuf> {
+    let mut packages = lock(&ROOTS).clone();
+    for prefix in variables(["VIRTUAL_ENV", "CONDA_PREFIX"]) {
+        packages.extend(site_packages(&prefix));
+    }
+    let toolkits = variables(["CUDA_HOME", "CUDA_PATH"]).chain(cfg!(unix).then(|| "/usr/local/cuda".into()));
+    let wheels = packages.iter().flat_map(|root| children(&root.join("nvidia")));
+    let leaves: &[&str] = if cfg!(windows) { &["bin", "bin/x64", "bin/x86_64"] } else { &["lib64", "lib"] };
+    toolkits
+        .chain(wheels)
+        .chain(variables(["CONDA_PREFIX"]))
+        .flat_map(|home| leaves.iter().map(move |leaf| home.join(leaf)))
+        .filter(|folder| folder.is_dir())
+        .collect()
+}
+
+/// An empty variable counts as unset, lest a library be loaded from the working folder.
+fn variables<const N: usize>(names: [&str; N]) -> impl Iterator<Item = PathBuf> {
+    names.into_iter().filter_map(env::var_os).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn site_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_python =
+        |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"python"));
+    let unix = children(&prefix.join("lib")).into_iter().filter(is_python);
+    unix.chain([prefix.join("Lib")]).map(|folder| folder.join("site-packages"))
+}
+
+/// Sorted, so that the same library wins on every run.
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,103 @@
+//! Finds OpenCL devices, without making a context.
+
+use std::sync::LazyLock;
+
+use opencl3::device::{
+    CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, Device as Handle,
+};
+use opencl3::error_codes::ClError;
+use opencl3::platform::{Platform, get_platforms};
+use smelta_core::{Api, DeviceInfo, Shuffle, Unavailable};
+
+use crate::unavailable;
+
+const INSTALL_DRIVER: &str = "install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run OpenCL on the CPU";
+
+pub(super) struct Device {
+    pub handle: Handle,
+    info: DeviceInfo,
+}
+
+pub(crate) fn discover() -> Result<Vec<DeviceInfo>, Unavailable> {
+    Ok(all()?.iter().map(|device| device.info.clone()).collect())
+}
+
+pub(super) fn all() -> Result<&'static [Device], Unavailable> {
+    static DEVICES: LazyLock<Result<Vec<Device>, Unavailable>> = LazyLock::new(list);
+    DEVICES.as_deref().map_err(Clone::clone)
+}
+
+fn list() -> Result<Vec<Device>, Unavailable> {
+    if !cl3::is_opencl_runtime_available() {
+        return Err(unavailable(
+            "the OpenCL library wasn't found",
+            "install an OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu) and your GPU's OpenCL driver",
+        ));
+    }
+    let platforms = get_platforms().inspect_err(|error| tracing::debug!(%error, "clGetPlatformIDs failed"));
+    let platforms = platforms.unwrap_or_default();
+    if platforms.is_empty() {
+        return Err(unavailable("OpenCL has no platform", INSTALL_DRIVER));
+    }
+
+    // One broken platform or device must not hide the others.
+    let mut devices = Vec::new();
+    for platform in &platforms {
+        for handle in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(Handle::new) {
+            match describe(platform, handle, devices.len()) {
+                Ok(Some(info)) => devices.push(Device { handle, info }),
+                Ok(None) => tracing::debug!(name = ?handle.name(), "skipping a device that can't build OpenCL 1.2"),
+                Err(error) => tracing::debug!(%error, "skipping an OpenCL device that can't be queried"),
+            }
+        }
+    }
+    if devices.is_empty() {
+        let names: Vec<_> = platforms.iter().filter_map(|platform| platform.name().ok()).collect();
+        let reason = format!("no OpenCL platform ({}) has a device for OpenCL 1.2 or later", names.join(", "));
+        return Err(unavailable(reason, INSTALL_DRIVER));
+    }
+    Ok(devices)
+}
+
+fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<DeviceInfo>, ClError> {
+    let version = device.version()?;
+    let too_old = ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| version.starts_with(old));
+    if too_old || !device.available()? || !device.compiler_available()? {
+        return Ok(None);
+    }
+    let platform_name = platform.name()?;
+    let extensions = device.extensions()?;
+    let has = |name: &str| extensions.split_whitespace().any(|extension| extension == name);
+    // Other platforms drive NVIDIA's GPUs too, but only its own takes inline PTX.
+    let shuffle = if platform_name == "NVIDIA CUDA" {
+        Shuffle::Ptx
+    } else if has("cl_intel_subgroups") {
+        Shuffle::Intel
+    } else if has("cl_khr_subgroup_shuffle") {
+        Shuffle::Khronos
+    } else {
+        Shuffle::None
+    };
+    let kind = device.dev_type()?;
+    let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
+    let first_axis = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
+    Ok(Some(DeviceInfo {
+        api: Api::OpenCl,
+        index,
+        name: device.name()?.trim().to_owned(),
+        driver: format!("{platform_name} {}, {}", device.driver_version()?.trim(), platform.version()?.trim()),
+        // A simulator claims every type at once.
+        is_gpu: kind & CL_DEVICE_TYPE_GPU != 0 && kind & CL_DEVICE_TYPE_CPU == 0,
+        // OpenCL 2.0 deprecated this query, so it may fail.
+        unified_memory: device.host_unified_memory().unwrap_or(kind == CL_DEVICE_TYPE_CPU),
+        compute_units: device.max_compute_units()? as usize,
+        memory: size(device.global_mem_size()?),
+        max_buffer: size(device.max_mem_alloc_size()?),
+        max_group_size: device.max_work_group_size()?.min(first_axis),
+        local_memory: size(device.local_mem_size()?),
+        max_argument_bytes: device.max_parameter_size()?,
+        float64: has("cl_khr_fp64"),
+        exact_division: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        shuffle,
+    }))
+}
