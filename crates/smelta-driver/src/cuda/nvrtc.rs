@@ -201,8 +201,8 @@ impl<'a> Program<'a> {
     fn new(calls: &'a Calls, source: &CStr) -> Result<Self> {
         let mut handle = null_mut();
         // SAFETY: NVRTC copies both strings, and there are no headers.
-        calls
-            .check(unsafe { (calls.create)(&mut handle, source.as_ptr(), c"kernel.cu".as_ptr(), 0, null(), null()) })?;
+        let code = unsafe { (calls.create)(&mut handle, source.as_ptr(), c"kernel.cu".as_ptr(), 0, null(), null()) };
+        calls.check(code)?;
         Ok(Self { calls, handle })
     }
 
