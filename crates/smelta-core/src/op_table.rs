@@ -8,8 +8,8 @@
 ///
 /// - The C source is an expression, or a body if it has a `return`. `$T` is the type, `$U` an
 ///   unsigned type in which arithmetic wraps, and `$BITS` the width.
-/// - The Rust expression sees the type as `T`. It runs in a loop that should vectorise. If it is
-///   followed by `else`, the lanes where it gave NaN are done again by the slower expression.
+/// - The Rust expression sees the type as `T` and the vector maths as `M`. It runs in a loop that should
+///   vectorise. If it is followed by `else`, the lanes where it gave NaN are done again by the slower expression.
 ///
 /// Float16 is computed as float32, and most complex functions are formulas over their parts, so
 /// neither needs a line here.
@@ -80,7 +80,7 @@ macro_rules! op_table {
                      for ($U rest = y; rest != 0; rest >>= 1, base *= base) if (rest & 1) power *= base;
                      return power;"
                 => integer_power(x.into(), y.into()) as T;
-            Float: "pow(x, y)" => math::pow(x, y), else Libm::<T>::pow(x, y);
+            Float: "pow(x, y)" => M::pow(x, y), else x.powf(y);
         }
         /// The greater of the two, or NaN if either is.
         Maximum maximum(x, y) Same cost 1 {
@@ -157,43 +157,43 @@ macro_rules! op_table {
         /// The length of the hypotenuse, without needless overflow.
         Hypot hypot(x, y) Float cost 25 { Float: "hypot(x, y)" => Libm::<T>::hypot(x, y); }
         /// e to the power of the value.
-        Exp exp(x) Float cost 10 { Float: "exp(x)" => math::exp(x); }
+        Exp exp(x) Float cost 10 { Float: "exp(x)" => M::exp(x); }
         /// `exp(x) - 1`, accurate near zero.
-        Expm1 expm1(x) Float cost 25 { Float: "expm1(x)" => Libm::<T>::expm1(x); }
+        Expm1 expm1(x) Float cost 25 { Float: "expm1(x)" => M::expm1(x), else Libm::<T>::expm1(x); }
         /// The natural logarithm.
-        Log log(x) Float cost 25 { Float: "log(x)" => math::log(x); }
+        Log log(x) Float cost 25 { Float: "log(x)" => M::log(x); }
         /// `log(1 + x)`, accurate near zero.
-        Log1p log1p(x) Float cost 25 { Float: "log1p(x)" => Libm::<T>::log1p(x); }
+        Log1p log1p(x) Float cost 25 { Float: "log1p(x)" => M::log1p(x); }
         /// The logarithm to base 2.
-        Log2 log2(x) Float cost 25 { Float: "log2(x)" => Libm::<T>::log2(x); }
+        Log2 log2(x) Float cost 25 { Float: "log2(x)" => M::log2(x); }
         /// The logarithm to base 10.
-        Log10 log10(x) Float cost 25 { Float: "log10(x)" => Libm::<T>::log10(x); }
+        Log10 log10(x) Float cost 25 { Float: "log10(x)" => M::log10(x); }
         /// `log(exp(x) + exp(y))`, without needless overflow.
         LogAddExp logaddexp(x, y) Float cost 40 {
             Float: "fmax(x, y) + log1p(exp(x == y ? ($T)0 : -fabs(x - y)))"
-                => x.max(y) + Libm::<T>::log1p(math::exp(if x == y { 0.0 } else { -(x - y).abs() }));
+                => x.max(y) + M::log1p(M::exp(if x == y { 0.0 } else { -(x - y).abs() }));
         }
         /// The logistic function, `1 / (1 + exp(-x))`.
         Sigmoid sigmoid(x) Float cost 20 {
             Float: "$T small = exp(-fabs(x)); return (x < 0 ? small : 1) / (1 + small);"
                 => {
-                    let small = math::exp(-x.abs());
+                    let small = M::exp(-x.abs());
                     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
                 };
         }
         /// The error function.
-        Erf erf(x) Float cost 25 { Float: "erf(x)" => Libm::<T>::erf(x); }
+        Erf erf(x) Float cost 25 { Float: "erf(x)" => M::erf(x); }
         /// `1 - erf(x)`, accurate for large values.
         Erfc erfc(x) Float cost 50 { Float: "erfc(x)" => Libm::<T>::erfc(x); }
         /// The logarithm of the magnitude of the gamma function.
         Lgamma lgamma(x) Float cost 200 { Float: "lgamma(x)" => Libm::<T>::lgamma(x); }
 
         /// The sine.
-        Sin sin(x) Float cost 60 { Float: "sin(x)" => math::sin(x), else Libm::<T>::sin(x); }
+        Sin sin(x) Float cost 60 { Float: "sin(x)" => M::sin(x), else Libm::<T>::sin(x); }
         /// The cosine.
-        Cos cos(x) Float cost 60 { Float: "cos(x)" => math::cos(x), else Libm::<T>::cos(x); }
+        Cos cos(x) Float cost 60 { Float: "cos(x)" => M::cos(x), else Libm::<T>::cos(x); }
         /// The tangent.
-        Tan tan(x) Float cost 60 { Float: "tan(x)" => Libm::<T>::tan(x); }
+        Tan tan(x) Float cost 60 { Float: "tan(x)" => M::tan(x), else Libm::<T>::tan(x); }
         /// The inverse sine.
         Asin asin(x) Float cost 25 { Float: "asin(x)" => Libm::<T>::asin(x); }
         /// The inverse cosine.
@@ -203,11 +203,11 @@ macro_rules! op_table {
         /// The angle of the point whose ordinate is the first and whose abscissa is the second.
         Atan2 atan2(x, y) Float cost 50 { Float: "atan2(x, y)" => Libm::<T>::atan2(x, y); }
         /// The hyperbolic sine.
-        Sinh sinh(x) Float cost 25 { Float: "sinh(x)" => Libm::<T>::sinh(x); }
+        Sinh sinh(x) Float cost 25 { Float: "sinh(x)" => M::sinh(x), else Libm::<T>::sinh(x); }
         /// The hyperbolic cosine.
-        Cosh cosh(x) Float cost 25 { Float: "cosh(x)" => Libm::<T>::cosh(x); }
+        Cosh cosh(x) Float cost 25 { Float: "cosh(x)" => M::cosh(x), else Libm::<T>::cosh(x); }
         /// The hyperbolic tangent.
-        Tanh tanh(x) Float cost 20 { Float: "tanh(x)" => math::tanh(x); }
+        Tanh tanh(x) Float cost 20 { Float: "tanh(x)" => M::tanh(x); }
         /// The inverse hyperbolic sine.
         Asinh asinh(x) Float cost 50 { Float: "asinh(x)" => Libm::<T>::asinh(x); }
         /// The inverse hyperbolic cosine.
