@@ -27,7 +27,7 @@ pub struct Kernel {
 
 /// Maps a kernel's index to the element `offset + Σ index × stride` of a buffer.
 ///
-/// A store is made once for each position that it reaches: if it doesn't move along the row, once a row.
+/// A store that doesn't move along the row is made once a row. One that ignores an outer axis has the same value all along it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
     /// Its buffer among those of the launch. [`Instr::Index`] has none.

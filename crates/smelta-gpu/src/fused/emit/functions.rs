@@ -1,0 +1,105 @@
+//! Operations as C: calls to small functions made from the op table, and casts.
+
+use std::collections::BTreeMap;
+
+use smelta_core::{Class, DType, Op, Reduction, Scalar};
+
+use crate::prelude::c_type;
+
+/// An operation of this cost is a whole library routine.
+const ROUTINE_COST: u32 = 20;
+/// Routines are called, not inlined, once their copies would add up to this. It bounds compile time.
+const MAX_INLINED_COST: u32 = 400;
+
+/// The functions that a kernel calls.
+#[derive(Default)]
+pub(super) struct Functions(BTreeMap<String, Function>);
+
+struct Function {
+    /// All that follows `INLINE` or `OUTLINE`.
+    text: String,
+    cost: u32,
+    calls: u32,
+}
+
+impl Functions {
+    /// An expression for `op` on operands, the first of which has the type `from`.
+    pub fn apply(&mut self, op: Op, from: DType, to: DType, operands: &[String]) -> String {
+        let first = &operands[0];
+        match op {
+            Op::Cast => self.cast(from, to, first),
+            Op::Where => format!("{first} ? {} : {}", operands[1], operands[2]),
+            Op::Real => format!("{first}.re"),
+            Op::Imag => format!("{first}.im"),
+            Op::Complex => {
+                self.call("complex", from, to, &format!("{} z = {{x, y}}; return z;", c_type(to)), 1, operands)
+            }
+            _ => {
+                let source = op.c_source(from.class()).expect("the graph has only operations that the table defines");
+                let cost = op.cost() * from.size().div_ceil(4) as u32;
+                self.call(op.name(), from, to, source, if op.cost() >= ROUTINE_COST { cost } else { 1 }, operands)
+            }
+        }
+    }
+
+    /// Whether `new` is a better find than `old` for an argmin or argmax. NaN is the best, and a tie isn't better.
+    pub fn beats(&mut self, op: Reduction, dtype: DType, new: &str, old: &str) -> String {
+        let source = if op == Reduction::ArgMin { "!(x >= y) && y == y" } else { "!(x <= y) && y == y" };
+        self.call(&format!("beats_in_{}", op.name()), dtype, DType::Bool, source, 1, &[new.into(), old.into()])
+    }
+
+    fn cast(&mut self, from: DType, to: DType, value: &str) -> String {
+        match (from, to) {
+            (DType::Float16, _) => self.cast(DType::Float32, to, &format!("widen_half({value})")),
+            (DType::Float64, DType::Float16) => format!("round_to_half(round_to_odd({value}))"),
+            (_, DType::Float16) => format!("round_to_half((f32){value})"),
+            (_, DType::Bool) => format!("{value} != 0"),
+            _ if from.is_float() && to.is_integer() => {
+                let [least, most] = [Reduction::Max, Reduction::Min].map(|op| literal(op.identity(to), to));
+                let source =
+                    format!("x != x ? 0 : x <= ($T){least} ? {least} : x >= ($T){most} ? {most} : ({})x", c_type(to));
+                self.call(&format!("{to}_from"), from, to, &source, 1, &[value.into()])
+            }
+            _ => format!("({}){value}", c_type(to)),
+        }
+    }
+
+    fn call(&mut self, stem: &str, from: DType, to: DType, source: &str, cost: u32, operands: &[String]) -> String {
+        let name = format!("{stem}_{from}");
+        let function = self.0.entry(name.clone()).or_insert_with(|| {
+            let parameters = ["$T x", "$T y"][..operands.len()].join(", ");
+            let body = source.split_whitespace().collect::<Vec<_>>().join(" ");
+            let body = if body.contains("return") { body } else { format!("return {body};") };
+            let text = format!("{} {name}({parameters}) {{ {body} }}", c_type(to))
+                .replace("$T", c_type(from))
+                .replace("$U", if from.size() > 4 { "u64" } else { "u32" })
+                .replace("$BITS", &(8 * from.size()).to_string());
+            Function { text, cost, calls: 0 }
+        });
+        function.calls += 1;
+        format!("{name}({})", operands.join(", "))
+    }
+
+    pub fn definitions(&self) -> String {
+        let is_routine = |function: &Function| function.cost >= ROUTINE_COST;
+        let inlined_cost: u32 = self.0.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
+        let define = |function: &Function| {
+            let is_outlined = inlined_cost > crate::fused::tiling::tune("T_INL", MAX_INLINED_COST as usize) as u32
+                && is_routine(function)
+                && function.calls > 1;
+            format!("{} {}", if is_outlined { "OUTLINE" } else { "INLINE" }, function.text)
+        };
+        self.0.values().map(define).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// An initialiser for a whole number or an infinity.
+pub(super) fn literal(value: Scalar, dtype: DType) -> String {
+    let c_type = c_type(dtype);
+    match value {
+        _ if dtype.class() == Class::Complex => format!("{{{}, 0}}", value.parts().0),
+        Scalar::Int(whole) if whole.abs() < 1 << 31 => format!("({c_type}){whole}"),
+        Scalar::Int(whole) => format!("({c_type})(((u64){:#x}u << 32) | {:#x}u)", (whole >> 32) as u32, whole as u32),
+        other => format!("({c_type})as_float({:#x}u)", (other.parts().0 as f32).to_bits()),
+    }
+}

@@ -1,0 +1,171 @@
+//! The passes of a kernel with reductions.
+
+use smelta_core::{DType, Id, Reduction, Store};
+
+use super::Emitter;
+use super::functions::literal;
+use super::indices::{Point, Varies};
+use crate::fused::variant::Walk;
+use crate::prelude::c_type;
+
+/// The most words that a work-item swaps at once.
+const MAX_SWAPPED_WORDS: usize = 8;
+pub(crate) const SCRATCH_BYTES_PER_ITEM: usize = 4 * MAX_SWAPPED_WORDS;
+
+/// A work-item's running result of one reduction, at one outer point.
+struct Total {
+    id: Id,
+    op: Reduction,
+    operand: Id,
+    dtype: DType,
+    point: Point,
+    /// Its variable. The position, if it has one, is that with `_at` added.
+    name: String,
+}
+
+impl Emitter<'_> {
+    /// Writes every pass and store, and returns the words of local memory that each work-item needs.
+    pub(super) fn passes(&mut self, walk: Walk) -> usize {
+        let program = self.program;
+        let passes_before = program.passes_before();
+        let (along_row, per_row): (Vec<Store>, Vec<Store>) =
+            program.stores.iter().partition(|store| self.access_varies(store.access).along_row());
+        if walk.is_resident {
+            line!(self, "const index_t block = first_block;");
+            self.locate_step(walk);
+        }
+        let mut scratch_words = 1;
+        for pass in 0..=passes_before.iter().copied().max().unwrap_or(0) {
+            let stores: Vec<_> =
+                along_row.iter().copied().filter(|s| passes_before[usize::from(s.value)] == pass).collect();
+            let reductions = program.reductions().filter(|&(id, ..)| passes_before[usize::from(id)] == pass + 1);
+            let totals: Vec<_> = reductions.flat_map(|reduction| self.totals(reduction)).collect();
+            if !(stores.is_empty() && totals.is_empty()) {
+                self.pass(walk, &totals, &stores);
+                scratch_words = scratch_words.max(self.combine(&totals));
+            }
+        }
+        self.compute(per_row.iter().map(|store| store.value), |_| true);
+        per_row.into_iter().for_each(|store| self.store(store, Some("leads_row")));
+        scratch_words
+    }
+
+    fn totals(&self, (id, op, operand): (Id, Reduction, Id)) -> Vec<Total> {
+        let dtype = self.program.value(operand).dtype;
+        let total = |point| Total { id, op, operand, dtype, point, name: format!("total_{}", self.name(id, point)) };
+        self.points(Varies::OUTER).into_iter().map(total).collect()
+    }
+
+    /// One trip along the row, which folds `totals` and makes `stores`.
+    fn pass(&mut self, walk: Walk, totals: &[Total], stores: &[Store]) {
+        let roots = || totals.iter().map(|total| total.operand).chain(stores.iter().map(|store| store.value));
+        self.compute(roots(), |varies| !varies.along_row());
+        for Total { op, dtype, name, .. } in totals {
+            line!(
+                self,
+                "const {0} start_{name} = {1}; {0} {name} = start_{name};",
+                c_type(*dtype),
+                literal(op.identity(*dtype), *dtype)
+            );
+            if op.finds_position() {
+                // If nothing beats the identity, every element equals it, and the first is at 0.
+                line!(self, "index_t {name}_at = 0;");
+            }
+        }
+        let outside_loop = (self.known.clone(), self.vectors.clone());
+        if !walk.is_resident {
+            line!(self, "FOR_EACH_STEP({}) {{", walk.unroll);
+            self.locate_step(walk);
+        }
+        self.compute(roots(), |_| true);
+        totals.iter().for_each(|total| self.fold_step(total));
+        stores.iter().for_each(|&store| self.store(store, None));
+        if !walk.is_resident {
+            line!(self, "}}");
+            (self.known, self.vectors) = outside_loop;
+        }
+    }
+
+    /// Folds the points of one step into a total.
+    fn fold_step(&mut self, Total { op, operand, dtype, point: outer, name, .. }: &Total) {
+        let mut terms = Vec::new();
+        for point in self.points(Varies::ROW) {
+            let value = self.name(*operand, outer.in_row(point));
+            let exists = self.conditions(point, Varies::ROW).pop();
+            if op.finds_position() {
+                let beats = self.functions.beats(*op, *dtype, &value, name);
+                let (exists, at) =
+                    (exists.map(|exists| exists + " && ").unwrap_or_default(), self.position_in_row(point));
+                line!(self, "if ({exists}{beats}) {{ {name} = {value}; {name}_at = {at}; }}");
+            } else {
+                terms.push(exists.map(|exists| format!("({exists} ? {value} : start_{name})")).unwrap_or(value));
+            }
+        }
+        while terms.len() > 1 {
+            terms = terms.chunks(2).map(|pair| self.functions.apply(op.combine(), *dtype, *dtype, pair)).collect();
+        }
+        if let Some(term) = terms.pop() {
+            let folded = self.functions.apply(op.combine(), *dtype, *dtype, &[name.clone(), term]);
+            line!(self, "{name} = {folded};");
+        }
+    }
+
+    /// Combines the totals of the work-items that share a row, and returns the most words swapped at once.
+    fn combine(&mut self, totals: &[Total]) -> usize {
+        let position_words = if self.variant.is_wide { 2 } else { 1 };
+        let words =
+            |total: &Total| total.dtype.size().div_ceil(4) + usize::from(total.op.finds_position()) * position_words;
+        let mut most = 0;
+        for batch in totals.chunks(MAX_SWAPPED_WORDS / totals.iter().map(words).max().unwrap_or(1)) {
+            // Each variable with its type, and the word at which it starts.
+            let mut fields = Vec::new();
+            let mut count = 0;
+            for total in batch {
+                fields.push((total.name.clone(), c_type(total.dtype), count, total.dtype.size().div_ceil(4)));
+                if total.op.finds_position() {
+                    fields.push((
+                        format!("{}_at", total.name),
+                        "index_t",
+                        count + words(total) - position_words,
+                        position_words,
+                    ));
+                }
+                count += words(total);
+            }
+            most = most.max(count);
+
+            line!(self, "FOR_EACH_PARTNER(mask) {{");
+            line!(self, "u32 words[{count}];");
+            for (name, c_type, start, length) in &fields {
+                line!(self, "PACK({c_type}, {length}, {name}, words + {start});");
+            }
+            line!(self, "SWAP(words, {count}, mask);");
+            for (name, c_type, start, length) in &fields {
+                line!(self, "UNPACK({c_type}, {length}, other_{name}, words + {start});");
+            }
+            batch.iter().for_each(|total| self.merge_with_partner(total));
+            line!(self, "}}");
+        }
+        for Total { id, op, point, name, .. } in totals {
+            let result = if op.finds_position() { format!("(i64){name}_at") } else { name.clone() };
+            line!(self, "const {} {} = {result};", c_type(self.program.value(*id).dtype), self.name(*id, *point));
+            self.known[usize::from(*id)] = true;
+        }
+        most
+    }
+
+    fn merge_with_partner(&mut self, Total { op, dtype, name, .. }: &Total) {
+        let other = format!("other_{name}");
+        if op.finds_position() {
+            let wins = self.functions.beats(*op, *dtype, &other, name);
+            let loses = self.functions.beats(*op, *dtype, name, &other);
+            line!(
+                self,
+                "if ({wins} || (!{loses} && {other}_at < {name}_at)) {{ {name} = {other}; {name}_at = {other}_at; }}"
+            );
+        } else {
+            let merged = self.functions.apply(op.combine(), *dtype, *dtype, &[name.clone(), other]);
+            line!(self, "{name} = {merged};");
+        }
+    }
+}

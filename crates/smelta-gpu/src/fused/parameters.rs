@@ -1,0 +1,105 @@
+//! The one struct of sizes, strides and scalars that a fused kernel takes: its declaration and its bytes.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+use smelta_core::{DType, Instr, Kernel, Program};
+
+use super::tiling::Tiling;
+use super::variant::{Step, Variant, strides};
+use crate::prelude::c_type;
+
+/// The fields that every kernel has, all of the index type.
+const GRID_FIELDS: &str = "items, lane_blocks[2], tile_shift[2]";
+const ROW_FIELDS: &str = "row_items, row_spacing, row_blocks, part_blocks, part_groups";
+
+/// Each scalar's number and type, widest first. With the indices between those of 8 and 4 bytes, no field needs padding.
+fn scalars(program: &Program) -> (SmallVec<[(u16, DType); 64]>, usize) {
+    let scalar = |value: &smelta_core::Value| match value.instr {
+        Instr::Scalar(number) => Some((number, value.dtype)),
+        _ => None,
+    };
+    let mut scalars: SmallVec<[_; 64]> = program.values.iter().filter_map(scalar).collect();
+    if !scalars.is_sorted_by_key(|(_, dtype)| Reverse(dtype.size())) {
+        scalars.sort_by_key(|(_, dtype)| Reverse(dtype.size()));
+    }
+    let wide = scalars.partition_point(|(_, dtype)| dtype.size() >= 8);
+    (scalars, wide)
+}
+
+/// The fields of `Parameters`.
+pub(super) fn fields(program: &Program, variant: &Variant) -> String {
+    let (scalars, wide) = scalars(program);
+    let declare = |&(number, dtype): &(u16, DType)| format!("{} scalar{number};", c_type(dtype));
+    let mut lines: Vec<String> = scalars[..wide].iter().map(declare).collect();
+    lines.push(format!("index_t {GRID_FIELDS};"));
+    if variant.walk.is_some() {
+        lines.push(format!("index_t {ROW_FIELDS};"));
+    }
+    lines.extend((0..variant.rank).map(|axis| format!("index_t extent{axis}; Divisor blocks{axis};")));
+    for (access, pattern) in variant.patterns.iter().enumerate() {
+        let given = pattern.steps.iter().enumerate().filter(|&(_, &step)| step == Step::Other);
+        let strides: String = given.map(|(axis, _)| format!(", stride{access}_{axis}")).collect();
+        lines.push(format!("index_t offset{access}{strides};"));
+    }
+    lines.extend(scalars[wide..].iter().map(declare));
+    lines.join("\n    ")
+}
+
+/// The bytes of `Parameters` for one launch.
+pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> SmallVec<[u8; 512]> {
+    let (scalars, wide) = scalars(&kernel.program);
+    let scalar = |&(number, dtype): &(u16, DType)| &kernel.scalars[usize::from(number)][..dtype.size()];
+    let mut bytes = SmallVec::new();
+    scalars[..wide].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));
+
+    // Negative strides wrap, as the kernel's unsigned arithmetic does.
+    let index_size = if variant.is_wide { 8 } else { 4 };
+    let mut indices = |values: &[usize]| {
+        values.iter().for_each(|&value| bytes.extend_from_slice(&(value as u64).to_le_bytes()[..index_size]));
+    };
+    indices(&[grid.items]);
+    indices(&grid.lane_blocks);
+    indices(&grid.tile.map(|side| side.ilog2() as usize));
+    if variant.walk.is_some() {
+        let row_blocks = grid.blocks[variant.row_start..].iter().product();
+        indices(&[grid.row_items, grid.row_spacing, row_blocks, grid.part_blocks, grid.groups / grid.parts]);
+    }
+    for (&extent, &blocks) in kernel.extents.iter().zip(&grid.blocks) {
+        indices(&[extent, blocks]);
+        if !variant.is_wide {
+            indices(&reciprocal(blocks as u64).map(|part| part as usize));
+        }
+    }
+    for (access, pattern) in kernel.accesses.iter().zip(&variant.patterns) {
+        indices(&[access.offset as usize]);
+        let given = strides(access).zip(&pattern.steps).filter(|&(_, &step)| step == Step::Other);
+        given.for_each(|(stride, _)| indices(&[stride as usize]));
+    }
+
+    scalars[wide..].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));
+    let alignment = scalars.first().map_or(0, |(_, dtype)| dtype.size()).max(index_size);
+    bytes.resize(bytes.len().next_multiple_of(alignment), 0);
+    bytes
+}
+
+/// The multiplier and shift that divide any 31-bit number by `divisor` (Granlund and Montgomery, 1994).
+fn reciprocal(divisor: u64) -> [u64; 2] {
+    let shift = divisor.next_power_of_two().ilog2();
+    [(((1 << shift) - divisor) << 32) / divisor + 1, shift.into()]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_reciprocal_divides_exactly() {
+        let top = (1 << 31) - 1;
+        for divisor in (1..2000).chain([65535, 65536, 65537, 1 << 30, (1 << 30) + 1, top]) {
+            let [multiplier, shift] = super::reciprocal(divisor);
+            let last_multiple = top / divisor * divisor;
+            for number in [0, 1, divisor - 1, divisor, last_multiple - 1, last_multiple, top] {
+                assert_eq!((((number * multiplier) >> 32) + number) as u32 >> shift, (number / divisor) as u32);
+            }
+        }
+    }
+}

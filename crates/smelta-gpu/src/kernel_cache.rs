@@ -1,0 +1,86 @@
+//! Builds each kernel once.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use smelta_core::{Program, Result};
+use smelta_driver::{Driver, Function};
+
+use crate::disk_cache::{DiskCache, Key};
+use crate::fused::{ENTRY, Variant};
+
+/// Past this many programs the cache starts afresh, and those still in use come back from disk.
+const MAX_PROGRAMS: usize = 4096;
+
+type Variants = Vec<(Variant, Arc<Slot>)>;
+
+pub(crate) struct KernelCache {
+    programs: Mutex<FxHashMap<Program, Variants>>,
+    disk: DiskCache,
+}
+
+/// One kernel. A thread that needs it waits only for its own build, and a failed build is tried again.
+#[derive(Default)]
+pub(crate) struct Slot {
+    function: OnceLock<Box<dyn Function>>,
+    building: Mutex<()>,
+}
+
+impl KernelCache {
+    pub fn new(disk: DiskCache) -> Self {
+        Self { programs: Mutex::default(), disk }
+    }
+
+    pub fn slot(&self, program: &Program, variant: &Variant) -> Arc<Slot> {
+        let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, slot)) =
+            programs.get(program).and_then(|built| built.iter().find(|(known, _)| known == variant))
+        {
+            return slot.clone();
+        }
+        let evicted = (programs.len() >= MAX_PROGRAMS).then(|| std::mem::take(&mut *programs));
+        let slot = Arc::<Slot>::default();
+        programs.entry(program.clone()).or_default().push((variant.clone(), slot.clone()));
+        // Unloading waits for the device, which other threads needn't do.
+        drop((programs, evicted));
+        slot
+    }
+
+    /// The slot's kernel, from the disk or the compiler if this is its first use.
+    pub fn function<'a>(
+        &self,
+        slot: &'a Slot,
+        driver: &dyn Driver,
+        compiles: &AtomicU64,
+        source: impl FnOnce() -> String,
+    ) -> Result<&'a dyn Function> {
+        if slot.function.get().is_none() {
+            let _building = slot.building.lock().unwrap_or_else(PoisonError::into_inner);
+            if slot.function.get().is_none() {
+                _ = slot.function.set(self.build(driver, compiles, &source())?);
+            }
+        }
+        Ok(slot.function.get().expect("it has just been built").as_ref())
+    }
+
+    fn build(&self, driver: &dyn Driver, compiles: &AtomicU64, source: &str) -> Result<Box<dyn Function>> {
+        let (start, device) = (Instant::now(), driver.info());
+        tracing::trace!(target: "smelta::source", "for {}:\n{source}", device.id());
+        let key = Key::new(&[&device.api.to_string(), &device.name, &device.driver, driver.build_options(), source]);
+        // SAFETY: the entry's checksum shows it intact, and its key names this device and driver.
+        if let Some(Ok(function)) = self.disk.get(&key).map(|binary| unsafe { driver.load(&binary, ENTRY) }) {
+            tracing::debug!(target: "smelta::builds", "loaded a kernel for {} in {:.1?}", device.id(), start.elapsed());
+            return Ok(function);
+        }
+        let function = driver.build(source, ENTRY)?;
+        compiles.fetch_add(1, Relaxed);
+        match function.binary() {
+            Ok(binary) => self.disk.put(&key, &binary),
+            Err(error) => tracing::debug!(target: "smelta::builds", "a kernel can't be cached: {error}"),
+        }
+        tracing::debug!(target: "smelta::builds", "compiled a kernel for {} in {:.1?}", device.id(), start.elapsed());
+        Ok(function)
+    }
+}

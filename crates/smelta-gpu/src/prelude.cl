@@ -1,0 +1,85 @@
+// The dialect that every kernel is written in: the common ground of OpenCL C 1.2 and CUDA C++.
+
+#ifdef __CUDACC_RTC__
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
+#define INLINE static __device__ __forceinline__
+#define OUTLINE static __device__ __noinline__
+#define GLOBAL
+#define LOCAL __shared__
+#define LOCAL_ID threadIdx.x
+#define GROUP_ID blockIdx.x
+#define BARRIER() __syncthreads()
+#define LOG2(x) (31 - __clz((int)(x)))
+#define mul_hi __umulhi
+#define as_uint __float_as_uint
+#define as_float __uint_as_float
+typedef signed char i8;
+typedef long long i64;
+typedef unsigned long long u64;
+#else
+// Each operation rounds by itself, as in NumPy.
+#pragma OPENCL FP_CONTRACT OFF
+#if HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define KERNEL __kernel
+#define INLINE static inline
+#define OUTLINE static __attribute__((noinline))
+#define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ID ((unsigned int)get_local_id(0))
+#define GROUP_ID get_group_id(0)
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define LOG2(x) (31 - clz((unsigned int)(x)))
+typedef char i8;
+typedef long i64;
+typedef unsigned long u64;
+#endif
+
+typedef short i16;
+typedef int i32;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef u8 boolean;
+typedef u16 f16;  // its bits: arithmetic goes through f32
+typedef float f32;
+typedef struct __attribute__((aligned(8))) { f32 re, im; } c64;
+#if HAS_FLOAT64
+typedef double f64;
+typedef struct __attribute__((aligned(16))) { f64 re, im; } c128;
+#endif
+
+#ifdef __CUDACC_RTC__
+INLINE f32 widen_half(f16 x) { f32 y; asm("cvt.f32.f16 %0, %1;" : "=f"(y) : "h"(x)); return y; }
+INLINE f16 round_to_half(f32 x) { f16 y; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(y) : "f"(x)); return y; }
+#else
+INLINE f32 widen_half(f16 x) { return vload_half(0, (const __private half*)&x); }
+INLINE f16 round_to_half(f32 x) { f16 y; vstore_half_rte(x, 0, (__private half*)&y); return y; }
+#endif
+
+#if HAS_FLOAT64
+// Of the two floats around x, the one whose last bit is set. Rounding that to half is as good as rounding x.
+INLINE f32 round_to_odd(f64 x) {
+    const f32 nearest = (f32)x;
+    if (nearest == x || x != x) return nearest;
+    return as_float((as_uint(nearest) - (fabs((f64)nearest) > fabs(x))) | 1);
+}
+#endif
+
+// SHUFFLE_WIDTH work-items in a row can swap registers without going through local memory.
+#if SHUFFLE_PTX
+#define SHUFFLE_WIDTH 32
+INLINE u32 shuffle_xor(u32 word, u32 mask) {
+    u32 other;
+    __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(mask));
+    return other;
+}
+#elif SHUFFLE_INTEL
+#define SHUFFLE_WIDTH get_max_sub_group_size()
+#define shuffle_xor intel_sub_group_shuffle_xor
+#elif SHUFFLE_KHRONOS
+#define SHUFFLE_WIDTH get_max_sub_group_size()
+#define shuffle_xor sub_group_shuffle_xor
+#endif
+

@@ -1,0 +1,133 @@
+//! The array type, and starting its pending work.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use smelta_core::{DType, Layout, Result, ShapeText};
+
+use crate::Device;
+use crate::graph::{Action, Node, Recipe, Source};
+use crate::runtime::Runtime;
+use crate::schedule::{self, Reason};
+
+/// An n-dimensional array on a [`Device`], whose type and rank are known at run time.
+///
+/// It is a value: cloning and slicing are cheap, and writing to one array changes no other.
+///
+/// Operators and element-wise methods panic on a programming mistake, such as shapes that don't
+/// broadcast. Each has a twin whose name starts with `try_` and which returns the error.
+#[derive(Clone)]
+pub struct Array {
+    pub(crate) node: Arc<Node>,
+    /// Its elements' positions in the node, unless it is the whole node.
+    pub(crate) view: Option<Arc<Layout>>,
+}
+
+impl Array {
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout().shape
+    }
+
+    /// The number of axes.
+    pub fn ndim(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// The number of elements.
+    pub fn size(&self) -> usize {
+        self.layout().size()
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.node.dtype
+    }
+
+    /// Where it lives.
+    pub fn device(&self) -> &Device {
+        &self.node.runtime.device
+    }
+
+    /// Starts its pending work, and doesn't wait. [`eval`] does that for several arrays at once.
+    pub fn eval(&self) -> Result<()> {
+        eval([self])
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        self.view.as_deref().unwrap_or(&self.node.layout)
+    }
+
+    pub(crate) fn runtime(&self) -> &'static Runtime {
+        self.node.runtime
+    }
+
+    pub(crate) fn whole(node: Arc<Node>) -> Self {
+        Self { node, view: None }
+    }
+
+    pub(crate) fn pending(runtime: &'static Runtime, dtype: DType, shape: &[usize], recipe: Recipe) -> Self {
+        Self::whole(Node::pending(runtime, dtype, shape, recipe))
+    }
+
+    /// The same elements in a row-major node of their own.
+    pub(crate) fn copied(&self) -> Self {
+        Self::pending(
+            self.runtime(),
+            self.dtype(),
+            self.shape(),
+            Recipe::new(Action::Copy, [Source::Array(self.clone())]),
+        )
+    }
+}
+
+/// Starts the pending work of several arrays, which share kernels where they can. It doesn't wait.
+///
+/// ```
+/// use smelta::{Array, DType, Device};
+///
+/// let x = Array::arange(0, 100, 1, DType::Float32, &Device::default())?;
+/// let (least, greatest) = (x.min(..)?, x.max(..)?);
+/// smelta::eval([&least, &greatest])?; // one pass
+/// # Ok::<(), smelta::Error>(())
+/// ```
+pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> {
+    let arrays: SmallVec<[_; 4]> = arrays.into_iter().collect();
+    by_device(&arrays).iter().try_for_each(|nodes| {
+        nodes[0].runtime.make_room(0);
+        schedule::store(nodes, Reason::Requested)
+    })
+}
+
+/// Describes the kernels that [`eval`] would run, the bytes that they would move, and why each cut
+/// between them is made. The text is for people, and may change.
+pub fn explain(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> String {
+    let arrays: Vec<_> = arrays.into_iter().collect();
+    let mut text = String::new();
+    for nodes in by_device(&arrays) {
+        schedule::explain(&nodes, &mut text).expect("writing to a string succeeds");
+    }
+    text
+}
+
+type Nodes<'a> = SmallVec<[&'a Arc<Node>; 4]>;
+
+fn by_device(arrays: &[impl Borrow<Array>]) -> SmallVec<[Nodes<'_>; 1]> {
+    let mut groups = SmallVec::<[Nodes; 1]>::new();
+    for Array { node, .. } in arrays.iter().map(Borrow::borrow) {
+        match groups.iter_mut().find(|nodes| std::ptr::eq(nodes[0].runtime, node.runtime)) {
+            Some(nodes) => nodes.push(node),
+            None => groups.push(smallvec::smallvec![node]),
+        }
+    }
+    groups
+}
+
+/// Shows the type, shape and device, and computes nothing.
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Array({} {} on {})", self.dtype(), ShapeText(self.shape()), self.device())
+    }
+}

@@ -1,0 +1,238 @@
+//! Finding and choosing devices.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use smelta_core::{Api, DType, DeviceInfo, Error, Result, Unavailable, bail, error};
+use smelta_cpu::Cpu;
+
+use crate::runtime::Runtime;
+use crate::settings::settings;
+
+const APIS: [Api; 3] = [Api::Cpu, Api::Cuda, Api::OpenCl];
+
+/// Where arrays live and kernels run: `cpu`, `cuda:N` or `opencl:N`.
+///
+/// It is a cheap handle. The device is opened when its first array is made, and stays open.
+#[derive(Clone)]
+pub struct Device(&'static Slot);
+
+struct Slot {
+    info: DeviceInfo,
+    runtime: OnceLock<Result<Runtime>>,
+}
+
+/// The devices of each API. An API's library is loaded only when its devices are asked for.
+static SLOTS: [OnceLock<Result<Vec<Slot>, Unavailable>>; 3] = [const { OnceLock::new() }; 3];
+
+/// Running totals for one device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Kernels launched. On `cpu`, a program run is a launch.
+    pub launches: u64,
+    /// Kernels compiled from source. Those found in the disk cache don't count.
+    pub compiles: u64,
+    /// Operations that ran on the host in place of the device.
+    pub offloads: u64,
+    /// Bytes in the buffers of live arrays.
+    pub bytes_in_use: usize,
+    /// The most that `bytes_in_use` has been.
+    pub peak_bytes: usize,
+}
+
+impl Device {
+    /// The device with this name: `cpu`, `cuda:N` or `opencl:N`. Without a number, `N` is 0.
+    pub fn new(name: &str) -> Result<Self> {
+        let (api, index) = name.split_once(':').unwrap_or((name, "0"));
+        let api = APIS.into_iter().find(|known| known.to_string().eq_ignore_ascii_case(api));
+        let (Some(api), Ok(index)) = (api, index.parse::<usize>()) else {
+            bail!(Device, "unknown device {name:?}: devices are named cpu, cuda:N and opencl:N");
+        };
+        let devices = Self::of_api(api).map_err(|Unavailable { reason, remedy }| {
+            error!(Device, "there is no device {name}: {reason}; {remedy}")
+        })?;
+        devices.get(index).cloned().ok_or_else(|| {
+            let names: Vec<_> = devices.iter().map(Self::to_string).collect();
+            error!(Device, "there is no device {name}: that back end has only {}", names.join(", "))
+        })
+    }
+
+    /// The native CPU back end, which is always there.
+    pub fn cpu() -> Self {
+        Self::of_api(Api::Cpu).expect("the CPU is always available").remove(0)
+    }
+
+    /// Every device: the CPU, then CUDA's, then OpenCL's.
+    pub fn all() -> Vec<Self> {
+        APIS.into_iter().flat_map(|api| Self::of_api(api).unwrap_or_default()).collect()
+    }
+
+    /// The device that `SMELTA_DEVICE` names, or else the best GPU that has float64, or else the CPU.
+    pub fn try_default() -> Result<Self> {
+        static DEFAULT: OnceLock<Result<Device>> = OnceLock::new();
+        let choose = || match &settings()?.device {
+            Some(name) => Self::new(name).map_err(|cause| error!(Device, "SMELTA_DEVICE: {cause}")),
+            None => Ok([Api::Cuda, Api::OpenCl].into_iter().find_map(Self::best_gpu).unwrap_or_else(Self::cpu)),
+        };
+        DEFAULT.get_or_init(choose).clone()
+    }
+
+    /// The product name, such as `NVIDIA H100 80GB HBM3`.
+    pub fn name(&self) -> &str {
+        &self.0.info.name
+    }
+
+    /// Whether it can hold arrays of `dtype`. Some OpenCL devices lack float64, and so complex128.
+    pub fn supports(&self, dtype: DType) -> bool {
+        self.0.info.float64 || !dtype.is_double()
+    }
+
+    /// float64, or float32 on a device without it.
+    pub fn default_float(&self) -> DType {
+        self.nearest_supported(DType::Float64)
+    }
+
+    /// What it has done so far in this process.
+    pub fn stats(&self) -> Stats {
+        self.opened().map_or_else(Stats::default, |Runtime { backend, .. }| Stats {
+            launches: backend.counters().launches.load(Relaxed),
+            compiles: backend.counters().compiles.load(Relaxed),
+            offloads: backend.counters().offloads.load(Relaxed),
+            bytes_in_use: backend.pool().in_use(),
+            peak_bytes: backend.pool().peak(),
+        })
+    }
+
+    /// Waits for the kernels that it has been given. Pending arrays stay pending.
+    pub fn synchronize(&self) -> Result<()> {
+        self.opened().map_or(Ok(()), |runtime| runtime.backend.synchronize())
+    }
+
+    pub(crate) fn of_api(api: Api) -> Result<Vec<Self>, Unavailable> {
+        let slots = SLOTS[api as usize].get_or_init(|| {
+            // A bad setting is reported when the device is opened.
+            let threads = settings().ok().and_then(|settings| settings.threads);
+            let found = if api == Api::Cpu { Ok(vec![Cpu::describe(threads)]) } else { smelta_gpu::discover(api) };
+            let found =
+                found.inspect_err(|why| tracing::info!(target: "smelta::devices", "no {api}: {}", why.reason))?;
+            Ok(found.into_iter().map(|info| Slot { info, runtime: OnceLock::new() }).collect())
+        });
+        slots.as_ref().map(|slots| slots.iter().map(Self).collect()).map_err(Clone::clone)
+    }
+
+    fn best_gpu(api: Api) -> Option<Self> {
+        let mut devices = Self::of_api(api).ok()?;
+        let best = best_gpu(devices.iter().map(Self::info))?.index;
+        Some(devices.swap_remove(best))
+    }
+
+    pub(crate) fn info(&self) -> &'static DeviceInfo {
+        &self.0.info
+    }
+
+    pub(crate) fn runtime(&self) -> Result<&'static Runtime> {
+        self.0.runtime.get_or_init(|| Runtime::open(self)).as_ref().map_err(Clone::clone)
+    }
+
+    fn opened(&self) -> Option<&'static Runtime> {
+        self.0.runtime.get()?.as_ref().ok()
+    }
+
+    /// `dtype`, or its single-precision form on a device without float64.
+    pub(crate) fn nearest_supported(&self, dtype: DType) -> DType {
+        match dtype {
+            _ if self.supports(dtype) => dtype,
+            DType::Complex128 => DType::Complex64,
+            _ => DType::Float32,
+        }
+    }
+
+    pub(crate) fn require(&self, operation: &str, dtype: DType) -> Result<()> {
+        if !self.supports(dtype) {
+            let single = self.nearest_supported(dtype);
+            bail!(DType, "{operation}: {self} ({}) has no {dtype}; use {single}, or another device", self.name());
+        }
+        Ok(())
+    }
+}
+
+/// Among GPUs with float64, discrete ones come first, then those with the most memory.
+fn best_gpu<'a>(devices: impl Iterator<Item = &'a DeviceInfo>) -> Option<&'a DeviceInfo> {
+    let gpus = devices.filter(|info| info.is_gpu && info.float64);
+    gpus.min_by_key(|info| (info.unified_memory, std::cmp::Reverse(info.memory >> 30)))
+}
+
+/// Waits for the kernels that every device has been given. Pending arrays stay pending.
+pub fn synchronize() -> Result<()> {
+    let mut slots = SLOTS.iter().filter_map(|slots| slots.get()?.as_ref().ok()).flatten();
+    slots.try_for_each(|slot| Device(slot).synchronize())
+}
+
+impl Default for Device {
+    /// As [`Device::try_default`].
+    ///
+    /// # Panics
+    /// If a `SMELTA_*` variable makes no sense, or names a device that doesn't exist.
+    #[track_caller]
+    fn default() -> Self {
+        crate::ops::or_panic(Self::try_default())
+    }
+}
+
+impl FromStr for Device {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Self::new(name)
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.info.id())
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({self})")
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_is_the_largest_discrete_gpu_with_float64() {
+        let gpu = |index, memory: usize| DeviceInfo { index, memory: memory << 30, ..DeviceInfo::made_up() };
+        let devices = [
+            DeviceInfo { is_gpu: false, ..gpu(0, 512) },
+            DeviceInfo { float64: false, ..gpu(1, 256) },
+            DeviceInfo { unified_memory: true, ..gpu(2, 128) },
+            gpu(3, 8),
+            gpu(4, 16),
+            gpu(5, 16),
+        ];
+        let best_of = |count: usize| best_gpu(devices[..count].iter()).map(|info| info.index);
+        assert_eq!([2, 3, 4, 6].map(best_of), [None, Some(2), Some(3), Some(4)]);
+    }
+}

@@ -1,0 +1,48 @@
+//! Which buffers die once some recipes are gone.
+
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+
+use rustc_hash::FxHashMap;
+
+use super::{Node, Recipe};
+
+/// The stored nodes that nothing holds but `recipes`, the pending nodes that only those hold, and `also_held_by`.
+///
+/// The caller has locked the recipes, so no other thread can come to hold what is returned.
+pub(crate) fn held_only_by<'a>(
+    recipes: impl IntoIterator<Item = &'a Recipe>,
+    also_held_by: &[Arc<Node>],
+) -> Vec<Arc<Node>> {
+    let mut tally = Tally { holders: also_held_by.iter().map(|node| (Arc::as_ptr(node), 1)).collect(), owned: vec![] };
+    recipes.into_iter().for_each(|recipe| tally.count(recipe));
+    let mut stored = Vec::new();
+    while let Some(node) = tally.owned.pop() {
+        // What its last other holder did with it comes before what we do.
+        fence(Ordering::Acquire);
+        if !node.is_pending() {
+            stored.push(node);
+        } else if let Some(recipe) = &*node.recipe() {
+            tally.count(recipe);
+        }
+    }
+    stored
+}
+
+struct Tally {
+    holders: FxHashMap<*const Node, usize>,
+    owned: Vec<Arc<Node>>,
+}
+
+impl Tally {
+    fn count(&mut self, recipe: &Recipe) {
+        for node in recipe.arrays().map(|array| &array.node) {
+            let holders = self.holders.entry(Arc::as_ptr(node)).or_default();
+            *holders += 1;
+            // A weak holder may yet compute a pending node, and so read all beneath it.
+            if *holders == Arc::strong_count(node) && (Arc::weak_count(node) == 0 || !node.is_pending()) {
+                self.owned.push(node.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What the Python module and the command need beyond the public API. Nothing here is stable.
+
+use smelta_core::{Api, DeviceInfo, Layout, Op, Result, Unavailable};
+pub use smelta_gpu::{DiskCache, add_library_root};
+
+pub use crate::graph::early::BlockingHook;
+pub use crate::operand::Input;
+pub use crate::ops::axes::resolve_axis;
+pub use crate::ops::layouts;
+pub use crate::ops::promote::{common_type, weak_type};
+use crate::{Array, DType, Device};
+
+/// Applies a row of the op table to operands, of which at least one is an array.
+pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
+    crate::ops::apply::apply(op, operands)
+}
+
+/// The elements of `array` at the row-major positions that `layout` gives.
+pub fn window(array: &Array, layout: &Layout) -> Result<Array> {
+    array.window(layout)
+}
+
+/// Assigns to those elements. The layout reaches none of them twice.
+pub fn set_window(array: &mut Array, layout: &Layout, value: Input) -> Result<()> {
+    array.set_window(layout, value)
+}
+
+/// An array from its elements' bytes in row-major order.
+pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) -> Result<Array> {
+    Array::from_bytes(bytes, dtype, shape, device)
+}
+
+/// Computes an array, and fills `bytes`, which has its size, with its elements in row-major order.
+pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
+    array.read_bytes(bytes)
+}
+
+/// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.
+pub fn set_blocking_hook(hook: BlockingHook) {
+    _ = crate::graph::early::BLOCKING_HOOK.set(hook);
+}
+
+/// A device's limits and capabilities.
+pub fn device_info(device: &Device) -> &'static DeviceInfo {
+    device.info()
+}
+
+/// The devices of one API, or why there are none.
+pub fn devices_of(api: Api) -> Result<Vec<Device>, Unavailable> {
+    Device::of_api(api)
+}

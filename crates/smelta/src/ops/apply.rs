@@ -1,0 +1,149 @@
+//! From a row of the op table and its operands to nodes.
+
+use smelta_core::{Class, DType, Op, Result, Scalar, TypeRule, bail};
+
+use super::promote::{common_runtime, common_shape, common_type_of, describe, settle};
+use super::{complex, select::where_};
+use crate::Array;
+use crate::graph::{Action, Recipe, Source, Sources};
+use crate::operand::Input;
+
+pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
+    let name = op.name();
+    if operands.len() != op.arity() {
+        bail!(InvalidArgument, "{name} takes {} operands, not {}", op.arity(), operands.len());
+    }
+    let runtime = common_runtime(name, operands)?;
+    let shape = common_shape(name, operands)?;
+    let device = &runtime.device;
+    let common = common_type_of(operands, device);
+    let dtype = match op.rule() {
+        TypeRule::Logical => DType::Bool,
+        TypeRule::Float if common.class() < Class::Float => {
+            let floats = operands.iter().filter_map(|operand| Some(operand.array()?.dtype().smallest_float()));
+            let only_arrays = operands.iter().all(|operand| operand.array().is_some());
+            let float = floats.reduce(DType::promote).filter(|_| only_arrays).unwrap_or(common.smallest_float());
+            device.nearest_supported(float)
+        }
+        TypeRule::Quotient if common.class() < Class::Float => device.default_float(),
+        _ => common,
+    };
+    if let Some(result) = special_case(op, operands, dtype) {
+        return result;
+    }
+    if op.c_source(dtype.class()).is_none() {
+        let parts = dtype.is_complex().then(|| complex::apply(op, operands, dtype)).flatten();
+        return parts.unwrap_or_else(|| bail!(DType, "{name} isn't defined for {}", describe(operands)));
+    }
+
+    let mut sources = Sources::new();
+    for &operand in operands {
+        sources.push(widen_half(settle(name, operand, dtype)?));
+    }
+    let is_half = dtype == DType::Float16;
+    let result = match op.rule() {
+        TypeRule::Test => DType::Bool,
+        _ if is_half => DType::Float32,
+        _ => dtype,
+    };
+    let array = Array::pending(runtime, result, &shape, Recipe { action: Action::Apply(op), sources });
+    Ok(if is_half && result != DType::Bool { array.unary(Op::Cast, dtype) } else { array })
+}
+
+/// Float16 is computed as float32. That has over twice the digits, so rounding back is still correct rounding.
+fn widen_half(source: Source) -> Source {
+    match source {
+        Source::Array(array) if array.dtype() == DType::Float16 => Source::Array(array.unary(Op::Cast, DType::Float32)),
+        Source::Constant(DType::Float16, bits) => {
+            Source::Constant(DType::Float32, Scalar::from_bytes(&bits, DType::Float16).to_bits(DType::Float32))
+        }
+        other => other,
+    }
+}
+
+/// The cases that the row's own expression would get wrong or do slowly.
+fn special_case(op: Op, operands: &[Input], dtype: DType) -> Option<Result<Array>> {
+    match (op, operands) {
+        (Op::Pow, &[Input::Array(base), Input::Scalar(exponent)]) => simple_power(base, exponent, dtype),
+        (Op::NextAfter, &[from, towards]) if dtype == DType::Float16 => Some(next_half(from, towards)),
+        (_, &[left, right]) if op.rule() == TypeRule::Test => compare_integers(op, left, right),
+        _ => None,
+    }
+}
+
+fn simple_power(base: &Array, exponent: Scalar, dtype: DType) -> Option<Result<Array>> {
+    let (power, 0.0) = exponent.parts() else { return None };
+    if dtype.is_integer() && power < 0.0 {
+        let cause = format!("pow: an integer array can't be raised to the negative power {exponent}");
+        return Some(Err(smelta_core::error!(InvalidArgument, "{cause}; convert it to a float first")));
+    }
+    let formula: fn(&Array) -> Result<Array> = match power {
+        _ if dtype == DType::Bool => return None,
+        1.0 => |x| Ok(x.clone()),
+        2.0 => Array::try_square,
+        3.0 if dtype != DType::Float16 => |x| x.try_square()?.try_multiply(x),
+        -1.0 => Array::try_reciprocal,
+        0.5 if dtype.is_complex() => Array::try_sqrt,
+        // Unlike the square root, the power takes −∞ to +∞ and −0 to +0.
+        0.5 => |x| where_(x.try_equal(f64::NEG_INFINITY)?, f64::INFINITY, x.try_sqrt()?.try_abs()?),
+        _ => return None,
+    };
+    Some(base.convert("pow", dtype).and_then(|base| formula(&base)))
+}
+
+/// Steps by between a half and one and a half units in the last place, which rounds to exactly one.
+fn next_half(from: Input, towards: Input) -> Result<Array> {
+    let runtime = common_runtime("nextafter", &[from, towards])?;
+    let widened = |operand| Array::from_input("nextafter", operand, DType::Float16, runtime)?.astype(DType::Float32);
+    let (from, towards) = (widened(from)?, widened(towards)?);
+    let finite = from.clip(-65536.0, 65536.0)?;
+    let step = (finite.abs() * (1.25 / 2048.0)).maximum(0.75 * 2f64.powi(-24));
+    let next = finite + step * towards.try_subtract(&from)?.sign();
+    let next = where_(from.abs().equal(2f64.powi(-24)) & next.abs().less(from.abs()), &from * 0.0, next)?;
+    where_(from.equal(&towards), towards, next)?.astype(DType::Float16)
+}
+
+/// Compares integers exactly where they have no common type.
+fn compare_integers(op: Op, left: Input, right: Input) -> Option<Result<Array>> {
+    let holds = |order: std::cmp::Ordering| match op {
+        Op::Equal => order.is_eq(),
+        Op::NotEqual => order.is_ne(),
+        Op::Less => order.is_lt(),
+        Op::LessEqual => order.is_le(),
+        Op::Greater => order.is_gt(),
+        _ => order.is_ge(),
+    };
+    let beyond = |array: &Array, number: i128| {
+        let dtype = if array.dtype() == DType::Bool { DType::Int64 } else { array.dtype() };
+        !Scalar::Int(number).fits(dtype)
+    };
+    let constant = |array: &Array, value| Array::full(array.shape(), value, DType::Bool, array.device());
+    let unsigned = |negative: &Array, order, left: &Array, right: &Array| {
+        let [left, right] = [left, right].map(|array| array.unary(Op::Cast, DType::UInt64));
+        let plain = apply(op, &[Input::Array(&left), Input::Array(&right)])?;
+        where_(negative.less(0), holds(order), plain)
+    };
+    let signed_and_huge = |a: &Array, b: &Array| a.dtype().class() == Class::Signed && b.dtype() == DType::UInt64;
+    match (left, right) {
+        (Input::Array(x), Input::Scalar(Scalar::Int(y))) if beyond(x, y) => Some(constant(x, holds(0.cmp(&y)))),
+        (Input::Scalar(Scalar::Int(x)), Input::Array(y)) if beyond(y, x) => Some(constant(y, holds(x.cmp(&0)))),
+        (Input::Array(x), Input::Array(y)) if signed_and_huge(x, y) => Some(unsigned(x, (-1).cmp(&0), x, y)),
+        (Input::Array(x), Input::Array(y)) if signed_and_huge(y, x) => Some(unsigned(y, 0.cmp(&-1), x, y)),
+        _ => None,
+    }
+}
+
+impl Array {
+    /// One node for an operation whose operand and result types are known to suit it.
+    pub(super) fn unary(&self, op: Op, dtype: DType) -> Self {
+        if op == Op::Cast && dtype == self.dtype() {
+            return self.clone();
+        }
+        Self::pending(
+            self.runtime(),
+            dtype,
+            self.shape(),
+            Recipe::new(Action::Apply(op), [Source::Array(self.clone())]),
+        )
+    }
+}

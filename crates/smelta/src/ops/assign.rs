@@ -1,0 +1,137 @@
+//! Assignment to parts of an array.
+//!
+//! A write goes straight into the buffer if nothing else holds it, and otherwise into a copy. So
+//! that a loop which reads and writes single elements doesn't copy the array each time, small views
+//! of an array that has been written are *readers*: pending copies, stored before the next write.
+
+use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
+
+use smelta_core::{Layout, Result, ShapeText, bail};
+
+use super::layouts;
+use super::promote::{common_runtime, settle};
+use crate::graph::{Action, Node, Recipe, Source};
+use crate::operand::Input;
+use crate::schedule::{self, Reason};
+use crate::{Array, Index, Operand};
+
+/// A view counts as small up to this fraction of its node.
+const SMALL_FRACTION: usize = 4;
+
+impl Array {
+    /// Assigns to the elements that a basic index picks. The value broadcasts to their shape, and
+    /// is converted as by [`Array::astype`]. No other array changes.
+    ///
+    /// ```
+    /// use smelta::{Array, DType, Device, s};
+    ///
+    /// let mut x = Array::zeros([4], DType::Int32, &Device::default())?;
+    /// let before = x.clone();
+    /// x.set(s![1..;2], 7)?;
+    /// assert_eq!(x.to_vec::<i32>()?, [0, 7, 0, 7]);
+    /// assert_eq!(before.to_vec::<i32>()?, [0, 0, 0, 0]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn set(&mut self, index: impl AsRef<[Index]>, value: impl Operand) -> Result<()> {
+        let region = layouts::slice(&Layout::contiguous(self.shape()), index.as_ref())?;
+        self.set_window(&region, value.as_input())
+    }
+
+    pub(crate) fn set_window(&mut self, region: &Layout, value: Input) -> Result<()> {
+        let runtime = common_runtime("assignment", &[Input::Array(self), value])?;
+        self.check_window(region)?;
+        if region.footprint() != region.size() {
+            bail!(InvalidArgument, "assignment: a broadcast view is read-only");
+        }
+        let mut source = settle("assignment", value, self.dtype())?;
+        if let Source::Array(array) = &mut source {
+            *array = array.fit_to(&region.shape)?;
+        }
+        if region.size() == 0 {
+            return Ok(());
+        }
+        if region.size() == self.size() && region.is_contiguous() {
+            let whole = match source {
+                Source::Array(array) if array.shape() == &region.shape[..] => array,
+                source => Self::pending(runtime, self.dtype(), &region.shape, Recipe::new(Action::Copy, [source])),
+            };
+            *self = whole.reshaped(self.shape());
+            return Ok(());
+        }
+
+        if let Source::Array(array) = &mut source
+            && !self.is_sole_owner()
+            && array.layout().footprint() < self.size()
+        {
+            // The value may be what else holds this array. Storing it is cheaper than copying the whole.
+            array.store_apart_from(&self.node)?;
+        }
+        self.own_buffer()?;
+        let buffer = self.node.buffer.get().expect("an owned array is stored").clone();
+        let recipe = Recipe::new(Action::Assemble([region.clone()].into()), [source]);
+        // SAFETY: the new node has this array's device, type and shape. Only `self`, which is borrowed
+        // exclusively, holds the buffer's node, so the source doesn't read it.
+        unsafe { schedule::store_into(&Node::pending(runtime, self.dtype(), self.shape(), recipe), buffer) }
+    }
+
+    /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.
+    fn fit_to(&self, shape: &[usize]) -> Result<Self> {
+        let (extra, rest) = self.shape().split_at(self.ndim().saturating_sub(shape.len()));
+        if extra.iter().any(|&extent| extent != 1) || Layout::contiguous(rest).broadcast_to(shape).is_none() {
+            let (from, to) = (ShapeText(self.shape()), ShapeText(shape));
+            bail!(Shape, "assignment: a value of shape {from} doesn't broadcast to the target's shape {to}");
+        }
+        Ok(if extra.is_empty() { self.clone() } else { self.reshaped(rest) })
+    }
+
+    /// Stores the elements, so that they no longer depend on `node`.
+    fn store_apart_from(&mut self, node: &Arc<Node>) -> Result<()> {
+        if Arc::ptr_eq(&self.node, node) || self.node.is_pending() && self.node.layout.size() > self.size() {
+            *self = self.copied();
+        }
+        self.eval()
+    }
+
+    fn is_sole_owner(&self) -> bool {
+        let is_sole = Arc::strong_count(&self.node) == 1;
+        // What its last other holder did with it comes before the write.
+        fence(Ordering::Acquire);
+        is_sole
+    }
+
+    /// Makes this array the whole of a stored node that nothing else holds.
+    fn own_buffer(&mut self) -> Result<()> {
+        if let Some(readers) = self.node.readers.get().filter(|_| !self.is_sole_owner()) {
+            let readers = readers.take();
+            if readers.iter().map(|reader| reader.bytes()).sum::<usize>() <= self.node.bytes() {
+                schedule::store(&readers.iter().collect::<Vec<_>>(), Reason::Requested)?;
+            }
+        }
+        if self.view.is_some() || !self.is_sole_owner() {
+            *self = self.copied();
+        }
+        self.eval()?;
+        if !self.is_sole_owner() {
+            // A search for memory, on another thread, has it in hand.
+            *self = self.copied();
+            self.eval()?;
+        }
+        self.node.readers.get_or_init(Box::default);
+        Ok(())
+    }
+
+    /// Turns a view that reaches `footprint` elements into a reader, if it is a small part of a written node.
+    pub(super) fn detach_if_small(self, footprint: usize) -> Self {
+        match self.node.readers.get() {
+            Some(readers)
+                if footprint == self.size() && footprint <= (self.node.layout.size() / SMALL_FRACTION).max(1) =>
+            {
+                let reader = self.copied();
+                readers.push(&reader.node);
+                reader
+            }
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Naming axes.
+
+use std::ops::RangeFull;
+
+use smallvec::SmallVec;
+use smelta_core::{Result, bail};
+
+/// Some axes of an array: one (`0`), several (`[0, -1]`) or all (`..`). Negative ones count from the end.
+///
+/// ```
+/// use smelta::{Array, Axes, DType, Device};
+///
+/// let x = Array::ones([2, 3, 4], DType::Float32, &Device::default())?;
+/// assert_eq!(x.sum([0, -1])?.shape(), [3]);
+/// assert_eq!(x.sum(Axes::keep(1))?.shape(), [2, 1, 4]);
+/// # Ok::<(), smelta::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Axes {
+    listed: Option<SmallVec<[isize; 4]>>,
+    pub(super) keep: bool,
+}
+
+impl Axes {
+    /// The same axes, which a reduction leaves in its result with length 1: NumPy's `keepdims`.
+    pub fn keep(axes: impl Into<Self>) -> Self {
+        Self { keep: true, ..axes.into() }
+    }
+
+    /// The axes of an array with `rank` axes, in the order given.
+    pub(super) fn resolve(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
+        let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };
+        let mut axes = SmallVec::new();
+        for &axis in listed {
+            let axis = resolve_axis(name, axis, rank)?;
+            if axes.contains(&axis) {
+                bail!(InvalidArgument, "{name}: axis {axis} is repeated");
+            }
+            axes.push(axis);
+        }
+        Ok(axes)
+    }
+
+    pub(super) fn is_all(&self) -> bool {
+        self.listed.is_none()
+    }
+
+    pub(super) fn len(&self) -> Option<usize> {
+        self.listed.as_ref().map(SmallVec::len)
+    }
+}
+
+/// The place of an axis, which may count from the end, in an array with `rank` axes.
+pub fn resolve_axis(name: &str, axis: isize, rank: usize) -> Result<usize> {
+    match usize::try_from(if axis < 0 { axis + rank as isize } else { axis }) {
+        Ok(axis) if axis < rank => Ok(axis),
+        _ => bail!(Axis, "{name}: axis {axis} is out of bounds for an array of dimension {rank}"),
+    }
+}
+
+impl From<RangeFull> for Axes {
+    fn from(_: RangeFull) -> Self {
+        Self { listed: None, keep: false }
+    }
+}
+
+impl From<&[isize]> for Axes {
+    fn from(axes: &[isize]) -> Self {
+        Self { listed: Some(axes.into()), keep: false }
+    }
+}
+
+impl<const N: usize> From<[isize; N]> for Axes {
+    fn from(axes: [isize; N]) -> Self {
+        axes.as_slice().into()
+    }
+}
+
+impl From<isize> for Axes {
+    fn from(axis: isize) -> Self {
+        [axis].into()
+    }
+}

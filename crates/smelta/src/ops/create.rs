@@ -1,0 +1,185 @@
+//! Arrays made from nothing. They take no memory until they are stored.
+
+use smelta_core::{Class, DType, Result, Scalar, bail};
+
+use super::layouts::check_shape;
+use super::promote::settle;
+use crate::graph::{Action, Recipe, Source};
+use crate::operand::Input;
+use crate::runtime::Runtime;
+use crate::{Array, Device, Operand, s, where_};
+
+impl Array {
+    /// An array of zeros.
+    pub fn zeros(shape: impl AsRef<[usize]>, dtype: DType, device: &Device) -> Result<Self> {
+        Self::filled("zeros", shape.as_ref(), Input::Scalar(Scalar::Int(0)), dtype, device)
+    }
+
+    /// An array of ones.
+    pub fn ones(shape: impl AsRef<[usize]>, dtype: DType, device: &Device) -> Result<Self> {
+        Self::filled("ones", shape.as_ref(), Input::Scalar(Scalar::Int(1)), dtype, device)
+    }
+
+    /// An array filled with `value`: a number, or an array that broadcasts to `shape`.
+    pub fn full(shape: impl AsRef<[usize]>, value: impl Operand, dtype: DType, device: &Device) -> Result<Self> {
+        Self::filled("full", shape.as_ref(), value.as_input(), dtype, device)
+    }
+
+    /// Zeros with this array's shape, type and device.
+    #[must_use]
+    pub fn zeros_like(&self) -> Self {
+        let zero = Source::Constant(self.dtype(), Default::default());
+        Self::pending(self.runtime(), self.dtype(), self.shape(), Recipe::new(Action::Copy, [zero]))
+    }
+
+    /// The real numbers from `start` up to but not including `stop`, `step` apart.
+    pub fn arange(
+        start: impl Operand,
+        stop: impl Operand,
+        step: impl Operand,
+        dtype: DType,
+        device: &Device,
+    ) -> Result<Self> {
+        let [start, stop, step] =
+            [start.as_input(), stop.as_input(), step.as_input()].map(|bound| number("arange", bound));
+        arange(start?, stop?, step?, dtype, device)
+    }
+
+    /// `count` evenly spaced numbers from `start` to `stop`, both included.
+    pub fn linspace(
+        start: impl Operand,
+        stop: impl Operand,
+        count: usize,
+        dtype: DType,
+        device: &Device,
+    ) -> Result<Self> {
+        linspace(number("linspace", start.as_input())?, number("linspace", stop.as_input())?, count, dtype, device)
+    }
+
+    /// A matrix with ones on one diagonal and zeros elsewhere. The main diagonal is 0, and those above it are positive.
+    pub fn eye(rows: usize, columns: usize, diagonal: isize, dtype: DType, device: &Device) -> Result<Self> {
+        diagonals("eye", rows, columns, device)?.try_equal(diagonal)?.convert("eye", dtype)
+    }
+
+    /// The matrices in the last two axes, with zeros above a diagonal.
+    pub fn tril(&self, diagonal: isize) -> Result<Self> {
+        where_(self.own_diagonals("tril")?.less_equal(diagonal), self, false)
+    }
+
+    /// The matrices in the last two axes, with zeros below a diagonal.
+    pub fn triu(&self, diagonal: isize) -> Result<Self> {
+        where_(self.own_diagonals("triu")?.greater_equal(diagonal), self, false)
+    }
+
+    fn own_diagonals(&self, name: &str) -> Result<Self> {
+        let &[.., rows, columns] = self.shape() else {
+            bail!(Shape, "{name}: the array needs at least 2 axes, and has {}", self.ndim());
+        };
+        diagonals(name, rows, columns, self.device())
+    }
+
+    fn filled(name: &str, shape: &[usize], value: Input, dtype: DType, device: &Device) -> Result<Self> {
+        check_shape(name, shape)?;
+        device.require(name, dtype)?;
+        let source = match settle(name, value, dtype)? {
+            Source::Array(array) if array.device() != device => {
+                bail!(Device, "{name}: the value is on {}, not {device}; move it with to_device", array.device());
+            }
+            Source::Array(array) => Source::Array(array.broadcast_to(shape)?),
+            constant => constant,
+        };
+        Ok(Self::pending(device.runtime()?, dtype, shape, Recipe::new(Action::Copy, [source])))
+    }
+
+    /// An operand as an array of `dtype`. A number gives one with no axes.
+    pub(super) fn from_input(name: &str, operand: Input, dtype: DType, runtime: &'static Runtime) -> Result<Self> {
+        Ok(match settle(name, operand, dtype)? {
+            Source::Array(array) => array,
+            constant => Self::pending(runtime, dtype, &[], Recipe::new(Action::Copy, [constant])),
+        })
+    }
+}
+
+fn number(name: &str, operand: Input) -> Result<Scalar> {
+    match operand {
+        Input::Scalar(Scalar::Bool(value)) => Ok(Scalar::Int(value.into())),
+        Input::Scalar(number) => Ok(number),
+        Input::Array(_) => bail!(DType, "{name}: the bounds must be numbers, not arrays"),
+    }
+}
+
+/// The int64 numbers from 0 up to `count`.
+fn counter(name: &str, count: usize, device: &Device) -> Result<Array> {
+    check_shape(name, &[count])?;
+    Ok(Array::pending(device.runtime()?, DType::Int64, &[count], Recipe::new(Action::Iota, [])))
+}
+
+/// The number of the diagonal on which each element of a matrix lies.
+fn diagonals(name: &str, rows: usize, columns: usize, device: &Device) -> Result<Array> {
+    check_shape(name, &[rows, columns])?;
+    counter(name, columns, device)?.try_subtract(counter(name, rows, device)?.slice(s![.., NewAxis])?)
+}
+
+fn arange(start: Scalar, stop: Scalar, step: Scalar, dtype: DType, device: &Device) -> Result<Array> {
+    device.require("arange", dtype)?;
+    let [(first, 0.0), (end, 0.0), (stride, 0.0)] = [start, stop, step].map(Scalar::parts) else {
+        bail!(DType, "arange: the bounds must be real");
+    };
+    let (count, second) = match (start, stop, step) {
+        _ if stride == 0.0 || ((end - first) / stride).is_nan() => {
+            bail!(InvalidArgument, "arange: there is no range from {start} to {stop} in steps of {step}");
+        }
+        (Scalar::Int(start), Scalar::Int(stop), Scalar::Int(step)) => {
+            let distance = if (start < stop) == (step > 0) { stop.abs_diff(start) } else { 0 };
+            let count = usize::try_from(distance.div_ceil(step.unsigned_abs())).unwrap_or(usize::MAX);
+            (count, Scalar::Int(start.saturating_add(step)))
+        }
+        _ => (((end - first) / stride).ceil() as usize, Scalar::Float(first + stride)),
+    };
+    let counter = counter("arange", count, device)?;
+    if count <= 1 {
+        return if count == 0 {
+            Array::zeros([0], dtype, device)
+        } else {
+            Array::full([1], Input::Scalar(start), dtype, device)
+        };
+    }
+
+    // As in NumPy, the step is the difference of the first two elements, once they are in the array's type.
+    let element = |value: Scalar| Scalar::from_bytes(&value.to_bits(dtype.real()), dtype.real());
+    if let Some(value) = [start, second].into_iter().find(|value| !value.fits(dtype)) {
+        bail!(Overflow, "arange: {value} is out of range for {dtype}");
+    }
+    match (element(start), element(second)) {
+        (Scalar::Int(0), Scalar::Int(1)) => counter,
+        (Scalar::Int(first), Scalar::Int(second)) => counter * (second - first) as i64 + first as i64,
+        (first, second) => {
+            let (first, second) = (first.parts().0, second.parts().0);
+            counter.astype(dtype.real().promote(DType::Float32))? * (second - first) + first
+        }
+    }
+    .astype(dtype)
+}
+
+fn linspace(start: Scalar, stop: Scalar, count: usize, dtype: DType, device: &Device) -> Result<Array> {
+    let counter = counter("linspace", count, device)?;
+    let (position, intervals) = (counter.astype(device.default_float())?, count.saturating_sub(1).max(1));
+    let line = |start: f64, stop: f64| {
+        let values = match (stop - start) / intervals as f64 {
+            // A step that underflows would lose the whole range.
+            0.0 => &position / intervals * (stop - start),
+            step => &position * step,
+        };
+        where_(counter.equal(intervals), stop, where_(counter.equal(0), start, values + start)?)
+    };
+    let ((start_re, start_im), (stop_re, stop_im)) = (start.parts(), stop.parts());
+    let values = line(start_re, stop_re)?;
+    if start.class().max(stop.class()) == Class::Complex {
+        Array::from_parts(values, line(start_im, stop_im)?)
+    } else if dtype.is_integer() {
+        values.floor()
+    } else {
+        values
+    }
+    .convert("linspace", dtype)
+}

@@ -1,0 +1,99 @@
+//! What goes between the brackets.
+
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+
+/// One entry of a basic index, with NumPy's meaning. [`s!`](crate::s) writes a list of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Index {
+    /// One position, which drops the axis. A negative one counts from the end.
+    At(isize),
+    /// Python's `start:stop:step`. Bounds beyond the axis are clamped.
+    Range {
+        /// The first position, or the end from which the step leads.
+        start: Option<isize>,
+        /// The position before which it stops, or none.
+        stop: Option<isize>,
+        /// The distance between positions, which isn't 0.
+        step: isize,
+    },
+    /// A new axis of length 1.
+    NewAxis,
+    /// As many whole axes as the other entries leave.
+    Ellipsis,
+}
+
+impl Index {
+    #[doc(hidden)]
+    pub fn with_step(self, step: isize) -> Self {
+        match self {
+            Self::Range { start, stop, .. } => Self::Range { start, stop, step },
+            other => panic!("only a range takes a step, not {other:?}"),
+        }
+    }
+}
+
+/// Writes an index for [`Array::slice`](crate::Array::slice) and [`Array::set`](crate::Array::set).
+///
+/// An entry is a position, a range, a range with `;step`, `NewAxis` or `Ellipsis`. They mean what
+/// they do in NumPy, so `s![1..-1, ..;-1, NewAxis]` is `[1:-1, ::-1, None]`.
+///
+/// ```
+/// use smelta::{Array, DType, Device, s};
+///
+/// let x = Array::arange(0, 12, 1, DType::Int32, &Device::default())?.reshape([3, 4])?;
+/// assert_eq!(x.slice(s![-1, ..;-2])?.to_vec::<i32>()?, [11, 9]);
+/// # Ok::<(), smelta::Error>(())
+/// ```
+#[macro_export]
+macro_rules! s {
+    ($($entry:expr $(; $step:expr)?),* $(,)?) => {{
+        #[allow(unused_imports)]
+        use $crate::Index::{Ellipsis, NewAxis};
+        #[allow(clippy::reversed_empty_ranges)]
+        let index: [$crate::Index; _] = [$($crate::Index::from($entry)$(.with_step($step))?),*];
+        index
+    }};
+}
+
+impl From<RangeFull> for Index {
+    fn from(_: RangeFull) -> Self {
+        Self::Range { start: None, stop: None, step: 1 }
+    }
+}
+
+/// A position too large for `isize` is beyond every axis, and stays so.
+fn position<T: TryInto<isize> + PartialOrd + Default>(value: T) -> isize {
+    let limit = if value < T::default() { isize::MIN } else { isize::MAX };
+    value.try_into().unwrap_or(limit)
+}
+
+macro_rules! positions {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Index {
+            fn from(at: $type) -> Self {
+                Self::At(position(at))
+            }
+        }
+
+        impl From<Range<$type>> for Index {
+            fn from(range: Range<$type>) -> Self {
+                Self::Range { start: Some(position(range.start)), stop: Some(position(range.end)), step: 1 }
+            }
+        }
+
+        impl From<RangeFrom<$type>> for Index {
+            fn from(range: RangeFrom<$type>) -> Self {
+                Self::Range { start: Some(position(range.start)), stop: None, step: 1 }
+            }
+        }
+
+        impl From<RangeTo<$type>> for Index {
+            fn from(range: RangeTo<$type>) -> Self {
+                Self::Range { start: None, stop: Some(position(range.end)), step: 1 }
+            }
+        }
+    )*};
+}
+
+positions!(i32, i64, isize, usize);

@@ -1,0 +1,98 @@
+//! Moving elements to, from and between devices.
+
+use std::borrow::Cow;
+
+use smelta_core::{DType, Result, ShapeText, bail, error};
+
+use super::layouts::check_shape;
+use crate::graph::Node;
+use crate::{Array, Device, Element};
+
+impl Array {
+    /// Copies elements, given in row-major order, to a device.
+    pub fn from_slice<T: Element>(elements: &[T], shape: impl AsRef<[usize]>, device: &Device) -> Result<Self> {
+        Self::from_bytes(bytemuck::cast_slice(elements), T::DTYPE, shape.as_ref(), device)
+    }
+
+    /// Computes the elements and copies them to the host in row-major order. `T` must match the array's type.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        if T::DTYPE != self.dtype() {
+            bail!(DType, "an array of {} can't be read as {}; convert it with astype", self.dtype(), T::DTYPE);
+        }
+        let stored = self.stored_in_order()?;
+        let mut elements = host_buffer::<T>(self.size())?;
+        // SAFETY: these are the vector's own initialised bytes. Any bits are a valid number, and the
+        // bools of a device are all 0 or 1.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size_of_val(&elements[..])) };
+        stored.read_bytes(bytes)?;
+        Ok(elements)
+    }
+
+    /// The one element of an array of size 1. `T` must match the array's type.
+    pub fn item<T: Element>(&self) -> Result<T> {
+        if self.size() != 1 {
+            bail!(Shape, "item: the array must have one element, and has the shape {}", ShapeText(self.shape()));
+        }
+        Ok(self.to_vec()?[0])
+    }
+
+    /// Computes the array and copies it to another device.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        if device == self.device() {
+            return Ok(self.clone());
+        }
+        device.require("to_device", self.dtype())?;
+        Self::from_bytes(&self.to_bytes()?, self.dtype(), self.shape(), device)
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) -> Result<Self> {
+        check_shape("array", shape)?;
+        device.require("array", dtype)?;
+        if bytes.len() != shape.iter().product::<usize>() * dtype.size() {
+            bail!(Shape, "array: {} elements don't fill the shape {}", bytes.len() / dtype.size(), ShapeText(shape));
+        }
+        if bytes.is_empty() {
+            return Self::zeros(shape, dtype, device);
+        }
+        // Kernels rely on true being exactly 1, which foreign bytes don't promise.
+        let bytes = match dtype == DType::Bool && bytes.iter().fold(0, |seen, byte| seen | byte) > 1 {
+            true => bytes.iter().map(|&byte| byte.min(1)).collect(),
+            false => Cow::Borrowed(bytes),
+        };
+        let runtime = device.runtime()?;
+        runtime.make_room(bytes.len());
+        let mut buffer = runtime.backend.pool().allocate(bytes.len())?;
+        runtime.backend.write(&mut buffer, &bytes)?;
+        Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
+    }
+
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
+        let stored = self.stored_in_order()?;
+        let mut bytes = host_buffer(self.size() * self.dtype().size())?;
+        stored.read_bytes(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub(crate) fn read_bytes(&self, bytes: &mut [u8]) -> Result<()> {
+        if bytes.len() != self.size() * self.dtype().size() {
+            bail!(Shape, "{} bytes can't take the elements of {self:?}", bytes.len());
+        }
+        let stored = self.stored_in_order()?;
+        let Some(buffer) = stored.node.buffer.get() else { return Ok(()) };
+        self.runtime().backend.read(buffer, stored.layout().offset as usize * self.dtype().size(), bytes)
+    }
+
+    /// The same array, as consecutive elements of a stored node.
+    fn stored_in_order(&self) -> Result<Self> {
+        let is_part_of_pending = self.node.is_pending() && self.size() < self.node.layout.size();
+        let array = if is_part_of_pending || !self.layout().is_contiguous() { self.copied() } else { self.clone() };
+        array.eval()?;
+        Ok(array)
+    }
+}
+
+/// Zeros on the host. Lack of room is an error, where `vec!` would abort.
+pub(crate) fn host_buffer<T: Element>(count: usize) -> Result<Vec<T>> {
+    let zeros = bytemuck::allocation::try_zeroed_vec(count);
+    zeros.map_err(|()| error!(OutOfMemory, "out of memory on the host: {count} elements of {} requested", T::DTYPE))
+}

@@ -1,0 +1,95 @@
+//! Other arrangements of an array's elements. They copy nothing until a kernel needs them to.
+
+use std::sync::Arc;
+
+use smelta_core::{Layout, Result, bail};
+
+use super::layouts;
+use crate::{Array, Axes, Index};
+
+impl Array {
+    /// The elements that a basic index picks. Write the index with [`s!`](crate::s).
+    pub fn slice(&self, index: impl AsRef<[Index]>) -> Result<Self> {
+        Ok(self.with_layout(layouts::slice(self.layout(), index.as_ref())?))
+    }
+
+    /// The same elements in row-major order under another shape, in which one length may be −1.
+    pub fn reshape(&self, shape: impl AsRef<[isize]>) -> Result<Self> {
+        Ok(self.reshaped(&layouts::resolve_shape(self.shape(), shape.as_ref())?))
+    }
+
+    /// The array with the order of its axes reversed.
+    #[must_use]
+    pub fn transpose(&self) -> Self {
+        self.with_layout(layouts::transpose(self.layout()))
+    }
+
+    /// The array with all its axes in the order given.
+    pub fn permute_dims(&self, axes: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::permute_dims(self.layout(), &axes.into())?))
+    }
+
+    /// The array with some axes moved to new places, and the rest in their order.
+    pub fn moveaxis(&self, source: impl Into<Axes>, destination: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::moveaxis(self.layout(), &source.into(), &destination.into())?))
+    }
+
+    /// The array reversed along some axes.
+    pub fn flip(&self, axes: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::flip(self.layout(), &axes.into())?))
+    }
+
+    /// The array without some axes of length 1. With `..`, it loses all that it has.
+    pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::squeeze(self.layout(), &axes.into())?))
+    }
+
+    /// The array with new axes of length 1, at these places in the result.
+    pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::expand_dims(self.layout(), &axes.into())?))
+    }
+
+    /// The array repeated over `shape`, by NumPy's rules of broadcasting.
+    pub fn broadcast_to(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        Ok(self.with_layout(layouts::broadcast_to(self.layout(), shape.as_ref())?))
+    }
+
+    /// A reshape to a shape that is known to have the same size.
+    pub(crate) fn reshaped(&self, shape: &[usize]) -> Self {
+        match self.layout().reshape(shape) {
+            Some(layout) => self.with_layout(layout),
+            None => self.copied().with_layout(Layout::contiguous(shape)),
+        }
+    }
+
+    /// The elements at the row-major positions that `layout` gives.
+    pub(crate) fn window(&self, layout: &Layout) -> Result<Self> {
+        self.check_window(layout)?;
+        if self.view.is_none() || layout.size() == 0 {
+            return Ok(self.with_layout(layout.clone()));
+        }
+        Ok(match self.layout().compose(layout) {
+            Some(layout) => self.with_layout(layout),
+            None => self.copied().with_layout(layout.clone()),
+        })
+    }
+
+    pub(super) fn check_window(&self, layout: &Layout) -> Result<()> {
+        let (first, last) = layout.span();
+        if layout.size() > 0 && (first < 0 || last >= self.size() as isize) {
+            bail!(Index, "the positions {first} to {last} aren't all within an array of {} elements", self.size());
+        }
+        Ok(())
+    }
+
+    /// Another view of the same node.
+    pub(super) fn with_layout(&self, layout: Layout) -> Self {
+        if layout == self.node.layout {
+            return Self::whole(self.node.clone());
+        }
+        let footprint = layout.footprint();
+        let view = Self { node: self.node.clone(), view: Some(Arc::new(layout)) };
+        // An empty view needs nothing of its node, so it needn't keep it alive or have it computed.
+        if footprint == 0 { view.copied() } else { view.detach_if_small(footprint) }
+    }
+}

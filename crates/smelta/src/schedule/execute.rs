@@ -1,0 +1,115 @@
+//! Gives each step its buffers, and runs it.
+
+use std::sync::{Arc, MutexGuard};
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use smelta_core::{Buffer, Result};
+use tracing::Level;
+
+use super::Reason;
+use super::explain::StepText;
+use super::lower::Step;
+use crate::graph::{Node, Recipe, ownership};
+use crate::runtime::Runtime;
+
+/// Smaller buffers aren't worth the walk that proves them free.
+const MIN_REUSED_BYTES: usize = 32 << 10;
+
+/// The buffers of nodes that are written by several steps, and aren't whole yet.
+type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
+
+/// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
+pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const Node, Arc<Buffer>)>) -> Result<()> {
+    let mut unfinished: Unfinished = begun.into_iter().collect();
+    for step in steps {
+        for written in step.outputs.iter().filter(|written| written.is_complete && written.reason != Reason::Requested)
+        {
+            tracing::debug!(target: "smelta::cuts", "storing {} bytes: {}", written.node.bytes(), written.reason);
+        }
+        if tracing::enabled!(target: "smelta::timings", Level::TRACE) {
+            runtime.backend.synchronize()?;
+            let start = Instant::now();
+            run(runtime, &step, &mut unfinished)?;
+            runtime.backend.synchronize()?;
+            tracing::trace!(target: "smelta::timings", "{:.1?}: {}", start.elapsed(), StepText(&step));
+        } else {
+            run(runtime, &step, &mut unfinished)?;
+        }
+    }
+    Ok(())
+}
+
+fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()> {
+    // A thread that wants the same node waits here, and finds it stored. One order of locking rules out deadlock.
+    let mut nodes: SmallVec<[_; 4]> = step.outputs.iter().filter(|w| w.is_complete).map(|w| &w.node).collect();
+    nodes.sort_by_key(|node| Arc::as_ptr(node));
+    let mut recipes: SmallVec<[_; 4]> = nodes.iter().map(|node| node.recipe()).collect();
+    if step.outputs.iter().all(|written| !written.node.is_pending()) {
+        return Ok(());
+    }
+
+    let mut donors = Donors { step, recipes: &recipes, dying: None };
+    let mut outputs = SmallVec::<[Arc<Buffer>; 4]>::new();
+    for (nth, written) in step.outputs.iter().enumerate() {
+        outputs.push(match unfinished.remove(&Arc::as_ptr(&written.node)).or_else(|| donors.take_for(nth)) {
+            Some(buffer) => buffer,
+            None => Arc::new(runtime.backend.pool().allocate(written.node.bytes())?),
+        });
+    }
+    let inputs = step.inputs.iter().map(|node| node.buffer.get().expect("an earlier step stored each input"));
+    let buffers: SmallVec<[&Buffer; 8]> = inputs.chain(&outputs).map(Arc::as_ref).collect();
+    // SAFETY: every access is a view of its node, whose buffer has that node's type and size. No other
+    // thread can reach an output: it is new, or a donor's, or the caller of `store_into` vouched for it.
+    unsafe { runtime.backend.run(&step.kernel, &buffers)? };
+    drop(buffers);
+
+    for (written, buffer) in step.outputs.iter().zip(outputs) {
+        if written.is_complete {
+            _ = written.node.buffer.set(buffer);
+        } else {
+            unfinished.insert(Arc::as_ptr(&written.node), buffer);
+        }
+    }
+    recipes.iter_mut().for_each(|recipe| **recipe = None);
+    Ok(())
+}
+
+/// The inputs of a step whose buffers its outputs may take over.
+struct Donors<'a> {
+    step: &'a Step,
+    recipes: &'a [MutexGuard<'a, Option<Recipe>>],
+    /// The inputs that nothing will hold after the step, once that has been worked out.
+    dying: Option<Vec<Arc<Node>>>,
+}
+
+impl Donors<'_> {
+    fn take_for(&mut self, output: usize) -> Option<Arc<Buffer>> {
+        let Step { kernel, inputs, outputs } = self.step;
+        let node = &outputs[output].node;
+        if node.bytes() < MIN_REUSED_BYTES || kernel.row_start < kernel.extents.len() {
+            return None;
+        }
+        let only_access = |buffer: usize| {
+            let mut accesses = kernel.accesses.iter().filter(|access| access.buffer == Some(buffer));
+            accesses.next().filter(|access| accesses.next().is_none() && access.inner_stride == 0)
+        };
+        let store = only_access(inputs.len() + output)?;
+        if kernel.footprint(store) != kernel.outer_size() || kernel.outer_size() != node.layout.size() {
+            return None;
+        }
+        inputs.iter().enumerate().find_map(|(buffer, input)| {
+            let load = only_access(buffer)?;
+            let is_alike = (load.offset, &load.strides) == (store.offset, &store.strides)
+                && (input.dtype, input.bytes()) == (node.dtype, node.bytes());
+            if !is_alike {
+                return None;
+            }
+            let recipes = self.recipes.iter().filter_map(|recipe| recipe.as_ref());
+            let dying = self.dying.get_or_insert_with(|| ownership::held_only_by(recipes, inputs));
+            let donor = dying.swap_remove(dying.iter().position(|node| Arc::ptr_eq(node, input))?);
+            donor.buffer.get().cloned()
+        })
+    }
+}

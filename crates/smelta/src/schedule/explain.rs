@@ -1,0 +1,91 @@
+//! Plans in words.
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use smelta_core::{Access, Instr, ShapeText};
+
+use super::lower::Step;
+use super::snapshot::Graph;
+use super::{Reason, steps};
+use crate::graph::Node;
+
+/// Describes the kernels that would store `nodes`, which are on one device.
+pub(crate) fn explain(nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
+    let runtime = nodes[0].runtime;
+    let steps = steps(&Graph::snapshot(nodes), &runtime.target(), Reason::Requested);
+    writeln!(text, "{} on {}", Count(steps.len(), "kernel"), runtime.device)?;
+    for (number, step) in steps.iter().enumerate() {
+        writeln!(text, "kernel {}: {}", number + 1, StepText(step))?;
+        for (node, reason) in step.inputs.iter().filter_map(|node| Some((node, node.early_cut.get()?))) {
+            writeln!(text, "  loads {}, cut earlier: {reason}", NodeText(node))?;
+        }
+        for written in &step.outputs {
+            let part = if written.is_complete { "" } else { "part of " };
+            let cut = if written.reason == Reason::Requested { "" } else { "cut: " };
+            writeln!(text, "  stores {part}{}, {cut}{}", NodeText(&written.node), written.reason)?;
+        }
+    }
+    Ok(())
+}
+
+/// One line on a kernel: its indices, its operations and the bytes that it moves.
+pub(super) struct StepText<'a>(pub &'a Step);
+
+impl fmt::Display for StepText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Step { kernel, inputs, outputs } = self.0;
+        let mut operations: Vec<(&str, usize)> = Vec::new();
+        let mut unrolled = vec![1; kernel.accesses.len()];
+        for value in &kernel.program.values {
+            let name = match value.instr {
+                Instr::Apply { op, .. } => op.name(),
+                Instr::Reduce { op, .. } => op.name(),
+                Instr::Load { access, nth } => {
+                    unrolled[usize::from(access)] = unrolled[usize::from(access)].max(usize::from(nth) + 1);
+                    continue;
+                }
+                _ => continue,
+            };
+            match operations.iter_mut().find(|(seen, _)| *seen == name) {
+                Some((_, count)) => *count += 1,
+                None => operations.push((name, 1)),
+            }
+        }
+        let counted = |&(name, count): &(&str, usize)| if count > 1 { format!("{count} {name}") } else { name.into() };
+        let operations: Vec<_> = operations.iter().map(counted).collect();
+        let operations = if operations.is_empty() { "copy".into() } else { operations.join(", ") };
+
+        let bytes = |buffer: usize, node: &Node| {
+            let reached = |(access, unrolled): (&Access, &usize)| {
+                if access.buffer == Some(buffer) { kernel.footprint(access) * unrolled } else { 0 }
+            };
+            kernel.accesses.iter().zip(&unrolled).map(reached).sum::<usize>().min(node.layout.size())
+                * node.dtype.size()
+        };
+        let read: usize = inputs.iter().enumerate().map(|(nth, node)| bytes(nth, node)).sum();
+        let written: usize = outputs.iter().enumerate().map(|(nth, w)| bytes(inputs.len() + nth, &w.node)).sum();
+
+        write!(f, "{operations} over {}", ShapeText(&kernel.extents[..kernel.row_start]))?;
+        if kernel.row_start < kernel.extents.len() {
+            write!(f, " in rows of {}", ShapeText(&kernel.extents[kernel.row_start..]))?;
+        }
+        write!(f, "; reads {}, writes {}", Count(read, "byte"), Count(written, "byte"))
+    }
+}
+
+struct NodeText<'a>(&'a Node);
+
+impl fmt::Display for NodeText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.0.dtype, ShapeText(&self.0.layout.shape))
+    }
+}
+
+struct Count(usize, &'static str);
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}{}", self.0, self.1, if self.0 == 1 { "" } else { "s" })
+    }
+}

@@ -1,0 +1,123 @@
+//! The thresholds of every cut, as pure functions of numbers and a device's description.
+
+use smelta_core::DeviceInfo;
+
+/// The longest chain of pending operations. It bounds compile time, and a loop's cuts all give the same kernel.
+pub(crate) const MAX_DEPTH: u32 = 256;
+
+/// The instructions past which a kernel takes in no more nodes.
+const MAX_LENGTH: usize = 512;
+/// The same for nodes within a broadcast, where a cut would store far more than the inputs.
+const MAX_LENGTH_IN_BROADCAST: usize = 4096;
+
+/// The longest axis that is unrolled because its reduction fits in no other way.
+const MAX_UNROLL: usize = 8;
+/// The longest axis that is unrolled within a broadcast, where its operands are reused in registers.
+const MAX_UNROLL_IN_BROADCAST: usize = 64;
+
+/// Instructions that cost about as much as storing a value and loading it again.
+const STORE_COST: u32 = 32;
+
+/// The longest row that one work-group holds in its registers.
+const GROUP_ROW: usize = 16384;
+
+/// What a plan is made for.
+pub(crate) struct Target<'a> {
+    pub device: &'a DeviceInfo,
+    pub memory_limit: usize,
+    pub fuse: bool,
+}
+
+/// The size of a kernel so far.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Budget {
+    pub instructions: usize,
+    /// Loads and stores, counting every value not yet decided on as a load.
+    pub accesses: usize,
+    pub scalar_bytes: usize,
+}
+
+impl Budget {
+    pub fn is_too_long(&self, in_broadcast: bool) -> bool {
+        self.instructions > if in_broadcast { MAX_LENGTH_IN_BROADCAST } else { MAX_LENGTH }
+    }
+
+    /// Whether another result may join it and still have room for its own operands.
+    pub fn is_half_empty(&self, rank: usize, device: &DeviceInfo) -> bool {
+        2 * self.instructions < MAX_LENGTH && 2 * self.argument_bytes(rank) < device.max_argument_bytes
+    }
+
+    /// The most bytes that its arguments take: a pointer, an offset and strides for each access,
+    /// a divisor for each axis, and the launch's own sizes.
+    pub fn argument_bytes(&self, rank: usize) -> usize {
+        self.accesses * 8 * (rank + 3) + self.scalar_bytes + 16 * rank + 96
+    }
+}
+
+impl Target<'_> {
+    /// Whether a reduction that is broadcast back should stay in its consumer's kernel. That gives
+    /// each row to one group, so rows must be short, or contiguous and enough to fill the device.
+    pub fn keeps_rows_whole(&self, rows: usize, row: usize, contiguous: bool) -> bool {
+        row <= 256
+            || rows * row <= GROUP_ROW
+            || contiguous && (row <= GROUP_ROW || rows >= 2 * self.device.compute_units)
+    }
+
+    /// Whether a value is small enough to store when nothing forces that.
+    pub fn can_spare(&self, bytes: usize) -> bool {
+        bytes <= (self.memory_limit / 4).min(self.device.max_buffer)
+    }
+}
+
+/// Whether a value of `size` elements is mostly a broadcast of inputs with `source` elements.
+pub(crate) fn expands(size: usize, source: usize) -> bool {
+    source > 0 && size / 2 > source
+}
+
+/// Whether to store a value of this depth before building on it. Just before a broadcast the limit
+/// is lower, so that the cut doesn't fall inside it.
+pub(crate) fn too_deep(depth: u32, next_expands: impl FnOnce() -> bool) -> bool {
+    depth >= MAX_DEPTH || depth >= MAX_DEPTH / 2 && next_expands()
+}
+
+/// Whether a reduction over one axis of `extent`, of an operand with `length` nodes, may be unrolled.
+pub(crate) fn can_unroll(extent: usize, length: u32, in_broadcast: bool) -> bool {
+    let (most, room) =
+        if in_broadcast { (MAX_UNROLL_IN_BROADCAST, MAX_LENGTH_IN_BROADCAST) } else { (MAX_UNROLL, MAX_LENGTH) };
+    extent <= most && extent * length as usize <= room / 2
+}
+
+/// Whether to compute a value at each of its `uses`, given its cost and how many full-size arrays it reads.
+pub(crate) fn recomputes(uses: usize, cost: u32, reads: u32, is_broadcast: bool) -> bool {
+    let again = uses as u64 - 1;
+    again * u64::from(cost) <= STORE_COST.into() && again * u64::from(reads.saturating_sub(1)) <= 1
+        || is_broadcast && uses <= 4 && cost <= 8 * STORE_COST
+}
+
+/// Whether to compute a value for each of its `repeats` in a kernel of `size` indices. In a small
+/// kernel that is quicker than another launch.
+pub(crate) fn repeats_cheaply(cost: u32, repeats: usize, size: usize) -> bool {
+    cost <= STORE_COST / 2 || repeats <= 4 || size < 1 << 16
+}
+
+/// The state of a device's pool.
+#[derive(Clone, Copy)]
+pub(crate) struct Memory {
+    pub in_use: usize,
+    pub limit: usize,
+    /// The bytes ever allocated.
+    pub clock: usize,
+}
+
+impl Memory {
+    /// Whether to find out what some pending work pins. That takes a walk, so it waits for pressure,
+    /// and for enough new allocation that the answer may have changed.
+    pub fn is_time_to_weigh(&self, last_weighed_at: usize) -> bool {
+        self.in_use > self.limit / 2 && self.clock.wrapping_sub(last_weighed_at) >= self.limit / 16
+    }
+}
+
+/// Whether storing a value of `bytes` relieves pressure, when it lets `freed` bytes of inputs go.
+pub(crate) fn is_worth_storing(bytes: usize, freed: usize) -> bool {
+    freed > bytes
+}

@@ -1,0 +1,197 @@
+//! Turns each kernel of a plan into a program with its launch arguments.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Program, Store};
+
+use super::Reason;
+use super::domain::members;
+use super::plan::{Draft, How, Operand, Plan};
+use super::snapshot::{Edge, Graph};
+use crate::graph::{Action, Node};
+
+/// A kernel whose buffers are those of its inputs followed by those of its outputs.
+pub(super) struct Step {
+    pub kernel: Kernel,
+    pub inputs: Vec<Arc<Node>>,
+    pub outputs: Vec<Written>,
+}
+
+pub(super) struct Written {
+    pub node: Arc<Node>,
+    pub reason: Reason,
+    /// False if a later step writes more of it.
+    pub is_complete: bool,
+}
+
+pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Step> {
+    let mut drafts: Vec<_> = plan.drafts.iter().collect();
+    drafts.sort_by_key(|draft| Reverse(draft.stage));
+    let mut values = vec![None; plan.uses.len()];
+    let mut written_later = vec![false; graph.items.len()];
+    let lower_draft = |draft: &Draft| {
+        let lowering = Lowering::new(graph, plan, draft, &mut values);
+        lowering.finish(draft, &mut written_later)
+    };
+    let mut steps: Vec<_> = drafts.into_iter().rev().map(lower_draft).collect();
+    steps.reverse();
+    steps
+}
+
+/// Consecutive values, one for each index of an unrolled axis, or one for them all.
+#[derive(Clone, Copy)]
+struct Values {
+    first: Id,
+    count: usize,
+}
+
+impl Values {
+    fn one(first: Id) -> Self {
+        Self { first, count: 1 }
+    }
+
+    fn nth(self, nth: usize) -> Id {
+        self.first + if self.count > 1 { nth as Id } else { 0 }
+    }
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    plan: &'a Plan,
+    /// The values of each use.
+    values: &'a mut [Option<Values>],
+    /// The draft's axes in the kernel's order.
+    axes: SmallVec<[usize; 8]>,
+    kernel: Kernel,
+    inputs: SmallVec<[usize; 8]>,
+    has_unused_values: bool,
+}
+
+impl<'a> Lowering<'a> {
+    fn new(graph: &'a Graph, plan: &'a Plan, draft: &Draft, values: &'a mut [Option<Values>]) -> Self {
+        let domain = &draft.domain;
+        let axes: SmallVec<_> = members(domain.axes() & !domain.row).chain(members(domain.row)).collect();
+        let kernel = Kernel {
+            program: Program { values: Vec::with_capacity(2 * draft.computed.len() + 4), stores: Vec::new() },
+            extents: axes.iter().map(|&axis| domain.extents[axis]).collect(),
+            row_start: axes.len() - domain.row.count_ones() as usize,
+            accesses: Vec::new(),
+            scalars: Vec::with_capacity(draft.computed.len()),
+        };
+        Self { graph, plan, values, axes, kernel, inputs: SmallVec::new(), has_unused_values: false }
+    }
+
+    fn finish(mut self, draft: &Draft, written_later: &mut [bool]) -> Step {
+        for &used in draft.computed.iter().rev() {
+            self.values[used] = Some(self.compute(used));
+        }
+        let results: SmallVec<[_; 4]> = draft.outputs.iter().map(|output| self.operand(output.value).first).collect();
+        let mut outputs: Vec<Written> = Vec::new();
+        for (output, value) in draft.outputs.iter().zip(results) {
+            let node = &self.graph.items[output.item].node;
+            let position = outputs.iter().position(|written| Arc::ptr_eq(&written.node, node)).unwrap_or_else(|| {
+                let is_complete = !std::mem::replace(&mut written_later[output.item], true);
+                outputs.push(Written { node: node.clone(), reason: output.reason, is_complete });
+                outputs.len() - 1
+            });
+            let access = self.access(Some(self.inputs.len() + position), output.map);
+            self.kernel.program.stores.push(Store { access, value });
+        }
+
+        let mut kernel = self.kernel;
+        if self.has_unused_values {
+            kernel.drop_unused();
+        }
+        if kernel.program.reductions().next().is_none() {
+            kernel.row_start = kernel.extents.len();
+        }
+        kernel.normalize();
+        Step { kernel, inputs: self.inputs.iter().map(|&item| self.graph.items[item].node.clone()).collect(), outputs }
+    }
+
+    fn compute(&mut self, used: usize) -> Values {
+        let this = self.plan.uses[used];
+        let item = &self.graph.items[this.item];
+        let dtype = item.node.dtype;
+        match (this.how, &item.action) {
+            (How::Compute(operands), &Some(Action::Apply(op))) => self.apply(dtype, op, &operands[..op.arity()]),
+            (How::Compute(operands), Some(Action::Copy)) => self.operand(operands[0]),
+            (How::Compute(_), Some(Action::Iota)) => {
+                let access = self.access(None, this.map);
+                self.repeat(dtype, self.plan.maps[this.map].inner.0, |nth| Instr::Index { access, nth: nth as u16 })
+            }
+            (How::Compute(operands), &Some(Action::Reduce { op, .. })) => {
+                let operand = self.operand(operands[0]).first;
+                Values::one(self.kernel.program.push(dtype, Instr::Reduce { op, operand }))
+            }
+            (How::Unroll(operand, count), Some(Action::Reduce { op, .. })) => {
+                let values = self.operand(operand);
+                Values::one(self.fold_as_tree(dtype, op.combine(), values, 0..count))
+            }
+            _ => unreachable!("the planner computes a use only by its item's action"),
+        }
+    }
+
+    fn apply(&mut self, dtype: DType, op: Op, operands: &[Operand]) -> Values {
+        let mut values = [Values::one(0); 3];
+        values.iter_mut().zip(operands).for_each(|(values, &operand)| *values = self.operand(operand));
+        let count = values.iter().map(|values| values.count).max().unwrap_or(1);
+        // Complex functions are formulas over parts, so a chain of them never needs the pairs in between.
+        if let (Op::Real | Op::Imag, 1) = (op, count)
+            && let Instr::Apply { op: Op::Complex, operands: parts } = self.kernel.program.value(values[0].first).instr
+        {
+            self.has_unused_values = true;
+            return Values::one(parts[usize::from(op == Op::Imag)]);
+        }
+        self.repeat(dtype, count, |nth| Instr::Apply { op, operands: values.map(|values| values.nth(nth)) })
+    }
+
+    fn fold_as_tree(&mut self, dtype: DType, op: Op, values: Values, range: std::ops::Range<usize>) -> Id {
+        if range.len() == 1 {
+            return values.nth(range.start);
+        }
+        let middle = range.start + range.len() / 2;
+        let halves = [range.start..middle, middle..range.end].map(|half| self.fold_as_tree(dtype, op, values, half));
+        self.kernel.program.apply(dtype, op, &halves)
+    }
+
+    fn operand(&mut self, operand: Operand) -> Values {
+        match operand {
+            Operand::Use(used) => self.values[used as usize].unwrap_or_else(|| self.load(used as usize)),
+            Operand::Constant { item, nth } => {
+                let Edge::Constant(dtype, bits) = self.graph.edges(item as usize)[nth as usize] else {
+                    unreachable!("the planner names only constant edges")
+                };
+                self.kernel.scalars.push(bits);
+                Values::one(self.kernel.program.push(dtype, Instr::Scalar(self.kernel.scalars.len() as u16 - 1)))
+            }
+        }
+    }
+
+    fn load(&mut self, used: usize) -> Values {
+        let this = self.plan.uses[used];
+        let buffer = self.inputs.iter().position(|&item| item == this.item).unwrap_or_else(|| {
+            self.inputs.push(this.item);
+            self.inputs.len() - 1
+        });
+        let access = self.access(Some(buffer), this.map);
+        let (dtype, count) = (self.graph.items[this.item].node.dtype, self.plan.maps[this.map].inner.0);
+        let values = self.repeat(dtype, count, |nth| Instr::Load { access, nth: nth as u16 });
+        *self.values[used].insert(values)
+    }
+
+    fn access(&mut self, buffer: Option<usize>, map: usize) -> u16 {
+        let map = &self.plan.maps[map];
+        let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
+        self.kernel.accesses.push(Access { buffer, offset: map.offset, strides, inner_stride: map.inner.1 });
+        self.kernel.accesses.len() as u16 - 1
+    }
+
+    fn repeat(&mut self, dtype: DType, count: usize, instr: impl Fn(usize) -> Instr) -> Values {
+        let first = self.kernel.program.push(dtype, instr(0));
+        (1..count).for_each(|nth| _ = self.kernel.program.push(dtype, instr(nth)));
+        Values { first, count }
+    }
+}

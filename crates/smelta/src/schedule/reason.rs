@@ -1,0 +1,43 @@
+//! Why a value goes to memory.
+
+use std::fmt;
+
+/// Why a value is stored, and not just computed where it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Requested,
+    Depth,
+    Length,
+    Arguments,
+    MemoryPressure,
+    AskedAgain,
+    Held,
+    Shared,
+    CostlyBroadcast,
+    LongRow,
+    OtherAxes,
+    Reshape,
+    Assembled,
+    Unfused,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Requested => "requested",
+            Self::Depth => "the chain of pending operations reached the depth limit",
+            Self::Length => "the kernel reached the limit on its count of nodes",
+            Self::Arguments => "the kernel's arguments would pass the device's limit in bytes",
+            Self::MemoryPressure => "memory pressure: its pending inputs held more than it takes",
+            Self::AskedAgain => "it was asked for a second time",
+            Self::Held => "it is still held, and costs a reduction to compute again",
+            Self::Shared => "it is used in several places, and cheaper to store than to compute again",
+            Self::CostlyBroadcast => "it is broadcast, and too costly to compute for each repeat",
+            Self::LongRow => "its reduction is broadcast back over more than one group can finish quickly",
+            Self::OtherAxes => "its reduction runs over other axes than its consumer's",
+            Self::Reshape => "it is read through a reshape that strides can't follow",
+            Self::Assembled => "it is assembled from pieces",
+            Self::Unfused => "SMELTA_FUSE=0",
+        })
+    }
+}

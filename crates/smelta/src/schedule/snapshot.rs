@@ -1,0 +1,209 @@
+//! A still copy of the pending graph, with what the planner needs to know of each node.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHashMap;
+use smelta_core::{Bits, DType, Layout};
+
+use super::limits;
+use crate::graph::{Action, Node, Source};
+
+pub(super) struct Graph {
+    pub items: Vec<Item>,
+    edges: Vec<Edge>,
+    /// The pending items, each before its operands.
+    pub order: Vec<usize>,
+}
+
+pub(super) struct Item {
+    pub node: Arc<Node>,
+    /// How to compute it, unless it is stored.
+    pub action: Option<Action>,
+    edges: Range<usize>,
+    users: usize,
+    pub is_root: bool,
+    /// Whether anything outside this graph holds it.
+    pub is_held: bool,
+    pub summary: Summary,
+}
+
+pub(super) enum Edge {
+    Item { item: usize, view: Option<Arc<Layout>> },
+    Constant(DType, Bits),
+}
+
+/// Estimates of what an item takes to compute, if all that is pending beneath it is computed with it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Summary {
+    /// Instructions for one element.
+    pub cost: u32,
+    /// Nodes for one element.
+    pub length: u32,
+    /// Stored arrays that it reads without broadcasting.
+    pub reads: u32,
+    /// The elements of the largest input. Constants and counters have none.
+    pub source: usize,
+    /// The longest row that is folded for each element, or 0.
+    pub row: usize,
+    /// Whether it is a reduction best unrolled, which makes it much like an element-wise node.
+    pub unrolls: bool,
+    /// Whether it is built on values that were computed before and that no one holds any more.
+    pub has_history: bool,
+}
+
+impl Graph {
+    pub fn snapshot(roots: &[&Arc<Node>]) -> Self {
+        const USUAL_SIZE: usize = 128;
+        let mut items: Vec<Item> = Vec::with_capacity(USUAL_SIZE);
+        let mut edges = Vec::with_capacity(2 * USUAL_SIZE);
+        let mut numbers = FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default());
+        let mut number = |node: &Arc<Node>, items: &mut Vec<Item>| {
+            *numbers.entry(Arc::as_ptr(node)).or_insert_with(|| {
+                let (node, summary) = (node.clone(), Summary::default());
+                items.push(Item { node, action: None, edges: 0..0, users: 0, is_root: false, is_held: false, summary });
+                items.len() - 1
+            })
+        };
+        for root in roots.iter().filter(|root| root.is_pending()) {
+            let root = number(root, &mut items);
+            items[root].is_root = true;
+        }
+        let mut next = 0;
+        while let Some(node) = items.get(next).map(|item| item.node.clone()) {
+            if let Some(recipe) = &*node.recipe() {
+                items[next].action = Some(recipe.action.clone());
+                items[next].edges = edges.len()..edges.len() + recipe.sources.len();
+                edges.extend(recipe.sources.iter().map(|source| match source {
+                    Source::Constant(dtype, bits) => Edge::Constant(*dtype, *bits),
+                    Source::Array(array) => {
+                        let item = number(&array.node, &mut items);
+                        items[item].users += 1;
+                        Edge::Item { item, view: array.view.clone() }
+                    }
+                }));
+            }
+            next += 1;
+        }
+        let mut graph = Self { order: Vec::with_capacity(items.len()), items, edges };
+        graph.sort();
+        for position in (0..graph.order.len()).rev() {
+            let item = graph.order[position];
+            graph.items[item].summary = graph.summarize(item);
+        }
+        graph
+    }
+
+    fn sort(&mut self) {
+        for item in &mut self.items {
+            item.is_held = item.is_root || Arc::strong_count(&item.node) > item.users + 1;
+        }
+        let mut ready: Vec<_> = (0..self.items.len()).rev().filter(|&item| self.items[item].users == 0).collect();
+        while let Some(item) = ready.pop() {
+            if self.items[item].action.is_some() {
+                self.order.push(item);
+            }
+            for edge in &self.edges[self.items[item].edges.clone()] {
+                if let Edge::Item { item: operand, .. } = *edge {
+                    self.items[operand].users -= 1;
+                    if self.items[operand].users == 0 {
+                        ready.push(operand);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn edges(&self, item: usize) -> &[Edge] {
+        &self.edges[self.items[item].edges.clone()]
+    }
+
+    /// The item that an edge leads to, and how it is seen from there.
+    pub fn operand<'a>(&'a self, edge: &'a Edge) -> Option<(usize, &'a Layout)> {
+        let Edge::Item { item, view } = edge else { return None };
+        Some((*item, view.as_deref().unwrap_or(&self.items[*item].node.layout)))
+    }
+
+    /// The operand of a reduction, and how it is seen.
+    pub fn folded(&self, item: usize) -> (usize, &Layout) {
+        self.operand(&self.edges(item)[0]).expect("a reduction folds an array")
+    }
+
+    fn summarize(&self, index: usize) -> Summary {
+        let item = &self.items[index];
+        let size = item.node.layout.size();
+        match item.action {
+            Some(Action::Apply(op)) => {
+                let operands = self.summarize_operands(index, size);
+                let (cost, length) = (operands.cost.saturating_add(op.cost()), operands.length.saturating_add(1));
+                Summary { cost, length, ..operands }
+            }
+            Some(Action::Reduce { op, axes }) => {
+                let folded_size = self.folded(index).1.size();
+                let (operand, row) = (self.summarize_operands(index, folded_size), folded_size / size);
+                let unrolls = axes.count_ones() == 1
+                    && !op.finds_position()
+                    && operand.row == 0
+                    && limits::expands(folded_size, operand.source)
+                    && limits::can_unroll(row, operand.length + 1, true);
+                if unrolls {
+                    let times = |each: u32| each.saturating_add(1).saturating_mul(row as u32);
+                    let (cost, length) = (times(operand.cost), times(operand.length));
+                    Summary { cost, length, source: operand.source.min(size), unrolls, ..operand }
+                } else {
+                    Summary { cost: u32::MAX, source: size, row, ..operand }
+                }
+            }
+            Some(Action::Copy | Action::Iota) => self.summarize_operands(index, size),
+            Some(Action::Assemble(_)) | None => Summary::default(),
+        }
+    }
+
+    /// Adds up an item's operands, which it reads at `size` indices.
+    fn summarize_operands(&self, index: usize, size: usize) -> Summary {
+        let mut total = Summary::default();
+        let mut previous = None;
+        for (index, layout) in self.edges(index).iter().filter_map(|edge| self.operand(edge)) {
+            if previous.replace((index, layout)) == Some((index, layout)) {
+                continue;
+            }
+            let (operand, footprint) = (&self.items[index], layout.footprint());
+            let each = match operand.action {
+                // What is costly beneath a broadcast gets stored, so it counts as a small load.
+                _ if footprint < size => Summary { source: footprint, length: 1, ..Summary::default() },
+                None | Some(Action::Assemble(_)) => Summary { source: size, length: 1, reads: 1, ..Summary::default() },
+                Some(_) => operand.summary,
+            };
+            total.cost = total.cost.saturating_add(each.cost);
+            total.length = total.length.saturating_add(each.length).min(u32::MAX / 2);
+            total.reads = total.reads.saturating_add(each.reads);
+            total.source = total.source.max(each.source.min(size));
+            total.row = total.row.max(each.row);
+            total.has_history |= operand.action.is_some()
+                && !operand.is_held
+                && (operand.summary.has_history || operand.node.was_computed.load(Relaxed));
+        }
+        total
+    }
+
+    /// Whether an item is a constant or a counter, which costs nothing to compute again.
+    pub fn is_free(&self, item: usize) -> bool {
+        matches!(self.items[item].action, Some(Action::Copy | Action::Iota))
+            && self.edges(item).iter().all(|edge| matches!(edge, Edge::Constant(..)))
+    }
+
+    /// Notes on each pending node that it has been computed once, and lets go of them all.
+    pub fn mark_computed(self) {
+        for &item in self.order.iter().filter(|&&item| !self.is_free(item)) {
+            self.items[item].node.was_computed.store(true, Relaxed);
+        }
+    }
+}
+
+impl Item {
+    /// Whether it is much larger than its inputs.
+    pub fn is_broadcast(&self) -> bool {
+        limits::expands(self.node.layout.size(), self.summary.source)
+    }
+}

@@ -1,0 +1,165 @@
+//! The planner's decisions on made-up devices, and the compilation of what it plans.
+
+use smelta_core::{Api, DeviceInfo, ErrorKind, Op, Shuffle};
+
+use super::limits::{self, Memory, Target};
+use super::snapshot::Graph;
+use super::{Reason, Step, steps};
+use crate::internal::{Input, apply};
+use crate::{Array, Axes, DType, Device, s};
+
+fn stored_as(shape: &[usize], dtype: DType) -> Array {
+    let array = Array::ones(shape, dtype, &Device::cpu()).unwrap();
+    array.eval().unwrap();
+    array
+}
+
+fn stored(shape: &[usize]) -> Array {
+    stored_as(shape, DType::Float32)
+}
+
+fn plan_on(device: &DeviceInfo, arrays: &[Array]) -> Vec<Step> {
+    let nodes: Vec<_> = arrays.iter().map(|array| &array.node).collect();
+    steps(&Graph::snapshot(&nodes), &Target { device, memory_limit: device.memory, fuse: true }, Reason::Requested)
+}
+
+/// Why each kernel's first result is stored.
+fn reasons_on(device: &DeviceInfo, array: Array) -> Vec<Reason> {
+    plan_on(device, &[array]).iter().map(|step| step.outputs[0].reason).collect()
+}
+
+fn reasons(array: Array) -> Vec<Reason> {
+    reasons_on(&DeviceInfo::made_up(), array)
+}
+
+fn softmax(x: &Array, axis: isize) -> Array {
+    let e = (x - x.max(Axes::keep(axis)).unwrap()).exp();
+    &e / e.sum(Axes::keep(axis)).unwrap()
+}
+
+fn nearest(points: &Array, centres: &Array) -> Array {
+    (points.slice(s![.., NewAxis]).unwrap() - centres).square().sum(2).unwrap().argmin(1).unwrap()
+}
+
+fn balanced_sum(arrays: &[Array]) -> Array {
+    match arrays {
+        [only] => only.clone(),
+        _ => balanced_sum(&arrays[..arrays.len() / 2]) + balanced_sum(&arrays[arrays.len() / 2..]),
+    }
+}
+
+#[test]
+fn arguments_are_cut_to_the_limit_of_each_device() {
+    let inputs: Vec<_> = (0..100).map(|_| stored(&[4, 5])).collect();
+    let chain = || inputs[1..].iter().fold(inputs[0].clone(), |sum, next| sum + next);
+    for array in [chain(), balanced_sum(&inputs)] {
+        let counts = [1024, 2048, 8192].map(|max_argument_bytes| {
+            let device = DeviceInfo { max_argument_bytes, ..DeviceInfo::made_up() };
+            let steps = plan_on(&device, std::slice::from_ref(&array));
+            assert!(steps.iter().all(|step| step.kernel.accesses.len() * 40 <= max_argument_bytes));
+            assert!(steps.iter().rev().skip(1).all(|step| step.outputs[0].reason == Reason::Arguments));
+            steps.len()
+        });
+        assert!(counts[0] > counts[1] && counts[1] > 1 && counts[2] == 1, "{counts:?}");
+    }
+}
+
+#[test]
+fn scalars_count_against_the_arguments() {
+    let chain = || (0..200).fold(stored_as(&[8], DType::Float64), |x, step| x + step);
+    let small = DeviceInfo { max_argument_bytes: 1024, ..DeviceInfo::made_up() };
+    assert_eq!(reasons_on(&small, chain()), [Reason::Arguments, Reason::Requested]);
+    assert_eq!(reasons(chain()), [Reason::Requested]);
+}
+
+#[test]
+fn a_wide_graph_is_cut_by_its_count_of_nodes() {
+    let x = stored(&[8]);
+    let steps = plan_on(&DeviceInfo::made_up(), &[balanced_sum(&(0..2000).map(|_| x.sin()).collect::<Vec<_>>())]);
+    assert!(steps.iter().all(|step| step.kernel.program.values.len() < 600));
+    assert!((8..30).contains(&steps.len()) && steps[0].outputs[0].reason == Reason::Length);
+}
+
+#[test]
+fn a_broadcast_reduction_stays_in_one_kernel_only_if_the_rows_fill_the_device() {
+    let rows = stored(&[40, 20_000]);
+    let with_units = |compute_units| DeviceInfo { compute_units, ..DeviceInfo::made_up() };
+    assert_eq!(reasons_on(&with_units(16), softmax(&rows, 1)), [Reason::Requested]);
+    assert_eq!(reasons_on(&with_units(132), softmax(&rows, 1)).len(), 3);
+    assert_eq!(reasons(&rows - rows.mean(..).unwrap()), [Reason::LongRow, Reason::Requested]);
+    assert_eq!(reasons(softmax(&rows, 0)), [Reason::Requested]);
+}
+
+#[test]
+fn a_nested_reduction_stores_no_broadcast() {
+    assert_eq!(reasons(nearest(&stored(&[5000, 16]), &stored(&[50, 16]))), [Reason::Requested]);
+    let steps = plan_on(&DeviceInfo::made_up(), &[nearest(&stored(&[500, 300]), &stored(&[50, 300]))]);
+    assert_eq!(steps.iter().map(|step| step.outputs[0].node.layout.size()).collect::<Vec<_>>(), [500 * 50, 500]);
+}
+
+#[test]
+fn a_value_is_stored_where_computing_it_again_costs_more() {
+    let x = stored(&[300, 300]);
+    let plus_transpose = |y: Array| &y + y.transpose();
+    assert_eq!(reasons(plus_transpose(&x * 2.0)), [Reason::Requested]);
+    assert_eq!(reasons(plus_transpose(x.lgamma())), [Reason::Shared, Reason::Requested]);
+    assert_eq!(reasons(&x * (stored(&[300]) * 2.0)), [Reason::Requested]);
+    let costly = &x * stored(&[300]).lgamma();
+    assert_eq!(reasons(costly), [Reason::CostlyBroadcast, Reason::Requested]);
+    let flat = plus_transpose(x).reshape([-1]).unwrap() + 1.0;
+    assert_eq!(reasons(flat), [Reason::Reshape, Reason::Requested]);
+}
+
+#[test]
+fn memory_is_weighed_only_under_pressure_and_after_new_allocation() {
+    let memory = |in_use, clock| Memory { in_use, limit: 1600, clock };
+    assert!(memory(900, 5000).is_time_to_weigh(4900));
+    assert!(!memory(700, 5000).is_time_to_weigh(0));
+    assert!(!memory(900, 5000).is_time_to_weigh(4950));
+    assert!(limits::is_worth_storing(100, 800) && !limits::is_worth_storing(100, 100));
+}
+
+/// Pending arrays that between them take every way of tiling, and every operation in every type.
+fn every_kernel_family() -> Vec<Vec<Array>> {
+    let (square, odd, tall) = (stored(&[512, 512]), stored(&[333, 333]), stored(&[40_000, 16]));
+    let huge = stored(&[7]).broadcast_to([1 << 30, 7]).unwrap();
+    let shifted = |index| square.slice(index).unwrap();
+    let mut families: Vec<_> = [
+        &square * 2.0,
+        &square + square.transpose(),
+        &odd + odd.transpose(),
+        shifted(s![1.., 1..]) + shifted(s![..-1, ..-1]),
+        softmax(&square, 1),
+        softmax(&stored(&[300, 20_001]), 1),
+        tall.var(0, 0.0).unwrap(),
+        tall.argmax(..).unwrap(),
+        nearest(&tall, &stored(&[10, 16])),
+        &huge + 1.0,
+        huge.argmin(0).unwrap(),
+        (0..30).fold(odd, |x, _| x.sin()),
+    ]
+    .map(|array| vec![array])
+    .into();
+    for dtype in DType::ALL {
+        let (x, y) = (stored_as(&[64, 64], dtype), stored_as(&[64, 64], dtype));
+        let ops = Op::TABLE.iter().map(|&op| apply(op, &[Input::Array(&x), Input::Array(&y)][..op.arity()]));
+        let reductions = [x.sum(1), x.prod(1), x.min(1), x.argmax(1)];
+        families.push(ops.chain(DType::ALL.map(|to| x.astype(to))).chain(reductions).flatten().collect());
+    }
+    families
+}
+
+#[test]
+fn every_kernel_family_compiles_for_cuda() {
+    let device = DeviceInfo { api: Api::Cuda, compute_units: 132, shuffle: Shuffle::Ptx, ..DeviceInfo::made_up() };
+    let steps = every_kernel_family().into_iter().flat_map(|arrays| plan_on(&device, &arrays));
+    for source in steps.flat_map(|step| smelta_gpu::sources(&step.kernel, &device)) {
+        match smelta_gpu::compile_cuda(&source, 90) {
+            Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF")),
+            Err(missing) if missing.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
+                return eprintln!("not run: {missing}");
+            }
+            Err(error) => panic!("{error}\n{source}"),
+        }
+    }
+}
