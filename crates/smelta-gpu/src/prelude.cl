@@ -72,7 +72,7 @@ INLINE f32 round_to_odd(f64 x) {
 #define SHUFFLE_WIDTH 32
 INLINE u32 shuffle_xor(u32 word, u32 mask) {
     u32 other;
-    __asm__ volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(mask));
+    asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(mask));
     return other;
 }
 #elif SHUFFLE_INTEL
