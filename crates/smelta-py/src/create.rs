@@ -1,0 +1,140 @@
+//! Arrays made from nothing. The GIL is released, as the first on a device opens it.
+
+use pyo3::prelude::*;
+use smelta::Array;
+use smelta::internal::Input;
+use smelta_core::{Class, Scalar};
+
+use crate::arguments::Integers;
+use crate::array::PyArray;
+use crate::device::{self, DeviceArg};
+use crate::dtype::{self, PyDType};
+use crate::error::{Result, raise};
+use crate::gil::released;
+use crate::operand::{Operand, number};
+
+fn count(name: &str, what: &str, count: isize) -> Result<usize> {
+    match usize::try_from(count) {
+        Ok(count) => Ok(count),
+        Err(_) => raise!(InvalidArgument, "{name}: the number of {what} is {count}, and can't be negative"),
+    }
+}
+
+/// An array of zeros.
+#[pyfunction]
+#[pyo3(signature = (shape, *, dtype=None, device=None))]
+fn zeros(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
+    let (shape, device) = (shape.shape("zeros")?, device::or_default(py, device)?);
+    Ok(released(py, || Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+}
+
+/// An array of ones.
+#[pyfunction]
+#[pyo3(signature = (shape, *, dtype=None, device=None))]
+fn ones(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
+    let (shape, device) = (shape.shape("ones")?, device::or_default(py, device)?);
+    Ok(released(py, || Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+}
+
+/// An array filled with a number, or with an array that broadcasts to `shape`.
+#[pyfunction]
+#[pyo3(signature = (shape, fill_value, *, dtype=None, device=None))]
+fn full(
+    shape: Integers,
+    fill_value: &Bound<PyAny>,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+) -> Result<PyArray> {
+    let (py, shape, value) = (fill_value.py(), shape.shape("full")?, Operand::require("full", fill_value)?);
+    let device = match (&value, device) {
+        (Operand::Array(array), None) => array.device().clone(),
+        (_, device) => device::or_default(py, device)?,
+    };
+    let dtype = match &value {
+        Operand::Array(array) => dtype.map_or(array.dtype(), |dtype| dtype.0),
+        Operand::Strong(_, own) => dtype.map_or(*own, |dtype| dtype.0),
+        Operand::Weak(number) => dtype::or_default(dtype, number.class(), &device),
+        Operand::Huge(_) => dtype::or_default(dtype, Class::Signed, &device),
+    };
+    let value = value.input_for("full", dtype)?;
+    Ok(released(py, || Array::full(shape, value, dtype, &device))?.into())
+}
+
+/// The numbers from `start` up to but not including `stop`, `step` apart. One argument is `stop`, from 0.
+#[pyfunction]
+#[pyo3(signature = (start, /, stop=None, step=None, *, dtype=None, device=None))]
+#[pyo3(text_signature = "(start, /, stop=None, step=1, *, dtype=None, device=None)")]
+fn arange(
+    start: &Bound<PyAny>,
+    stop: Option<&Bound<PyAny>>,
+    step: Option<&Bound<PyAny>>,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+) -> Result<PyArray> {
+    let (py, first) = (start.py(), number("arange", start)?);
+    let (start, stop) = match stop {
+        Some(stop) => (first, number("arange", stop)?),
+        None => (Scalar::Int(0), first),
+    };
+    let step = step.map_or(Ok(Scalar::Int(1)), |step| number("arange", step))?;
+    let device = device::or_default(py, device)?;
+    let dtype = dtype::or_default(dtype, start.class().max(stop.class()).max(step.class()).max(Class::Signed), &device);
+    let [start, stop, step] = [start, stop, step].map(Input::Scalar);
+    Ok(released(py, || Array::arange(start, stop, step, dtype, &device))?.into())
+}
+
+/// `num` evenly spaced numbers from `start` to `stop`, which is the last of them if `endpoint` is true.
+#[pyfunction]
+#[pyo3(signature = (start, stop, /, num, *, dtype=None, device=None, endpoint=true))]
+fn linspace(
+    start: &Bound<PyAny>,
+    stop: &Bound<PyAny>,
+    num: isize,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+    endpoint: bool,
+) -> Result<PyArray> {
+    let (py, num) = (start.py(), count("linspace", "samples", num)?);
+    let (start, stop) = (number("linspace", start)?, number("linspace", stop)?);
+    let device = device::or_default(py, device)?;
+    let dtype = dtype::or_default(dtype, start.class().max(stop.class()).max(Class::Float), &device);
+    let [start, stop] = [start, stop].map(Input::Scalar);
+    let points =
+        || Array::linspace(start, stop, num + usize::from(!endpoint), dtype, &device)?.slice(smelta::s![..num]);
+    Ok(released(py, points)?.into())
+}
+
+/// A matrix with ones on the diagonal `k` and zeros elsewhere. Those above the main diagonal are positive.
+#[pyfunction]
+#[pyo3(signature = (n_rows, n_cols=None, /, *, k=0, dtype=None, device=None))]
+fn eye(
+    py: Python,
+    n_rows: isize,
+    n_cols: Option<isize>,
+    k: isize,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+) -> Result<PyArray> {
+    let (rows, columns) = (count("eye", "rows", n_rows)?, count("eye", "columns", n_cols.unwrap_or(n_rows))?);
+    let device = device::or_default(py, device)?;
+    Ok(released(py, || Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+}
+
+/// The matrices in the last two axes, with zeros above the diagonal `k`.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, k=0))]
+fn tril(py: Python, x: &PyArray, k: isize) -> Result<PyArray> {
+    Ok(x.value(py)?.tril(k)?.into())
+}
+
+/// The matrices in the last two axes, with zeros below the diagonal `k`.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, k=0))]
+fn triu(py: Python, x: &PyArray, k: isize) -> Result<PyArray> {
+    Ok(x.value(py)?.triu(k)?.into())
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: zeros, ones, full, arange, linspace, eye, tril, triu);
+    Ok(())
+}

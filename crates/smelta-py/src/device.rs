@@ -1,0 +1,142 @@
+//! Devices, and their running totals.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyType};
+use smelta::{Device, internal};
+
+use crate::error::{Result, raise};
+use crate::gil::released;
+
+/// Where arrays live and kernels run. `str(device)` is its name: `cpu`, `cuda:N` or `opencl:N`.
+///
+/// `Device()` is the default device. A device equals its name.
+#[pyclass(frozen, name = "Device", module = "smelta")]
+pub struct PyDevice(pub Device);
+
+#[pymethods]
+impl PyDevice {
+    #[new]
+    #[pyo3(signature = (name=None, /))]
+    fn new(py: Python, name: Option<DeviceArg>) -> Result<Self> {
+        or_default(py, name).map(Self)
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("Device('{}')", self.0)
+    }
+
+    fn __eq__(&self, other: &Bound<PyAny>) -> bool {
+        match other.cast::<Self>() {
+            Ok(other) => other.get().0 == self.0,
+            Err(_) => other.cast::<PyString>().is_ok_and(|name| name == self.__str__().as_str()),
+        }
+    }
+
+    fn __hash__(&self, py: Python) -> PyResult<isize> {
+        PyString::new(py, &self.__str__()).hash()
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
+        (py.get_type::<Self>(), (self.__str__(),))
+    }
+}
+
+/// A device, or its name.
+pub struct DeviceArg(pub Device);
+
+impl FromPyObject<'_, '_> for DeviceArg {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        if let Ok(device) = object.cast::<PyDevice>() {
+            return Ok(Self(device.get().0.clone()));
+        }
+        let Ok(name) = object.extract::<&str>() else {
+            raise!(DType, "a device must be a Device or its name, not {}", object.get_type().name()?);
+        };
+        Ok(Self(released(object.py(), || Device::new(name).map_err(crate::error::Error::from))?))
+    }
+}
+
+/// The device asked for, or else the default one.
+pub fn or_default(py: Python, device: Option<DeviceArg>) -> Result<Device> {
+    match device {
+        Some(device) => Ok(device.0),
+        None => Ok(released(py, Device::try_default)?),
+    }
+}
+
+/// What a device has done so far in this process.
+#[pyclass(frozen, get_all, eq, module = "smelta")]
+#[derive(PartialEq)]
+struct Stats {
+    /// Kernels launched. On `cpu`, a program run is a launch.
+    launches: u64,
+    /// Kernels compiled from source. Those found in the disk cache don't count.
+    compiles: u64,
+    /// Operations that ran on the host in place of the device.
+    offloads: u64,
+    /// Bytes in the buffers of live arrays.
+    bytes_in_use: usize,
+    /// The most that `bytes_in_use` has been.
+    peak_bytes: usize,
+}
+
+#[pymethods]
+impl Stats {
+    fn __repr__(&self) -> String {
+        let Self { launches, compiles, offloads, bytes_in_use, peak_bytes } = self;
+        let counts = format!("launches={launches}, compiles={compiles}, offloads={offloads}");
+        format!("Stats({counts}, bytes_in_use={bytes_in_use}, peak_bytes={peak_bytes})")
+    }
+}
+
+/// The running totals of a device, or of the default one.
+#[pyfunction]
+#[pyo3(signature = (device=None))]
+fn stats(py: Python, device: Option<DeviceArg>) -> Result<Stats> {
+    let smelta::Stats { launches, compiles, offloads, bytes_in_use, peak_bytes, .. } = or_default(py, device)?.stats();
+    Ok(Stats { launches, compiles, offloads, bytes_in_use, peak_bytes })
+}
+
+/// Every device: the CPU, then CUDA's, then OpenCL's.
+#[pyfunction]
+fn devices(py: Python) -> Vec<PyDevice> {
+    released(py, Device::all).into_iter().map(PyDevice).collect()
+}
+
+/// Waits for the kernels that every device has been given. Pending arrays stay pending.
+#[pyfunction]
+fn synchronize(py: Python) -> Result<()> {
+    Ok(released(py, smelta::synchronize)?)
+}
+
+#[pyfunction]
+fn _device_info(py: Python, device: DeviceArg) -> PyResult<Bound<PyDict>> {
+    let (info, fields) = (internal::device_info(&device.0), PyDict::new(py));
+    fields.set_item("name", &info.name)?;
+    fields.set_item("is_gpu", info.is_gpu)?;
+    fields.set_item("float64", info.float64)?;
+    fields.set_item("exact_division", info.exact_division)?;
+    fields.set_item("max_group_size", info.max_group_size)?;
+    fields.set_item("max_argument_bytes", info.max_argument_bytes)?;
+    Ok(fields)
+}
+
+#[pyfunction]
+fn _add_library_root(path: PathBuf) {
+    internal::add_library_root(path);
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<PyDevice>()?;
+    module.add_class::<Stats>()?;
+    crate::add_functions!(module: stats, devices, synchronize, _device_info, _add_library_root);
+    Ok(())
+}

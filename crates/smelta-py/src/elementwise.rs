@@ -1,0 +1,140 @@
+//! The element-wise functions.
+
+use pyo3::prelude::*;
+use smelta::Array;
+use smelta::internal::{self, Input};
+use smelta_core::{Op, Scalar};
+
+use crate::array::PyArray;
+use crate::error::Result;
+use crate::operand::{Operand, combine};
+
+#[inline]
+pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
+    combine(op.name(), operands, |inputs| internal::apply(op, &inputs))
+}
+
+fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
+    apply(op, [&Operand::require(op.name(), x)?]).map(PyArray::from)
+}
+
+fn binary(op: Op, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+    apply(op, [&Operand::require(op.name(), x1)?, &Operand::require(op.name(), x2)?]).map(PyArray::from)
+}
+
+macro_rules! function {
+    ($(#[$doc:meta])* $op:ident $name:ident ($x:ident)) => {
+        $(#[$doc])*
+        #[pyfunction]
+        #[pyo3(signature = (x, /))]
+        fn $name(x: &Bound<PyAny>) -> Result<PyArray> {
+            unary(Op::$op, x)
+        }
+    };
+    ($(#[$doc:meta])* $op:ident $name:ident ($x:ident, $y:ident)) => {
+        $(#[$doc])*
+        #[pyfunction]
+        #[pyo3(signature = (x1, x2, /))]
+        fn $name(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+            binary(Op::$op, x1, x2)
+        }
+    };
+}
+
+macro_rules! functions {
+    ($($(#[$doc:meta])* $op:ident $name:ident $operands:tt $rule:ident cost $cost:literal $classes:tt)*) => {
+        $(function!($(#[$doc])* $op $name $operands);)*
+
+        fn register_table(module: &Bound<PyModule>) -> PyResult<()> {
+            crate::add_functions!(module: $($name),*);
+            Ok(())
+        }
+    };
+}
+
+smelta_core::op_table!(functions);
+
+/// Takes `x1` where `condition` isn't zero, and `x2` elsewhere. All three broadcast.
+#[pyfunction]
+#[pyo3(name = "where", signature = (condition, x1, x2, /))]
+fn where_(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+    let operand = |object| Operand::require("where", object);
+    let operands = [&operand(condition)?, &operand(x1)?, &operand(x2)?];
+    combine("where", operands, |[condition, x1, x2]| smelta::where_(condition, x1, x2)).map(PyArray::from)
+}
+
+/// Limits the elements to the range from `min` to `max`, which broadcast. NaN in any of them gives NaN.
+#[pyfunction]
+#[pyo3(signature = (x, /, min=None, max=None))]
+fn clip(py: Python, x: &PyArray, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<PyArray> {
+    let x = x.value(py)?;
+    let (lowest, highest) = match x.dtype() {
+        smelta::DType::Bool => (Scalar::Bool(false), Scalar::Bool(true)),
+        dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
+        _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
+    };
+    let bound = |given: Option<_>, idle| given.map_or(Ok(Operand::Weak(idle)), |given| Operand::require("clip", given));
+    let operands = [&Operand::Array(x.clone()), &bound(min, lowest)?, &bound(max, highest)?];
+    let limit = |[_, low, high]: [Input; 3]| match max {
+        None if x.dtype() == smelta::DType::Bool => x.try_maximum(low),
+        _ => x.clip(low, high),
+    };
+    combine("clip", operands, limit).map(PyArray::from)
+}
+
+/// The real part. A real array is its own.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn real(py: Python, x: &PyArray) -> Result<PyArray> {
+    Ok(x.value(py)?.real().into())
+}
+
+/// The imaginary part. A real array's is zero.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn imag(py: Python, x: &PyArray) -> Result<PyArray> {
+    Ok(x.value(py)?.imag().into())
+}
+
+/// The complex conjugate. A real array is its own.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn conj(py: Python, x: &PyArray) -> Result<PyArray> {
+    Ok(x.value(py)?.conj().into())
+}
+
+#[pymethods]
+impl PyArray {
+    /// The real part: a view of a real array, and a read-only copy from a complex one.
+    #[getter(real)]
+    fn real_part(slf: &Bound<Self>) -> Result<Self> {
+        let (py, array) = (slf.py(), slf.get());
+        Ok(if array.dtype(py).0.is_complex() {
+            real(py, array)?.read_only()
+        } else {
+            Self::view(slf, array.layout(py))
+        })
+    }
+
+    /// The imaginary part, as a read-only copy.
+    #[getter(imag)]
+    fn imag_part(&self, py: Python) -> Result<Self> {
+        imag(py, self).map(Self::read_only)
+    }
+
+    /// The complex conjugate.
+    fn conj(&self, py: Python) -> Result<Self> {
+        conj(py, self)
+    }
+
+    /// Limits the elements to the range from `min` to `max`.
+    #[pyo3(signature = (min=None, max=None))]
+    fn clip(&self, py: Python, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<Self> {
+        clip(py, self, min, max)
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: where_, clip, real, imag, conj);
+    register_table(module)
+}

@@ -1,0 +1,51 @@
+//! Smelta's errors as Python's exceptions.
+
+use pyo3::PyErr;
+use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOverflowError, PyRuntimeError, PyTypeError, PyValueError};
+use smelta::ErrorKind;
+
+pyo3::import_exception!(numpy.exceptions, AxisError);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// An exception to raise, so that `?` works on the errors of both sides. It is boxed to keep results small.
+pub struct Error(Box<PyErr>);
+
+impl From<smelta::Error> for Error {
+    #[cold]
+    fn from(error: smelta::Error) -> Self {
+        use ErrorKind::*;
+        let message = error.to_string();
+        Self::from(match error.kind() {
+            Shape | InvalidArgument | Device | Format => PyValueError::new_err(message),
+            DType => PyTypeError::new_err(message),
+            Axis => AxisError::new_err(message),
+            Index => PyIndexError::new_err(message),
+            Overflow => PyOverflowError::new_err(message),
+            OutOfMemory => PyMemoryError::new_err(message),
+            Io(kind) => std::io::Error::new(kind, message).into(),
+            _ => PyRuntimeError::new_err(message),
+        })
+    }
+}
+
+impl From<PyErr> for Error {
+    #[cold]
+    fn from(error: PyErr) -> Self {
+        Self(Box::new(error))
+    }
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        *error.0
+    }
+}
+
+/// Returns early with the exception for an [`ErrorKind`] and a format string.
+macro_rules! raise {
+    ($($error:tt)+) => {
+        return Err($crate::error::Error::from(smelta_core::error!($($error)+)).into())
+    };
+}
+pub(crate) use raise;

@@ -1,0 +1,35 @@
+//! Letting other Python threads run while this one waits or computes.
+
+use std::cell::Cell;
+
+use pyo3::Python;
+
+thread_local! {
+    /// Whether this thread is within [`released`]. The stable ABI has no way to ask.
+    static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` without the GIL. Use it in place of `Python::detach`, so that [`release_if_held`] knows.
+pub fn released<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> T {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_RELEASED.set(self.0);
+        }
+    }
+
+    py.detach(|| {
+        let _restore = Restore(IS_RELEASED.replace(true));
+        work()
+    })
+}
+
+/// Runs the kernels of an operation that has to cut the graph. It never takes the GIL just to release it.
+pub fn release_if_held(work: &mut (dyn FnMut() + Send)) {
+    // SAFETY: this may be called from any thread, with or without the GIL.
+    let is_python_thread = !unsafe { pyo3::ffi::PyGILState_GetThisThreadState() }.is_null();
+    if IS_RELEASED.get() || !is_python_thread || Python::try_attach(|py| released(py, &mut *work)).is_none() {
+        work();
+    }
+}

@@ -1,0 +1,161 @@
+//! Arrays, Python numbers and NumPy scalars as operands.
+
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyTuple, PyType};
+use smelta::internal::Input;
+use smelta::{Array, DType};
+use smelta_core::{Class, Scalar};
+
+use crate::array::PyArray;
+use crate::dtype::PyDType;
+use crate::error::{Result, raise};
+
+pub enum Operand {
+    Array(Array),
+    /// A Python number, which takes the type of the array that it meets.
+    Weak(Scalar),
+    /// A NumPy scalar, which keeps its type.
+    Strong(Scalar, DType),
+    /// A Python integer of over 128 bits, which only a float type can take.
+    Huge(f64),
+}
+
+impl Operand {
+    /// The operand that `object` is, if it is a Smelta array or a single number.
+    #[inline]
+    pub fn parse(object: &Bound<PyAny>) -> Result<Option<Self>> {
+        if let Ok(array) = object.cast_exact::<PyArray>() {
+            Ok(Some(Self::Array(array.get().value(object.py())?)))
+        } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+            Ok(Some(Self::Weak(Scalar::Float(float.value()))))
+        } else if object.is_exact_instance_of::<PyInt>() {
+            Self::integer(object).map(Some)
+        } else {
+            Self::parse_uncommon(object)
+        }
+    }
+
+    /// As [`Operand::parse`], with an error for anything else.
+    #[inline]
+    pub fn require(name: &str, object: &Bound<PyAny>) -> Result<Self> {
+        match Self::parse(object)? {
+            Some(operand) => Ok(operand),
+            None => refuse(name, object),
+        }
+    }
+
+    fn integer(object: &Bound<PyAny>) -> Result<Self> {
+        Ok(match object.extract::<i64>().map(i128::from).or_else(|_| object.extract()) {
+            Ok(value) => Self::Weak(Scalar::Int(value)),
+            Err(_) => Self::Huge(object.extract()?),
+        })
+    }
+
+    fn parse_uncommon(object: &Bound<PyAny>) -> Result<Option<Self>> {
+        static NUMPY_SCALAR: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+        let py = object.py();
+        // NumPy's come first, as its float64 and complex128 are subclasses of Python's types.
+        if object.is_instance(NUMPY_SCALAR.import(py, "numpy", "generic")?)?
+            || object.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() == 0)
+        {
+            let PyDType(dtype) = object.getattr(intern!(py, "dtype"))?.extract()?;
+            return Ok(match Self::python_number(&object.call_method0(intern!(py, "item"))?)? {
+                Some(Self::Weak(value)) => Some(Self::Strong(value, dtype)),
+                _ => None,
+            });
+        }
+        Self::python_number(object)
+    }
+
+    fn python_number(object: &Bound<PyAny>) -> Result<Option<Self>> {
+        Ok(Some(if let Ok(flag) = object.cast::<PyBool>() {
+            Self::Weak(Scalar::Bool(flag.is_true()))
+        } else if object.is_instance_of::<PyInt>() {
+            Self::integer(object)?
+        } else if let Ok(float) = object.cast::<PyFloat>() {
+            Self::Weak(Scalar::Float(float.value()))
+        } else if let Ok(complex) = object.cast::<PyComplex>() {
+            Self::Weak(Scalar::Complex(complex.real(), complex.imag()))
+        } else {
+            return Ok(None);
+        }))
+    }
+
+    /// The operand as a value for an array of `dtype`, whatever its own type.
+    #[inline]
+    pub fn input_for(&self, name: &str, dtype: DType) -> Result<Input<'_>> {
+        Ok(match *self {
+            Self::Array(ref array) => Input::Array(array),
+            Self::Weak(value) | Self::Strong(value, _) => Input::Scalar(value),
+            Self::Huge(value) if dtype.class() >= Class::Float => Input::Scalar(Scalar::Float(value)),
+            Self::Huge(value) => raise!(Overflow, "{name}: the integer {value:e} is out of range for {dtype}"),
+        })
+    }
+
+    /// The operand as it takes part in promotion, unless it has to be settled first.
+    #[inline]
+    fn plain_input(&self) -> Option<Input<'_>> {
+        match self {
+            Self::Array(array) => Some(Input::Array(array)),
+            Self::Weak(value) => Some(Input::Scalar(*value)),
+            Self::Strong(..) | Self::Huge(_) => None,
+        }
+    }
+}
+
+/// Calls `operation` on the operands, with any NumPy scalars as arrays on the device of the rest.
+#[inline]
+pub fn combine<const N: usize>(
+    name: &str,
+    operands: [&Operand; N],
+    operation: impl FnOnce([Input; N]) -> smelta::Result<Array>,
+) -> Result<Array> {
+    let inputs = operands.map(Operand::plain_input);
+    if inputs.iter().all(Option::is_some) {
+        return Ok(operation(inputs.map(|input| input.expect("all are plain")))?);
+    }
+    let settled = settle(name, &operands)?;
+    Ok(operation(std::array::from_fn(|nth| settled[nth].plain_input().expect("all are settled")))?)
+}
+
+fn settle(name: &str, operands: &[&Operand]) -> Result<Vec<Operand>> {
+    let arrays =
+        operands.iter().filter_map(|operand| if let Operand::Array(array) = operand { Some(array) } else { None });
+    let Some(partner) = arrays.max_by_key(|array| array.dtype().class()) else {
+        raise!(DType, "{name}: at least one operand must be an array");
+    };
+    let settle = |operand: &&Operand| {
+        Ok(match (operand, operand.input_for(name, partner.dtype())?) {
+            (Operand::Strong(_, dtype), value) => Operand::Array(Array::full([], value, *dtype, partner.device())?),
+            (_, Input::Array(array)) => Operand::Array(array.clone()),
+            (_, Input::Scalar(value)) => Operand::Weak(value),
+        })
+    };
+    operands.iter().map(settle).collect()
+}
+
+/// The value of a Python number or a NumPy scalar.
+pub fn number(name: &str, object: &Bound<PyAny>) -> Result<Scalar> {
+    match Operand::parse(object)? {
+        Some(Operand::Weak(value) | Operand::Strong(value, _)) => Ok(value),
+        Some(Operand::Huge(value)) => Ok(Scalar::Float(value)),
+        Some(Operand::Array(array)) if array.ndim() == 0 => crate::host::read_scalar(object.py(), &array),
+        _ => raise!(DType, "{name}: expected a number, not {}", object.get_type().name()?),
+    }
+}
+
+/// Whether `object` holds elements on the host, which no operation takes unless it is asked to copy them.
+pub fn is_host_data(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyUntypedArray>() || object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
+
+/// The error for something that isn't an operand.
+#[cold]
+pub fn refuse<T>(name: &str, object: &Bound<PyAny>) -> Result<T> {
+    let remedy = if is_host_data(object) { "; copy it to the device with smelta.asarray" } else { "" };
+    let found = object.get_type().fully_qualified_name()?;
+    raise!(DType, "{name}: an operand must be a Smelta array or a number, not {found}{remedy}")
+}

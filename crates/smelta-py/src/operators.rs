@@ -1,0 +1,172 @@
+//! The array's operators.
+
+// PyO3's own glue for operators sets this off when a macro writes the methods.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use pyo3::basic::CompareOp;
+use pyo3::prelude::*;
+use smelta_core::{Op, ShapeText};
+
+use crate::array::PyArray;
+use crate::elementwise::apply;
+use crate::error::{Result, raise};
+use crate::operand::{Operand, is_host_data, refuse};
+
+/// The side of an operator on which the array stands.
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
+}
+
+impl PyArray {
+    fn unary(&self, py: Python, op: Op) -> Result<Self> {
+        apply(op, [&Operand::Array(self.value(py)?)]).map(Self::from)
+    }
+
+    fn binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        let py = other.py();
+        let Some(other) = Operand::parse(other)? else {
+            // Left to Python, `==` with a list would be false, and `*` would repeat it.
+            return if is_host_data(other) { refuse(op.name(), other) } else { Ok(py.NotImplemented()) };
+        };
+        let own = Operand::Array(self.value(py)?);
+        let operands = match side {
+            Side::Left => [&own, &other],
+            Side::Right => [&other, &own],
+        };
+        Ok(Py::new(py, Self::from(apply(op, operands)?))?.into_any())
+    }
+
+    /// Keeps the array's shape and type. As in NumPy, the result may lose precision but not change kind.
+    fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
+        let (py, name) = (other.py(), op.name());
+        // The operands are dropped before the write, which they would otherwise force to copy.
+        let result = apply(op, [&Operand::Array(self.value(py)?), &Operand::require(name, other)?])?;
+        let (shape, dtype) = (self.layout(py).shape, self.dtype(py).0);
+        if result.shape() != &shape[..] {
+            let (from, to) = (ShapeText(result.shape()), ShapeText(&shape));
+            raise!(Shape, "{name}: a result of shape {from} can't be stored in place in an array of shape {to}");
+        }
+        if result.dtype().class() > dtype.class() {
+            raise!(DType, "{name}: a result of {} can't be stored in place in an array of {dtype}", result.dtype());
+        }
+        let converted = result.astype(dtype)?;
+        drop(result);
+        self.replace(py, converted)
+    }
+
+    fn divmod<'py>(&self, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
+        let py = other.py();
+        let quotient = self.binary(Op::FloorDivide, side, other)?;
+        if quotient.is(py.NotImplemented()) {
+            return Ok(quotient);
+        }
+        Ok((quotient, self.binary(Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
+    }
+}
+
+fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> Result<()> {
+    if modulus.is_some() {
+        raise!(DType, "pow: arrays take no modulus");
+    }
+    Ok(())
+}
+
+macro_rules! binary_operators {
+    ($($op:ident: $forward:ident $reflected:ident $in_place:ident;)*) => {
+        #[pymethods]
+        impl PyArray {$(
+            fn $forward(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+                self.binary(Op::$op, Side::Left, other)
+            }
+
+            fn $reflected(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+                self.binary(Op::$op, Side::Right, other)
+            }
+
+            fn $in_place(&self, other: &Bound<PyAny>) -> Result<()> {
+                self.in_place(Op::$op, other)
+            }
+        )*}
+    };
+}
+
+binary_operators! {
+    Add: __add__ __radd__ __iadd__;
+    Subtract: __sub__ __rsub__ __isub__;
+    Multiply: __mul__ __rmul__ __imul__;
+    Divide: __truediv__ __rtruediv__ __itruediv__;
+    FloorDivide: __floordiv__ __rfloordiv__ __ifloordiv__;
+    Remainder: __mod__ __rmod__ __imod__;
+    BitwiseAnd: __and__ __rand__ __iand__;
+    BitwiseOr: __or__ __ror__ __ior__;
+    BitwiseXor: __xor__ __rxor__ __ixor__;
+    BitwiseLeftShift: __lshift__ __rlshift__ __ilshift__;
+    BitwiseRightShift: __rshift__ __rrshift__ __irshift__;
+}
+
+#[pymethods]
+impl PyArray {
+    /// Makes NumPy's operators defer to these, and its ufuncs refuse, so that nothing moves to the host unasked.
+    #[classattr]
+    fn __array_ufunc__(py: Python) -> Py<PyAny> {
+        py.None()
+    }
+
+    fn __pow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
+        refuse_modulus(modulus)?;
+        self.binary(Op::Pow, Side::Left, other)
+    }
+
+    fn __rpow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
+        refuse_modulus(modulus)?;
+        self.binary(Op::Pow, Side::Right, other)
+    }
+
+    fn __ipow__(&self, other: &Bound<PyAny>, _modulus: Option<&Bound<PyAny>>) -> Result<()> {
+        self.in_place(Op::Pow, other)
+    }
+
+    fn __divmod__(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        self.divmod(Side::Left, other)
+    }
+
+    fn __rdivmod__(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        self.divmod(Side::Right, other)
+    }
+
+    fn __richcmp__(&self, other: &Bound<PyAny>, comparison: CompareOp) -> Result<Py<PyAny>> {
+        let op = match comparison {
+            CompareOp::Lt => Op::Less,
+            CompareOp::Le => Op::LessEqual,
+            CompareOp::Eq => Op::Equal,
+            CompareOp::Ne => Op::NotEqual,
+            CompareOp::Gt => Op::Greater,
+            CompareOp::Ge => Op::GreaterEqual,
+        };
+        self.binary(op, Side::Left, other)
+    }
+
+    fn __contains__(&self, other: &Bound<PyAny>) -> Result<bool> {
+        let py = other.py();
+        let matches = apply(Op::Equal, [&Operand::Array(self.value(py)?), &Operand::require("in", other)?])?;
+        Ok(crate::gil::released(py, || matches.any(..)?.item())?)
+    }
+
+    fn __neg__(&self, py: Python) -> Result<Self> {
+        self.unary(py, Op::Negative)
+    }
+
+    fn __pos__(&self, py: Python) -> Result<Self> {
+        self.unary(py, Op::Positive)
+    }
+
+    fn __abs__(&self, py: Python) -> Result<Self> {
+        self.unary(py, Op::Abs)
+    }
+
+    fn __invert__(&self, py: Python) -> Result<Self> {
+        self.unary(py, Op::BitwiseInvert)
+    }
+}

@@ -1,0 +1,196 @@
+//! Rearranging and joining arrays.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smelta::Array;
+use smelta::internal::{layouts, resolve_axis};
+use smelta_core::{Layout, ShapeText};
+
+use crate::arguments::{Integers, axes};
+use crate::array::PyArray;
+use crate::error::{Result, raise};
+
+fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result<Layout>) -> Result<PyArray> {
+    Ok(PyArray::view(x, change(&x.get().layout(x.py()))?))
+}
+
+/// The same elements in row-major order under another shape, in which one length may be -1.
+///
+/// It is a view if strides allow and `copy` isn't true. With `copy=False`, it is an error if they don't.
+#[pyfunction]
+#[pyo3(signature = (x, /, shape, *, copy=None))]
+fn reshape(x: &Bound<PyArray>, shape: Integers, copy: Option<bool>) -> Result<PyArray> {
+    let layout = x.get().layout(x.py());
+    let wanted = layouts::resolve_shape(&layout.shape, &shape.0)?;
+    match (layout.reshape(&wanted), copy) {
+        (Some(layout), None | Some(false)) => Ok(PyArray::view(x, layout)),
+        (None, Some(false)) => {
+            let (from, to) = (ShapeText(&layout.shape), ShapeText(&wanted));
+            raise!(InvalidArgument, "reshape: this view of shape {from} can't become {to} without a copy")
+        }
+        _ => Ok(x.get().value(x.py())?.reshape(shape.0)?.into()),
+    }
+}
+
+/// A view with all the axes in the order given.
+#[pyfunction]
+#[pyo3(signature = (x, /, axes))]
+fn permute_dims(x: &Bound<PyArray>, axes: Integers) -> Result<PyArray> {
+    rearranged(x, |layout| layouts::permute_dims(layout, &axes.axes()))
+}
+
+/// A view with the last two axes swapped.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn matrix_transpose(x: &Bound<PyArray>) -> Result<PyArray> {
+    let rank = x.get().ndim(x.py());
+    if rank < 2 {
+        raise!(Shape, "matrix_transpose: the array needs at least 2 axes, and has {rank}");
+    }
+    PyArray::swapaxes(x, -1, -2)
+}
+
+/// A view with some axes moved to new places, and the rest in their order.
+#[pyfunction]
+#[pyo3(signature = (x, source, destination, /))]
+fn moveaxis(x: &Bound<PyArray>, source: Integers, destination: Integers) -> Result<PyArray> {
+    rearranged(x, |layout| layouts::moveaxis(layout, &source.axes(), &destination.axes()))
+}
+
+/// A view that is reversed along some axes, or all.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, axis=None))]
+fn flip(x: &Bound<PyArray>, axis: Option<Integers>) -> Result<PyArray> {
+    rearranged(x, |layout| layouts::flip(layout, &axes(axis)))
+}
+
+/// A view without some axes of length 1, or without all that there are.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis=None))]
+fn squeeze(x: &Bound<PyArray>, axis: Option<Integers>) -> Result<PyArray> {
+    rearranged(x, |layout| layouts::squeeze(layout, &axes(axis)))
+}
+
+/// A view with new axes of length 1, at these places in the result.
+#[pyfunction]
+#[pyo3(signature = (x, /, axis))]
+fn expand_dims(x: &Bound<PyArray>, axis: Integers) -> Result<PyArray> {
+    rearranged(x, |layout| layouts::expand_dims(layout, &axis.axes()))
+}
+
+/// A read-only view that repeats the array over `shape`.
+#[pyfunction]
+#[pyo3(signature = (x, /, shape))]
+fn broadcast_to(x: &Bound<PyArray>, shape: Integers) -> Result<PyArray> {
+    let shape = shape.shape("broadcast_to")?;
+    rearranged(x, |layout| layouts::broadcast_to(layout, &shape)).map(PyArray::read_only)
+}
+
+/// The shape to which all of `shapes` broadcast.
+#[pyfunction]
+#[pyo3(signature = (*shapes))]
+fn broadcast_shapes<'py>(shapes: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTuple>> {
+    let parse = |shape: Bound<PyAny>| shape.extract::<Integers>()?.shape("broadcast_shapes");
+    let parsed = shapes.iter().map(parse).collect::<Result<Vec<_>>>()?;
+    let common =
+        layouts::broadcast_shapes("broadcast_shapes", &parsed.iter().map(|shape| &shape[..]).collect::<Vec<_>>())?;
+    Ok(PyTuple::new(shapes.py(), common)?)
+}
+
+fn values(name: &str, arrays: &Bound<PyAny>) -> Result<Vec<Array>> {
+    let value = |object: Bound<PyAny>| match object.cast::<PyArray>() {
+        Ok(array) => array.get().value(arrays.py()),
+        Err(_) => raise!(DType, "{name}: each item must be a Smelta array, not {}", object.get_type().name()?),
+    };
+    arrays.try_iter()?.map(|object| value(object?)).collect()
+}
+
+/// Joins arrays along an axis that they have. With `axis=None`, they are flattened first.
+#[pyfunction]
+#[pyo3(signature = (arrays, /, *, axis=Some(0)), text_signature = "(arrays, /, *, axis=0)")]
+fn concat(arrays: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let mut arrays = values("concat", arrays)?;
+    if axis.is_none() {
+        arrays = arrays.iter().map(|array| array.reshape([-1])).collect::<smelta::Result<_>>()?;
+    }
+    Ok(smelta::concat(arrays, axis.unwrap_or(0))?.into())
+}
+
+/// Joins arrays of one shape along a new axis.
+#[pyfunction]
+#[pyo3(signature = (arrays, /, *, axis=0))]
+fn stack(arrays: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
+    Ok(smelta::stack(values("stack", arrays)?, axis)?.into())
+}
+
+#[pyfunction]
+fn _roll(py: Python, x: &PyArray, shift: isize, axis: isize) -> Result<PyArray> {
+    Ok(x.value(py)?.roll(shift, axis)?.into())
+}
+
+#[pyfunction]
+fn _resolve_axis(name: &str, axis: isize, rank: usize) -> Result<usize> {
+    Ok(resolve_axis(name, axis, rank)?)
+}
+
+#[pymethods]
+impl PyArray {
+    /// A view with the order of the axes reversed.
+    #[getter(T)]
+    fn reversed_axes(slf: &Bound<Self>) -> Result<Self> {
+        rearranged(slf, |layout| Ok(layouts::transpose(layout)))
+    }
+
+    /// A view with the last two axes swapped.
+    #[getter(mT)]
+    fn transposed_matrices(slf: &Bound<Self>) -> Result<Self> {
+        matrix_transpose(slf)
+    }
+
+    /// A view with the axes in the order given, or else reversed.
+    #[pyo3(signature = (*axes))]
+    fn transpose(slf: &Bound<Self>, axes: &Bound<PyTuple>) -> Result<Self> {
+        let is_reversal = axes.len() <= 1 && axes.iter().all(|order| order.is_none());
+        if is_reversal { Self::reversed_axes(slf) } else { permute_dims(slf, Integers::spread(axes)?) }
+    }
+
+    /// A view with two axes swapped.
+    #[pyo3(signature = (axis1, axis2, /))]
+    fn swapaxes(slf: &Bound<Self>, axis1: isize, axis2: isize) -> Result<Self> {
+        rearranged(slf, |layout| {
+            let rank = layout.shape.len();
+            let mut order: Vec<_> = (0..rank).collect();
+            order.swap(resolve_axis("swapaxes", axis1, rank)?, resolve_axis("swapaxes", axis2, rank)?);
+            Ok(layout.select_axes(order))
+        })
+    }
+
+    /// The same elements under another shape, as `smelta.reshape` gives them.
+    #[pyo3(signature = (*shape, copy=None))]
+    fn reshape(slf: &Bound<Self>, shape: &Bound<PyTuple>, copy: Option<bool>) -> Result<Self> {
+        reshape(slf, Integers::spread(shape)?, copy)
+    }
+
+    /// The elements along one axis: a view if they are consecutive, and otherwise a copy.
+    fn ravel(slf: &Bound<Self>) -> Result<Self> {
+        let is_consecutive = slf.get().layout(slf.py()).is_contiguous();
+        reshape(slf, Integers(smallvec::smallvec![-1]), Some(!is_consecutive))
+    }
+
+    /// A copy of the elements along one axis.
+    fn flatten(&self, py: Python) -> Result<Self> {
+        Ok(self.value(py)?.reshape([-1])?.into())
+    }
+
+    /// A view without some axes of length 1, or without all that there are.
+    #[pyo3(signature = (axis=None))]
+    fn squeeze(slf: &Bound<Self>, axis: Option<Integers>) -> Result<Self> {
+        squeeze(slf, axis)
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
+    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _resolve_axis);
+    Ok(())
+}

@@ -1,0 +1,133 @@
+"""Making arrays from host data and from other arrays."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._dtypes import DType, result_type
+from ._info import Info
+from ._manipulation import broadcast_arrays, require_arrays
+from ._smelta import _MAX_RANK, Array, Device, _dtype, _from_bytes, astype, full, ones, reshape, stack, zeros
+
+__all__ = ["asarray", "empty", "empty_like", "full_like", "meshgrid", "ones_like", "zeros_like"]
+
+
+def asarray(
+    obj: object, /, *, dtype: DTypeLike | None = None, device: Device | str | None = None, copy: bool | None = None
+) -> Array:
+    """An array from a Smelta or NumPy array, a number, nested sequences, or an object with the buffer protocol.
+
+    A Smelta array that needs no change is the result itself, unless `copy` is true. Anything else is copied, so later
+    changes to it don't reach results that are still pending. With `copy=False`, needing a copy is an error.
+    """
+    wanted = None if dtype is None else _dtype(dtype)
+    if isinstance(obj, Array):
+        needs_copy = (wanted is not None and wanted != obj.dtype) or (
+            device is not None and Device(device) != obj.device
+        )
+        if needs_copy and copy is False:
+            raise ValueError("asarray: a change of type or device needs a copy, and copy is False")
+        return astype(obj, obj.dtype if wanted is None else wanted, copy=bool(copy), device=device)
+    if copy is False:
+        raise ValueError(f"asarray: a {type(obj).__name__} has to be copied to a device, and copy is False")
+    if isinstance(obj, list | tuple):
+        if (first := _leading_array(obj)) is not None:
+            return _stack_nested(obj, wanted, first.device if device is None else device)
+    device = Device(device)
+    host = _host_array(obj, wanted, device)
+    return _from_bytes(host.reshape(-1).view(np.uint8), host.dtype, host.shape, device)
+
+
+def _leading_array(nested: object) -> Array | None:
+    """The first item of nested lists, if it is a Smelta array."""
+    for _ in range(_MAX_RANK):
+        if not (isinstance(nested, list | tuple) and nested):
+            break
+        nested = nested[0]
+    return nested if isinstance(nested, Array) else None
+
+
+def _stack_nested(items: Sequence[object], dtype: DType | None, device: Device | str) -> Array:
+    """Joins Smelta arrays where they are, with no trip through the host."""
+    return stack([asarray(item, dtype=dtype, device=device) for item in items])
+
+
+def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any]:
+    """The elements in row-major order, in the machine's byte order and their final type."""
+    is_untyped = isinstance(obj, list | tuple | range | int | float | complex) and not isinstance(obj, np.generic)
+    host = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
+    if host.dtype.kind == "O" and is_untyped and all(isinstance(item, int | float | complex) for item in host.flat):
+        # Only integers of over 64 bits make NumPy keep numbers as objects.
+        dtype = result_type(bool, *host.flat) if dtype is None else dtype
+    elif host.dtype.kind not in "biufc":
+        raise TypeError(
+            f"asarray: the elements must be numbers, and NumPy reads this {type(obj).__name__} as {host.dtype}"
+        )
+
+    if dtype is None:
+        dtype = _dtype(host.dtype)
+        if is_untyped and dtype in (np.float64, np.complex128):
+            dtype = Info().default_dtypes(device=device)["real floating" if dtype.kind == "f" else "complex floating"]
+    elif host.dtype.kind == "c" and dtype.kind not in "bc":
+        raise TypeError(f"asarray: {host.dtype} can't become {dtype} without losing its imaginary part")
+    if dtype == host.dtype:
+        return np.asarray(host, order="C")
+    with np.errstate(all="ignore"):
+        # From Python's own integers, NumPy refuses those that don't fit.
+        return np.asarray(obj if is_untyped and dtype.kind in "iu" else host, dtype=dtype, order="C")
+
+
+def unpickle(host: NDArray[Any], device: Device) -> Array:
+    """Restores a pickled array. Pickles hold this function's module and name, so both have to stay."""
+    return asarray(host, device=device)
+
+
+def empty(shape: int | Sequence[int], *, dtype: DTypeLike | None = None, device: Device | str | None = None) -> Array:
+    """An array whose elements aren't specified."""
+    return zeros(shape, dtype=dtype, device=device)
+
+
+def _like(name: str, x: Array, dtype: DTypeLike | None, device: Device | str | None) -> dict[str, Any]:
+    require_arrays(name, x)
+    return {
+        "shape": x.shape,
+        "dtype": x.dtype if dtype is None else dtype,
+        "device": x.device if device is None else device,
+    }
+
+
+def empty_like(x: Array, /, *, dtype: DTypeLike | None = None, device: Device | str | None = None) -> Array:
+    """An array whose elements aren't specified, with the shape of `x`, and by default its type and device."""
+    return empty(**_like("empty_like", x, dtype, device))
+
+
+def zeros_like(x: Array, /, *, dtype: DTypeLike | None = None, device: Device | str | None = None) -> Array:
+    """Zeros with the shape of `x`, and by default its type and device."""
+    return zeros(**_like("zeros_like", x, dtype, device))
+
+
+def ones_like(x: Array, /, *, dtype: DTypeLike | None = None, device: Device | str | None = None) -> Array:
+    """Ones with the shape of `x`, and by default its type and device."""
+    return ones(**_like("ones_like", x, dtype, device))
+
+
+def full_like(
+    x: Array, /, fill_value: complex | Array, *, dtype: DTypeLike | None = None, device: Device | str | None = None
+) -> Array:
+    """An array filled with `fill_value`, with the shape of `x`, and by default its type and device."""
+    return full(fill_value=fill_value, **_like("full_like", x, dtype, device))
+
+
+def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Coordinate arrays from vectors, each of which runs along its own axis. With "xy", the first two are swapped."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    lines = [
+        reshape(x, [-1 if axis == own else 1 for axis in range(len(axes))]) for x, own in zip(arrays, axes, strict=True)
+    ]
+    return tuple(grid.copy() for grid in broadcast_arrays(*lines))

@@ -1,0 +1,64 @@
+"""Rearrangements that are composed of the native ones."""
+
+import operator
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+from ._smelta import Array, _resolve_axis, _roll, broadcast_shapes, broadcast_to, moveaxis, reshape
+
+__all__ = ["broadcast_arrays", "roll", "tile", "unstack"]
+
+
+def require_arrays(name: str, *arrays: object) -> None:
+    for x in arrays:
+        if not isinstance(x, Array):
+            raise TypeError(f"{name}: expected a Smelta array, not {type(x).__name__}")
+
+
+def _integers(values: SupportsIndex | Sequence[SupportsIndex]) -> list[int]:
+    return [operator.index(value) for value in (values if isinstance(values, Sequence) else [values])]
+
+
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """Read-only views of the arrays, all in the shape to which they broadcast."""
+    require_arrays("broadcast_arrays", *arrays)
+    shape = broadcast_shapes(*(x.shape for x in arrays))
+    return tuple(broadcast_to(x, shape) for x in arrays)
+
+
+def roll(x: Array, /, shift: int | Sequence[int], *, axis: int | Sequence[int] | None = None) -> Array:
+    """Shifts the elements along some axes, or along the flattened array. Those that leave one end enter the other."""
+    require_arrays("roll", x)
+    if axis is None:
+        return reshape(roll(x.flatten(), shift, axis=0), x.shape, copy=True)
+    shifts, axes = _integers(shift), [_resolve_axis("roll", one, x.ndim) for one in _integers(axis)]
+    if len(shifts) == 1:
+        shifts *= len(axes)
+    elif len(axes) == 1:
+        axes *= len(shifts)
+    if len(shifts) != len(axes):
+        raise ValueError(f"roll: {len(shifts)} shifts don't match {len(axes)} axes")
+    result = x.copy()
+    for distance, along in zip(shifts, axes, strict=True):
+        result = _roll(result, distance % max(x.shape[along], 1), along)
+    return result
+
+
+def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
+    """Repeats the whole array along each axis. The shorter of its shape and `repetitions` gains leading ones."""
+    require_arrays("tile", x)
+    counts = _integers(repetitions)
+    if any(count < 0 for count in counts):
+        raise ValueError(f"tile: the repetitions {tuple(counts)} can't be negative")
+    rank = max(x.ndim, len(counts))
+    pairs = list(zip([1] * (rank - len(counts)) + counts, (1,) * (rank - x.ndim) + x.shape, strict=True))
+    # Each count is a broadcast axis just outside the one that it repeats. Axes of length 1 would only use up the rank.
+    spread = [(own, wide) for count, length in pairs for own, wide in ((1, count), (length, length)) if wide != 1]
+    repeated = broadcast_to(reshape(x, [own for own, _ in spread]), [wide for _, wide in spread])
+    return reshape(repeated, [count * length for count, length in pairs], copy=True)
+
+
+def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """The views at each position along an axis."""
+    require_arrays("unstack", x)
+    return tuple(moveaxis(x, _resolve_axis("unstack", axis, x.ndim), 0))
