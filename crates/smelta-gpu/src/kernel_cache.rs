@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
-use smelta_core::{Program, Result};
+use smelta_core::{Program, Result, error};
 use smelta_driver::{Driver, Function};
 
 use crate::disk_cache::{DiskCache, Key};
@@ -59,7 +59,8 @@ impl KernelCache {
         if slot.function.get().is_none() {
             let _building = slot.building.lock().unwrap_or_else(PoisonError::into_inner);
             if slot.function.get().is_none() {
-                _ = slot.function.set(self.build(driver, compiles, &source())?);
+                let source = source();
+                _ = slot.function.set(with_deep_stack(|| self.build(driver, compiles, &source))?);
             }
         }
         Ok(slot.function.get().expect("it has just been built").as_ref())
@@ -83,4 +84,14 @@ impl KernelCache {
         tracing::debug!(target: "smelta::builds", "compiled a kernel for {} in {:.1?}", device.id(), start.elapsed());
         Ok(function)
     }
+}
+
+/// Compilers recurse deeply, and the thread that first needs a kernel may have a small stack.
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().name("smelta-build".into()).stack_size(64 << 20).spawn_scoped(scope, work);
+        let thread = thread.map_err(|cause| error!(Build, "no thread could be started to build a kernel: {cause}"))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
