@@ -148,3 +148,17 @@ fn memory_that_the_system_refuses_and_copies_out_of_range_are_errors() {
     assert_eq!(cpu.write(&mut buffer, &[0; 257]).unwrap_err().kind(), ErrorKind::InvalidArgument);
     assert_eq!(cpu.read(&buffer, 250, &mut [0; 7]).unwrap_err().kind(), ErrorKind::InvalidArgument);
 }
+
+#[test]
+fn a_result_larger_than_the_caches_is_written_whole() {
+    let layout = Layout { offset: 3, ..Layout::contiguous(&[(1 << 22) + 11]) };
+    let mut builder = Builder::new(&layout.shape, 1);
+    let access = builder.access(None, &layout, 0);
+    let index = builder.kernel.program.push(DType::Int64, Instr::Index { access, nth: 0 });
+    let output = builder.store(&layout, index);
+    let after = run(&open(Simd::best(), 3), &builder.kernel, &builder.memory);
+    let written = 3..3 + layout.size();
+    for (at, element) in after[output].as_chunks().0.iter().enumerate() {
+        assert_eq!(i64::from_le_bytes(*element), if written.contains(&at) { at as i64 } else { 77 });
+    }
+}
