@@ -32,23 +32,23 @@ fn blocking(mut work: impl FnMut() + Send) {
 /// Stores the sources that should wait no longer, and returns the history of a node of `size` elements on them.
 pub(super) fn cut_sources(runtime: &'static Runtime, size: usize, recipe: &Recipe) -> History {
     let memory = runtime.memory();
-    let mut history = History { depth: 1, weighed_at: memory.clock };
-    for node in recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none()) {
-        let History { depth, mut weighed_at } = node.history;
-        let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
-        if limits::too_deep(depth, expands) {
+    let pending = || recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none());
+    let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
+    for node in pending() {
+        if limits::too_deep(node.history.depth, expands) {
             blocking(|| store(node, Reason::Depth));
-        } else if memory.is_time_to_weigh(weighed_at) {
+        } else if memory.is_time_to_weigh(node.history.weighed_at) {
             blocking(|| store_if_it_frees_memory(node));
-            weighed_at = memory.clock;
-        }
-        if node.buffer.get().is_none() {
-            // After a failed cut the count starts again, so that the next attempt isn't the very next op.
-            history.depth = history.depth.max(depth % limits::MAX_DEPTH + 1);
-            history.weighed_at = history.weighed_at.min(weighed_at);
         }
     }
-    history
+    pending().map(|node| node.history).fold(History { depth: 1, weighed_at: memory.clock }, |so_far, source| History {
+        // After a failed cut the count starts again, so that the next attempt isn't the very next op.
+        depth: so_far.depth.max(source.depth % limits::MAX_DEPTH + 1),
+        weighed_at: match memory.is_time_to_weigh(source.weighed_at) {
+            true => so_far.weighed_at,
+            false => so_far.weighed_at.min(source.weighed_at),
+        },
+    })
 }
 
 /// A failure leaves the node pending, and comes up again when a result is asked for.

@@ -1,0 +1,226 @@
+"""Seeded random programs, run step by step on NumPy and on Smelta.
+
+They use wrapping integers, so that any order of evaluation gives the same bits. SMELTA_TEST_PROGRAMS
+sets how many are run. As a script, this file runs the seeds from its second argument to its third.
+"""
+
+import math
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import smelta as sm
+
+LENGTHS = [1, 2, 3, 3, 4, 4, 5, 8, 8, 12, 16, 33, 64, 130, 300]
+MAX_SIZE = 60_000
+
+
+class Program:
+    """Holds each live variable twice: as a NumPy array and as a Smelta one."""
+
+    def __init__(self, seed, device):
+        self.random = random.Random(seed)
+        self.device = device
+        self.variables = []
+        self.log = []
+
+    def run(self):
+        steps = {
+            self.unary: 3,
+            self.binary: 6,
+            self.view: 6,
+            self.reduce: 3,
+            self.broadcast_back: 2,
+            self.outer: 1,
+            self.join: 1,
+            self.assign: 2,
+            self.forget: 4,
+            self.read: 0.5,
+            self.fresh: 0.5,
+        }
+        self.fresh()
+        for step in self.random.choices(list(steps), list(steps.values()), k=self.random.randint(3, 30)):
+            step()
+        results = self.random.sample(self.variables, min(3, len(self.variables)))
+        self.variables = []
+        sm.eval(*(array for _, array in results))
+        for pair in results:
+            self.compare(pair)
+
+    def compare(self, pair):
+        np.testing.assert_array_equal(np.asarray(pair[1]), pair[0], strict=True, err_msg="\n".join(self.log))
+
+    def pick(self):
+        recent = self.random.random() < 0.6
+        return self.variables[-1] if recent else self.random.choice(self.variables)
+
+    def make(self, shape):
+        if self.random.random() < 0.15:
+            size = math.prod(shape)
+            return np.arange(size).reshape(shape), sm.reshape(sm.arange(size, device=self.device), shape)
+        dtype = self.random.choice(["int32", "int32", "int64", "int8"])
+        values = np.array(np.random.default_rng(self.random.getrandbits(32)).integers(-9, 10, shape), dtype)
+        return values, sm.asarray(values, device=self.device)
+
+    def partner(self, shape):
+        """A variable that broadcasts to `shape`."""
+        fitting = [pair for pair in self.variables if fits(pair[0].shape, shape)]
+        if fitting and self.random.random() < 0.7:
+            return self.random.choice(fitting)
+        kept = shape[self.random.randint(0, len(shape)) // 2 :]
+        return self.make(tuple(1 if self.random.random() < 0.25 else length for length in kept))
+
+    def record(self, text, function, *pairs):
+        self.log.append(f"{text} on {[pair[0].shape for pair in pairs]}")
+        with np.errstate(all="ignore"):
+            expected = np.asarray(function(np, *(pair[0] for pair in pairs)))
+        self.variables.append((expected, function(sm, *(pair[1] for pair in pairs))))
+
+    def fresh(self):
+        shape = tuple(self.random.choices(LENGTHS, k=self.random.randint(1, 4)))
+        while math.prod(shape) > MAX_SIZE:
+            shape = shape[1:]
+        self.variables.append(self.make(shape))
+
+    def unary(self):
+        k = self.random.randint(1, 9)
+        formulas = [
+            lambda xp, x: x * k + 1,
+            lambda xp, x: xp.abs(x - k),
+            lambda xp, x: x // k % 7 // 2,
+            lambda xp, x: xp.astype(xp.asarray(x > k), xp.int32),
+        ]
+        nth = self.random.randrange(len(formulas))
+        self.record(f"unary {nth}", formulas[nth], self.pick())
+
+    def binary(self):
+        first = self.pick()
+        name = self.random.choice(["add", "subtract", "multiply", "maximum", "bitwise_xor", "where"])
+        formula = (lambda xp, x, y: xp.where(x > y, y, x + 1)) if name == "where" else call(name)
+        self.record(name, formula, first, self.partner(first[0].shape))
+
+    def index(self, shape, new_axes):
+        entries = []
+        for length in shape:
+            start, stop = sorted(self.random.choices(range(length + 1), k=2))
+            choices = [slice(None)] * 4 + [slice(start, stop + 1), slice(None, None, -1), slice(start // 2, None, 2)]
+            entries.append(self.random.choice(choices + [length // 2] * (length > 0)))
+            if new_axes and len(shape) < 5 and self.random.random() < 0.1:
+                entries.append(None)
+        return tuple(entries)
+
+    def view(self):
+        pair = self.pick()
+        shape, kind = pair[0].shape, self.random.random()
+        if kind < 0.45:
+            index = self.index(shape, new_axes=True)
+            if any(not isinstance(entry, int) for entry in index):
+                self.record(f"index {index}", lambda xp, x: x[index], pair)
+        elif kind < 0.7:
+            order = tuple(self.random.sample(range(len(shape)), len(shape)))
+            self.record(f"permute {order}", lambda xp, x: xp.permute_dims(x, order), pair)
+        elif pair[0].size:
+            size = pair[0].size
+            new = (self.random.choice([n for n in range(1, min(size, 300) + 1) if size % n == 0]), -1)
+            new = self.random.choice([new, new[::-1], (-1,)])
+            # Whether a reshape is a view depends on the order in memory, which NumPy inherits from operands.
+            self.record(f"reshape {new}", lambda xp, x: xp.reshape(x, new, copy=True), pair)
+
+    def reduction(self, pair, keepdims):
+        rank = pair[0].ndim
+        axes = tuple(sorted(self.random.sample(range(rank), min(rank, self.random.choice([1, 1, 1, 2, 9])))))
+        names = ["sum", "sum"] + ["min", "max", "prod"] * (pair[0].size > 0)
+        name = self.random.choice(names + ["argmin", "argmax"] * (len(axes) == 1 and pair[0].size > 0))
+        axis = axes[0] if name.startswith("arg") else axes
+        return f"{name} {axes}", lambda xp, x: getattr(xp, name)(x, axis=axis, keepdims=keepdims)
+
+    def reduce(self):
+        pair = self.pick()
+        self.record(*self.reduction(pair, self.random.random() < 0.5), pair)
+
+    def broadcast_back(self):
+        pair = self.pick()
+        text, fold = self.reduction(pair, keepdims=True)
+        self.record(f"minus {text}", lambda xp, x: x - (fold(xp, x) + 1), pair)
+
+    def outer(self):
+        pair = self.pick()
+        count = self.random.choice([3, 4, 9])
+        if pair[0].ndim in (1, 2, 3) and pair[0].size * count <= MAX_SIZE:
+            other = self.make((count, pair[0].shape[-1]))
+            self.record("distances", lambda xp, x, y: xp.sum(xp.square(x[..., None, :] - y), axis=-1), pair, other)
+
+    def join(self):
+        pair = self.pick()
+        if 0 < pair[0].ndim < 5 and pair[0].size <= MAX_SIZE // 2:
+            axis, shift = self.random.randrange(pair[0].ndim), self.random.randint(-5, 5)
+            formulas = [
+                lambda xp, x: xp.concat([x, x + 1], axis=axis),
+                lambda xp, x: xp.stack([x * 2, xp.flip(x, axis=axis)], axis=axis),
+                lambda xp, x: xp.roll(x, shift, axis=axis),
+            ]
+            nth = self.random.randrange(len(formulas))
+            self.record(f"join {nth} {axis} {shift}", formulas[nth], pair)
+
+    def assign(self):
+        host, array = self.pick()
+        if host.ndim == 0:
+            return
+        index = self.index(host.shape, new_axes=False)
+        value = self.partner(np.shape(host[index])) if self.random.random() < 0.8 else (np.array(5), 5)
+        in_place = self.random.random() < 0.5
+        self.log.append(f"assign {index} of {host.shape} from {value[0].shape}, adding: {in_place}")
+        with np.errstate(all="ignore"):
+            host[index] = (host[index] + value[0] if in_place else value[0]).astype(host.dtype)
+        if in_place:
+            array[index] += value[1]
+        else:
+            array[index] = value[1]
+
+    def forget(self):
+        if len(self.variables) > 1:
+            del self.variables[self.random.randrange(len(self.variables) - 1)]
+
+    def read(self):
+        self.log.append("read")
+        self.compare(self.pick())
+
+
+def call(name):
+    return lambda xp, *operands: getattr(xp, name)(*operands)
+
+
+def fits(shape, target):
+    return len(shape) <= len(target) and all(a in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False))
+
+
+def run_programs(device, seeds):
+    for seed in seeds:
+        try:
+            Program(seed, device).run()
+        except BaseException:
+            print(f"the program with seed {seed} failed", file=sys.stderr)
+            raise
+
+
+def program_count(device):
+    """A device that compiles each program gets fewer."""
+    return int(os.environ.get("SMELTA_TEST_PROGRAMS", 4000 if str(device) == "cpu" else 60))
+
+
+@pytest.mark.parametrize("share", range(4))
+def test_fused(device, share):
+    run_programs(device, range(share, program_count(device), 4))
+
+
+def test_unfused(device):
+    command = [sys.executable, __file__, str(device), "0", str(program_count(device) // 5)]
+    subprocess.run(command, env={**os.environ, "SMELTA_FUSE": "0"}, check=True)
+
+
+if __name__ == "__main__":
+    run_programs(sys.argv[1], range(int(sys.argv[2]), int(sys.argv[3])))
