@@ -63,7 +63,7 @@ def assert_matches(actual, expected, *, ulps=0, floor=0.0, signed_zeros=True, la
     is_right = actual == expected
     if expected.dtype.kind == "f":
         with np.errstate(all="ignore"):
-            unit = np.spacing(np.clip(abs(expected), floor, np.finfo(expected.dtype).max / 2)).astype(float)
+            unit = np.spacing(np.clip(abs(expected), float(floor), np.finfo(expected.dtype).max / 2)).astype(float)
             is_right |= abs(actual.astype(float) - expected.astype(float)) <= ulps * unit
         is_right |= np.isnan(actual) & np.isnan(expected)
         if signed_zeros:

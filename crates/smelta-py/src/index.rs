@@ -84,8 +84,15 @@ impl PyArray {
     }
 
     fn __iter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        let py = slf.py();
-        let positions = PyRange::new(py, 0, slf.get().__len__(py)? as isize)?;
-        py.import("builtins")?.call_method1("map", (slf.getattr("__getitem__")?, positions))
+        items(slf, PyRange::new(slf.py(), 0, slf.get().__len__(slf.py())? as isize)?)
     }
+
+    fn __reversed__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        items(slf, PyRange::new_with_step(slf.py(), slf.get().__len__(slf.py())? as isize - 1, -1, -1)?)
+    }
+}
+
+/// An iterator that indexes the array at each position when it is reached.
+fn items<'py>(array: &Bound<'py, PyArray>, positions: Bound<'py, PyRange>) -> PyResult<Bound<'py, PyAny>> {
+    array.py().import("builtins")?.call_method1("map", (array.getattr("__getitem__")?, positions))
 }

@@ -1,0 +1,85 @@
+"""Reductions, against NumPy."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import smelta as sm
+from support import DTYPES, Checks, assert_matches, nearest, random, require
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+AXIS_SETS = [None, -1, *(axes for count in range(4) for axes in itertools.combinations(range(3), count))]
+
+
+def check_reductions(check, device, host, axis, names, keepdims=False):
+    x = sm.asarray(host, device=device)
+    for name in names:
+        expected = np.asarray(getattr(np, name)(host, axis=axis, keepdims=keepdims))
+        dtype = nearest(device, expected.dtype)
+        options = {}
+        if name in ("sum", "prod", "mean", "var", "std") and dtype.kind in "fc":
+            wide = host.astype(complex if host.dtype.kind == "c" else float)
+            expected = getattr(np, name)(wide, axis=axis, keepdims=keepdims)
+            scale = getattr(np, name)(abs(wide), axis=axis) if name in ("sum", "mean", "prod") else 0
+            options = dict(ulps=16, floor=np.nan_to_num(scale, posinf=0).max(initial=0), signed_zeros=False)
+        actual = getattr(sm, name)(x, axis=axis, keepdims=keepdims)
+        check(actual, np.asarray(expected).astype(dtype), **options, label=f"{name} over {axis}")
+
+
+@pytest.mark.parametrize("axis", AXIS_SETS, ids=str)
+def test_every_set_of_axes(device, axis):
+    floats = random((3, 5, 37), "float32")
+    ties = np.random.default_rng(0).integers(0, 3, (3, 5, 37), np.int32)
+    holed = np.where(floats > 6, np.nan, floats)
+    positions = [] if isinstance(axis, tuple) and len(axis) != 1 else ["argmin", "argmax"]
+    single = axis[0] if positions and isinstance(axis, tuple) else axis
+    with Checks() as check:
+        check_reductions(check, device, floats, axis, ["sum", "mean", "var", "std"], keepdims=True)
+        check_reductions(check, device, holed, single, ["min", "max", *positions])
+        check_reductions(check, device, ties, single, ["sum", "prod", "any", "all", "count_nonzero", *positions])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_type(device, dtype):
+    require(device, dtype)
+    names = ["sum", "prod", "mean", "var", "any", "all"]
+    host = random((7, 4), dtype)
+    with Checks() as check:
+        check_reductions(check, device, host, 1, names + ([] if "complex" in dtype else ["min", "max", "argmax"]))
+
+
+def test_methods_and_options(device):
+    host = np.array([[100, 100, 3], [4, -5, 60]], np.int8)
+    x, floats = sm.asarray(host, device=device), host.astype(np.float32)
+    y = x.astype(sm.float32)
+    with Checks() as check:
+        for name in ("sum", "prod", "min", "max", "argmin", "argmax", "any", "all"):
+            check(getattr(x, name)(1), getattr(host, name)(1))
+            check(getattr(np, name)(x, axis=1, keepdims=True), getattr(host, name)(1, keepdims=True))
+        check(sm.sum(x, axis=1, dtype=sm.int8), host.sum(1, np.int8))
+        check(x.mean(1, sm.float32), host.mean(1, np.float32), ulps=4)
+        check(sm.var(y, axis=1, correction=1), floats.var(1, ddof=1), ulps=16)
+        check(y.std(1, ddof=1), floats.std(1, ddof=1), ulps=16)
+        check(np.std(y, axis=1), floats.std(1), ulps=16)
+        check(y.var(1, correction=3), np.full(2, np.nan, np.float32))
+
+
+def test_empty_arrays(device):
+    x = sm.asarray([], device=device)
+    assert [x.sum().item(), x.prod().item(), x.any().item(), x.all().item()] == [0, 1, False, True]
+    assert np.isnan(x.mean().item()) and np.isnan(x.var().item())
+    for name in ("min", "max", "argmin", "argmax"):
+        with pytest.raises(ValueError, match=name):
+            getattr(x, name)()
+    wide = sm.zeros((3, 0), dtype=sm.float32, device=device)
+    assert_matches(wide.sum(1), np.zeros(3, np.float32))
+    assert_matches(wide.max(0), np.zeros(0, np.float32))
+
+
+def test_the_first_of_ties_and_of_nans_wins(device):
+    host = np.zeros(100_000, np.float32)
+    assert sm.argmin(sm.asarray(host, device=device)).item() == 0
+    host[[70_001, 99_999]] = np.nan
+    assert sm.argmin(sm.asarray(host, device=device)).item() == 70_001
