@@ -60,7 +60,7 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
     host = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
     if host.dtype.kind == "O" and is_untyped and all(isinstance(item, int | float | complex) for item in host.flat):
         # Only integers of over 64 bits make NumPy keep numbers as objects.
-        dtype = result_type(bool, *host.flat) if dtype is None else dtype
+        dtype = result_type(zeros((), dtype=bool, device=device), *host.flat) if dtype is None else dtype
     elif host.dtype.kind not in "biufc":
         raise TypeError(
             f"asarray: the elements must be numbers, and NumPy reads this {type(obj).__name__} as {host.dtype}"

@@ -25,7 +25,7 @@ pub enum Operand {
 
 impl Operand {
     /// The operand that `object` is, if it is a Smelta array or a single number.
-    #[inline]
+    #[inline(always)]
     pub fn parse(object: &Bound<PyAny>) -> Result<Option<Self>> {
         if let Ok(array) = object.cast_exact::<PyArray>() {
             Ok(Some(Self::Array(array.get().value(object.py())?)))
@@ -39,7 +39,7 @@ impl Operand {
     }
 
     /// As [`Operand::parse`], with an error for anything else.
-    #[inline]
+    #[inline(always)]
     pub fn require(name: &str, object: &Bound<PyAny>) -> Result<Self> {
         match Self::parse(object)? {
             Some(operand) => Ok(operand),
@@ -54,6 +54,7 @@ impl Operand {
         })
     }
 
+    #[cold]
     fn parse_uncommon(object: &Bound<PyAny>) -> Result<Option<Self>> {
         static NUMPY_SCALAR: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let py = object.py();
@@ -107,7 +108,7 @@ impl Operand {
 }
 
 /// Calls `operation` on the operands, with any NumPy scalars as arrays on the device of the rest.
-#[inline]
+#[inline(always)]
 pub fn combine<const N: usize>(
     name: &str,
     operands: [&Operand; N],
@@ -121,6 +122,7 @@ pub fn combine<const N: usize>(
     Ok(operation(std::array::from_fn(|nth| settled[nth].plain_input().expect("all are settled")))?)
 }
 
+#[cold]
 fn settle(name: &str, operands: &[&Operand]) -> Result<Vec<Operand>> {
     let arrays =
         operands.iter().filter_map(|operand| if let Operand::Array(array) = operand { Some(array) } else { None });
