@@ -8,7 +8,7 @@ import pytest
 from scipy import special
 
 import smelta as sm
-from support import FLOATS, INTEGERS, REALS, Checks, division_ulps, nearest, random, require, supports
+from support import FLOATS, INTEGERS, REALS, Checks, device_info, division_ulps, nearest, random, require, supports
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -82,8 +82,13 @@ def test_exact_functions_give_numpys_bits(device, dtype):
             if name == "floor_divide" and dtype in FLOATS:
                 # The standard departs from NumPy here.
                 expected = np.where(np.isinf(host).any(axis=0), host[0] / host[1], expected)
-            signed_zeros = name not in ("maximum", "minimum") and (name, dtype) != ("nextafter", "float16")
-            check(getattr(sm, name)(*arguments(name, pair)), expected, signed_zeros=signed_zeros, label=name)
+            options = dict(
+                signed_zeros=name not in ("maximum", "minimum") and (name, dtype) != ("nextafter", "float16")
+            )
+            if (name, dtype) == ("nextafter", "float32") and not device_info(device)["exact_division"]:
+                # Such a device needn't have subnormals either, and may step from zero to the least normal number.
+                options.update(ulps=np.where(host[0] == 0, 2**23, 0))
+            check(getattr(sm, name)(*arguments(name, pair)), expected, **options, label=name)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

@@ -10,7 +10,7 @@ use smelta_core::{Bits, Scalar, ShapeText};
 
 use crate::arguments::Integers;
 use crate::array::PyArray;
-use crate::device::{DeviceArg, PyDevice};
+use crate::device::DeviceArg;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
@@ -146,8 +146,9 @@ impl PyArray {
         }
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyAny>, PyDevice))> {
-        Ok((py.import("smelta._creation")?.getattr("unpickle")?, (self.to_numpy(py)?, self.device(py))))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        let unpickle = py.import("smelta._creation")?.getattr("unpickle")?;
+        Ok((unpickle, (self.to_numpy(py)?, self.device(py))).into_pyobject(py)?)
     }
 }
 
