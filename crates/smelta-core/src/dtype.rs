@@ -58,6 +58,7 @@ impl DType {
         ]
     };
 
+    #[inline]
     const fn describe(self) -> (&'static str, Class, usize) {
         match self {
             Self::Bool => ("bool", Class::Bool, 1),
@@ -83,33 +84,42 @@ impl DType {
     }
 
     /// The bytes in one element.
+    #[inline]
     pub const fn size(self) -> usize {
         self.describe().2
     }
 
     /// Whether it is a signed or unsigned integer.
+    #[inline]
     pub const fn is_integer(self) -> bool {
         matches!(self.class(), Class::Signed | Class::Unsigned)
     }
 
     /// Whether it is a real floating-point type.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self.class(), Class::Float)
     }
 
     /// Whether it is a complex type.
+    #[inline]
     pub const fn is_complex(self) -> bool {
         matches!(self.class(), Class::Complex)
     }
 
     /// The type in which NumPy combines arrays of `self` and `other`.
+    #[inline]
     pub fn promote(self, other: Self) -> Self {
-        if self == other {
-            return self;
+        match (self, other) {
+            (Self::Bool, dtype) | (dtype, Self::Bool) => dtype,
+            _ if self == other => self,
+            _ => self.promote_distinct_numbers(other),
         }
+    }
+
+    fn promote_distinct_numbers(self, other: Self) -> Self {
         let (low, high) = if self.class() <= other.class() { (self, other) } else { (other, self) };
         let needed = match (low.class(), high.class()) {
-            (Class::Bool, _) => 0,
             (low_class, high_class) if low_class == high_class => low.size(),
             (_, Class::Signed) if low == Self::UInt64 => return Self::Float64,
             (_, Class::Signed) => 2 * low.size(),
@@ -120,6 +130,7 @@ impl DType {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub const fn class(self) -> Class {
         self.describe().1
     }
@@ -132,6 +143,7 @@ impl DType {
 
     /// The type in which NumPy takes the sine of this one.
     #[doc(hidden)]
+    #[inline]
     pub fn smallest_float(self) -> Self {
         match self.size() {
             _ if self.class() >= Class::Float => self,
@@ -143,6 +155,7 @@ impl DType {
 
     /// The type of a complex number's parts. Other types are their own.
     #[doc(hidden)]
+    #[inline]
     pub fn real(self) -> Self {
         match self {
             Self::Complex64 => Self::Float32,
@@ -153,6 +166,7 @@ impl DType {
 
     /// Whether a device needs float64 to hold it.
     #[doc(hidden)]
+    #[inline]
     pub fn is_double(self) -> bool {
         self.real() == Self::Float64
     }

@@ -110,8 +110,9 @@ impl Kernel {
             let row_is_ordered = self.program.reductions().any(|(_, op, _)| op.finds_position());
             order.sort_by_key(|&axis| {
                 let in_row = axis >= self.row_start;
-                let free = strides[axis] != 0 && !(in_row && row_is_ordered);
-                (in_row, Reverse(if free { strides[axis].unsigned_abs() } else { usize::MAX }))
+                // An axis that it ignores goes just outside its contiguous one, so that what is read again is still in cache.
+                let rank = if strides[axis] == 0 { 3 } else { 2 * strides[axis].unsigned_abs() };
+                (in_row, Reverse(if in_row && row_is_ordered { 0 } else { rank }))
             });
         }
         // Each merged axis is named by its last member, whose strides it takes.

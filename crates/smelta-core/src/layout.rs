@@ -13,7 +13,7 @@ pub type Shape = SmallVec<[usize; 4]>;
 pub type Strides = SmallVec<[isize; 4]>;
 
 /// Maps an index within `shape` to the position `offset + Σ index × stride`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Layout {
     pub shape: Shape,
@@ -21,8 +21,27 @@ pub struct Layout {
     pub offset: isize,
 }
 
+impl Clone for Layout {
+    /// Every recorded operation clones a layout, and `SmallVec::clone` goes element by element.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { shape: copy_of(&self.shape), strides: copy_of(&self.strides), offset: self.offset }
+    }
+}
+
+#[inline]
+fn copy_of<T: Copy + Default>(values: &[T]) -> SmallVec<[T; 4]> {
+    match values.len() {
+        length @ ..=4 => {
+            SmallVec::from_buf_and_len(std::array::from_fn(|nth| values.get(nth).copied().unwrap_or_default()), length)
+        }
+        _ => SmallVec::from_slice(values),
+    }
+}
+
 impl Layout {
     /// Row-major order.
+    #[inline]
     pub fn contiguous(shape: &[usize]) -> Self {
         let mut strides: Strides = smallvec![0; shape.len()];
         let mut step = 1;
@@ -34,16 +53,19 @@ impl Layout {
     }
 
     /// The number of indices.
+    #[inline]
     pub fn size(&self) -> usize {
         self.shape.iter().product()
     }
 
     /// Each axis's length and stride.
+    #[inline]
     pub fn axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
         self.shape.iter().copied().zip(self.strides.iter().copied())
     }
 
     /// The number of positions reached: the size, less what broadcasting repeats.
+    #[inline]
     pub fn footprint(&self) -> usize {
         self.axes().map(|(extent, stride)| if stride == 0 { extent.min(1) } else { extent }).product()
     }

@@ -46,6 +46,7 @@ macro_rules! define_ops {
             pub const TABLE: &[Self] = &[$(Self::$op),*];
 
             /// Its name in the Array API.
+            #[inline]
             pub fn name(self) -> &'static str {
                 match self {
                     Self::Cast => "astype",
@@ -58,6 +59,7 @@ macro_rules! define_ops {
             }
 
             /// The number of operands.
+            #[inline]
             pub fn arity(self) -> usize {
                 match self {
                     Self::Cast | Self::Real | Self::Imag => 1,
@@ -68,6 +70,7 @@ macro_rules! define_ops {
             }
 
             /// How its types are chosen.
+            #[inline]
             pub fn rule(self) -> TypeRule {
                 match self {
                     $(Self::$op => TypeRule::$rule,)*
@@ -76,6 +79,7 @@ macro_rules! define_ops {
             }
 
             /// Roughly the instructions that it takes.
+            #[inline]
             pub fn cost(self) -> u32 {
                 match self {
                     $(Self::$op => $cost,)*
@@ -84,6 +88,7 @@ macro_rules! define_ops {
             }
 
             /// Its C source for operands of `class`, if the table has one.
+            #[inline]
             pub fn c_source(self, class: Class) -> Option<&'static str> {
                 match (self, class) {
                     $($((Self::$op, $(Class::$class)|+) => Some($c),)+)*

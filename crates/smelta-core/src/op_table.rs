@@ -148,7 +148,7 @@ macro_rules! op_table {
         /// The magnitude of the first with the sign of the second.
         CopySign copysign(x, y) Float cost 1 { Float: "copysign(x, y)" => x.copysign(y); }
         /// The float next to the first, towards the second.
-        NextAfter nextafter(x, y) Float cost 10 { Float: "nextafter(x, y)" => Libm::<T>::nextafter(x, y); }
+        NextAfter nextafter(x, y) Float cost 10 { Float: "x == y ? y : nextafter(x, y)" => Libm::<T>::nextafter(x, y); }
 
         /// The square root.
         Sqrt sqrt(x) Float cost 8 { Float: "sqrt(x)" => x.sqrt(); }
@@ -186,7 +186,7 @@ macro_rules! op_table {
         /// `1 - erf(x)`, accurate for large values.
         Erfc erfc(x) Float cost 50 { Float: "erfc(x)" => Libm::<T>::erfc(x); }
         /// The logarithm of the magnitude of the gamma function.
-        Lgamma lgamma(x) Float cost 200 { Float: "lgamma(x)" => Libm::<T>::lgamma(x); }
+        Lgamma lgamma(x) Float cost 200 { Float: "isinf(x) ? fabs(x) : lgamma(x)" => Libm::<T>::lgamma(x); }
 
         /// The sine.
         Sin sin(x) Float cost 60 { Float: "sin(x)" => M::sin(x), else Libm::<T>::sin(x); }
@@ -207,11 +207,11 @@ macro_rules! op_table {
         /// The hyperbolic cosine.
         Cosh cosh(x) Float cost 25 { Float: "cosh(x)" => M::cosh(x), else Libm::<T>::cosh(x); }
         /// The hyperbolic tangent.
-        Tanh tanh(x) Float cost 20 { Float: "tanh(x)" => M::tanh(x); }
+        Tanh tanh(x) Float cost 20 { Float: "fabs(x) > 20 ? copysign(($T)1, x) : tanh(x)" => M::tanh(x); }
         /// The inverse hyperbolic sine.
         Asinh asinh(x) Float cost 50 { Float: "asinh(x)" => Libm::<T>::asinh(x); }
         /// The inverse hyperbolic cosine.
-        Acosh acosh(x) Float cost 50 { Float: "acosh(x)" => Libm::<T>::acosh(x); }
+        Acosh acosh(x) Float cost 50 { Float: "acosh(x)" => if x < 1.0 { T::NAN } else { Libm::<T>::acosh(x) }; }
         /// The inverse hyperbolic tangent.
         Atanh atanh(x) Float cost 40 { Float: "atanh(x)" => Libm::<T>::atanh(x); }
 

@@ -147,11 +147,13 @@ impl Pool {
     }
 
     /// The most bytes that it holds.
+    #[inline]
     pub fn limit(&self) -> usize {
         self.limit
     }
 
     /// The bytes in live buffers.
+    #[inline]
     pub fn in_use(&self) -> usize {
         self.in_use.load(Relaxed)
     }
@@ -162,6 +164,7 @@ impl Pool {
     }
 
     /// The bytes of all buffers ever handed out, which wraps: a clock that runs on allocation.
+    #[inline]
     pub fn handed_out(&self) -> usize {
         self.handed_out.load(Relaxed)
     }
@@ -179,11 +182,13 @@ impl Drop for Pool {
 
 impl Buffer {
     /// The address or handle that the allocator gave.
+    #[inline]
     pub fn memory(&self) -> u64 {
         self.memory
     }
 
     /// Its size in bytes.
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.capacity
     }

@@ -48,6 +48,7 @@ pub struct Store {
 
 impl Instr {
     /// The values that it reads.
+    #[inline]
     pub fn operands(&self) -> &[Id] {
         match self {
             Self::Apply { op, operands } => &operands[..op.arity()],
@@ -59,23 +60,27 @@ impl Instr {
 
 impl Program {
     /// Appends an instruction.
+    #[inline]
     pub fn push(&mut self, dtype: DType, instr: Instr) -> Id {
         self.values.push(Value { instr, dtype });
         Id::try_from(self.values.len() - 1).expect("the scheduler bounds a program's length")
     }
 
     /// Appends an element-wise operation.
+    #[inline]
     pub fn apply(&mut self, dtype: DType, op: Op, given: &[Id]) -> Id {
         let operands = std::array::from_fn(|nth| given.get(nth).copied().unwrap_or(0));
         self.push(dtype, Instr::Apply { op, operands })
     }
 
     /// The value with that id.
+    #[inline]
     pub fn value(&self, id: Id) -> &Value {
         &self.values[usize::from(id)]
     }
 
     /// The ids in order.
+    #[inline]
     pub fn ids(&self) -> std::ops::Range<Id> {
         0..self.values.len() as Id
     }

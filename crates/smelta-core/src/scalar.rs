@@ -21,6 +21,7 @@ pub type Bits = [u8; 16];
 
 impl Scalar {
     /// Its class. Integers count as signed.
+    #[inline]
     pub fn class(self) -> Class {
         match self {
             Self::Bool(_) => Class::Bool,
@@ -31,6 +32,7 @@ impl Scalar {
     }
 
     /// The real and imaginary parts.
+    #[inline]
     pub fn parts(self) -> (f64, f64) {
         match self {
             Self::Bool(value) => (value.into(), 0.0),
@@ -42,6 +44,7 @@ impl Scalar {
     }
 
     /// Whether `dtype` holds it, once a fraction is dropped. Only integer types can fail to.
+    #[inline]
     pub fn fits(self, dtype: DType) -> bool {
         let bits = 8 * dtype.size();
         let range = match dtype.class() {
@@ -60,13 +63,13 @@ impl Scalar {
     }
 
     /// The nearest element of `dtype`. Integers wrap.
+    #[inline]
     pub fn to_bits(self, dtype: DType) -> Bits {
         let (re, im) = self.parts();
         let single = |value: f64| u128::from((value as f32).to_bits());
         let bits = match dtype {
             DType::Bool => u128::from(re != 0.0 || im != 0.0),
-            // The hardware path of `from_f64` rounds twice.
-            DType::Float16 => f16::from_f64_const(re).to_bits().into(),
+            DType::Float16 => f16::from_f32(round_to_odd(re)).to_bits().into(),
             DType::Float32 => single(re),
             DType::Float64 => re.to_bits().into(),
             DType::Complex64 => single(re) | single(im) << 32,
@@ -97,6 +100,14 @@ impl Scalar {
             }
         }
     }
+}
+
+/// Truncates, and sets the last bit if anything was lost, so that a second rounding is as good as the only one.
+#[inline(always)]
+pub fn round_to_odd(x: f64) -> f32 {
+    let nearest = x as f32;
+    let truncated = nearest.to_bits().wrapping_sub((f64::from(nearest).abs() > x.abs()).into());
+    f32::from_bits(truncated | u32::from(f64::from(nearest) != x))
 }
 
 impl fmt::Display for Scalar {

@@ -1,10 +1,11 @@
 //! Builds each kernel once.
 
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smelta_core::{Program, Result, error};
 use smelta_driver::{Driver, Function};
 
@@ -18,6 +19,8 @@ type Variants = Vec<(Variant, Arc<Slot>)>;
 
 pub(crate) struct KernelCache {
     programs: Mutex<FxHashMap<Program, Variants>>,
+    /// The hashes of the programs that [`KernelCache::is_news`] has been asked about.
+    heard_of: Mutex<FxHashSet<u64>>,
     disk: DiskCache,
 }
 
@@ -30,7 +33,16 @@ pub(crate) struct Slot {
 
 impl KernelCache {
     pub fn new(disk: DiskCache) -> Self {
-        Self { programs: Mutex::default(), disk }
+        Self { programs: Mutex::default(), heard_of: Mutex::default(), disk }
+    }
+
+    /// A quick guess at whether a program has yet to be built: true the first time that it is asked.
+    pub fn is_news(&self, program: &Program) -> bool {
+        let mut heard_of = self.heard_of.lock().unwrap_or_else(PoisonError::into_inner);
+        if heard_of.len() >= MAX_PROGRAMS {
+            heard_of.clear();
+        }
+        heard_of.insert(FxBuildHasher.hash_one(program))
     }
 
     pub fn slot(&self, program: &Program, variant: &Variant) -> Arc<Slot> {

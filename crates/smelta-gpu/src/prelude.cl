@@ -1,7 +1,7 @@
 // The dialect that every kernel is written in: the common ground of OpenCL C 1.2 and CUDA C++.
 
 #ifdef __CUDACC_RTC__
-#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, MIN_GROUPS)
 #define INLINE static __device__ __forceinline__
 #define OUTLINE static __device__ __noinline__
 #define GLOBAL

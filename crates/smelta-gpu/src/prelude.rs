@@ -14,7 +14,8 @@ pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     let float64 = u8::from(device.float64);
     let defines =
         format!("#define GROUP_SIZE {group_size}\n#define HAS_FLOAT64 {float64}\n#define SHUFFLE_{shuffle} 1\n");
-    defines + include_str!("prelude.cl")
+    let n = crate::fused::tiling::tune("T_MINT", 1024) / group_size;
+    defines + &format!("#define MIN_GROUPS {n}\n") + include_str!("prelude.cl")
 }
 
 /// The prelude's name for a type.

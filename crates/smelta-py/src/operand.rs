@@ -114,9 +114,13 @@ pub fn combine<const N: usize>(
     operands: [&Operand; N],
     operation: impl FnOnce([Input; N]) -> smelta::Result<Array>,
 ) -> Result<Array> {
-    let inputs = operands.map(Operand::plain_input);
-    if inputs.iter().all(Option::is_some) {
-        return Ok(operation(inputs.map(|input| input.expect("all are plain")))?);
+    let mut inputs = [Input::Scalar(Scalar::Bool(false)); N];
+    if inputs
+        .iter_mut()
+        .zip(operands)
+        .all(|(input, operand)| operand.plain_input().map(|plain| *input = plain).is_some())
+    {
+        return Ok(operation(inputs)?);
     }
     let settled = settle(name, &operands)?;
     Ok(operation(std::array::from_fn(|nth| settled[nth].plain_input().expect("all are settled")))?)

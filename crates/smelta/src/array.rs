@@ -69,7 +69,7 @@ impl Array {
     }
 
     pub(crate) fn pending(runtime: &'static Runtime, dtype: DType, shape: &[usize], recipe: Recipe) -> Self {
-        Self::whole(Node::pending(runtime, dtype, shape, recipe))
+        Self::whole(Node::pending(runtime, dtype, Layout::contiguous(shape), recipe))
     }
 
     /// The same elements in a row-major node of their own.

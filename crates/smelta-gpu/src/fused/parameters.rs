@@ -27,6 +27,11 @@ fn scalars(program: &Program) -> (SmallVec<[(u16, DType); 64]>, usize) {
     (scalars, wide)
 }
 
+fn widest_field(scalars: &[(u16, DType)], variant: &Variant) -> DType {
+    let index = if variant.is_wide { DType::UInt64 } else { DType::UInt32 };
+    scalars.first().map(|&(_, dtype)| dtype).filter(|dtype| dtype.size() > index.size()).unwrap_or(index)
+}
+
 /// The fields of `Parameters`.
 pub(super) fn fields(program: &Program, variant: &Variant) -> String {
     let (scalars, wide) = scalars(program);
@@ -43,6 +48,8 @@ pub(super) fn fields(program: &Program, variant: &Variant) -> String {
         lines.push(format!("index_t offset{access}{strides};"));
     }
     lines.extend(scalars[wide..].iter().map(declare));
+    // Compilers disagree on whether a struct's size counts the padding at its end, so it has none.
+    lines.push(format!("{} end;", c_type(widest_field(&scalars, variant))));
     lines.join("\n    ")
 }
 
@@ -78,8 +85,8 @@ pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> 
     }
 
     scalars[wide..].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));
-    let alignment = scalars.first().map_or(0, |(_, dtype)| dtype.size()).max(index_size);
-    bytes.resize(bytes.len().next_multiple_of(alignment), 0);
+    let end = widest_field(&scalars, variant).size();
+    bytes.resize(bytes.len().next_multiple_of(end) + end, 0);
     bytes
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct Lanes {
 pub(crate) struct Walk {
     /// The adjacent indices in one block of the row.
     pub width: usize,
+    /// Whether the last block of the row's last axis may be short.
+    pub is_ragged: bool,
     /// The blocks in one step, whose loads are all in flight together.
     pub unroll: usize,
     /// Whether one step covers the row, so that values stay in registers from pass to pass.

@@ -5,14 +5,51 @@ use smelta_core::{Class, DType, Op, Result, Scalar, TypeRule, bail};
 use super::promote::{common_runtime, common_shape, common_type_of, describe, settle};
 use super::{complex, select::where_};
 use crate::Array;
-use crate::graph::{Action, Recipe, Source, Sources};
+use crate::graph::{Action, Node, Recipe, Source, Sources};
 use crate::operand::Input;
 
 pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
-    let name = op.name();
     if operands.len() != op.arity() {
-        bail!(InvalidArgument, "{name} takes {} operands, not {}", op.arity(), operands.len());
+        bail!(InvalidArgument, "{} takes {} operands, not {}", op.name(), op.arity(), operands.len());
     }
+    match apply_to_like_floats(op, operands) {
+        Some(array) => Ok(array),
+        None => promote_and_apply(op, operands),
+    }
+}
+
+/// The usual case, in which there is nothing to promote or broadcast. On small arrays, recording is most of an operation's time.
+#[inline]
+fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
+    let first = operands.iter().find_map(|operand| operand.array()).filter(|array| array.view.is_none())?;
+    let dtype = first.dtype();
+    let is_plain = matches!(dtype, DType::Float32 | DType::Float64)
+        && !matches!(op.rule(), TypeRule::Test | TypeRule::Logical)
+        && op.c_source(Class::Float).is_some()
+        && op != Op::Pow;
+    let is_alike = |operand: &Input| match operand {
+        Input::Array(array) => {
+            array.dtype() == dtype
+                && std::ptr::eq(array.runtime(), first.runtime())
+                && array.shape().iter().eq(first.shape())
+        }
+        Input::Scalar(number) => number.class() != Class::Complex,
+    };
+    if !(is_plain && operands.iter().all(is_alike)) {
+        return None;
+    }
+    let mut recipe = Recipe { action: Action::Apply(op), sources: Sources::new() };
+    for &operand in operands {
+        recipe.sources.push(match operand {
+            Input::Array(array) => Source::Array(array.clone()),
+            Input::Scalar(number) => Source::Constant(dtype, number.to_bits(dtype)),
+        });
+    }
+    Some(Array::whole(Node::pending(first.runtime(), dtype, first.node.layout.clone(), recipe)))
+}
+
+fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
+    let name = op.name();
     let runtime = common_runtime(name, operands)?;
     let shape = common_shape(name, operands)?;
     let device = &runtime.device;

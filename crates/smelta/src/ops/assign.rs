@@ -72,7 +72,7 @@ impl Array {
         let recipe = Recipe::new(Action::Assemble([region.clone()].into()), [source]);
         // SAFETY: the new node has this array's device, type and shape. Only `self`, which is borrowed
         // exclusively, holds the buffer's node, so the source doesn't read it.
-        unsafe { schedule::store_into(&Node::pending(runtime, self.dtype(), self.shape(), recipe), buffer) }
+        unsafe { schedule::store_into(&Self::pending(runtime, self.dtype(), self.shape(), recipe).node, buffer) }
     }
 
     /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.

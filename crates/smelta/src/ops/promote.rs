@@ -23,7 +23,7 @@ pub(super) fn common_runtime(name: &str, operands: &[Input]) -> Result<&'static 
 pub(super) fn common_shape(name: &str, operands: &[Input]) -> Result<Shape> {
     let shapes = || operands.iter().filter_map(|operand| operand.array()).map(Array::shape);
     let first = shapes().next().unwrap_or_default();
-    if shapes().skip(1).all(|shape| shape == first) {
+    if shapes().skip(1).all(|shape| shape.iter().eq(first)) {
         return Ok(Shape::from_slice(first));
     }
     layouts::broadcast_shapes(name, &shapes().collect::<Vec<_>>())
@@ -73,6 +73,7 @@ pub(super) fn common_type_of(operands: &[Input], device: &Device) -> DType {
 /// An operand as a source of `dtype`. Arrays are converted whatever is lost; a number must fit.
 pub(super) fn settle(name: &str, operand: Input, dtype: DType) -> Result<Source> {
     match operand {
+        Input::Array(array) if array.dtype() == dtype => Ok(Source::Array(array.clone())),
         Input::Array(array) => Ok(Source::Array(array.convert(name, dtype)?)),
         Input::Scalar(number) => {
             if number.class() == Class::Complex && !dtype.is_complex() && dtype != DType::Bool {

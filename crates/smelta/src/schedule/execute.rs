@@ -23,6 +23,10 @@ type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
 pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const Node, Arc<Buffer>)>) -> Result<()> {
     let mut unfinished: Unfinished = begun.into_iter().collect();
+    let is_one_launch = matches!(&steps[..], [only] if only.kernel.row_start == only.kernel.extents.len());
+    if !is_one_launch {
+        runtime.backend.prepare(&steps.iter().map(|step| &step.kernel).collect::<SmallVec<[_; 8]>>());
+    }
     for step in steps {
         for written in step.outputs.iter().filter(|written| written.is_complete && written.reason != Reason::Requested)
         {

@@ -50,7 +50,7 @@ impl Budget {
     /// The most bytes that its arguments take: a pointer, an offset and strides for each access,
     /// a divisor for each axis, and the launch's own sizes.
     pub fn argument_bytes(&self, rank: usize) -> usize {
-        self.accesses * 8 * (rank + 3) + self.scalar_bytes + 16 * rank + 96
+        self.accesses * 8 * (rank + 3) + self.scalar_bytes + 16 * rank + 112
     }
 }
 

@@ -19,6 +19,7 @@ pub(super) struct Graph {
 
 pub(super) struct Item {
     pub node: Arc<Node>,
+    pub size: usize,
     /// How to compute it, unless it is stored.
     pub action: Option<Action>,
     edges: Range<usize>,
@@ -59,31 +60,33 @@ impl Graph {
         let mut items: Vec<Item> = Vec::with_capacity(USUAL_SIZE);
         let mut edges = Vec::with_capacity(2 * USUAL_SIZE);
         let mut numbers = FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default());
-        let mut number = |node: &Arc<Node>, items: &mut Vec<Item>| {
+        // A node met for the first time gets the next number, and is added to `found`.
+        let mut number = |node: &Arc<Node>, found: &mut Vec<Arc<Node>>| {
+            let next = numbers.len();
             *numbers.entry(Arc::as_ptr(node)).or_insert_with(|| {
-                let (node, summary) = (node.clone(), Summary::default());
-                items.push(Item { node, action: None, edges: 0..0, users: 0, is_root: false, is_held: false, summary });
-                items.len() - 1
+                found.push(node.clone());
+                next
             })
         };
-        for root in roots.iter().filter(|root| root.is_pending()) {
-            let root = number(root, &mut items);
-            items[root].is_root = true;
-        }
+        let mut found = Vec::new();
+        roots.iter().filter(|root| root.is_pending()).for_each(|root| _ = number(root, &mut found));
+        items.extend(found.drain(..).map(|root| Item { is_root: true, ..Item::new(root) }));
         let mut next = 0;
-        while let Some(node) = items.get(next).map(|item| item.node.clone()) {
-            if let Some(recipe) = &*node.recipe() {
-                items[next].action = Some(recipe.action.clone());
-                items[next].edges = edges.len()..edges.len() + recipe.sources.len();
-                edges.extend(recipe.sources.iter().map(|source| match source {
-                    Source::Constant(dtype, bits) => Edge::Constant(*dtype, *bits),
-                    Source::Array(array) => {
-                        let item = number(&array.node, &mut items);
-                        items[item].users += 1;
-                        Edge::Item { item, view: array.view.clone() }
-                    }
-                }));
+        while let Some(item) = items.get_mut(next) {
+            let first_edge = edges.len();
+            if let Some(recipe) = &*item.node.recipe() {
+                item.action = Some(recipe.action.clone());
+                for source in &recipe.sources {
+                    edges.push(match source {
+                        Source::Constant(dtype, bits) => Edge::Constant(*dtype, *bits),
+                        Source::Array(array) => {
+                            Edge::Item { item: number(&array.node, &mut found), view: array.view.clone() }
+                        }
+                    });
+                }
             }
+            item.edges = first_edge..edges.len();
+            items.extend(found.drain(..).map(Item::new));
             next += 1;
         }
         let mut graph = Self { order: Vec::with_capacity(items.len()), items, edges };
@@ -96,6 +99,11 @@ impl Graph {
     }
 
     fn sort(&mut self) {
+        for edge in &self.edges {
+            if let Edge::Item { item, .. } = *edge {
+                self.items[item].users += 1;
+            }
+        }
         for item in &mut self.items {
             item.is_held = item.is_root || Arc::strong_count(&item.node) > item.users + 1;
         }
@@ -132,7 +140,7 @@ impl Graph {
 
     fn summarize(&self, index: usize) -> Summary {
         let item = &self.items[index];
-        let size = item.node.layout.size();
+        let size = item.size;
         match item.action {
             Some(Action::Apply(op)) => {
                 let operands = self.summarize_operands(index, size);
@@ -164,11 +172,13 @@ impl Graph {
     fn summarize_operands(&self, index: usize, size: usize) -> Summary {
         let mut total = Summary::default();
         let mut previous = None;
-        for (index, layout) in self.edges(index).iter().filter_map(|edge| self.operand(edge)) {
-            if previous.replace((index, layout)) == Some((index, layout)) {
+        for edge in self.edges(index) {
+            let Edge::Item { item, view } = edge else { continue };
+            if previous.replace((item, view)) == Some((item, view)) {
                 continue;
             }
-            let (operand, footprint) = (&self.items[index], layout.footprint());
+            let operand = &self.items[*item];
+            let footprint = view.as_ref().map_or(operand.size, |view| view.footprint());
             let each = match operand.action {
                 // What is costly beneath a broadcast gets stored, so it counts as a small load.
                 _ if footprint < size => Summary { source: footprint, length: 1, ..Summary::default() },
@@ -202,8 +212,13 @@ impl Graph {
 }
 
 impl Item {
+    fn new(node: Arc<Node>) -> Self {
+        let (size, summary) = (node.layout.size(), Summary::default());
+        Self { node, size, action: None, edges: 0..0, users: 0, is_root: false, is_held: false, summary }
+    }
+
     /// Whether it is much larger than its inputs.
     pub fn is_broadcast(&self) -> bool {
-        limits::expands(self.node.layout.size(), self.summary.source)
+        limits::expands(self.size, self.summary.source)
     }
 }

@@ -81,9 +81,11 @@ impl Emitter<'_> {
     pub(super) fn conditions(&self, point: Point, varies: Varies) -> Vec<String> {
         let outer = self.variant.lanes.iter().zip(point.0).filter(|&(_, lane)| lane > 0);
         let outer = outer.map(|(lanes, lane)| format!("has{}_{lane}", lanes.axis));
-        // In a loop, the first block of each step has been checked already.
-        let is_sure = point.0[ROW] == 0 && self.variant.walk.is_some_and(|walk| !walk.is_resident);
-        let row = (varies.along_row() && !is_sure).then(|| format!("has{}_{}", self.variant.rank - 1, point.0[ROW]));
+        let row = self.variant.walk.filter(|_| varies.along_row()).and_then(|walk| {
+            let lane = if walk.is_ragged { point.0[ROW] } else { point.0[ROW] / walk.width * walk.width };
+            // In a loop, the first block of each step has been checked already.
+            (lane > 0 || walk.is_resident).then(|| format!("has{}_{lane}", self.variant.rank - 1))
+        });
         outer.chain(row).collect()
     }
 
@@ -110,7 +112,11 @@ impl Emitter<'_> {
             let (scale, step) =
                 if lanes.is_packed { (lanes.count, "1".into()) } else { (1, format!("p.lane_blocks[{place}]")) };
             line!(self, "const index_t i{axis}_0 = block{axis} * {scale};");
-            self.later_lanes(axis, 0, lanes.count, &step, "");
+            for lane in 1..lanes.count {
+                let index = format!("i{axis}_0 + {lane} * {step}");
+                line!(self, "const bool has{axis}_{lane} = {index} < p.extent{axis};");
+                line!(self, "const index_t i{axis}_{lane} = has{axis}_{lane} ? {index} : i{axis}_0;");
+            }
         }
     }
 
@@ -125,7 +131,17 @@ impl Emitter<'_> {
                 self.take_digit(&format!("i{axis}_{first}"), &format!("rest{first}"), axis, axis == row_start);
             }
             line!(self, "i{last}_{first} *= {};", walk.width);
-            self.later_lanes(last, first, walk.width, "1", &format!("has{last}_{first} && "));
+            if walk.is_ragged {
+                line!(self, "const index_t left{first} = has{last}_{first} ? p.extent{last} - i{last}_{first} : 0;");
+            }
+            for (nth, lane) in (first..first + walk.width).enumerate().skip(1) {
+                if walk.is_ragged {
+                    line!(self, "const bool has{last}_{lane} = {nth} < left{first};");
+                    line!(self, "const index_t i{last}_{lane} = i{last}_{first} + (has{last}_{lane} ? {nth} : 0);");
+                } else {
+                    line!(self, "const index_t i{last}_{lane} = i{last}_{first} + {nth};");
+                }
+            }
         }
     }
 
@@ -142,14 +158,6 @@ impl Emitter<'_> {
             line!(self, "index_t {digit} = {number};");
         } else {
             line!(self, "TAKE_DIGIT({digit}, {number}, p.blocks{axis});");
-        }
-    }
-
-    fn later_lanes(&mut self, axis: usize, first: usize, count: usize, step: &str, guard: &str) {
-        for nth in 1..count {
-            let (lane, index) = (format!("{axis}_{}", first + nth), format!("i{axis}_{first} + {nth} * {step}"));
-            line!(self, "const bool has{lane} = {guard}{index} < p.extent{axis};");
-            line!(self, "const index_t i{lane} = has{lane} ? {index} : i{axis}_{first};");
         }
     }
 }

@@ -76,8 +76,10 @@ impl<'a> Emitter<'a> {
             line!(self, "VECTOR({}, {length}, {raw}) vector;", c_type(pattern.dtype));
             (0..length).for_each(|nth| line!(self, "vector.at[{nth}] = {};", self.name(value, lane(nth))));
             line!(self, "*(GLOBAL {raw}*)&{} = vector.raw;", target(self, first));
-            line!(self, "}} else {{");
-            (0..length - 1).for_each(|nth| store_one(self, lane(nth)));
+            if condition(self, first) != condition(self, lane(length - 1)) {
+                line!(self, "}} else {{");
+                (0..length - 1).for_each(|nth| store_one(self, lane(nth)));
+            }
             line!(self, "}}");
         }
     }

@@ -98,13 +98,23 @@ impl Emitter<'_> {
                     (exists.map(|exists| exists + " && ").unwrap_or_default(), self.position_in_row(point));
                 line!(self, "if ({exists}{beats}) {{ {name} = {value}; {name}_at = {at}; }}");
             } else {
-                terms.push(exists.map(|exists| format!("({exists} ? {value} : start_{name})")).unwrap_or(value));
+                terms.push((exists, value));
             }
         }
+        // Neighbours are added first, and are masked together where they exist together.
+        let masked = |(exists, value): &(Option<String>, String)| match exists {
+            Some(exists) => format!("({exists} ? {value} : start_{name})"),
+            None => value.clone(),
+        };
         while terms.len() > 1 {
-            terms = terms.chunks(2).map(|pair| self.functions.apply(op.combine(), *dtype, *dtype, pair)).collect();
+            let mut add = |pair: &[(Option<String>, String)]| {
+                let is_shared = pair[0].0 == pair[1].0;
+                let values = [0, 1].map(|nth| if is_shared { pair[nth].1.clone() } else { masked(&pair[nth]) });
+                (pair[0].0.clone().filter(|_| is_shared), self.functions.apply(op.combine(), *dtype, *dtype, &values))
+            };
+            terms = terms.chunks_exact(2).map(&mut add).collect();
         }
-        if let Some(term) = terms.pop() {
+        if let Some(term) = terms.first().map(masked) {
             let folded = self.functions.apply(op.combine(), *dtype, *dtype, &[name.clone(), term]);
             line!(self, "{name} = {folded};");
         }

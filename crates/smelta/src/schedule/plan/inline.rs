@@ -51,7 +51,7 @@ impl Planner<'_> {
                 Edge::Item { item, view } => {
                     new_accesses += 1;
                     let layout = view.as_deref().unwrap_or(&graph.items[*item].node.layout);
-                    if view.is_some() || layout.shape != *shape {
+                    if view.is_some() || !layout.shape.iter().eq(shape) {
                         let domain = entry.domain.as_ref().unwrap_or(&self.plan.drafts[this.draft].domain);
                         let layout = layout.broadcast_to(shape).expect("operands broadcast to their node");
                         *map = self.number(self.plan.maps[*map].then(&layout, domain).ok_or(Reason::Reshape)?);
