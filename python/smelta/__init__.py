@@ -19,6 +19,7 @@ from . import _smelta
 from ._creation import *
 from ._dtypes import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
+from ._io import *
 from ._manipulation import *
 from ._smelta import *
 from ._smelta import __version__ as __version__

@@ -1,9 +1,13 @@
 //! What the Python module and the command need beyond the public API. Nothing here is stable.
 
+use std::io::{Read, Write};
+
 use smelta_core::{Api, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::graph::early::BlockingHook;
+pub use crate::io::destination::is_stream;
+use crate::io::{about, io_error, npy};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
@@ -33,6 +37,17 @@ pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) 
 /// Computes an array, and fills `bytes`, which has its size, with its elements in row-major order.
 pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
     array.read_bytes(bytes)
+}
+
+/// Reads one `.npy` array from a stream, which errors call `name`, and leaves what follows unread.
+pub fn load_from(source: &mut dyn Read, name: &str, device: &Device) -> Result<Array> {
+    npy::read(source, None, device).map_err(|cause| about("load", name, &cause))
+}
+
+/// Writes a `.npy` array to a stream, which errors call `name`.
+pub fn save_to(sink: &mut dyn Write, name: &str, array: &Array) -> Result<()> {
+    let written = array.to_bytes().and_then(|elements| npy::write(sink, array, &elements).map_err(io_error));
+    written.map_err(|cause| about("save", name, &cause))
 }
 
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.
