@@ -10,9 +10,9 @@ import sys
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_matches, random, require
 
 import smelta as sm
+from support import DTYPES, assert_matches, random, require
 
 SHAPES = [(), (0,), (5,), (3, 0, 2), (2, 3, 4), (1,) * 32]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")

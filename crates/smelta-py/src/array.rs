@@ -214,7 +214,13 @@ impl PyArray {
     }
 
     fn __repr__(&self, py: Python) -> Result<String> {
-        Ok(format!("{:?}", self.value(py)?))
+        let value = self.value(py)?;
+        Ok(released(py, || internal::python_repr(&value))?)
+    }
+
+    fn __str__(&self, py: Python) -> Result<String> {
+        let value = self.value(py)?;
+        Ok(released(py, || internal::text(&value, None))?)
     }
 }
 
