@@ -1,0 +1,55 @@
+//! Quotients, whole powers and square roots.
+
+use std::convert::identity;
+
+use super::parts::{Parts, pick};
+
+/// Smith's method, which never squares the divisor, on operands scaled to a safe range.
+pub(super) fn divide(z: &Parts, w: &Parts) -> Parts {
+    let (z_scale, w_scale) = (z.safe_scale(identity), w.safe_scale(identity));
+    let (z, w) = (z.scaled(&z_scale), w.scaled(&w_scale));
+    // Multiplying both by i, where need be, makes the divisor's real part the larger.
+    let is_steep = w.im.abs().greater(w.re.abs());
+    let turn = |z: &Parts| (pick(&is_steep, -&z.im, &z.re), pick(&is_steep, &z.re, &z.im));
+    let ((a, b), (c, d)) = (turn(&z), turn(&w));
+    // Dividing by zero divides each part by +0.
+    let slope = pick(&c.equal(0), &d, &d / &c);
+    let divisor = &c + d * &slope;
+    Parts::new((&a + &b * &slope) / &divisor, (b - a * slope) / divisor).scaled(w_scale / z_scale)
+}
+
+pub(super) fn reciprocal(z: &Parts) -> Parts {
+    divide(&Parts::new(z.constant(1.0), z.constant(0.0)), z)
+}
+
+/// Repeated squaring. The reciprocal comes first, so that a result too small to hold is zero and not 1/∞.
+pub(super) fn integer_power(z: Parts, power: i32) -> Parts {
+    match power {
+        ..0 => integer_power(reciprocal(&z), -power),
+        0 => Parts::new(z.constant(1.0), z.constant(0.0)),
+        1 => z,
+        _ if power % 2 == 0 => integer_power(z.times(&z), power / 2),
+        _ => integer_power(z.clone(), power - 1).times(&z),
+    }
+}
+
+/// `z / |z|`, or zero.
+pub(super) fn sign(z: &Parts) -> Parts {
+    let z = z.scaled(z.safe_scale(identity));
+    let (length, is_zero) = (z.abs(), z.is_zero());
+    let has_no_direction = z.is_nan() | z.re.isinf() & z.im.isinf();
+    let unit = |part: &crate::Array| {
+        let cosine = pick(&part.isinf(), part.sign(), part / &length);
+        pick(&is_zero, 0.0, pick(&has_no_direction, f64::NAN, cosine))
+    };
+    Parts::new(unit(&z.re), unit(&z.im))
+}
+
+/// The larger part of the root is `√((|x| + |z|) / 2)`, which has no cancellation, and the smaller follows from it.
+pub(super) fn sqrt(z: &Parts) -> Parts {
+    let (scaled, height, is_left) = (z.scaled(z.safe_scale(identity)), z.im.abs(), z.re.less(0));
+    let larger = ((scaled.re.abs() + scaled.abs()) * 0.5).sqrt() * z.safe_scale(|scale| scale.sqrt().recip());
+    let larger = pick(&height.isinf(), &height, larger);
+    let smaller = pick(&(larger.equal(0) | height.isinf()), &height, &height / (&larger * 2.0));
+    Parts::new(pick(&is_left, &smaller, &larger), pick(&is_left, larger, smaller).copysign(&z.im))
+}
