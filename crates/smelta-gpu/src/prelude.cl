@@ -1,13 +1,19 @@
 // The dialect that every kernel is written in: the common ground of OpenCL C 1.2 and CUDA C++.
 
 #ifdef __CUDACC_RTC__
-#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, MIN_GROUPS)
+// Any kernel can run in groups of 256, and stating that bound only makes the compiler spill registers.
+#if MAX_GROUP_SIZE > 256
+#define KERNEL extern "C" __global__ __launch_bounds__(MAX_GROUP_SIZE)
+#else
+#define KERNEL extern "C" __global__
+#endif
 #define INLINE static __device__ __forceinline__
 #define OUTLINE static __device__ __noinline__
 #define GLOBAL
 #define LOCAL __shared__
 #define LOCAL_ID threadIdx.x
 #define GROUP_ID blockIdx.x
+#define GROUP_SIZE blockDim.x
 #define BARRIER() __syncthreads()
 #define LOG2(x) (31 - __clz((int)(x)))
 #define mul_hi __umulhi
@@ -29,6 +35,7 @@ typedef unsigned long long u64;
 #define LOCAL __local
 #define LOCAL_ID ((unsigned int)get_local_id(0))
 #define GROUP_ID get_group_id(0)
+#define GROUP_SIZE ((unsigned int)get_local_size(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define LOG2(x) (31 - clz((unsigned int)(x)))
 typedef char i8;

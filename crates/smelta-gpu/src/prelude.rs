@@ -2,7 +2,7 @@
 
 use smelta_core::{DType, DeviceInfo, Shuffle};
 
-/// The prelude for a device, in a kernel whose groups have `group_size` work-items.
+/// The prelude for a device, in a kernel whose groups have up to `group_size` work-items.
 pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     let shuffle = match device.shuffle {
         // A warp's shuffle names all 32 lanes.
@@ -13,9 +13,8 @@ pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     };
     let float64 = u8::from(device.float64);
     let defines =
-        format!("#define GROUP_SIZE {group_size}\n#define HAS_FLOAT64 {float64}\n#define SHUFFLE_{shuffle} 1\n");
-    let n = crate::fused::tiling::tune("T_MINT", 1024) / group_size;
-    defines + &format!("#define MIN_GROUPS {n}\n") + include_str!("prelude.cl")
+        format!("#define MAX_GROUP_SIZE {group_size}\n#define HAS_FLOAT64 {float64}\n#define SHUFFLE_{shuffle} 1\n");
+    defines + include_str!("prelude.cl")
 }
 
 /// The prelude's name for a type.

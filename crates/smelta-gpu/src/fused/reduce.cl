@@ -12,9 +12,9 @@
 // Swaps `count` words with the work-item whose local id differs in the bit `mask`.
 #define SWAP_THROUGH_MEMORY(words, count, mask)                                         \
     BARRIER();                                                                          \
-    for (int w = 0; w < count; w++) scratch[w * GROUP_SIZE + LOCAL_ID] = words[w];      \
+    for (int w = 0; w < count; w++) scratch[w * MAX_GROUP_SIZE + LOCAL_ID] = words[w];  \
     BARRIER();                                                                          \
-    for (int w = 0; w < count; w++) words[w] = scratch[w * GROUP_SIZE + (LOCAL_ID ^ mask)]
+    for (int w = 0; w < count; w++) words[w] = scratch[w * MAX_GROUP_SIZE + (LOCAL_ID ^ mask)]
 
 #ifdef SHUFFLE_WIDTH
 #define SWAP(words, count, mask)                                                        \
@@ -39,7 +39,7 @@
 // apart: adjacent where memory runs along the row, and far apart where it runs across.
 // Each pass folds the row into private totals, which the work-items then combine.
 KERNEL void fused($buffers const Parameters p) {
-    LOCAL u32 scratch[$scratch_words * GROUP_SIZE];
+    LOCAL u32 scratch[$scratch_words * MAX_GROUP_SIZE];
 #if $split
     const u32 part = (u32)GROUP_ID / (u32)p.part_groups;
 #else

@@ -8,7 +8,8 @@ pub(super) const VECTOR_BYTES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Variant {
-    pub group_size: usize,
+    /// The launch may have smaller groups.
+    pub max_group_size: usize,
     /// Whether positions need 64 bits.
     pub is_wide: bool,
     pub rank: usize,

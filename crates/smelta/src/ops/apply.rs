@@ -5,7 +5,7 @@ use smelta_core::{Class, DType, Op, Result, Scalar, TypeRule, bail};
 use super::promote::{common_runtime, common_shape, common_type_of, describe, settle};
 use super::{complex, select::where_};
 use crate::Array;
-use crate::graph::{Action, Node, Recipe, Source, Sources};
+use crate::graph::{Action, Constant, Node, Recipe, Source, Sources};
 use crate::operand::Input;
 
 pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -42,7 +42,7 @@ fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
     for &operand in operands {
         recipe.sources.push(match operand {
             Input::Array(array) => Source::Array(array.clone()),
-            Input::Scalar(number) => Source::Constant(dtype, number.to_bits(dtype)),
+            Input::Scalar(number) => Source::constant(number, dtype),
         });
     }
     Some(Array::whole(Node::pending(first.runtime(), dtype, first.node.layout.clone(), recipe)))
@@ -91,8 +91,8 @@ fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
 fn widen_half(source: Source) -> Source {
     match source {
         Source::Array(array) if array.dtype() == DType::Float16 => Source::Array(array.unary(Op::Cast, DType::Float32)),
-        Source::Constant(DType::Float16, bits) => {
-            Source::Constant(DType::Float32, Scalar::from_bytes(&bits, DType::Float16).to_bits(DType::Float32))
+        Source::Constant(Constant { bits, dtype: DType::Float16 }) => {
+            Source::constant(Scalar::from_bytes(&bits, DType::Float16), DType::Float32)
         }
         other => other,
     }

@@ -28,7 +28,7 @@ impl Array {
     /// Zeros with this array's shape, type and device.
     #[must_use]
     pub fn zeros_like(&self) -> Self {
-        let zero = Source::Constant(self.dtype(), Default::default());
+        let zero = Source::constant(Scalar::Int(0), self.dtype());
         Self::pending(self.runtime(), self.dtype(), self.shape(), Recipe::new(Action::Copy, [zero]))
     }
 

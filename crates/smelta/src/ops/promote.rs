@@ -82,7 +82,7 @@ pub(super) fn settle(name: &str, operand: Input, dtype: DType) -> Result<Source>
             if !number.fits(dtype) {
                 bail!(Overflow, "{name}: {number} is out of range for {dtype}");
             }
-            Ok(Source::Constant(dtype, number.to_bits(dtype)))
+            Ok(Source::constant(number, dtype))
         }
     }
 }

@@ -54,6 +54,7 @@ pub(super) struct Map {
     pub offset: isize,
     /// Trailing zeros are left off, so that a map stays the same when its domain gains a row.
     strides: Strides,
+    axes: AxisSet,
     /// The length and stride of an unrolled axis, or `(1, 0)`.
     pub inner: (usize, isize),
 }
@@ -63,7 +64,8 @@ impl Map {
         while strides.last() == Some(&0) {
             strides.pop();
         }
-        Self { offset, strides, inner: if inner.1 == 0 { (1, 0) } else { inner } }
+        let axes = strides.iter().rev().fold(0, |axes, &stride| axes << 1 | AxisSet::from(stride != 0));
+        Self { offset, strides, axes, inner: if inner.1 == 0 { (1, 0) } else { inner } }
     }
 
     /// The map from [`Domain::of`] a layout's shape to that layout's positions.
@@ -78,7 +80,7 @@ impl Map {
 
     /// The axes along which it moves.
     pub fn axes(&self) -> AxisSet {
-        self.strides.iter().rev().fold(0, |axes, &stride| axes << 1 | AxisSet::from(stride != 0))
+        self.axes
     }
 
     pub fn is_unrolled(&self) -> bool {

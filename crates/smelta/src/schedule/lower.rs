@@ -10,7 +10,7 @@ use super::Reason;
 use super::domain::members;
 use super::plan::{Draft, How, Operand, Plan};
 use super::snapshot::{Edge, Graph};
-use crate::graph::{Action, Node};
+use crate::graph::{Action, Constant, Node};
 
 /// A kernel whose buffers are those of its inputs followed by those of its outputs.
 pub(super) struct Step {
@@ -161,7 +161,7 @@ impl<'a> Lowering<'a> {
         match operand {
             Operand::Use(used) => self.values[used as usize].unwrap_or_else(|| self.load(used as usize)),
             Operand::Constant { item, nth } => {
-                let Edge::Constant(dtype, bits) = self.graph.edges(item as usize)[nth as usize] else {
+                let Edge::Constant(Constant { bits, dtype }) = self.graph.edges(item as usize)[nth as usize] else {
                     unreachable!("the planner names only constant edges")
                 };
                 self.kernel.scalars.push(bits);

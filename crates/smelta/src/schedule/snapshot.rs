@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
-use smelta_core::{Bits, DType, Layout};
+use smelta_core::Layout;
 
 use super::limits;
-use crate::graph::{Action, Node, Source};
+use crate::graph::{Action, Constant, Node, Source};
 
 pub(super) struct Graph {
     pub items: Vec<Item>,
@@ -32,7 +32,7 @@ pub(super) struct Item {
 
 pub(super) enum Edge {
     Item { item: usize, view: Option<Arc<Layout>> },
-    Constant(DType, Bits),
+    Constant(Constant),
 }
 
 /// Estimates of what an item takes to compute, if all that is pending beneath it is computed with it.
@@ -54,39 +54,63 @@ pub(super) struct Summary {
     pub has_history: bool,
 }
 
+/// Numbers the nodes in the order in which they are met.
+#[derive(Default)]
+struct Numbering {
+    count: usize,
+    shared: FxHashMap<*const Node, usize>,
+    /// The numbered nodes that have no item yet.
+    found: Vec<Arc<Node>>,
+}
+
+impl Numbering {
+    fn of(&mut self, node: &Arc<Node>) -> usize {
+        // A node with one holder is met only once.
+        if Arc::strong_count(node) == 1 { self.add(node) } else { self.shared(node) }
+    }
+
+    fn shared(&mut self, node: &Arc<Node>) -> usize {
+        let number = *self.shared.entry(Arc::as_ptr(node)).or_insert(self.count);
+        if number == self.count { self.add(node) } else { number }
+    }
+
+    fn add(&mut self, node: &Arc<Node>) -> usize {
+        self.found.push(node.clone());
+        self.count += 1;
+        self.count - 1
+    }
+
+    fn add_found_to(&mut self, items: &mut Vec<Item>) {
+        items.extend(self.found.drain(..).map(Item::new));
+    }
+}
+
 impl Graph {
     pub fn snapshot(roots: &[&Arc<Node>]) -> Self {
         const USUAL_SIZE: usize = 128;
         let mut items: Vec<Item> = Vec::with_capacity(USUAL_SIZE);
         let mut edges = Vec::with_capacity(2 * USUAL_SIZE);
-        let mut numbers = FxHashMap::with_capacity_and_hasher(USUAL_SIZE, Default::default());
-        // A node met for the first time gets the next number, and is added to `found`.
-        let mut number = |node: &Arc<Node>, found: &mut Vec<Arc<Node>>| {
-            let next = numbers.len();
-            *numbers.entry(Arc::as_ptr(node)).or_insert_with(|| {
-                found.push(node.clone());
-                next
-            })
-        };
-        let mut found = Vec::new();
-        roots.iter().filter(|root| root.is_pending()).for_each(|root| _ = number(root, &mut found));
-        items.extend(found.drain(..).map(|root| Item { is_root: true, ..Item::new(root) }));
+        let mut numbering = Numbering::default();
+        roots.iter().filter(|root| root.is_pending()).for_each(|root| _ = numbering.shared(root));
+        numbering.add_found_to(&mut items);
+        items.iter_mut().for_each(|root| root.is_root = true);
+
         let mut next = 0;
         while let Some(item) = items.get_mut(next) {
-            let first_edge = edges.len();
+            item.edges.start = edges.len();
             if let Some(recipe) = &*item.node.recipe() {
                 item.action = Some(recipe.action.clone());
                 for source in &recipe.sources {
-                    edges.push(match source {
-                        Source::Constant(dtype, bits) => Edge::Constant(*dtype, *bits),
+                    match source {
+                        Source::Constant(constant) => edges.push(Edge::Constant(*constant)),
                         Source::Array(array) => {
-                            Edge::Item { item: number(&array.node, &mut found), view: array.view.clone() }
+                            edges.push(Edge::Item { item: numbering.of(&array.node), view: array.view.clone() });
                         }
-                    });
+                    }
                 }
             }
-            item.edges = first_edge..edges.len();
-            items.extend(found.drain(..).map(Item::new));
+            item.edges.end = edges.len();
+            numbering.add_found_to(&mut items);
             next += 1;
         }
         let mut graph = Self { order: Vec::with_capacity(items.len()), items, edges };

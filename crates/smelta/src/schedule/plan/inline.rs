@@ -13,7 +13,7 @@ use crate::schedule::snapshot::Edge;
 /// Where a node's operands are needed, if it is computed within a kernel.
 struct Entry {
     /// The kernel's domain, if that has to change.
-    domain: Option<Domain>,
+    domain: Option<Box<Domain>>,
     /// The map into the shape that the operands share.
     map: usize,
     span: AxisSet,
@@ -47,12 +47,12 @@ impl Planner<'_> {
         let mut new_accesses = 0;
         for (edge, map) in edges.iter().zip(&mut maps) {
             match edge {
-                Edge::Constant(dtype, _) => budget.scalar_bytes += dtype.size(),
+                Edge::Constant(constant) => budget.scalar_bytes += constant.dtype.size(),
                 Edge::Item { item, view } => {
                     new_accesses += 1;
                     let layout = view.as_deref().unwrap_or(&graph.items[*item].node.layout);
                     if view.is_some() || !layout.shape.iter().eq(shape) {
-                        let domain = entry.domain.as_ref().unwrap_or(&self.plan.drafts[this.draft].domain);
+                        let domain = entry.domain.as_deref().unwrap_or(&self.plan.drafts[this.draft].domain);
                         let layout = layout.broadcast_to(shape).expect("operands broadcast to their node");
                         *map = self.number(self.plan.maps[*map].then(&layout, domain).ok_or(Reason::Reshape)?);
                     }
@@ -70,7 +70,7 @@ impl Planner<'_> {
         budget.instructions += entry.unrolled.unwrap_or(0);
         let draft = &mut self.plan.drafts[this.draft];
         if !draft.outputs.is_empty() {
-            let rank = entry.domain.as_ref().unwrap_or(&draft.domain).extents.len();
+            let rank = entry.domain.as_deref().unwrap_or(&draft.domain).extents.len();
             let at_most = limits::Budget { accesses: budget.accesses + new_accesses, ..budget };
             if at_most.argument_bytes(rank) > self.target.device.max_argument_bytes {
                 return Err(Reason::Arguments);
@@ -84,7 +84,7 @@ impl Planner<'_> {
         draft.budget = budget;
         draft.computed.push(used);
         if let Some(domain) = entry.domain {
-            draft.domain = domain;
+            draft.domain = *domain;
         }
         let operands = std::array::from_fn(|nth| match edges.get(nth) {
             Some(&Edge::Item { item, .. }) => self.add_use(item, this.draft, maps[nth], entry.span),
@@ -94,6 +94,7 @@ impl Planner<'_> {
         Ok(())
     }
 
+    #[inline]
     fn enter_elementwise(&self, this: Use) -> Result<Entry, Reason> {
         let (map, summary) = (&self.plan.maps[this.map], self.graph.items[this.item].summary);
         let mut entry = Entry { domain: None, map: this.map, span: this.span, unrolled: None };
@@ -103,7 +104,7 @@ impl Planner<'_> {
             // It is computed once for each use of an element.
         } else if summary.row > 0 {
             // Deciding here, above the reduction, lets what follows it be its epilogue if it is stored.
-            entry.domain = Some(self.with_repeats_as_row(domain, repeated, summary.row)?);
+            entry.domain = Some(self.with_repeats_as_row(domain, repeated, summary.row)?.into());
         } else if repeated != domain.row
             && !limits::repeats_cheaply(summary.cost, domain.size(repeated), domain.size(this.span))
         {
@@ -138,7 +139,7 @@ impl Planner<'_> {
         let obstacle = match self.with_row(domain, map, repeated, &row) {
             Ok(domain) if !prefers_unrolling => {
                 let map = self.number(start.along_row(&domain, row.iter().map(|&(_, stride)| stride)));
-                return Ok(Entry { span: domain.axes(), domain: Some(domain), map, unrolled: None });
+                return Ok(Entry { span: domain.axes(), domain: Some(domain.into()), map, unrolled: None });
             }
             outcome => outcome.err().unwrap_or(Reason::OtherAxes),
         };
