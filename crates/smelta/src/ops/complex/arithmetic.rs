@@ -1,8 +1,9 @@
-//! Quotients, whole powers and square roots.
+//! Quotients, directions and square roots.
 
 use std::convert::identity;
 
 use super::parts::{Parts, pick};
+use crate::Array;
 
 /// Smith's method, which never squares the divisor, on operands scaled to a safe range.
 pub(super) fn divide(z: &Parts, w: &Parts) -> Parts {
@@ -22,23 +23,12 @@ pub(super) fn reciprocal(z: &Parts) -> Parts {
     divide(&Parts::new(z.constant(1.0), z.constant(0.0)), z)
 }
 
-/// Repeated squaring. The reciprocal comes first, so that a result too small to hold is zero and not 1/∞.
-pub(super) fn integer_power(z: Parts, power: i32) -> Parts {
-    match power {
-        ..0 => integer_power(reciprocal(&z), -power),
-        0 => Parts::new(z.constant(1.0), z.constant(0.0)),
-        1 => z,
-        _ if power % 2 == 0 => integer_power(z.times(&z), power / 2),
-        _ => integer_power(z.clone(), power - 1).times(&z),
-    }
-}
-
 /// `z / |z|`, or zero.
 pub(super) fn sign(z: &Parts) -> Parts {
     let z = z.scaled(z.safe_scale(identity));
     let (length, is_zero) = (z.abs(), z.is_zero());
     let has_no_direction = z.is_nan() | z.re.isinf() & z.im.isinf();
-    let unit = |part: &crate::Array| {
+    let unit = |part: &Array| {
         let cosine = pick(&part.isinf(), part.sign(), part / &length);
         pick(&is_zero, 0.0, pick(&has_no_direction, f64::NAN, cosine))
     };

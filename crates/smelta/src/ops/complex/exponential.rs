@@ -1,6 +1,5 @@
 //! The exponential, and the functions made of it.
 
-use super::logarithm::log;
 use super::parts::{Parts, pick};
 use crate::Array;
 
@@ -33,13 +32,6 @@ pub(super) fn expm1(z: &Parts) -> Parts {
     let Parts { re, im } = exp_with(z, &cos, &sin);
     let near_zero = z.re.expm1() * &cos + (0.0 - sin.square() / (&cos + 1.0));
     Parts::new(pick(&(z.re.abs().less(1) & cos.greater(0)), near_zero, re - 1.0), im)
-}
-
-/// `exp(w log z)`, whose error grows with that exponent's magnitude.
-pub(super) fn pow(z: &Parts, w: &Parts) -> Parts {
-    let Parts { re, im } = exp(&w.times(&log(z)));
-    let (is_one, is_zero) = (w.is_zero(), z.is_zero() & w.re.greater(0));
-    Parts::new(pick(&is_one, 1.0, pick(&is_zero, 0.0, re)), pick(&(is_one | is_zero), 0.0, im))
 }
 
 /// The hyperbolic sine and cosine of the real part, each still to be multiplied by the third value.
