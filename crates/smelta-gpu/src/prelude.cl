@@ -19,6 +19,8 @@
 #define mul_hi __umulhi
 #define as_uint __float_as_uint
 #define as_float __uint_as_float
+#define as_ulong (u64)__double_as_longlong
+#define as_double __longlong_as_double
 typedef signed char i8;
 typedef long long i64;
 typedef unsigned long long u64;
@@ -51,10 +53,12 @@ typedef unsigned int u32;
 typedef u8 boolean;
 typedef u16 f16;  // its bits: arithmetic goes through f32
 typedef float f32;
-typedef struct __attribute__((aligned(8))) { f32 re, im; } c64;
+typedef float2 c64;
+#define re x
+#define im y
 #if HAS_FLOAT64
 typedef double f64;
-typedef struct __attribute__((aligned(16))) { f64 re, im; } c128;
+typedef double2 c128;
 #endif
 
 #ifdef __CUDACC_RTC__

@@ -1,14 +1,3 @@
-// Copies a value of `count` words to an array of them, or declares one from there.
-#define PACK(type, count, name, words) {                                                \
-    union { u32 word[count]; type value; } packed = {{0}};                              \
-    packed.value = name;                                                                \
-    for (int w = 0; w < count; w++) (words)[w] = packed.word[w];                        \
-}
-#define UNPACK(type, count, name, words)                                                \
-    union { u32 word[count]; type value; } packed_##name;                               \
-    for (int w = 0; w < count; w++) packed_##name.word[w] = (words)[w];                 \
-    const type name = packed_##name.value
-
 // Swaps `count` words with the work-item whose local id differs in the bit `mask`.
 #define SWAP_THROUGH_MEMORY(words, count, mask)                                         \
     BARRIER();                                                                          \

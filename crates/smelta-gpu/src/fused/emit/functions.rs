@@ -56,8 +56,10 @@ impl Functions {
             (_, DType::Bool) => format!("{value} != 0"),
             _ if from.is_float() && to.is_integer() => {
                 let [least, most] = [Reduction::Max, Reduction::Min].map(|op| literal(op.identity(to), to));
+                // Mesa's compiler crashes on a conversion straight to 8 bits.
+                let through = c_type(if to.size() < 4 { DType::Int32 } else { to });
                 let source =
-                    format!("x != x ? 0 : x <= ($T){least} ? {least} : x >= ($T){most} ? {most} : ({})x", c_type(to));
+                    format!("x != x ? 0 : x <= ($T){least} ? {least} : x >= ($T){most} ? {most} : ({through})x");
                 self.call(&format!("{to}_from"), from, to, &source, 1, &[value.into()])
             }
             _ => format!("({}){value}", c_type(to)),

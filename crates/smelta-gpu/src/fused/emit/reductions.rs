@@ -122,36 +122,24 @@ impl Emitter<'_> {
 
     /// Combines the totals of the work-items that share a row, and returns the most words swapped at once.
     fn combine(&mut self, totals: &[Total]) -> usize {
-        let position_words = if self.variant.is_wide { 2 } else { 1 };
+        let index_type = if self.variant.is_wide { DType::UInt64 } else { DType::UInt32 };
+        let variables = |total: &Total| {
+            let position = total.op.finds_position().then(|| (format!("{}_at", total.name), index_type));
+            [(total.name.clone(), total.dtype)].into_iter().chain(position)
+        };
         let words =
-            |total: &Total| total.dtype.size().div_ceil(4) + usize::from(total.op.finds_position()) * position_words;
+            |total: &Total| variables(total).flat_map(|(name, dtype)| to_words(&name, dtype)).collect::<Vec<_>>();
         let mut most = 0;
-        for batch in totals.chunks(MAX_SWAPPED_WORDS / totals.iter().map(words).max().unwrap_or(1)) {
-            // Each variable with its type, and the word at which it starts.
-            let mut fields = Vec::new();
-            let mut count = 0;
-            for total in batch {
-                fields.push((total.name.clone(), c_type(total.dtype), count, total.dtype.size().div_ceil(4)));
-                if total.op.finds_position() {
-                    fields.push((
-                        format!("{}_at", total.name),
-                        "index_t",
-                        count + words(total) - position_words,
-                        position_words,
-                    ));
-                }
-                count += words(total);
-            }
-            most = most.max(count);
-
+        for batch in totals.chunks(MAX_SWAPPED_WORDS / totals.iter().map(|total| words(total).len()).max().unwrap_or(1))
+        {
+            let words: Vec<_> = batch.iter().flat_map(words).collect();
+            most = most.max(words.len());
             line!(self, "FOR_EACH_PARTNER(mask) {{");
-            line!(self, "u32 words[{count}];");
-            for (name, c_type, start, length) in &fields {
-                line!(self, "PACK({c_type}, {length}, {name}, words + {start});");
-            }
-            line!(self, "SWAP(words, {count}, mask);");
-            for (name, c_type, start, length) in &fields {
-                line!(self, "UNPACK({c_type}, {length}, other_{name}, words + {start});");
+            line!(self, "u32 words[] = {{{}}};", words.join(", "));
+            line!(self, "SWAP(words, {}, mask);", words.len());
+            let mut next_word = 0;
+            for (name, dtype) in batch.iter().flat_map(variables) {
+                line!(self, "const {} other_{name} = {};", c_type(dtype), from_words(&mut next_word, dtype));
             }
             batch.iter().for_each(|total| self.merge_with_partner(total));
             line!(self, "}}");
@@ -176,6 +164,32 @@ impl Emitter<'_> {
         } else {
             let merged = self.functions.apply(op.combine(), *dtype, *dtype, &[name.clone(), other]);
             line!(self, "{name} = {merged};");
+        }
+    }
+}
+
+/// The 32-bit words of a value.
+fn to_words(value: &str, dtype: DType) -> Vec<String> {
+    match dtype {
+        _ if dtype.is_complex() => ["re", "im"].map(|part| to_words(&format!("{value}.{part}"), dtype.real())).concat(),
+        DType::Float32 => vec![format!("as_uint({value})")],
+        DType::Float64 => to_words(&format!("as_ulong({value})"), DType::UInt64),
+        _ if dtype.size() == 8 => vec![format!("(u32){value}"), format!("(u32)({value} >> 32)")],
+        _ => vec![format!("(u32){value}")],
+    }
+}
+
+/// An initialiser that undoes [`to_words`], taking from the array `words` at `next`.
+fn from_words(next: &mut usize, dtype: DType) -> String {
+    let mut part = |dtype| from_words(next, dtype);
+    match dtype {
+        _ if dtype.is_complex() => format!("{{{}, {}}}", part(dtype.real()), part(dtype.real())),
+        DType::Float32 => format!("as_float({})", part(DType::UInt32)),
+        DType::Float64 => format!("as_double({})", part(DType::UInt64)),
+        _ if dtype.size() == 8 => format!("({} | (u64){} << 32)", part(DType::UInt32), part(DType::UInt32)),
+        _ => {
+            *next += 1;
+            format!("({})words[{}]", c_type(dtype), *next - 1)
         }
     }
 }
