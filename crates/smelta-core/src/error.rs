@@ -6,11 +6,8 @@ use std::fmt;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. The message names the cause; [`Error::kind`] is for programs.
-#[derive(Clone, Debug)]
-pub struct Error {
-    kind: ErrorKind,
-    message: Box<str>,
-}
+#[derive(Clone)]
+pub struct Error(Box<(ErrorKind, Box<str>)>);
 
 /// The class of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,18 +43,25 @@ impl Error {
     #[doc(hidden)]
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Box<str>>) -> Self {
-        Self { kind, message: message.into() }
+        // One pointer wide, so that the results of the quick paths stay in registers.
+        Self(Box::new((kind, message.into())))
     }
 
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.0
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.0.1)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error").field("kind", &self.kind()).field("message", &self.0.1).finish()
     }
 }
 

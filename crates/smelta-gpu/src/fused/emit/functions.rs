@@ -86,9 +86,7 @@ impl Functions {
         let is_routine = |function: &Function| function.cost >= ROUTINE_COST;
         let inlined_cost: u32 = self.0.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
         let define = |function: &Function| {
-            let is_outlined = inlined_cost > crate::fused::tiling::tune("T_INL", MAX_INLINED_COST as usize) as u32
-                && is_routine(function)
-                && function.calls > 1;
+            let is_outlined = inlined_cost > MAX_INLINED_COST && is_routine(function) && function.calls > 1;
             format!("{} {}", if is_outlined { "OUTLINE" } else { "INLINE" }, function.text)
         };
         self.0.values().map(define).collect::<Vec<_>>().join("\n")

@@ -36,9 +36,9 @@ impl Planner<'_> {
         let this = self.plan.uses[used];
         let (entry, shape) = match graph.items[this.item].action {
             Some(Action::Reduce { op, axes }) => {
-                (self.enter_reduction(this, op, axes.into())?, &graph.folded(this.item).1.shape)
+                (self.enter_reduction(this, op, axes.into())?, &graph.folded(this.item).1.shape[..])
             }
-            _ => (self.enter_elementwise(this)?, &graph.items[this.item].node.layout.shape),
+            _ => (self.enter_elementwise(this)?, &graph.items[this.item].node.layout.shape[..]),
         };
 
         let edges = graph.edges(this.item);
@@ -51,7 +51,7 @@ impl Planner<'_> {
                 Edge::Item { item, view } => {
                     new_accesses += 1;
                     let layout = view.as_deref().unwrap_or(&graph.items[*item].node.layout);
-                    if view.is_some() || !layout.shape.iter().eq(shape) {
+                    if view.is_some() || !layout.shape.iter().eq(shape.iter()) {
                         let domain = entry.domain.as_deref().unwrap_or(&self.plan.drafts[this.draft].domain);
                         let layout = layout.broadcast_to(shape).expect("operands broadcast to their node");
                         *map = self.number(self.plan.maps[*map].then(&layout, domain).ok_or(Reason::Reshape)?);
@@ -86,10 +86,12 @@ impl Planner<'_> {
         if let Some(domain) = entry.domain {
             draft.domain = *domain;
         }
-        let operands = std::array::from_fn(|nth| match edges.get(nth) {
-            Some(&Edge::Item { item, .. }) => self.add_use(item, this.draft, maps[nth], entry.span),
-            _ => Operand::Constant { item: this.item as u32, nth: nth as u32 },
-        });
+        let mut operands = [0, 1, 2].map(|nth| Operand::Constant { item: this.item as u32, nth });
+        for ((operand, edge), map) in operands.iter_mut().zip(edges).zip(maps) {
+            if let Edge::Item { item, .. } = *edge {
+                *operand = self.add_use(item, this.draft, map, entry.span);
+            }
+        }
         self.plan.uses[used].how = entry.unrolled.map_or(How::Compute(operands), |n| How::Unroll(operands[0], n));
         Ok(())
     }
