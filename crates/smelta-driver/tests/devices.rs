@@ -5,8 +5,15 @@ use std::thread;
 use smelta_core::{Api, DeviceInfo, ErrorKind};
 use smelta_driver::{Driver, Function, Memory, discover, open};
 
+/// The devices that `SMELTA_TEST_DEVICES` names, or else all that there are. The CPU has no driver.
 fn devices() -> impl Iterator<Item = DeviceInfo> {
-    [Api::Cuda, Api::OpenCl].into_iter().flat_map(|api| discover(api).unwrap_or_default())
+    let all: Vec<_> = [Api::Cuda, Api::OpenCl].into_iter().flat_map(|api| discover(api).unwrap_or_default()).collect();
+    let Ok(names) = std::env::var("SMELTA_TEST_DEVICES") else { return all.into_iter() };
+    let find = |name: &str| {
+        let is_named = |info: &&DeviceInfo| [name, &format!("{name}:0")].contains(&info.id().as_str());
+        all.iter().find(is_named).unwrap_or_else(|| panic!("SMELTA_TEST_DEVICES: there is no {name}")).clone()
+    };
+    names.split(',').filter(|&name| name != "cpu").map(find).collect::<Vec<_>>().into_iter()
 }
 
 fn drivers() -> impl Iterator<Item = Box<dyn Driver>> {

@@ -1,4 +1,4 @@
-//! NVRTC by itself, where it is installed.
+//! NVRTC by itself, where it is installed. With `SMELTA_TEST_NVRTC` set, it has to be.
 
 use smelta_core::{ErrorKind, Result};
 use smelta_driver::compile_cuda;
@@ -8,7 +8,7 @@ const SOURCE: &str = r#"extern "C" __global__ void f(float* x) { x[0] = sqrtf(x[
 /// Gives `None` without NVRTC, once it has checked that the error has the remedy.
 fn compile(source: &str, architecture: u32) -> Option<Result<Vec<u8>>> {
     match compile_cuda(source, architecture) {
-        Err(error) if error.kind() == ErrorKind::Device => {
+        Err(error) if error.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
             println!("{error}");
             assert!(error.to_string().contains("pip install nvidia-cuda-nvrtc"));
             None
