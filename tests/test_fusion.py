@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
+from support import run_python
 
 
 @contextlib.contextmanager
@@ -149,3 +150,21 @@ def test_a_dying_input_gives_its_buffer_to_the_result(device):
     sm.eval(doubled)
     np.testing.assert_array_equal(np.asarray(x), host * 2 + host)
     np.testing.assert_array_equal(np.asarray(kept), host)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sm.exp(x) * x + sm.sqrt(x)",
+        "(x - x.mean(axis=0)) / x.std(axis=0)",
+        "sm.argmin(sm.sum((x[:, None, :] - x[:50]) ** 2, axis=2), axis=1)",
+    ],
+)
+def test_peak_memory_is_that_of_inputs_and_outputs(device, formula):
+    code = f"""
+        x = sm.asarray(np.ones((50_000, 16), "float32"))
+        result = {formula}
+        sm.eval(result)
+        print(sm.stats().peak_bytes / (x.nbytes + result.nbytes))
+    """
+    assert 1 <= float(run_python(code, SMELTA_DEVICE=device)) <= 1.1
