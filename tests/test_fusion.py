@@ -168,3 +168,19 @@ def test_peak_memory_is_that_of_inputs_and_outputs(device, formula):
         print(sm.stats().peak_bytes / (x.nbytes + result.nbytes))
     """
     assert 1 <= float(run_python(code, SMELTA_DEVICE=device)) <= 1.1
+
+
+def test_a_reduction_under_a_held_broadcast_is_not_repeated(device):
+    x = sm.asarray(random_inputs(50)[0], device=device)
+    gaps = x[:, None] - x
+    gaps = gaps / sm.sum(gaps * gaps)
+    assert [float(gaps[nth, nth]) for nth in range(2)] == [0, 0]
+    assert "sum" not in sm.explain(gaps[2, 2] + 1)
+
+
+def test_very_many_results_and_pieces():
+    x = sm.asarray([1, 2], device="cpu")
+    results = [x + nth for nth in range(70_000)]
+    sm.eval(*results)
+    np.testing.assert_array_equal(np.asarray(sm.stack(results)), np.arange(70_000)[:, None] + [1, 2])
+    assert int(sm.sum(sm.stack([x] * 70_000))) == 210_000

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
+from support import run_python
 
 LENGTHS = [1, 2, 3, 3, 4, 4, 5, 8, 8, 12, 16, 33, 64, 130, 300]
 MAX_SIZE = 60_000
@@ -171,6 +172,8 @@ class Program:
         if host.ndim == 0:
             return
         index = self.index(host.shape, new_axes=False)
+        if self.random.random() < 0.3:
+            index = tuple(slice(self.random.randint(0, 1), self.random.choice([-1, None])) for _ in host.shape)
         value = self.partner(np.shape(host[index])) if self.random.random() < 0.8 else (np.array(5), 5)
         in_place = self.random.random() < 0.5
         self.log.append(f"assign {index} of {host.shape} from {value[0].shape}, adding: {in_place}")
@@ -215,6 +218,17 @@ def program_count(device):
 @pytest.mark.parametrize("share", range(4))
 def test_fused(device, share):
     run_programs(device, range(share, program_count(device), 4))
+
+
+def test_under_memory_pressure(device):
+    """Most of the limit is taken before the programs start."""
+    code = f"""
+        import sys; sys.path.insert(0, {os.path.dirname(__file__)!r})
+        from test_random_programs import run_programs
+        ballast = sm.asarray(np.zeros(9 << 20, "uint8"), device="{device}")
+        run_programs("{device}", range({program_count(device) // 5}))
+    """
+    run_python(code, SMELTA_MEMORY_LIMIT="16M")
 
 
 def test_unfused(device):

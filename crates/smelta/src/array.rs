@@ -96,7 +96,8 @@ impl Array {
 pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> {
     let arrays: SmallVec<[_; 4]> = arrays.into_iter().collect();
     by_device(&arrays).iter().try_for_each(|nodes| {
-        nodes[0].runtime.make_room(0);
+        let pending = nodes.iter().filter(|node| node.is_pending());
+        nodes[0].runtime.make_room(pending.map(|node| node.bytes()).fold(0, usize::saturating_add));
         schedule::store(nodes, Reason::Requested)
     })
 }

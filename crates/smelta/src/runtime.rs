@@ -1,18 +1,25 @@
 //! An opened device.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use smelta_core::{Api, Backend, Result};
 use smelta_cpu::Cpu;
 use smelta_gpu::Gpu;
 
 use crate::Device;
-use crate::graph::early::IdleReductions;
+use crate::graph::watch::{Gate, WeakNodes};
 use crate::schedule::limits::{Memory, Target};
+use crate::schedule::{self, Pinned, Reason};
 use crate::settings::settings;
 
 pub(crate) struct Runtime {
     pub device: Device,
     pub backend: Box<dyn Backend>,
-    pub idle_reductions: IdleReductions,
+    /// The pending nodes that keep large buffers alive.
+    pub watched: WeakNodes,
+    pub gate: Gate,
+    /// The pool's clock when they were last weighed.
+    weighed_at: AtomicUsize,
     fuse: bool,
 }
 
@@ -24,25 +31,32 @@ impl Runtime {
             _ => Box::new(Gpu::open(info, settings.memory_limit)?),
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
-        Ok(Self { device: device.clone(), backend, idle_reductions: IdleReductions::default(), fuse: settings.fuse })
-    }
-
-    pub fn memory(&self) -> Memory {
-        let pool = self.backend.pool();
-        Memory { in_use: pool.in_use(), limit: pool.limit(), clock: pool.handed_out() }
+        let (watched, gate, weighed_at) = Default::default();
+        Ok(Self { device: device.clone(), backend, watched, gate, weighed_at, fuse: settings.fuse })
     }
 
     pub fn target(&self) -> Target<'_> {
-        Target { device: self.backend.info(), memory_limit: self.backend.pool().limit(), fuse: self.fuse }
+        Target {
+            device: self.backend.info(),
+            memory_limit: self.backend.pool().limit(),
+            fuse: self.fuse,
+            is_frugal: false,
+        }
     }
 
-    /// Before `bytes` more are allocated, lets go of inputs that only idle reductions hold, if memory is short.
+    pub fn pinned(&self) -> Pinned {
+        Pinned::new(self.watched.revive(&self.gate))
+    }
+
+    /// Before `bytes` more are allocated, stores the pending values that hold more than they take, if memory is short.
     pub fn make_room(&self, bytes: usize) {
-        let Memory { in_use, limit, clock } = self.memory();
-        self.idle_reductions.relieve(Memory {
-            in_use: in_use.saturating_add(bytes),
-            limit,
-            clock: clock.wrapping_add(bytes),
-        });
+        let pool = self.backend.pool();
+        let (in_use, clock) = (pool.in_use().saturating_add(bytes), pool.handed_out().wrapping_add(bytes));
+        if (Memory { in_use, limit: pool.limit(), clock }).is_time_to_weigh(self.weighed_at.load(Relaxed)) {
+            self.weighed_at.store(pool.handed_out(), Relaxed);
+            for values in self.pinned().worth_storing(&self.target()) {
+                schedule::store_early(&values.iter().collect::<Vec<_>>(), Reason::MemoryPressure);
+            }
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::{Node, Recipe};
 
 /// The stored nodes that nothing holds but `recipes`, the pending nodes that only those hold, and `also_held_by`.
 ///
-/// The caller has locked the recipes, so no other thread can come to hold what is returned.
+/// The caller has locked the recipes and closed the device's gate, so no other thread can come to hold what is returned.
 pub(crate) fn held_only_by<'a>(
     recipes: impl IntoIterator<Item = &'a Recipe>,
     also_held_by: &[Arc<Node>],
@@ -39,8 +39,7 @@ impl Tally {
         for node in recipe.arrays().map(|array| &array.node) {
             let holders = self.holders.entry(Arc::as_ptr(node)).or_default();
             *holders += 1;
-            // A weak holder may yet compute a pending node, and so read all beneath it.
-            if *holders == Arc::strong_count(node) && (Arc::weak_count(node) == 0 || !node.is_pending()) {
+            if *holders == Arc::strong_count(node) {
                 self.owned.push(node.clone());
             }
         }

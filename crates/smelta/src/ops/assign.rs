@@ -11,13 +11,15 @@ use smelta_core::{Layout, Result, ShapeText, bail};
 
 use super::layouts;
 use super::promote::{common_runtime, settle};
-use crate::graph::{Action, Node, Recipe, Source};
+use crate::graph::{Action, Node, Recipe, Source, Sources};
 use crate::operand::Input;
 use crate::schedule::{self, Reason};
 use crate::{Array, Index, Operand};
 
 /// A view counts as small up to this fraction of its node.
 const SMALL_FRACTION: usize = 4;
+/// The bytes that can be copied in the time that a search takes over one node.
+const BYTES_COPIED_PER_NODE: usize = 1024;
 
 impl Array {
     /// Assigns to the elements that a basic index picks. The value broadcasts to their shape, and
@@ -60,6 +62,28 @@ impl Array {
             return Ok(());
         }
 
+        // If a copy is needed and most of it would be overwritten, as in a stencil's update, only the border is copied.
+        let is_mostly_new = !self.is_sole_owner() && 2 * region.size() > self.size();
+        match is_mostly_new.then(|| border_around(region, self.shape())).flatten() {
+            Some(border) => self.rebuild(border, region, source),
+            None => self.write_in_place(region, source),
+        }
+    }
+
+    fn rebuild(&mut self, mut regions: Vec<Layout>, region: &Layout, source: Source) -> Result<()> {
+        let mut sources: Sources =
+            regions.iter().map(|slab| self.window(slab).map(Source::Array)).collect::<Result<_>>()?;
+        sources.push(source);
+        regions.push(region.clone());
+        let recipe = Recipe { action: Action::Assemble(regions.into()), sources };
+        let rebuilt = Self::pending(self.runtime(), self.dtype(), self.shape(), recipe);
+        // Nothing could fuse with it later, and this way each turn of a loop runs the same kernels.
+        rebuilt.eval()?;
+        *self = rebuilt;
+        Ok(())
+    }
+
+    fn write_in_place(&mut self, region: &Layout, mut source: Source) -> Result<()> {
         if let Source::Array(array) = &mut source
             && !self.is_sole_owner()
             && array.layout().footprint() < self.size()
@@ -70,9 +94,10 @@ impl Array {
         self.own_buffer()?;
         let buffer = self.node.buffer.get().expect("an owned array is stored").clone();
         let recipe = Recipe::new(Action::Assemble([region.clone()].into()), [source]);
+        let write = Self::pending(self.runtime(), self.dtype(), self.shape(), recipe);
         // SAFETY: the new node has this array's device, type and shape. Only `self`, which is borrowed
         // exclusively, holds the buffer's node, so the source doesn't read it.
-        unsafe { schedule::store_into(&Self::pending(runtime, self.dtype(), self.shape(), recipe).node, buffer) }
+        unsafe { schedule::store_into(&write.node, buffer) }
     }
 
     /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.
@@ -102,11 +127,19 @@ impl Array {
 
     /// Makes this array the whole of a stored node that nothing else holds.
     fn own_buffer(&mut self) -> Result<()> {
-        if let Some(readers) = self.node.readers.get().filter(|_| !self.is_sole_owner()) {
-            let readers = readers.take();
-            if readers.iter().map(|reader| reader.bytes()).sum::<usize>() <= self.node.bytes() {
-                schedule::store(&readers.iter().collect::<Vec<_>>(), Reason::Requested)?;
+        let (runtime, bytes) = (self.runtime(), self.node.bytes());
+        let store_if_smaller = |holders: Vec<Arc<Node>>, room: usize| {
+            if holders.iter().map(|holder| holder.bytes()).sum::<usize>() <= room {
+                schedule::store_early(&holders.iter().collect::<Vec<_>>(), Reason::Overwritten);
             }
+        };
+        if let Some(readers) = self.node.readers.get().filter(|_| !self.is_sole_owner()) {
+            store_if_smaller(readers.revive(&runtime.gate), bytes);
+            readers.clear();
+        }
+        // Other holders, such as reductions, take a search, which is worth it if it costs less than the copy.
+        if !self.is_sole_owner() && !self.node.is_pending() && runtime.watched.len() * BYTES_COPIED_PER_NODE <= bytes {
+            store_if_smaller(runtime.pinned().holders_of(&self.node), bytes / SMALL_FRACTION);
         }
         if self.view.is_some() || !self.is_sole_owner() {
             *self = self.copied();
@@ -134,4 +167,23 @@ impl Array {
             _ => self,
         }
     }
+}
+
+/// If `region` is a box within a row-major array of `shape`, the slabs that make up the rest of the array.
+fn border_around(region: &Layout, shape: &[usize]) -> Option<Vec<Layout>> {
+    let mut rest = Layout::contiguous(shape);
+    if region.strides != rest.strides {
+        return None;
+    }
+    let mut slabs = Vec::new();
+    for (axis, &extent) in shape.iter().enumerate() {
+        let (start, count) = ((region.offset / rest.strides[axis]) as usize % extent, region.shape[axis]);
+        for (start, count) in [(0, start), (start + count, extent.checked_sub(start + count)?)] {
+            let mut slab = rest.clone();
+            slab.narrow(axis, start, count, 1);
+            slabs.extend((count > 0).then_some(slab));
+        }
+        rest.narrow(axis, start, count, 1);
+    }
+    Some(slabs)
 }

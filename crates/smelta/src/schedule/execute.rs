@@ -1,6 +1,6 @@
 //! Gives each step its buffers, and runs it.
 
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, MutexGuard, RwLockReadGuard};
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use tracing::Level;
 use super::Reason;
 use super::explain::StepText;
 use super::lower::Step;
+use crate::graph::watch::Gate;
 use crate::graph::{Node, Recipe, ownership};
 use crate::runtime::Runtime;
 
@@ -54,7 +55,7 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
         return Ok(());
     }
 
-    let mut donors = Donors { step, recipes: &recipes, dying: None };
+    let mut donors = Donors { step, recipes: &recipes, gate: &runtime.gate, closed: None, dying: None };
     let mut outputs = SmallVec::<[Arc<Buffer>; 4]>::new();
     for (nth, written) in step.outputs.iter().enumerate() {
         outputs.push(match unfinished.remove(&Arc::as_ptr(&written.node)).or_else(|| donors.take_for(nth)) {
@@ -68,6 +69,9 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
     // thread can reach an output: it is new, or a donor's, or the caller of `store_into` vouched for it.
     unsafe { runtime.backend.run(&step.kernel, &buffers)? };
     drop(buffers);
+    // A donor must be dead, and not just doomed, before any pending node can be revived.
+    let _closed = donors.closed.take();
+    drop(donors);
 
     for (written, buffer) in step.outputs.iter().zip(outputs) {
         if written.is_complete {
@@ -81,14 +85,16 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
 }
 
 /// The inputs of a step whose buffers its outputs may take over.
-struct Donors<'a> {
+struct Donors<'a, 'gate> {
     step: &'a Step,
     recipes: &'a [MutexGuard<'a, Option<Recipe>>],
+    gate: &'gate Gate,
+    closed: Option<RwLockReadGuard<'gate, ()>>,
     /// The inputs that nothing will hold after the step, once that has been worked out.
     dying: Option<Vec<Arc<Node>>>,
 }
 
-impl Donors<'_> {
+impl Donors<'_, '_> {
     fn take_for(&mut self, output: usize) -> Option<Arc<Buffer>> {
         let Step { kernel, inputs, outputs } = self.step;
         let node = &outputs[output].node;
@@ -109,6 +115,9 @@ impl Donors<'_> {
                 && (input.dtype, input.bytes()) == (node.dtype, node.bytes());
             if !is_alike {
                 return None;
+            }
+            if self.closed.is_none() {
+                self.closed = Some(self.gate.try_close()?);
             }
             let recipes = self.recipes.iter().filter_map(|recipe| recipe.as_ref());
             let dying = self.dying.get_or_insert_with(|| ownership::held_only_by(recipes, inputs));

@@ -10,6 +10,12 @@ const MAX_LENGTH: usize = 512;
 /// The same for nodes within a broadcast, where a cut would store far more than the inputs.
 const MAX_LENGTH_IN_BROADCAST: usize = 4096;
 
+/// The most loads and stores in a kernel, where the device's arguments allow that many.
+const MAX_ACCESSES: usize = 512;
+
+/// Buffers smaller than this aren't worth watching for the pending work that keeps them alive.
+pub(crate) const MIN_WATCHED_BYTES: usize = 16 << 10;
+
 /// The longest axis that is unrolled because its reduction fits in no other way.
 const MAX_UNROLL: usize = 8;
 /// The longest axis that is unrolled within a broadcast, where its operands are reused in registers.
@@ -26,6 +32,8 @@ pub(crate) struct Target<'a> {
     pub device: &'a DeviceInfo,
     pub memory_limit: usize,
     pub fuse: bool,
+    /// Whether memory has just run out, so that nothing is stored only to save time later.
+    pub is_frugal: bool,
 }
 
 /// The size of a kernel so far.
@@ -35,16 +43,35 @@ pub(crate) struct Budget {
     /// Loads and stores, counting every value not yet decided on as a load.
     pub accesses: usize,
     pub scalar_bytes: usize,
+    /// The number and bytes of the values that are stored only for it to load.
+    pub temporaries: usize,
+    pub temporary_bytes: usize,
 }
 
 impl Budget {
     pub fn is_too_long(&self, in_broadcast: bool) -> bool {
         self.instructions > if in_broadcast { MAX_LENGTH_IN_BROADCAST } else { MAX_LENGTH }
+            || self.accesses > MAX_ACCESSES
+    }
+
+    /// Whether its temporaries, which are all alive at once, should grow no more.
+    pub fn has_enough_temporaries(&self, target: &Target) -> bool {
+        let enough = if target.is_frugal { 0 } else { target.memory_limit / 8 };
+        self.temporaries > 1 && self.temporary_bytes > enough
+            || self.temporaries >= 4 && self.temporary_bytes > 32 << 20
+    }
+
+    pub fn add_temporary(&mut self, bytes: usize) {
+        self.temporaries += 1;
+        self.temporary_bytes = self.temporary_bytes.saturating_add(bytes);
     }
 
     /// Whether another result may join it and still have room for its own operands.
-    pub fn is_half_empty(&self, rank: usize, device: &DeviceInfo) -> bool {
-        2 * self.instructions < MAX_LENGTH && 2 * self.argument_bytes(rank) < device.max_argument_bytes
+    pub fn is_half_empty(&self, rank: usize, target: &Target) -> bool {
+        2 * self.instructions < MAX_LENGTH
+            && 2 * self.accesses < MAX_ACCESSES
+            && 2 * self.argument_bytes(rank) < target.device.max_argument_bytes
+            && !self.has_enough_temporaries(target)
     }
 
     /// The most bytes that its arguments take: a pointer, an offset and strides for each access,
@@ -63,9 +90,9 @@ impl Target<'_> {
             || contiguous && (row <= GROUP_ROW || rows >= 2 * self.device.compute_units)
     }
 
-    /// Whether a value is small enough to store when nothing forces that.
-    pub fn can_spare(&self, bytes: usize) -> bool {
-        bytes <= (self.memory_limit / 4).min(self.device.max_buffer)
+    /// Whether a value may be stored when nothing forces that: it is small, or no larger than an input.
+    pub fn can_spare(&self, bytes: usize, outgrows_inputs: bool) -> bool {
+        !self.is_frugal && (!outgrows_inputs || bytes <= (self.memory_limit / 4).min(self.device.max_buffer))
     }
 }
 
@@ -94,13 +121,18 @@ pub(crate) fn recomputes(uses: usize, cost: u32, reads: u32, is_broadcast: bool)
         || is_broadcast && uses <= 4 && cost <= 8 * STORE_COST
 }
 
+/// Whether a broadcast of this cost is quicker to compute again than to load.
+pub(crate) fn beats_loading(cost: u32) -> bool {
+    cost < STORE_COST / 4
+}
+
 /// Whether to compute a value for each of its `repeats` in a kernel of `size` indices. In a small
 /// kernel that is quicker than another launch.
 pub(crate) fn repeats_cheaply(cost: u32, repeats: usize, size: usize) -> bool {
     cost <= STORE_COST / 2 || repeats <= 4 || size < 1 << 16
 }
 
-/// The state of a device's pool.
+/// The state of a device's pool, with the coming allocation counted in.
 #[derive(Clone, Copy)]
 pub(crate) struct Memory {
     pub in_use: usize,
@@ -113,7 +145,8 @@ impl Memory {
     /// Whether to find out what some pending work pins. That takes a walk, so it waits for pressure,
     /// and for enough new allocation that the answer may have changed.
     pub fn is_time_to_weigh(&self, last_weighed_at: usize) -> bool {
-        self.in_use > self.limit / 2 && self.clock.wrapping_sub(last_weighed_at) >= self.limit / 16
+        self.in_use > self.limit
+            || self.in_use > self.limit / 2 && self.clock.wrapping_sub(last_weighed_at) >= self.limit / 16
     }
 }
 

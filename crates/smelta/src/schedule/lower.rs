@@ -1,6 +1,5 @@
 //! Turns each kernel of a plan into a program with its launch arguments.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -8,6 +7,7 @@ use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Program, Store};
 
 use super::Reason;
 use super::domain::members;
+use super::order::run_order;
 use super::plan::{Draft, How, Operand, Plan};
 use super::snapshot::{Edge, Graph};
 use crate::graph::{Action, Constant, Node};
@@ -27,15 +27,14 @@ pub(super) struct Written {
 }
 
 pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Step> {
-    let mut drafts: Vec<_> = plan.drafts.iter().collect();
-    drafts.sort_by_key(|draft| Reverse(draft.stage));
+    let drafts = run_order(plan).into_iter().map(|draft| &plan.drafts[draft]);
     let mut values = vec![None; plan.uses.len()];
     let mut written_later = vec![false; graph.items.len()];
     let lower_draft = |draft: &Draft| {
         let lowering = Lowering::new(graph, plan, draft, &mut values);
         lowering.finish(draft, &mut written_later)
     };
-    let mut steps: Vec<_> = drafts.into_iter().rev().map(lower_draft).collect();
+    let mut steps: Vec<_> = drafts.rev().map(lower_draft).collect();
     steps.reverse();
     steps
 }
@@ -186,7 +185,7 @@ impl<'a> Lowering<'a> {
         let map = &self.plan.maps[map];
         let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
         self.kernel.accesses.push(Access { buffer, offset: map.offset, strides, inner_stride: map.inner.1 });
-        self.kernel.accesses.len() as u16 - 1
+        u16::try_from(self.kernel.accesses.len() - 1).expect("the planner bounds the accesses")
     }
 
     fn repeat(&mut self, dtype: DType, count: usize, instr: impl Fn(usize) -> Instr) -> Values {

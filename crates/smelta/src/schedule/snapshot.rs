@@ -1,5 +1,6 @@
 //! A still copy of the pending graph, with what the planner needs to know of each node.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -129,22 +130,31 @@ impl Graph {
             }
         }
         for item in &mut self.items {
-            item.is_held = item.is_root || Arc::strong_count(&item.node) > item.users + 1;
+            item.is_held = item.is_root || item.has_other_holders();
         }
-        let mut ready: Vec<_> = (0..self.items.len()).rev().filter(|&item| self.items[item].users == 0).collect();
+        let mut waiting: Vec<_> = self.items.iter().map(|item| item.users).collect();
+        let mut ready: Vec<_> = (0..self.items.len()).rev().filter(|&item| waiting[item] == 0).collect();
         while let Some(item) = ready.pop() {
             if self.items[item].action.is_some() {
                 self.order.push(item);
             }
-            for edge in &self.edges[self.items[item].edges.clone()] {
-                if let Edge::Item { item: operand, .. } = *edge {
-                    self.items[operand].users -= 1;
-                    if self.items[operand].users == 0 {
-                        ready.push(operand);
-                    }
+            let first_new = ready.len();
+            for operand in self.operands(item) {
+                waiting[operand] -= 1;
+                if waiting[operand] == 0 {
+                    ready.push(operand);
                 }
             }
+            // Side branches come before the spine, so that the spine knows what they have cost its kernel.
+            if ready.len() > first_new + 1 {
+                ready[first_new..].sort_by_key(|&operand| Reverse(self.items[operand].depth()));
+            }
         }
+    }
+
+    /// The items that an item reads, once for each edge.
+    pub fn operands(&self, item: usize) -> impl Iterator<Item = usize> {
+        self.edges(item).iter().filter_map(|edge| if let Edge::Item { item, .. } = edge { Some(*item) } else { None })
     }
 
     pub fn edges(&self, item: usize) -> &[Edge] {
@@ -239,6 +249,15 @@ impl Item {
     fn new(node: Arc<Node>) -> Self {
         let (size, summary) = (node.layout.size(), Summary::default());
         Self { node, size, action: None, edges: 0..0, users: 0, is_root: false, is_held: false, summary }
+    }
+
+    /// Whether anything but the graph's nodes, and the graph itself, holds it now.
+    pub fn has_other_holders(&self) -> bool {
+        Arc::strong_count(&self.node) > self.users + 1
+    }
+
+    fn depth(&self) -> u32 {
+        if self.action.is_some() { self.node.history.depth } else { 0 }
     }
 
     /// Whether it is much larger than its inputs.

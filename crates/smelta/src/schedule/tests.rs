@@ -20,7 +20,11 @@ fn stored(shape: &[usize]) -> Array {
 
 fn plan_on(device: &DeviceInfo, arrays: &[Array]) -> Vec<Step> {
     let nodes: Vec<_> = arrays.iter().map(|array| &array.node).collect();
-    steps(&Graph::snapshot(&nodes), &Target { device, memory_limit: device.memory, fuse: true }, Reason::Requested)
+    steps(
+        &Graph::snapshot(&nodes),
+        &Target { device, memory_limit: device.memory, fuse: true, is_frugal: false },
+        Reason::Requested,
+    )
 }
 
 /// Why each kernel's first result is stored.

@@ -67,7 +67,7 @@ impl Planner<'_> {
                 Role::StoredOperand => budget.accesses,
                 Role::Result => budget.accesses + 1,
             };
-        budget.instructions += entry.unrolled.unwrap_or(0);
+        budget.instructions += entry.unrolled.unwrap_or(0) + usize::from(matches!(role, Role::Result));
         let draft = &mut self.plan.drafts[this.draft];
         if !draft.outputs.is_empty() {
             let rank = entry.domain.as_deref().unwrap_or(&draft.domain).extents.len();
@@ -78,6 +78,10 @@ impl Planner<'_> {
             let is_cheap_to_store = || !graph.items[this.item].is_broadcast() && !graph.is_free(this.item);
             if budget.is_too_long(true) || budget.is_too_long(false) && is_cheap_to_store() {
                 return Err(Reason::Length);
+            }
+            let may_need_more = || graph.operands(this.item).any(|operand| graph.items[operand].action.is_some());
+            if budget.has_enough_temporaries(self.target) && is_cheap_to_store() && may_need_more() {
+                return Err(Reason::Temporaries);
             }
         }
 

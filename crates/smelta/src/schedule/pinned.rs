@@ -1,0 +1,91 @@
+//! Which pending values to store so that the buffers which they keep alive can go.
+
+use std::sync::Arc;
+
+use super::limits::{self, Target};
+use super::snapshot::{Graph, Item};
+use crate::graph::Node;
+
+/// The pending work of a device, as far as it pins memory.
+pub(crate) struct Pinned {
+    graph: Graph,
+    /// For each item, whether anything but these pending nodes holds it.
+    is_held: Vec<bool>,
+}
+
+impl Pinned {
+    pub fn new(nodes: Vec<Arc<Node>>) -> Self {
+        let graph = Graph::snapshot(&nodes.iter().collect::<Vec<_>>());
+        drop(nodes);
+        Self { is_held: graph.items.iter().map(Item::has_other_holders).collect(), graph }
+    }
+
+    /// Sets of values that each free more memory than they take. Values that share an input are
+    /// weighed together, since it goes only when all of them are stored.
+    pub fn worth_storing(self, target: &Target) -> Vec<Vec<Arc<Node>>> {
+        let items = &self.graph.items;
+        // What a value too large to store holds, stays.
+        let too_large = |item: &Item| item.is_broadcast() || item.node.bytes() > target.memory_limit / 2;
+        let mut stays: Vec<_> = items
+            .iter()
+            .zip(&self.is_held)
+            .map(|(item, &held)| held && (item.action.is_none() || too_large(item)))
+            .collect();
+        for &item in &self.graph.order {
+            if stays[item] {
+                self.graph.operands(item).for_each(|operand| stays[operand] = true);
+            }
+        }
+        let pins = self.reaching(|item| items[item].action.is_none() && !stays[item]);
+
+        let mut groups = Groups((0..items.len()).collect());
+        for &item in &self.graph.order {
+            self.graph.operands(item).filter(|&operand| pins[operand]).for_each(|operand| groups.join(item, operand));
+        }
+        let mut sets = vec![(0, Vec::new()); items.len()];
+        for (number, item) in items.iter().enumerate().filter(|&(number, _)| pins[number]) {
+            let (freed, values) = &mut sets[groups.leader(number)];
+            match item.action {
+                None => *freed += item.node.bytes(),
+                Some(_) if self.is_held[number] => values.push(item.node.clone()),
+                Some(_) => {}
+            }
+        }
+        sets.retain(|(freed, values)| limits::is_worth_storing(values.iter().map(|node| node.bytes()).sum(), *freed));
+        sets.into_iter().map(|(_, values)| values).collect()
+    }
+
+    /// The held values that are computed from `node`.
+    pub fn holders_of(self, node: &Arc<Node>) -> Vec<Arc<Node>> {
+        let reaches = self.reaching(|item| Arc::ptr_eq(&self.graph.items[item].node, node));
+        let holders = self.graph.order.iter().filter(|&&item| reaches[item] && self.is_held[item]);
+        holders.map(|&item| self.graph.items[item].node.clone()).collect()
+    }
+
+    /// For each item, whether it is a goal or is computed from one.
+    fn reaching(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+        let mut reaches: Vec<_> = (0..self.graph.items.len()).map(is_goal).collect();
+        for &item in self.graph.order.iter().rev() {
+            reaches[item] = self.graph.operands(item).any(|operand| reaches[operand]);
+        }
+        reaches
+    }
+}
+
+/// Disjoint sets, in which each member leads to its set's leader.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn leader(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn join(&mut self, one: usize, other: usize) {
+        let leader = self.leader(one);
+        self.0[leader] = self.leader(other);
+    }
+}

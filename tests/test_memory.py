@@ -1,0 +1,106 @@
+"""Programs that NumPy runs in little memory do so here too, however their work is put off."""
+
+import pytest
+
+from support import run_python
+
+# Each makes 100 MiB in all, and needs a few at a time. `new()` is 1 MiB of ones, and `n` its length.
+PROGRAMS = {
+    "two sums of each input": """
+        s = q = 0
+        for _ in range(100):
+            x = new()
+            s, q = s + x, q + x * x
+        assert float(sm.max(s + q)) == 200
+    """,
+    "several reductions of each input": """
+        results = [(x.min(), x.std()) for x in (new() for _ in range(100))]
+        assert all((float(low), float(spread)) == (1, 0) for low, spread in results)
+    """,
+    "small parts of each input": """
+        parts = [new()[:10] * 2 for _ in range(100)]
+        assert float(sm.sum(sm.stack(parts))) == 2000
+    """,
+    "a sum beside a held broadcast": """
+        total = 0
+        for _ in range(100):
+            outer = new()[:, None] * sm.ones(64, dtype=sm.float32)
+            total = total + outer[:, 0].sum()
+        assert float(total) == 100 * n
+    """,
+    "a chain of temporaries": """
+        x = new()
+        assert float(sm.max(sum(sm.roll(x, i) for i in range(1, 101)))) == 100
+    """,
+    "a chain of shared temporaries": """
+        x, s = new(), 0
+        for i in range(100):
+            y = sm.cos(x * 0) * i
+            y = sm.cos((y[1:] - y[:-1])) * i
+            s = (y[1:] + y[:-1]) + s
+        assert float(sm.max(s)) == 9900
+    """,
+    "temporaries side by side": """
+        x = new()
+        assert float(sm.stack([(x * sm.roll(x, i)).sum() for i in range(1, 101)]).mean()) == n
+    """,
+    "a loop whose state is half the memory": """
+        x = sm.zeros(9 * n, dtype=sm.float32)
+        sm.eval(x)
+        for step in range(1, 6):
+            x = x + 1
+            assert float(x.max()) == step
+    """,
+}
+
+PRELUDE = """
+        n = 1 << 18
+        new = lambda: sm.asarray(np.ones(n, "float32"))"""
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_under_a_limit(device, name):
+    run_python(PRELUDE + PROGRAMS[name], SMELTA_DEVICE=device, SMELTA_MEMORY_LIMIT="16M")
+
+
+def test_temporaries_are_bounded_without_a_limit(device):
+    code = PRELUDE + PROGRAMS["a chain of temporaries"] + "    print(sm.stats().peak_bytes >> 20)"
+    assert int(run_python(code, SMELTA_DEVICE=device)) <= 40
+
+
+def test_a_large_state_is_not_recomputed(device):
+    code = """
+        x = sm.asarray(np.zeros(5 * n, "float32"))
+        for _ in range(10):
+            x = -x
+            float(x.sum())
+        print(sm.explain(x))
+    """
+    text = run_python(PRELUDE + code, SMELTA_DEVICE=device, SMELTA_MEMORY_LIMIT="16M")
+    assert text.startswith("0 kernels") or "1: negative over" in text
+
+
+def test_a_write_computes_a_pending_sum_and_copies_nothing(device):
+    code = """
+        x, total = new(), 0
+        for i in range(20):
+            total = total + (x * x).sum()
+            x[i] = 0
+        assert float(total) == 20 * n - 190
+        print(sm.stats().peak_bytes / x.nbytes)
+    """
+    assert float(run_python(PRELUDE + code, SMELTA_DEVICE=device)) < 1.1
+
+
+def test_a_stencil_updates_between_two_buffers(device):
+    code = """
+        def diffuse(u):
+            for _ in range(60):
+                u[1:-1, 1:-1] += 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - 4 * u[1:-1, 1:-1])
+            return u
+
+        host = np.random.default_rng(0).random((256, 256), "float32")
+        assert np.array_equal(np.asarray(diffuse(sm.asarray(host))), diffuse(host))
+        print(sm.stats().peak_bytes / host.nbytes)
+    """
+    assert float(run_python(code, SMELTA_DEVICE=device)) <= 2.1
