@@ -195,13 +195,13 @@ macro_rules! op_table {
         /// The tangent.
         Tan tan(x) Float cost 60 { Float: "tan(x)" => M::tan(x), else Libm::<T>::tan(x); }
         /// The inverse sine.
-        Asin asin(x) Float cost 25 { Float: "asin(x)" => Libm::<T>::asin(x); }
+        Asin asin(x) Float cost 25 { Float: "asin(x)" => M::asin(x); }
         /// The inverse cosine.
-        Acos acos(x) Float cost 25 { Float: "acos(x)" => Libm::<T>::acos(x); }
+        Acos acos(x) Float cost 25 { Float: "acos(x)" => M::acos(x); }
         /// The inverse tangent.
-        Atan atan(x) Float cost 25 { Float: "atan(x)" => Libm::<T>::atan(x); }
+        Atan atan(x) Float cost 25 { Float: "atan(x)" => M::atan(x); }
         /// The angle of the point whose ordinate is the first and whose abscissa is the second.
-        Atan2 atan2(x, y) Float cost 50 { Float: "atan2(x, y)" => Libm::<T>::atan2(x, y); }
+        Atan2 atan2(x, y) Float cost 50 { Float: "atan2(x, y)" => M::atan2(x, y), else Libm::<T>::atan2(x, y); }
         /// The hyperbolic sine.
         Sinh sinh(x) Float cost 25 { Float: "sinh(x)" => M::sinh(x), else Libm::<T>::sinh(x); }
         /// The hyperbolic cosine.

@@ -124,6 +124,9 @@ agree_with_libm! {
     sin: 1.5, huge_angle;
     cos: 1.5, huge_angle;
     tan: 3.0, huge_angle;
+    asin: 2.5, never;
+    acos: 2.5, never;
+    atan: 2.5, never;
     sinh: 2.0, size_near_overflow;
     cosh: 2.0, size_near_overflow;
     tanh: 1.5, never;
@@ -158,6 +161,30 @@ fn check_pow<F: Float>() {
 fn pow() {
     check_pow::<f32>();
     check_pow::<f64>();
+}
+
+fn check_atan2<F: Float>() {
+    let check = |y: F, x: F| {
+        let (actual, reach) = (math::atan2(y, x), (x.abs() + y.abs()).widen());
+        let declined = actual.widen().is_nan() && (reach == 0.0 || reach.is_infinite());
+        let (y, x) = (y.widen(), x.widen());
+        let expected = libm::atan2(y, x);
+        assert!(declined || agrees(actual, expected, 2.5), "({x:e}, {y:e}): {:e}, not {expected:e}", actual.widen());
+    };
+    let mut random = Random(3);
+    for y in arguments::<F>() {
+        check(y, F::of(random.between(-4.0, 4.0)));
+        check(y, y * F::of(random.with_exponent(-3.0, 3.0)));
+    }
+    for y in edges::<F>() {
+        edges().into_iter().for_each(|x| check(y, x));
+    }
+}
+
+#[test]
+fn atan2() {
+    check_atan2::<f32>();
+    check_atan2::<f64>();
 }
 
 fn check_exact_results<F: Float>() {

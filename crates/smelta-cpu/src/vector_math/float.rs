@@ -48,6 +48,8 @@ pub trait Float:
     fn mul_add(self, factor: Self, addend: Self) -> Self;
     /// The magnitude.
     fn abs(self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
 }
 
 macro_rules! impl_float {
@@ -83,6 +85,10 @@ macro_rules! impl_float {
             #[inline(always)]
             fn abs(self) -> Self {
                 <$float>::abs(self)
+            }
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                <$float>::sqrt(self)
             }
         }
     };
@@ -186,6 +192,13 @@ impl Polynomial {
     pub fn at<F: Float>(&self, x: F) -> F {
         if F::IS_SINGLE { evaluate(self.single, x) } else { evaluate(self.double, x) }
     }
+}
+
+/// `x + x³ P(x²)`.
+#[inline(always)]
+pub fn odd_series<F: Float>(polynomial: &Polynomial, x: F) -> F {
+    let square = x * x;
+    x.mul_add(square * polynomial.at(square), x)
 }
 
 /// A polynomial of three or more terms at `x`.

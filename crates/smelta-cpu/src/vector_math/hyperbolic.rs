@@ -2,14 +2,7 @@
 
 use super::coefficients::{SINH, TANH};
 use super::exponential::ExpParts;
-use super::float::{Float, Polynomial, at_most, decline_unless, select, times_sign};
-
-/// `x + x³ P(x²)`.
-#[inline(always)]
-fn odd_series<F: Float>(polynomial: &Polynomial, x: F) -> F {
-    let square = x * x;
-    x.mul_add(square * polynomial.at(square), x)
-}
+use super::float::{Float, at_most, decline_unless, odd_series, select, times_sign};
 
 /// `(eˣ + sign e⁻ˣ) / 2` for `x ≥ 0`.
 #[inline(always)]
