@@ -108,6 +108,51 @@ fn float_sums_are_accurate_and_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn short_runs_are_read_with_their_gaps_and_written_without_them() {
+    for (height, run, pitch) in [(700, 30, 32), (129, 126, 128), (3000, 5, 7), (40, 500, 640)] {
+        let at = |offset: isize| Layout { shape: [height, run][..].into(), strides: [pitch, 1][..].into(), offset };
+        let mut builder = Builder::new(&[height, run], 2);
+        let input = builder.buffer(DType::Int64, (0..=at(1).span().1 as i128).map(Scalar::Int));
+        let (left, right) = (builder.load(input, &at(0)), builder.load(input, &at(1)));
+        let access = builder.access(None, &Layout::contiguous(&[height, run]), 0);
+        let index = builder.kernel.program.push(DType::Int64, Instr::Index { access, nth: 0 });
+        let product = builder.apply(DType::Int64, Op::Multiply, &[left, right]);
+        let result = builder.apply(DType::Int64, Op::Add, &[product, index]);
+        let output = builder.store(&at(0), result);
+        let after = crate::run(&open(Simd::best(), 3), &builder.kernel, &builder.memory);
+        for (position, actual) in elements(&after[output], DType::Int64).enumerate() {
+            let (line, column) = (position / pitch as usize, position % pitch as usize);
+            let inside = line < height && column < run;
+            let expected = if inside { position * (position + 1) + line * run + column } else { 77 };
+            assert_eq!(actual, Scalar::Int(expected as i128), "{height} × {run} at {position}");
+        }
+    }
+}
+
+#[test]
+fn short_folds_take_each_value_once_along_rows_and_across_them() {
+    let mut random = Random(2);
+    for (rows, length) in [(200, 16), (131, 17), (70, 47), (33, 100), (95, 129), (64, 300), (1000, 9)] {
+        let values: Vec<i128> = (0..rows * length).map(|_| random.below(1 << 20) as i128).collect();
+        for strides in [[length as isize, 1], [1, rows as isize]] {
+            let mut builder = Builder::new(&[rows, length], 1);
+            let input = builder.buffer(DType::Int32, values.iter().copied().map(Scalar::Int));
+            let mut layout = Layout { shape: [rows, length][..].into(), strides: strides[..].into(), offset: 0 };
+            let value = builder.load(input, &layout);
+            let sum = builder.reduce(Reduction::Sum, value);
+            layout.strides = [1, 0][..].into();
+            let output = builder.store(&layout, sum);
+            let terms = |row: usize| values[row * strides[0] as usize..].iter().step_by(strides[1] as usize);
+            for simd in Simd::available() {
+                let after = run(&open(simd, 1), &builder.kernel, &builder.memory);
+                let expected = (0..rows).map(|row| Scalar::Int(terms(row).take(length).sum()));
+                assert!(elements(&after[output], DType::Int32).take(rows).eq(expected), "{rows} × {length}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_row_may_have_more_than_two_to_the_32_indices_and_counts_as_one_launch() {
     let length = (1 << 32) + 5;
     let mut builder = Builder::new(&[length], 0);
