@@ -56,7 +56,9 @@ fn streams(kernel: &Kernel, plan: &Plan) -> SmallVec<[(u16, usize); 4]> {
     for (number, size) in loads.chain(stores) {
         let (port, access) = (&plan.ports[usize::from(number)], kernel.access(number));
         let whole_tile = plan.tiling.lanes_of(port.span) == plan.tiling.lanes_of(Span::Tile);
-        if !port.dense || port.streams || !whole_tile || kernel.footprint(access) * size < FAR_BYTES {
+        // Padded tiles are consecutive in a result too, though their lanes are not.
+        let in_order = port.dense || (plan.tiling.padding > 0 && access.strides.last() == Some(&1));
+        if !in_order || port.streams || !whole_tile || kernel.footprint(access) * size < FAR_BYTES {
             continue;
         }
         match streams.iter_mut().find(|(other, _)| kernel.access(*other).buffer == access.buffer) {
