@@ -52,8 +52,9 @@ def print_first_calls(device: str) -> None:
 
 def first_calls(device: str) -> None:
     with tempfile.TemporaryDirectory() as cache:
-        # The vendors' own caches would hide the cost of compiling.
-        variables = {**os.environ, "SMELTA_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
+        # The vendors' own caches start empty too. NVIDIA's OpenCL needs its own to load a kernel quickly.
+        folders = {name: f"{cache}/{name}" for name in ("SMELTA_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")}
+        variables = {**os.environ, **folders}
         command = [sys.executable, __file__, device, "--first-calls"]
         cold, cached = (subprocess.check_output(command, env=variables, text=True).split() for _ in range(2))
     print(f"{'first call, ms':28}{'compiled':>10}{'from disk':>12}")
