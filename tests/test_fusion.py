@@ -184,3 +184,14 @@ def test_very_many_results_and_pieces():
     sm.eval(*results)
     np.testing.assert_array_equal(np.asarray(sm.stack(results)), np.arange(70_000)[:, None] + [1, 2])
     assert int(sm.sum(sm.stack([x] * 70_000))) == 210_000
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_siblings_share_a_pass_though_one_is_needed_sooner(device, order):
+    (host,) = random_inputs((300, 64))
+    x = sm.asarray(host, device=device)
+    least, scaled = sm.min(x, axis=0), x / sm.max(x, axis=0)
+    assert sm.explain(*(least, scaled)[::order]).startswith("2 kernels")
+    sm.eval(*(least, scaled)[::order])
+    np.testing.assert_array_equal(np.asarray(least), host.min(axis=0))
+    np.testing.assert_allclose(np.asarray(scaled), host / host.max(axis=0), rtol=1e-6)

@@ -49,6 +49,8 @@ pub(super) struct Summary {
     pub source: usize,
     /// The longest row that is folded for each element, or 0.
     pub row: usize,
+    /// The item that it folds, if `row` isn't 0.
+    pub folded: usize,
     /// Whether it is a reduction best unrolled, which makes it much like an element-wise node.
     pub unrolls: bool,
     /// Whether it is built on values that were computed before and that no one holds any more.
@@ -194,7 +196,7 @@ impl Graph {
                     let (cost, length) = (times(operand.cost), times(operand.length));
                     Summary { cost, length, source: operand.source.min(size), unrolls, ..operand }
                 } else {
-                    Summary { cost: u32::MAX, source: size, row, ..operand }
+                    Summary { cost: u32::MAX, source: size, row, folded: self.folded(index).0, ..operand }
                 }
             }
             Some(Action::Copy | Action::Iota) => self.summarize_operands(index, size),
@@ -223,7 +225,7 @@ impl Graph {
             total.length = total.length.saturating_add(each.length).min(u32::MAX / 2);
             total.reads = total.reads.saturating_add(each.reads);
             total.source = total.source.max(each.source.min(size));
-            total.row = total.row.max(each.row);
+            (total.row, total.folded) = (total.row, total.folded).max((each.row, each.folded));
             total.has_history |= operand.action.is_some()
                 && !operand.is_held
                 && (operand.summary.has_history || operand.node.was_computed.load(Relaxed));
