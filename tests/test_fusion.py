@@ -195,3 +195,25 @@ def test_siblings_share_a_pass_though_one_is_needed_sooner(device, order):
     sm.eval(*(least, scaled)[::order])
     np.testing.assert_array_equal(np.asarray(least), host.min(axis=0))
     np.testing.assert_allclose(np.asarray(scaled), host / host.max(axis=0), rtol=1e-6)
+
+
+def test_graphs_that_differ_in_one_detail_do_not_share_a_plan():
+    host = np.arange(24, dtype="int32").reshape(4, 6)
+    formulas = [
+        lambda x, y: x[1:3] - y[:2],
+        lambda x, y: x[2:4] - y[:2],
+        lambda x, y: x[2:4] - x[:2],
+        lambda x, y: x[2:4] + x[:2],
+        lambda x, y: (x - 1) * 2,
+        lambda x, y: (x - 2) * 1,
+        lambda x, y: (2 - x) * 1,
+        lambda x, y: x[:, :4].max(axis=0),
+        lambda x, y: x[:, :4].max(axis=1),
+        lambda x, y: x[:, :4].min(axis=1),
+        lambda x, y: x.astype("int8") * 50,
+        lambda x, y: x.astype("uint8") * 50,
+    ]
+    for hosts in [(host, host * 7), (host * 3, -host), (host.reshape(6, 4), host.reshape(6, 4))]:
+        arrays = [sm.asarray(each, device="cpu") for each in hosts]
+        for formula in formulas:
+            np.testing.assert_array_equal(np.asarray(formula(*arrays)), formula(*hosts), strict=True)

@@ -9,7 +9,7 @@ use smelta_gpu::Gpu;
 use crate::Device;
 use crate::graph::watch::{Gate, WeakNodes};
 use crate::schedule::limits::{Memory, Target};
-use crate::schedule::{self, Pinned, Reason};
+use crate::schedule::{self, Memo, Pinned, Reason};
 use crate::settings::settings;
 
 pub(crate) struct Runtime {
@@ -18,6 +18,7 @@ pub(crate) struct Runtime {
     /// The pending nodes that keep large buffers alive.
     pub watched: WeakNodes,
     pub gate: Gate,
+    pub plans: Memo,
     /// The pool's clock when they were last weighed.
     weighed_at: AtomicUsize,
     fuse: bool,
@@ -31,8 +32,8 @@ impl Runtime {
             _ => Box::new(Gpu::open(info, settings.memory_limit)?),
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
-        let (watched, gate, weighed_at) = Default::default();
-        Ok(Self { device: device.clone(), backend, watched, gate, weighed_at, fuse: settings.fuse })
+        let (watched, gate, plans, weighed_at) = Default::default();
+        Ok(Self { device: device.clone(), backend, watched, gate, plans, weighed_at, fuse: settings.fuse })
     }
 
     pub fn target(&self) -> Target<'_> {

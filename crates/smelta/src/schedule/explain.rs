@@ -6,14 +6,13 @@ use std::sync::Arc;
 use smelta_core::{Access, Instr, ShapeText};
 
 use super::lower::Step;
-use super::snapshot::Graph;
 use super::{Reason, steps};
 use crate::graph::Node;
 
 /// Describes the kernels that would store `nodes`, which are on one device.
 pub(crate) fn explain(nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
     let runtime = nodes[0].runtime;
-    let steps = steps(&Graph::snapshot(nodes), &runtime.target(), Reason::Requested);
+    let steps = steps(nodes, &runtime.target());
     writeln!(text, "{} on {}", Count(steps.len(), "kernel"), runtime.device)?;
     for (number, step) in steps.iter().enumerate() {
         writeln!(text, "kernel {}: {}", number + 1, StepText(step))?;

@@ -9,24 +9,42 @@ use super::Reason;
 use super::domain::members;
 use super::order::run_order;
 use super::plan::{Draft, How, Operand, Plan};
-use super::snapshot::{Edge, Graph};
-use crate::graph::{Action, Constant, Node};
+use super::snapshot::Graph;
+use crate::graph::{Action, Node};
 
 /// A kernel whose buffers are those of its inputs followed by those of its outputs.
-pub(super) struct Step {
+pub(super) struct Step<Name = Arc<Node>> {
     pub kernel: Kernel,
-    pub inputs: Vec<Arc<Node>>,
-    pub outputs: Vec<Written>,
+    pub inputs: Vec<Name>,
+    pub outputs: Vec<Written<Name>>,
 }
 
-pub(super) struct Written {
-    pub node: Arc<Node>,
+pub(super) struct Written<Name> {
+    pub node: Name,
     pub reason: Reason,
     /// False if a later step writes more of it.
     pub is_complete: bool,
 }
 
-pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Step> {
+/// A step that suits any graph of the same description. It names items by number, and each of its
+/// kernel's scalars is the number of the edge that has the value.
+pub(super) type Outline = Step<usize>;
+
+impl Outline {
+    pub fn bind(&self, graph: &Graph) -> Step {
+        let mut kernel = self.kernel.clone();
+        kernel.scalars.iter_mut().for_each(|bits| *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits);
+        let node = |item: usize| graph.items[item].node.clone();
+        let written = |&Written { node: item, reason, is_complete }| Written { node: node(item), reason, is_complete };
+        Step {
+            kernel,
+            inputs: self.inputs.iter().copied().map(node).collect(),
+            outputs: self.outputs.iter().map(written).collect(),
+        }
+    }
+}
+
+pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Outline> {
     let drafts = run_order(plan).into_iter().map(|draft| &plan.drafts[draft]);
     let mut values = vec![None; plan.uses.len()];
     let mut written_later = vec![false; graph.items.len()];
@@ -82,17 +100,16 @@ impl<'a> Lowering<'a> {
         Self { graph, plan, values, axes, kernel, inputs: SmallVec::new(), has_unused_values: false }
     }
 
-    fn finish(mut self, draft: &Draft, written_later: &mut [bool]) -> Step {
+    fn finish(mut self, draft: &Draft, written_later: &mut [bool]) -> Outline {
         for &used in draft.computed.iter().rev() {
             self.values[used] = Some(self.compute(used));
         }
         let results: SmallVec<[_; 4]> = draft.outputs.iter().map(|output| self.operand(output.value).first).collect();
-        let mut outputs: Vec<Written> = Vec::new();
+        let mut outputs: Vec<Written<usize>> = Vec::new();
         for (output, value) in draft.outputs.iter().zip(results) {
-            let node = &self.graph.items[output.item].node;
-            let position = outputs.iter().position(|written| Arc::ptr_eq(&written.node, node)).unwrap_or_else(|| {
+            let position = outputs.iter().position(|written| written.node == output.item).unwrap_or_else(|| {
                 let is_complete = !std::mem::replace(&mut written_later[output.item], true);
-                outputs.push(Written { node: node.clone(), reason: output.reason, is_complete });
+                outputs.push(Written { node: output.item, reason: output.reason, is_complete });
                 outputs.len() - 1
             });
             let access = self.access(Some(self.inputs.len() + position), output.map);
@@ -107,7 +124,7 @@ impl<'a> Lowering<'a> {
             kernel.row_start = kernel.extents.len();
         }
         kernel.normalize();
-        Step { kernel, inputs: self.inputs.iter().map(|&item| self.graph.items[item].node.clone()).collect(), outputs }
+        Step { kernel, inputs: self.inputs.into_vec(), outputs }
     }
 
     fn compute(&mut self, used: usize) -> Values {
@@ -160,10 +177,9 @@ impl<'a> Lowering<'a> {
         match operand {
             Operand::Use(used) => self.values[used as usize].unwrap_or_else(|| self.load(used as usize)),
             Operand::Constant { item, nth } => {
-                let Edge::Constant(Constant { bits, dtype }) = self.graph.edges(item as usize)[nth as usize] else {
-                    unreachable!("the planner names only constant edges")
-                };
-                self.kernel.scalars.push(bits);
+                let edge = self.graph.edge_number(item as usize, nth as usize);
+                let dtype = self.graph.constant(edge).dtype;
+                self.kernel.scalars.push((edge as u128).to_le_bytes());
                 Values::one(self.kernel.program.push(dtype, Instr::Scalar(self.kernel.scalars.len() as u16 - 1)))
             }
         }

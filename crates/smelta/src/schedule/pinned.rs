@@ -15,8 +15,9 @@ pub(crate) struct Pinned {
 
 impl Pinned {
     pub fn new(nodes: Vec<Arc<Node>>) -> Self {
-        let graph = Graph::snapshot(&nodes.iter().collect::<Vec<_>>());
+        let mut graph = Graph::snapshot(&nodes.iter().collect::<Vec<_>>());
         drop(nodes);
+        graph.analyse();
         Self { is_held: graph.items.iter().map(Item::has_other_holders).collect(), graph }
     }
 

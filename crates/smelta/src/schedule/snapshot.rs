@@ -1,6 +1,7 @@
 //! A still copy of the pending graph, with what the planner needs to know of each node.
 
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +15,7 @@ use crate::graph::{Action, Constant, Node, Source};
 pub(super) struct Graph {
     pub items: Vec<Item>,
     edges: Vec<Edge>,
-    /// The pending items, each before its operands.
+    /// Once it is analysed: the pending items, each before its operands.
     pub order: Vec<usize>,
 }
 
@@ -28,6 +29,7 @@ pub(super) struct Item {
     pub is_root: bool,
     /// Whether anything outside this graph holds it.
     pub is_held: bool,
+    pub was_computed: bool,
     pub summary: Summary,
 }
 
@@ -116,24 +118,51 @@ impl Graph {
             numbering.add_found_to(&mut items);
             next += 1;
         }
-        let mut graph = Self { order: Vec::with_capacity(items.len()), items, edges };
-        graph.sort();
-        for position in (0..graph.order.len()).rev() {
-            let item = graph.order[position];
-            graph.items[item].summary = graph.summarize(item);
+        for edge in &edges {
+            if let Edge::Item { item, .. } = *edge {
+                items[item].users += 1;
+            }
         }
-        graph
+        for item in &mut items {
+            item.is_held = item.is_root || item.has_other_holders();
+            item.was_computed = item.node.was_computed.load(Relaxed);
+        }
+        Self { items, edges, order: Vec::new() }
+    }
+
+    /// Writes all that a plan depends on: everything but the buffers and the values of constants.
+    pub fn describe(&self, key: &mut impl Hasher) {
+        for (number, item) in self.items.iter().enumerate() {
+            let flags = [item.is_root, item.is_held, item.was_computed]
+                .iter()
+                .fold(0, |flags, &flag| flags << 1 | usize::from(flag));
+            let summary = item.edges.len() << 24 | (item.node.dtype as usize) << 8 | flags << 1;
+            if let Some(Action::Apply(op)) = item.action {
+                // Its shape follows from its operands'.
+                key.write_usize(summary | (op as usize) << 16 | 1);
+            } else {
+                (summary, &item.action, &item.node.layout.shape).hash(key);
+            }
+            for edge in self.edges(number) {
+                match edge {
+                    Edge::Constant(constant) => key.write_usize((constant.dtype as usize) << 2),
+                    Edge::Item { item, view: None } => key.write_usize(item << 2 | 1),
+                    Edge::Item { item, view: Some(view) } => (item << 2 | 2, view).hash(key),
+                }
+            }
+        }
+    }
+
+    /// Fills in the order and the summaries.
+    pub fn analyse(&mut self) {
+        self.sort();
+        for position in (0..self.order.len()).rev() {
+            let item = self.order[position];
+            self.items[item].summary = self.summarize(item);
+        }
     }
 
     fn sort(&mut self) {
-        for edge in &self.edges {
-            if let Edge::Item { item, .. } = *edge {
-                self.items[item].users += 1;
-            }
-        }
-        for item in &mut self.items {
-            item.is_held = item.is_root || item.has_other_holders();
-        }
         let mut waiting: Vec<_> = self.items.iter().map(|item| item.users).collect();
         let mut ready: Vec<_> = (0..self.items.len()).rev().filter(|&item| waiting[item] == 0).collect();
         while let Some(item) = ready.pop() {
@@ -161,6 +190,17 @@ impl Graph {
 
     pub fn edges(&self, item: usize) -> &[Edge] {
         &self.edges[self.items[item].edges.clone()]
+    }
+
+    /// The number in the whole graph of an item's nth edge.
+    pub fn edge_number(&self, item: usize, nth: usize) -> usize {
+        self.items[item].edges.start + nth
+    }
+
+    /// The constant on the edge with that number.
+    pub fn constant(&self, edge: usize) -> &Constant {
+        let Edge::Constant(constant) = &self.edges[edge] else { unreachable!("a plan names only constant edges") };
+        constant
     }
 
     /// The item that an edge leads to, and how it is seen from there.
@@ -226,9 +266,8 @@ impl Graph {
             total.reads = total.reads.saturating_add(each.reads);
             total.source = total.source.max(each.source.min(size));
             (total.row, total.folded) = (total.row, total.folded).max((each.row, each.folded));
-            total.has_history |= operand.action.is_some()
-                && !operand.is_held
-                && (operand.summary.has_history || operand.node.was_computed.load(Relaxed));
+            total.has_history |=
+                operand.action.is_some() && !operand.is_held && (operand.summary.has_history || operand.was_computed);
         }
         total
     }
@@ -241,7 +280,7 @@ impl Graph {
 
     /// Notes on each pending node that it has been computed once, and lets go of them all.
     pub fn mark_computed(self) {
-        for &item in self.order.iter().filter(|&&item| !self.is_free(item)) {
+        for item in (0..self.items.len()).filter(|&item| self.items[item].action.is_some() && !self.is_free(item)) {
             self.items[item].node.was_computed.store(true, Relaxed);
         }
     }
@@ -250,7 +289,17 @@ impl Graph {
 impl Item {
     fn new(node: Arc<Node>) -> Self {
         let (size, summary) = (node.layout.size(), Summary::default());
-        Self { node, size, action: None, edges: 0..0, users: 0, is_root: false, is_held: false, summary }
+        Self {
+            node,
+            size,
+            action: None,
+            edges: 0..0,
+            users: 0,
+            is_root: false,
+            is_held: false,
+            was_computed: false,
+            summary,
+        }
     }
 
     /// Whether anything but the graph's nodes, and the graph itself, holds it now.

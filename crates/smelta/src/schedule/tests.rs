@@ -3,7 +3,6 @@
 use smelta_core::{Api, DeviceInfo, ErrorKind, Op, Shuffle};
 
 use super::limits::{self, Memory, Target};
-use super::snapshot::Graph;
 use super::{Reason, Step, steps};
 use crate::internal::{Input, apply};
 use crate::{Array, Axes, DType, Device, s};
@@ -20,11 +19,7 @@ fn stored(shape: &[usize]) -> Array {
 
 fn plan_on(device: &DeviceInfo, arrays: &[Array]) -> Vec<Step> {
     let nodes: Vec<_> = arrays.iter().map(|array| &array.node).collect();
-    steps(
-        &Graph::snapshot(&nodes),
-        &Target { device, memory_limit: device.memory, fuse: true, is_frugal: false },
-        Reason::Requested,
-    )
+    steps(&nodes, &Target { device, memory_limit: device.memory, fuse: true, is_frugal: false })
 }
 
 /// Why each kernel's first result is stored.

@@ -1,0 +1,63 @@
+//! Recent plans, so that the next turn of a loop costs one walk and one look-up.
+
+use std::hash::Hasher;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::Reason;
+use super::lower::Outline;
+use super::snapshot::Graph;
+
+/// The memo starts afresh when it has this many plans, and takes none of a graph with more nodes than this.
+const MAX_PLANS: usize = 256;
+const MAX_NODES: usize = 1024;
+
+/// The plans for one target.
+#[derive(Default)]
+pub(crate) struct Memo(Mutex<FxHashMap<Vec<u64>, Arc<[Outline]>>>);
+
+impl Memo {
+    /// The kernels for a graph like this one, which are made by `plan` if there was none before.
+    pub(super) fn get(
+        &self,
+        graph: &mut Graph,
+        reason: Reason,
+        plan: impl FnOnce(&mut Graph) -> Vec<Outline>,
+    ) -> Arc<[Outline]> {
+        if graph.items.len() > MAX_NODES {
+            return plan(graph).into();
+        }
+        let mut key = Transcript(Vec::with_capacity(4 * graph.items.len() + 16));
+        key.write_u8(reason as u8);
+        graph.describe(&mut key);
+        let plans = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(outlines) = plans().get(&key.0) {
+            return outlines.clone();
+        }
+        let (outlines, mut plans) = (Arc::from(plan(graph)), plans());
+        if plans.len() >= MAX_PLANS {
+            plans.clear();
+        }
+        plans.insert(key.0, Arc::clone(&outlines));
+        outlines
+    }
+}
+
+/// Keeps all that is written to it. A mere hash could collide, and run the wrong kernels.
+struct Transcript(Vec<u64>);
+
+impl Hasher for Transcript {
+    fn write(&mut self, bytes: &[u8]) {
+        let word = |chunk: &[u8]| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        self.0.extend(bytes.chunks(8).map(word));
+    }
+
+    fn write_usize(&mut self, word: usize) {
+        self.0.push(word as u64);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("a transcript is compared whole")
+    }
+}
