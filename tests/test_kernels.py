@@ -119,6 +119,16 @@ def test_reductions_broadcast_back(device, shape, axis):
     check(device, formula, shape)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
+def test_a_lone_row_that_ends_within_a_vector(device, dtype):
+    def formula(xp, x, y):
+        larger = xp.maximum(x, y)
+        return larger - (xp.min(larger) + 1)
+
+    for size in (96, 101):
+        check(device, formula, size, size, dtype=dtype)
+
+
 def test_a_reduction_stores_its_operand_in_passing(device):
     def formula(xp, x):
         y = x * x

@@ -44,6 +44,10 @@ PROGRAMS = {
         x = new()
         assert float(sm.stack([(x * sm.roll(x, i)).sum() for i in range(1, 101)]).mean()) == n
     """,
+    "small parts of temporaries": """
+        x = new()
+        assert float(sm.concat([sm.roll(x, i)[:5] for i in range(1, 101)]).sum()) == 500
+    """,
     "a loop whose state is half the memory": """
         x = sm.zeros(9 * n, dtype=sm.float32)
         sm.eval(x)

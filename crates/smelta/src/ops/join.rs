@@ -6,10 +6,13 @@ use smelta_core::{Layout, Result, Shape, ShapeText, bail};
 
 use super::axes::resolve_axis;
 use super::layouts::check_shape;
-use super::promote::{common_runtime, common_type_of, settle};
+use super::promote::{common_runtime, common_type_of};
 use crate::Array;
-use crate::graph::{Action, Recipe, Sources};
+use crate::graph::{Action, Recipe, Source, Sources};
 use crate::operand::Input;
+use crate::schedule::limits::MIN_WATCHED_BYTES;
+
+const FEW_PIECES: usize = 4;
 
 /// Joins arrays along an axis that they have. Their other lengths must match, and their types are promoted.
 ///
@@ -62,12 +65,25 @@ fn join(name: &str, arrays: &[Array], axis: isize) -> Result<Array> {
         region.narrow(axis, start, array.shape()[axis], 1);
         start += array.shape()[axis];
         regions.push(region);
-        sources.push(settle(name, Input::Array(array), dtype)?);
+        let piece = array.convert(name, dtype)?;
+        sources.push(Source::Array(if arrays.len() > FEW_PIECES { piece.stored_apart_if_small() } else { piece }));
     }
     Ok(Array::pending(runtime, dtype, &shape, Recipe { action: Action::Assemble(regions.into()), sources }))
 }
 
 impl Array {
+    /// A piece holds what it is computed from until the whole is assembled. If that is far more
+    /// than the piece itself, the piece gets a buffer of its own first.
+    fn stored_apart_if_small(self) -> Self {
+        let is_small = self.size() * self.dtype().size() < MIN_WATCHED_BYTES;
+        if !(is_small && self.node.is_pending() && self.node.history.pins_memory) {
+            return self;
+        }
+        let recipe =
+            Recipe::new(Action::Assemble([Layout::contiguous(self.shape())].into()), [Source::Array(self.clone())]);
+        Self::pending(self.runtime(), self.dtype(), self.shape(), recipe)
+    }
+
     /// Shifts the elements along an axis. Those that leave one end come in at the other.
     pub fn roll(&self, shift: isize, axis: isize) -> Result<Self> {
         let place = resolve_axis("roll", axis, self.ndim())?;

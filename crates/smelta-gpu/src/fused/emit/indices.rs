@@ -137,7 +137,8 @@ impl Emitter<'_> {
             for (nth, lane) in (first..first + walk.width).enumerate().skip(1) {
                 if walk.is_ragged {
                     line!(self, "const bool has{last}_{lane} = {nth} < left{first};");
-                    line!(self, "const index_t i{last}_{lane} = i{last}_{first} + (has{last}_{lane} ? {nth} : 0);");
+                    // Not by the flag: PoCL 3.1 then packs the flags into a vector, and loses one across a barrier.
+                    line!(self, "const index_t i{last}_{lane} = min(i{last}_{first} + {nth}, p.extent{last} - 1);");
                 } else {
                     line!(self, "const index_t i{last}_{lane} = i{last}_{first} + {nth};");
                 }
