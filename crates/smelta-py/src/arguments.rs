@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyTuple};
 use smallvec::{SmallVec, smallvec};
-use smelta::Axes;
+use smelta::{Array, Axes};
 use smelta_core::{MAX_RANK, Shape, ShapeText};
 
 use crate::error::{Result, raise};
@@ -54,4 +54,12 @@ impl Integers {
 /// The axes that an `axis` argument names. `None` names them all.
 pub fn axes(axis: Option<Integers>) -> Axes {
     axis.map_or_else(|| (..).into(), |axis| axis.axes())
+}
+
+/// The array and the axis for a NumPy function that flattens the array when `axis` is `None`.
+pub fn or_flattened(x: Array, axis: Option<isize>) -> smelta::Result<(Array, isize)> {
+    match axis {
+        Some(axis) => Ok((x, axis)),
+        None => Ok((x.reshape([-1])?, 0)),
+    }
 }

@@ -104,6 +104,12 @@ impl PyArray {
         Ok(released(py, write)?)
     }
 
+    /// Computes something from the elements as they are now, without the GIL.
+    pub fn compute<T: Send>(&self, py: Python, work: impl FnOnce(Array) -> smelta::Result<T> + Send) -> Result<T> {
+        let value = self.value(py)?;
+        Ok(released(py, || work(value))?)
+    }
+
     /// Assigns a value that has this array's type, shape and device.
     pub fn replace(&self, py: Python, value: Array) -> Result<()> {
         self.check_writable()?;

@@ -12,6 +12,7 @@ pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
 pub use crate::ops::promote::{common_type, weak_type};
+pub use crate::ops::scan::cumulative;
 pub use crate::print::{python_repr, text};
 use crate::{Array, DType, Device};
 

@@ -83,7 +83,7 @@ impl Array {
     }
 
     /// The same array, as consecutive elements of a stored node.
-    fn stored_in_order(&self) -> Result<Self> {
+    pub(crate) fn stored_in_order(&self) -> Result<Self> {
         let is_part_of_pending = self.node.is_pending() && self.size() < self.node.layout.size();
         let array = if is_part_of_pending || !self.layout().is_contiguous() { self.copied() } else { self.clone() };
         array.eval()?;

@@ -1,0 +1,101 @@
+//! Sorting, as the Array API's functions and as NumPy's methods.
+
+use pyo3::prelude::*;
+use smelta::Order;
+
+use crate::arguments::or_flattened;
+use crate::array::PyArray;
+use crate::error::{Result, raise};
+
+fn direction(descending: bool) -> Order {
+    if descending { Order::Descending } else { Order::Ascending }
+}
+
+/// The elements, sorted along an axis, or flattened and sorted if it is `None`.
+///
+/// NaN counts as the largest value, and -0 ties with +0. Ties keep their order, whatever `stable` says.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, axis=Some(-1), descending=false, stable=true))]
+#[pyo3(text_signature = "(x, /, *, axis=-1, descending=False, stable=True)")]
+fn sort(py: Python, x: &PyArray, axis: Option<isize>, descending: bool, stable: bool) -> Result<PyArray> {
+    let (_, (x, axis)) = (stable, or_flattened(x.value(py)?, axis)?);
+    Ok(crate::gil::released(py, || x.sort(axis, direction(descending)))?.into())
+}
+
+/// The positions along an axis that would sort it, as `sort` does.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, axis=Some(-1), descending=false, stable=true))]
+#[pyo3(text_signature = "(x, /, *, axis=-1, descending=False, stable=True)")]
+fn argsort(py: Python, x: &PyArray, axis: Option<isize>, descending: bool, stable: bool) -> Result<PyArray> {
+    let (_, (x, axis)) = (stable, or_flattened(x.value(py)?, axis)?);
+    Ok(crate::gil::released(py, || x.argsort(axis, direction(descending)))?.into())
+}
+
+/// Sorts `keys` stably along an axis, moves `values` with them, and returns both.
+///
+/// The values have any type, and broadcast to the keys' shape.
+#[pyfunction]
+#[pyo3(signature = (keys, values, /, *, axis=-1, descending=false))]
+#[pyo3(text_signature = "(keys, values, /, *, axis=-1, descending=False)")]
+fn sort_by_key(
+    py: Python,
+    keys: &PyArray,
+    values: &PyArray,
+    axis: isize,
+    descending: bool,
+) -> Result<(PyArray, PyArray)> {
+    let values = values.value(py)?;
+    let (keys, values) = keys.compute(py, |keys| smelta::sort_by_key(&keys, &values, axis, direction(descending)))?;
+    Ok((keys.into(), values.into()))
+}
+
+/// Checks the arguments that `np.argsort(x)` passes on. A stable sort serves for every kind.
+fn check_numpy_options(name: &str, kind: Option<&str>, order: Option<&Bound<PyAny>>) -> Result<()> {
+    const KINDS: [&str; 4] = ["quicksort", "mergesort", "heapsort", "stable"];
+    if let Some(kind) = kind.filter(|kind| !KINDS.contains(kind)) {
+        raise!(InvalidArgument, "{name}: the kind {kind:?} isn't one of {}", KINDS.join(", "));
+    }
+    if order.is_some() {
+        raise!(InvalidArgument, "{name}: an array has no fields, so order must be None");
+    }
+    Ok(())
+}
+
+#[pymethods]
+impl PyArray {
+    /// Sorts the array in place along an axis. The sort is always stable.
+    #[pyo3(signature = (axis=-1, kind=None, order=None, *, stable=None, descending=None))]
+    fn sort(
+        &self,
+        py: Python,
+        axis: isize,
+        kind: Option<&str>,
+        order: Option<&Bound<PyAny>>,
+        stable: Option<bool>,
+        descending: Option<bool>,
+    ) -> Result<()> {
+        check_numpy_options("sort", kind, order)?;
+        self.check_writable()?;
+        self.replace(py, sort(py, self, Some(axis), descending == Some(true), stable != Some(false))?.value(py)?)
+    }
+
+    /// The positions along an axis that would sort it. The sort is always stable.
+    #[pyo3(signature = (axis=Some(-1), kind=None, order=None, *, stable=None, descending=None))]
+    fn argsort(
+        &self,
+        py: Python,
+        axis: Option<isize>,
+        kind: Option<&str>,
+        order: Option<&Bound<PyAny>>,
+        stable: Option<bool>,
+        descending: Option<bool>,
+    ) -> Result<Self> {
+        check_numpy_options("argsort", kind, order)?;
+        argsort(py, self, axis, descending == Some(true), stable != Some(false))
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: sort, argsort, sort_by_key);
+    Ok(())
+}

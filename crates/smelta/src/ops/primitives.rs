@@ -1,0 +1,167 @@
+//! A device's primitives, as safe calls on arrays.
+//!
+//! They run at the call, so each stores its inputs first. No array here is empty, and all are on one device.
+
+use smelta_core::{
+    Bins, Buffer, DType, Elements, Gather, Histogram, IndexedAxis, Layout, Payload, Reduction, Repeats, Result, Scan,
+    Scatter, Search, Select, Sort, Strided,
+};
+
+use crate::Array;
+use crate::graph::Node;
+
+/// What moves with each key of a sort.
+#[derive(Clone, Copy)]
+pub(super) enum Carried<'a> {
+    Nothing,
+    Positions,
+    /// They have the keys' shape.
+    Values(&'a Array),
+}
+
+/// Sorts along the last axis. It gives the keys, if they are wanted, and what they carried.
+pub(super) fn sort(
+    keys: &Array,
+    descending: bool,
+    wants_keys: bool,
+    carried: Carried,
+) -> Result<(Option<Array>, Option<Array>)> {
+    let (keys, values) =
+        (keys.stored_in_order()?, if let Carried::Values(values) = carried { Some(values) } else { None });
+    let values = values.map(Array::stored_in_order).transpose()?;
+    let (payload, payload_type) = match (&values, carried) {
+        (Some(values), _) => (Payload::Values(values.elements()), Some(values.dtype())),
+        (_, Carried::Positions) => (Payload::Positions, Some(DType::Int64)),
+        _ => (Payload::None, None),
+    };
+    let length = keys.shape()[keys.ndim() - 1];
+    let request = Sort { keys: keys.elements(), rows: keys.size() / length, length, descending, wants_keys, payload };
+    // The results, and as much again for scratch.
+    keys.runtime().make_room(2 * keys.size() * (keys.dtype().size() + payload_type.map_or(0, DType::size)));
+    // SAFETY: the keys and the values are stored in order on this device, and have one shape.
+    let sorted = unsafe { keys.runtime().backend.sort(&request)? };
+    let result = |(buffer, dtype)| keys.result(dtype, keys.shape(), buffer);
+    Ok((sorted.keys.zip(Some(keys.dtype())).map(result), sorted.payload.zip(payload_type).map(result)))
+}
+
+/// The running fold along an axis, in a type that [`Scan`] takes.
+pub(super) fn scan(values: &Array, op: Reduction, axis: usize) -> Result<Array> {
+    let values = values.stored_in_order()?;
+    let shape = values.shape();
+    let (outer, inner) = (shape[..axis].iter().product(), shape[axis + 1..].iter().product());
+    let request = Scan { values: values.elements(), op, outer, length: shape[axis], inner };
+    values.runtime().make_room(values.size() * values.dtype().size());
+    // SAFETY: the values are stored in order on this device, and the three extents multiply to their size.
+    let buffer = unsafe { values.runtime().backend.scan(&request)? };
+    Ok(values.result(values.dtype(), shape, buffer))
+}
+
+/// For each needle, how many of the sorted elements come before it. Both have one type.
+pub(super) fn search(sorted: &Array, needles: &Array, after_ties: bool) -> Result<Array> {
+    assert_eq!(sorted.dtype(), needles.dtype());
+    let (sorted, needles) = (sorted.stored_in_order()?, needles.stored_in_order()?);
+    let (length, count) = (sorted.size(), needles.size());
+    let request = Search { sorted: sorted.elements(), length, needles: needles.elements(), count, after_ties };
+    sorted.runtime().make_room(count * DType::Int64.size());
+    // SAFETY: both are stored in order on this device, with these sizes and one type.
+    let buffer = unsafe { sorted.runtime().backend.search(&request)? };
+    Ok(sorted.result(DType::Int64, needles.shape(), buffer))
+}
+
+/// The elements of `source`'s node at `starts + indices × axis.stride`, or `None` if an index is out of range.
+/// The source is stored, and the indices have the shape of `starts`.
+///
+/// # Safety
+/// Each of those positions is within the node for every index within the axis. If `is_in_range`, every index is.
+pub(super) unsafe fn gather(
+    source: &Array,
+    starts: Layout,
+    indices: &Array,
+    axis: IndexedAxis,
+    is_in_range: bool,
+) -> Result<Option<Array>> {
+    let indices = indices.stored()?;
+    let source_elements = Strided { layout: starts, ..source.strided() };
+    let request = Gather { source: source_elements, indices: indices.strided(), axis, is_in_range };
+    source.runtime().make_room(indices.size() * source.dtype().size());
+    // SAFETY: both are stored on this device, and the caller vouches for the positions.
+    let buffer = unsafe { source.runtime().backend.gather(&request)? };
+    Ok(buffer.map(|buffer| source.result(source.dtype(), indices.shape(), buffer)))
+}
+
+/// Writes `values[i, j]` at the row-major position `slice(j) + indices[i] × axis.stride` of `target`.
+///
+/// # Safety
+/// The indices are within the axis, those positions are within the target, and the rest is as [`Scatter`] says.
+pub(super) unsafe fn scatter(
+    target: &mut Array,
+    slice: Layout,
+    indices: Array,
+    axis: IndexedAxis,
+    values: Array,
+    repeats: Repeats,
+) -> Result<()> {
+    // Once they are stored they no longer hold the target, which then needs no copy.
+    let (indices, values) = (indices.stored_in_order()?, values.stored()?);
+    target.own_buffer()?;
+    let request = Scatter { values: values.strided(), indices: indices.elements(), axis, slice, repeats };
+    // SAFETY: all are stored on this device. Only `target`, which is borrowed exclusively, holds its node.
+    unsafe { target.runtime().backend.scatter(&request, target.buffer()) }
+}
+
+/// The elements of `values` where a mask of their size is true, or else the row-major positions of those places.
+pub(super) fn select(mask: &Array, values: Option<&Array>) -> Result<Array> {
+    assert!(mask.dtype() == DType::Bool && values.is_none_or(|values| values.size() == mask.size()));
+    // One pass stores both, if the mask is computed from the values.
+    crate::eval([mask].into_iter().chain(values).filter(|array| array.view.is_none()))?;
+    let (mask, values) = (mask.stored_in_order()?, values.map(Array::stored_in_order).transpose()?);
+    let dtype = values.as_ref().map_or(DType::Int64, Array::dtype);
+    let request = Select { mask: mask.elements(), length: mask.size(), values: values.as_ref().map(Array::elements) };
+    mask.runtime().make_room(mask.size() * dtype.size());
+    // SAFETY: both are stored in order on this device, and have this length.
+    match unsafe { mask.runtime().backend.select(&request)? } {
+        Some((buffer, count)) => Ok(mask.result(dtype, &[count], buffer)),
+        None => Array::zeros([0], dtype, mask.device()),
+    }
+}
+
+/// How many values fall in each bin. They have a type that [`Bins`] takes.
+pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
+    let values = values.stored_in_order()?;
+    let request = Histogram { values: values.elements(), count: values.size(), bins };
+    values.runtime().make_room(bins.count() * DType::Int64.size());
+    // SAFETY: the values are stored in order on this device, and there are this many.
+    let buffer = unsafe { values.runtime().backend.histogram(&request)? };
+    Ok(values.result(DType::Int64, &[bins.count()], buffer))
+}
+
+impl Array {
+    /// The same array as a view of a stored node. Of a pending node, just what the view reaches is computed.
+    pub(super) fn stored(&self) -> Result<Self> {
+        if self.node.is_pending() && self.layout().footprint() < self.node.layout.size() {
+            let mut distinct = self.layout().clone();
+            distinct.shape =
+                self.layout().axes().map(|(extent, stride)| if stride == 0 { 1 } else { extent }).collect();
+            return self.with_layout(distinct).copied().broadcast_to(self.shape())?.stored();
+        }
+        self.eval()?;
+        Ok(self.clone())
+    }
+
+    fn buffer(&self) -> &Buffer {
+        self.node.buffer.get().expect("a primitive's operands are stored, and aren't empty")
+    }
+
+    fn elements(&self) -> Elements<'_> {
+        Elements { buffer: self.buffer(), offset: self.layout().offset as usize, dtype: self.dtype() }
+    }
+
+    fn strided(&self) -> Strided<'_> {
+        Strided { buffer: self.buffer(), layout: self.layout().clone(), dtype: self.dtype() }
+    }
+
+    /// A primitive's result on this array's device.
+    fn result(&self, dtype: DType, shape: &[usize], buffer: Buffer) -> Self {
+        Self::whole(Node::stored(self.runtime(), dtype, shape, buffer))
+    }
+}

@@ -1,0 +1,70 @@
+//! Running folds.
+
+use smelta_core::{Class, DType, Reduction, Result, Shape};
+
+use super::axes::resolve_axis;
+use super::primitives;
+use crate::operand::Input;
+use crate::{Array, concat};
+
+/// The running folds along an axis. Each element is included in its own result.
+impl Array {
+    /// The running sum, in blocks, so that float error grows slowly. Bools and integers are summed in 64 bits.
+    ///
+    /// ```
+    /// use smelta::{Array, Device};
+    ///
+    /// let x = Array::from_slice(&[3i64, 1, 4], [3], &Device::default())?;
+    /// assert_eq!(x.cumulative_sum(0)?.to_vec::<i64>()?, [3, 4, 8]);
+    /// assert_eq!(x.cumulative_max(0)?.to_vec::<i64>()?, [3, 3, 4]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn cumulative_sum(&self, axis: isize) -> Result<Self> {
+        cumulative(self, Reduction::Sum, axis, None, false)
+    }
+
+    /// The running product. Bools and integers are multiplied in 64 bits.
+    pub fn cumulative_prod(&self, axis: isize) -> Result<Self> {
+        cumulative(self, Reduction::Prod, axis, None, false)
+    }
+
+    /// The least element so far, which is NaN from the first NaN on.
+    pub fn cumulative_min(&self, axis: isize) -> Result<Self> {
+        cumulative(self, Reduction::Min, axis, None, false)
+    }
+
+    /// The greatest element so far, which is NaN from the first NaN on.
+    pub fn cumulative_max(&self, axis: isize) -> Result<Self> {
+        cumulative(self, Reduction::Max, axis, None, false)
+    }
+}
+
+/// A running fold of `x`, converted to `dtype` first. With `include_initial`, the fold of no elements comes first.
+pub fn cumulative(x: &Array, op: Reduction, axis: isize, dtype: Option<DType>, include_initial: bool) -> Result<Array> {
+    let op = op.of_values();
+    let (name, is_total) = (format!("cumulative_{}", op.name()), matches!(op, Reduction::Sum | Reduction::Prod));
+    let place = resolve_axis(&name, axis, x.ndim())?;
+    let dtype = dtype.unwrap_or(if is_total { x.total_type() } else { x.dtype() });
+    let x = x.convert(&name, dtype)?;
+    if !is_total {
+        x.require_order(&name)?;
+    }
+    let (scanned_op, scanned_type) = match (op, dtype.class()) {
+        (Reduction::Sum, Class::Bool) => (Reduction::Max, dtype),
+        (Reduction::Prod, Class::Bool) => (Reduction::Min, dtype),
+        // The low bits of a sum or a product depend only on the low bits of its terms.
+        (_, Class::Signed | Class::Unsigned) if is_total && dtype.size() < 4 => (op, DType::Int32),
+        _ if dtype == DType::Float16 => (op, DType::Float32),
+        _ => (op, dtype),
+    };
+    let running = match x.size() == 0 || x.shape()[place] == 1 {
+        true => x,
+        false => primitives::scan(&x.astype(scanned_type)?, scanned_op, place)?.astype(dtype)?,
+    };
+    if !include_initial {
+        return Ok(running);
+    }
+    let mut shape = Shape::from_slice(running.shape());
+    shape[place] = 1;
+    concat([Array::full(shape, Input::Scalar(op.identity(dtype)), dtype, running.device())?, running], axis)
+}
