@@ -48,6 +48,30 @@ def random(shape, dtype, seed=0):
     return np.asarray(values + 1j * rng.standard_normal(shape) if dtype.kind == "c" else values).astype(dtype)
 
 
+def keys_with_ties(shape, dtype, seed=0):
+    """Half of them from a few values: a type's extremes, and both zeros and several NaNs of each sign."""
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "f":
+        few = np.array([0.0, -0.0, np.inf, -np.inf, 1, np.finfo(dtype).smallest_subnormal, *[np.nan, -np.nan] * 2], dtype)
+        few.view(f"u{dtype.itemsize}")[-2:] |= 5
+    else:
+        few = np.array([0, 1] if dtype.kind == "b" else [0, 1, np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)
+    return np.where(rng.random(shape) < 0.5, rng.choice(few, shape), random(shape, dtype, seed + 1))
+
+
+def stable_order(keys, descending=False):
+    """The order along the last axis, in which ties keep theirs either way."""
+    if not descending:
+        return np.argsort(keys, kind="stable")
+    return keys.shape[-1] - 1 - np.argsort(keys[..., ::-1], kind="stable")[..., ::-1]
+
+
+def assert_same_bits(actual, expected):
+    actual = np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(*(np.ascontiguousarray(x).view("u1") for x in (actual, expected)))
+
+
 def assert_matches(actual, expected, *, ulps=0, floor=0.0, signed_zeros=True, label=""):
     """Checks the type, the shape and the elements, which may be off by `ulps` units in the last place.
 

@@ -16,6 +16,7 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _smelta
+from . import group as group
 from ._creation import *
 from ._dtypes import *
 from ._info import __array_namespace_info__ as __array_namespace_info__

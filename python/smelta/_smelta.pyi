@@ -375,3 +375,56 @@ def _result_type(dtypes: Sequence[_DType], numbers: Sequence[complex], device: _
 def _roll(x: Array, shift: int, axis: int) -> Array: ...
 def _save(path: str, x: Array) -> None: ...
 def _save_to(file: object, name: str, x: Array) -> None: ...
+
+@final
+class Kernel:
+    def __new__(
+        cls,
+        source: str,
+        name: str,
+        *,
+        group_size: int = 256,
+        defines: dict[str, Any] | None = None,
+        primitives: dict[str, _Primitive] | None = None,
+    ) -> Kernel: ...
+    @property
+    def group_size(self) -> int: ...
+    def variant(
+        self,
+        *,
+        group_size: int | None = None,
+        defines: dict[str, Any] | None = None,
+        primitives: dict[str, _Primitive] | None = None,
+    ) -> Kernel: ...
+    @staticmethod
+    def build_all(kernels: Iterable[Kernel], *, device: Device | str | None = None) -> None: ...
+    def __call__(self, *arguments: Array | complex, groups: int | None = None, items: int | None = None) -> None: ...
+
+@final
+class _Scratch:
+    @property
+    def local_bytes(self) -> int: ...
+    @property
+    def global_bytes(self) -> int: ...
+    @property
+    def algorithm(self) -> str | None: ...
+
+@final
+class _Primitive:
+    def scratch(self, group_size: int, *, device: Device | str | None = None) -> _Scratch: ...
+
+def _group_reduce(op: str, dtype: DTypeLike, scope: str | int) -> _Primitive: ...
+def _group_scan(op: str, dtype: DTypeLike, exclusive: bool, scope: str | int) -> _Primitive: ...
+def _group_sort(
+    key: DTypeLike,
+    items: int,
+    values: DTypeLike | None,
+    descending: bool,
+    striped: bool,
+    algorithm: str | None,
+    scope: str | int,
+) -> _Primitive: ...
+def _group_joint_sort(
+    key: DTypeLike, items: int, values: DTypeLike | None, descending: bool, local: bool, algorithm: str | None
+) -> _Primitive: ...
+def _group_rank(key: DTypeLike, descending: bool, scope: str | int) -> _Primitive: ...

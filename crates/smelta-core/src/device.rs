@@ -69,6 +69,8 @@ pub struct DeviceInfo {
     pub exact_division: bool,
     /// Its sub-group shuffles.
     pub shuffle: Shuffle,
+    /// Whether a group that has started keeps running while others wait for it, and they see its 64-bit stores whole.
+    pub groups_make_progress: bool,
 }
 
 impl DeviceInfo {
@@ -98,6 +100,7 @@ impl DeviceInfo {
             float64: true,
             exact_division: true,
             shuffle: Shuffle::None,
+            groups_make_progress: false,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Builds each kernel once.
 
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
@@ -10,7 +10,8 @@ use smelta_core::{Program, Result, error};
 use smelta_driver::{Driver, Function};
 
 use crate::disk_cache::{DiskCache, Key};
-use crate::fused::{ENTRY, Variant};
+use crate::fused::Variant;
+use crate::routine::Routine;
 
 /// Past this many programs the cache starts afresh, and those still in use come back from disk.
 const MAX_PROGRAMS: usize = 4096;
@@ -21,6 +22,7 @@ pub(crate) struct KernelCache {
     programs: Mutex<FxHashMap<Program, Variants>>,
     /// The hashes of the programs that [`KernelCache::is_news`] has been asked about.
     heard_of: Mutex<FxHashSet<u64>>,
+    routines: Mutex<FxHashMap<Routine, Arc<Slot>>>,
     disk: DiskCache,
 }
 
@@ -31,9 +33,15 @@ pub(crate) struct Slot {
     building: Mutex<()>,
 }
 
+impl Slot {
+    pub fn is_built(&self) -> bool {
+        self.function.get().is_some()
+    }
+}
+
 impl KernelCache {
     pub fn new(disk: DiskCache) -> Self {
-        Self { programs: Mutex::default(), heard_of: Mutex::default(), disk }
+        Self { programs: Mutex::default(), heard_of: Mutex::default(), routines: Mutex::default(), disk }
     }
 
     /// A quick guess at whether a program has yet to be built: true the first time that it is asked.
@@ -60,34 +68,47 @@ impl KernelCache {
         slot
     }
 
+    pub fn routine_slot(&self, routine: &Routine) -> Arc<Slot> {
+        let mut routines = self.routines.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(slot) = routines.get(routine) {
+            return slot.clone();
+        }
+        let evicted = (routines.len() >= MAX_PROGRAMS).then(|| std::mem::take(&mut *routines));
+        let slot = routines.entry(routine.clone()).or_default().clone();
+        drop((routines, evicted));
+        slot
+    }
+
     /// The slot's kernel, from the disk or the compiler if this is its first use.
     pub fn function<'a>(
         &self,
         slot: &'a Slot,
         driver: &dyn Driver,
         compiles: &AtomicU64,
-        source: impl FnOnce() -> String,
+        entry: &str,
+        source: impl FnOnce() -> Result<String>,
     ) -> Result<&'a dyn Function> {
         if slot.function.get().is_none() {
             let _building = slot.building.lock().unwrap_or_else(PoisonError::into_inner);
             if slot.function.get().is_none() {
-                let source = source();
-                _ = slot.function.set(with_deep_stack(|| self.build(driver, compiles, &source))?);
+                let source = source()?;
+                _ = slot.function.set(with_deep_stack(|| self.build(driver, compiles, entry, &source))?);
             }
         }
         Ok(slot.function.get().expect("it has just been built").as_ref())
     }
 
-    fn build(&self, driver: &dyn Driver, compiles: &AtomicU64, source: &str) -> Result<Box<dyn Function>> {
+    fn build(&self, driver: &dyn Driver, compiles: &AtomicU64, entry: &str, source: &str) -> Result<Box<dyn Function>> {
         let (start, device) = (Instant::now(), driver.info());
         tracing::trace!(target: "smelta::source", "for {}:\n{source}", device.id());
-        let key = Key::new(&[&device.api.to_string(), &device.name, &device.driver, driver.build_options(), source]);
+        let key =
+            Key::new(&[&device.api.to_string(), &device.name, &device.driver, driver.build_options(), entry, source]);
         // SAFETY: the entry's checksum shows it intact, and its key names this device and driver.
-        if let Some(Ok(function)) = self.disk.get(&key).map(|binary| unsafe { driver.load(&binary, ENTRY) }) {
+        if let Some(Ok(function)) = self.disk.get(&key).map(|binary| unsafe { driver.load(&binary, entry) }) {
             tracing::debug!(target: "smelta::builds", "loaded a kernel for {} in {:.1?}", device.id(), start.elapsed());
             return Ok(function);
         }
-        let function = driver.build(source, ENTRY)?;
+        let function = driver.build(source, entry)?;
         compiles.fetch_add(1, Relaxed);
         match function.binary() {
             Ok(binary) => self.disk.put(&key, &binary),
@@ -96,6 +117,17 @@ impl KernelCache {
         tracing::debug!(target: "smelta::builds", "compiled a kernel for {} in {:.1?}", device.id(), start.elapsed());
         Ok(function)
     }
+}
+
+/// Calls `build` on each of `kernels`, on all cores.
+pub(crate) fn side_by_side<T: Sync>(kernels: &[T], build: impl Fn(&T) + Sync) {
+    let next = AtomicUsize::new(0);
+    let build_some = || std::iter::from_fn(|| kernels.get(next.fetch_add(1, Relaxed))).for_each(&build);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(kernels.len());
+    std::thread::scope(|scope| {
+        (1..threads).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, build_some));
+        build_some();
+    });
 }
 
 /// Compilers recurse deeply, and the thread that first needs a kernel may have a small stack.

@@ -1,8 +1,10 @@
 // The dialect that every kernel is written in: the common ground of OpenCL C 1.2 and CUDA C++.
 
 #ifdef __CUDACC_RTC__
+#if defined(RESIDENT_GROUPS)
+#define KERNEL extern "C" __global__ __launch_bounds__(MAX_GROUP_SIZE, RESIDENT_GROUPS)
 // Any kernel can run in groups of 256, and stating that bound only makes the compiler spill registers.
-#if MAX_GROUP_SIZE > 256
+#elif MAX_GROUP_SIZE > 256
 #define KERNEL extern "C" __global__ __launch_bounds__(MAX_GROUP_SIZE)
 #else
 #define KERNEL extern "C" __global__
@@ -13,7 +15,9 @@
 #define LOCAL __shared__
 #define LOCAL_ID threadIdx.x
 #define GROUP_ID blockIdx.x
+#ifndef GROUP_SIZE
 #define GROUP_SIZE blockDim.x
+#endif
 #define BARRIER() __syncthreads()
 #define LOG2(x) (31 - __clz((int)(x)))
 #define mul_hi __umulhi
@@ -30,14 +34,18 @@ typedef unsigned long long u64;
 #if HAS_FLOAT64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+#ifdef GROUP_SIZE
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#else
 #define KERNEL __kernel
+#define GROUP_SIZE ((unsigned int)get_local_size(0))
+#endif
 #define INLINE static inline
 #define OUTLINE static __attribute__((noinline))
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_ID ((unsigned int)get_local_id(0))
 #define GROUP_ID get_group_id(0)
-#define GROUP_SIZE ((unsigned int)get_local_size(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define LOG2(x) (31 - clz((unsigned int)(x)))
 typedef char i8;

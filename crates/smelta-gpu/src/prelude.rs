@@ -5,8 +5,7 @@ use smelta_core::{DType, DeviceInfo, Shuffle};
 /// The prelude for a device, in a kernel whose groups have up to `group_size` work-items.
 pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     let shuffle = match device.shuffle {
-        // A warp's shuffle names all 32 lanes.
-        Shuffle::Ptx if group_size >= 32 => "PTX",
+        _ if has_warps(device, group_size) => "PTX",
         Shuffle::Intel => "INTEL",
         Shuffle::Khronos => "KHRONOS",
         _ => "NONE",
@@ -15,6 +14,28 @@ pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     let defines =
         format!("#define MAX_GROUP_SIZE {group_size}\n#define HAS_FLOAT64 {float64}\n#define SHUFFLE_{shuffle} 1\n");
     defines + include_str!("prelude.cl")
+}
+
+/// Whether groups of that size consist of NVIDIA's warps. A warp's shuffle names all 32 lanes, so none may be partial.
+pub(crate) fn has_warps(device: &DeviceInfo, group_size: usize) -> bool {
+    device.shuffle == Shuffle::Ptx && group_size.is_multiple_of(32)
+}
+
+/// The prelude and `dialect.cl`, for a hand-written kernel whose groups have just `group_size` work-items.
+pub(crate) fn dialect(device: &DeviceInfo, group_size: usize) -> String {
+    let defines = format!("#define GROUP_SIZE {group_size}u\n#define IS_GPU {}\n", u8::from(device.is_gpu));
+    defines + &prelude(device, group_size) + include_str!("dialect.cl")
+}
+
+/// The type that moves an element of `size` bytes without looking at it.
+pub(crate) fn raw_type(size: usize) -> &'static str {
+    match size {
+        1 => "u8",
+        2 => "u16",
+        4 => "u32",
+        8 => "u64",
+        _ => "uint4",
+    }
 }
 
 /// The prelude's name for a type.

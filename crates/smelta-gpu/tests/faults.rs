@@ -71,12 +71,12 @@ impl Function for Faulty<dyn Function> {
         self.1.binary()
     }
 
-    unsafe fn launch(&self, groups: usize, group_size: usize, buffers: &[Memory], parameters: &[u8]) -> Result<()> {
+    unsafe fn launch_with(&self, groups: usize, group_size: usize, arguments: &[&[u8]]) -> Result<()> {
         assert!(group_size <= self.max_group_size());
         if self.0.launch_lacks_memory.swap(false, Relaxed) {
             bail!(OutOfMemory, "no room for the launch");
         }
-        self.1.launch(groups, group_size, buffers, parameters)
+        self.1.launch_with(groups, group_size, arguments)
     }
 }
 

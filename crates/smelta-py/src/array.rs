@@ -120,6 +120,11 @@ impl PyArray {
         Ok(())
     }
 
+    /// Its cell, unless it is a window on another's.
+    pub fn own_cell(&self) -> Option<&Mutex<Array>> {
+        if let Storage::Cell(cell) = &self.storage { Some(cell) } else { None }
+    }
+
     fn cell(&self) -> &Mutex<Array> {
         match &self.storage {
             Storage::Cell(cell) => cell,

@@ -52,6 +52,12 @@ pub fn save_to(sink: &mut dyn Write, name: &str, array: &Array) -> Result<()> {
     written.map_err(|cause| about("save", name, &cause))
 }
 
+/// Whether a kernel may write to each of its arguments, of which there must be `count`.
+pub fn written_arguments(kernel: &crate::Kernel, count: usize) -> Result<Vec<bool>> {
+    kernel.check_count(count)?;
+    Ok(kernel.parameters()?.iter().map(|parameter| parameter.passing == smelta_gpu::custom::Passing::Write).collect())
+}
+
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.
 pub fn set_blocking_hook(hook: BlockingHook) {
     _ = crate::graph::early::BLOCKING_HOOK.set(hook);

@@ -108,6 +108,7 @@ fn describe(device: CUdevice, index: usize, driver: String) -> Result<DeviceInfo
         float64: true,
         exact_division: true,
         shuffle: Shuffle::Ptx,
+        groups_make_progress: true,
     })
 }
 

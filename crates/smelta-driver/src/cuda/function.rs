@@ -1,7 +1,7 @@
 //! A loaded CUDA kernel.
 
 use std::ffi::c_void;
-use std::ptr::{from_ref, null_mut};
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use smelta_core::{Result, bail};
 
 use super::{Context, call};
-use crate::{Function, Memory, c_string};
+use crate::{Function, c_string};
 
 pub(super) struct CudaFunction {
     context: Arc<Context>,
@@ -58,16 +58,15 @@ impl Function for CudaFunction {
         Ok(self.image.clone())
     }
 
-    unsafe fn launch(&self, groups: usize, group_size: usize, buffers: &[Memory], parameters: &[u8]) -> Result<()> {
+    unsafe fn launch_with(&self, groups: usize, group_size: usize, arguments: &[&[u8]]) -> Result<()> {
         if groups == 0 {
             return Ok(());
         }
         let (Ok(grid), Ok(block)) = (u32::try_from(groups), u32::try_from(group_size)) else {
             bail!(Driver, "a launch of {groups} groups of {group_size} is too large");
         };
-        let mut arguments = SmallVec::<[*mut c_void; 64]>::new();
-        arguments.extend(buffers.iter().map(|buffer| from_ref(buffer).cast_mut().cast()));
-        arguments.push(parameters.as_ptr().cast_mut().cast());
+        let mut arguments: SmallVec<[*mut c_void; 64]> =
+            arguments.iter().map(|bytes| bytes.as_ptr().cast_mut().cast()).collect();
         let stream = self.context.stream;
         let _current = self.context.enter()?;
         // SAFETY: the caller vouches for the arguments, which the driver only reads, before it returns.

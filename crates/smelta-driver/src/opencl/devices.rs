@@ -99,5 +99,7 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
         float64: has("cl_khr_fp64"),
         exact_division: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
         shuffle,
+        // OpenCL promises nothing of the kind, and Apple's and Arm's GPUs are known to hang.
+        groups_make_progress: shuffle == Shuffle::Ptx,
     }))
 }

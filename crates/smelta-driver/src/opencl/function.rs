@@ -1,6 +1,6 @@
 //! A built OpenCL kernel.
 
-use std::ptr::{from_ref, null, null_mut};
+use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 
 use cl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, create_kernel, get_kernel_work_group_info, release_kernel};
@@ -14,6 +14,9 @@ use smelta_core::{Error, Result, bail, error};
 use super::{Object, Queue, check, failed};
 use crate::transfer::lock;
 use crate::{Function, Memory, c_string};
+
+// A buffer is passed as the bytes of its `Memory`.
+const _: () = assert!(size_of::<cl_mem>() == size_of::<Memory>());
 
 pub(super) struct OpenClFunction {
     /// Arguments are state of the kernel, so setting them and queueing it are one step.
@@ -68,7 +71,7 @@ impl Function for OpenClFunction {
         binary.ok_or_else(|| error!(Driver, "the OpenCL driver keeps no binary of this kernel"))
     }
 
-    unsafe fn launch(&self, groups: usize, group_size: usize, buffers: &[Memory], parameters: &[u8]) -> Result<()> {
+    unsafe fn launch_with(&self, groups: usize, group_size: usize, arguments: &[&[u8]]) -> Result<()> {
         if groups == 0 {
             return Ok(());
         }
@@ -77,15 +80,11 @@ impl Function for OpenClFunction {
         };
         let Queue { library, commands, .. } = &*self.queue;
         let kernel = lock(&self.kernel);
-        let set = |index: usize, size, value| {
-            check("clSetKernelArg", library.clSetKernelArg(kernel.raw, index as u32, size, value))
-        };
-        for (index, &buffer) in buffers.iter().enumerate() {
-            let buffer = buffer as cl_mem;
-            set(index, size_of::<cl_mem>(), from_ref(&buffer).cast())?;
-        }
-        if !parameters.is_empty() {
-            set(buffers.len(), parameters.len(), parameters.as_ptr().cast())?;
+        for (index, bytes) in arguments.iter().enumerate() {
+            check(
+                "clSetKernelArg",
+                library.clSetKernelArg(kernel.raw, index as u32, bytes.len(), bytes.as_ptr().cast()),
+            )?;
         }
         let code = library.clEnqueueNDRangeKernel(
             commands.raw,

@@ -83,8 +83,8 @@ impl Function for Serial<dyn Function> {
         self.with(|function| function.binary())
     }
 
-    unsafe fn launch(&self, groups: usize, group_size: usize, buffers: &[Memory], parameters: &[u8]) -> Result<()> {
+    unsafe fn launch_with(&self, groups: usize, group_size: usize, arguments: &[&[u8]]) -> Result<()> {
         // SAFETY: the caller's contract is the same.
-        self.with(|function| unsafe { function.launch(groups, group_size, buffers, parameters) })
+        self.with(|function| unsafe { function.launch_with(groups, group_size, arguments) })
     }
 }

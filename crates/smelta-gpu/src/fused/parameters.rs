@@ -91,7 +91,7 @@ pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> 
 }
 
 /// The multiplier and shift that divide any 31-bit number by `divisor` (Granlund and Montgomery, 1994).
-fn reciprocal(divisor: u64) -> [u64; 2] {
+pub(crate) fn reciprocal(divisor: u64) -> [u64; 2] {
     let shift = divisor.next_power_of_two().ilog2();
     [(((1 << shift) - divisor) << 32) / divisor + 1, shift.into()]
 }

@@ -126,7 +126,7 @@ impl Array {
     }
 
     /// Makes this array the whole of a stored node that nothing else holds.
-    pub(super) fn own_buffer(&mut self) -> Result<()> {
+    pub(crate) fn own_buffer(&mut self) -> Result<()> {
         let (runtime, bytes) = (self.runtime(), self.node.bytes());
         let store_if_smaller = |holders: Vec<Arc<Node>>, room: usize| {
             if holders.iter().map(|holder| holder.bytes()).sum::<usize>() <= room {

@@ -68,16 +68,8 @@ impl Functions {
 
     fn call(&mut self, stem: &str, from: DType, to: DType, source: &str, cost: u32, operands: &[String]) -> String {
         let name = format!("{stem}_{from}");
-        let function = self.0.entry(name.clone()).or_insert_with(|| {
-            let parameters = ["$T x", "$T y"][..operands.len()].join(", ");
-            let body = source.split_whitespace().collect::<Vec<_>>().join(" ");
-            let body = if body.contains("return") { body } else { format!("return {body};") };
-            let text = format!("{} {name}({parameters}) {{ {body} }}", c_type(to))
-                .replace("$T", c_type(from))
-                .replace("$U", if from.size() > 4 { "u64" } else { "u32" })
-                .replace("$BITS", &(8 * from.size()).to_string());
-            Function { text, cost, calls: 0 }
-        });
+        let define = || Function { text: c_function(&name, from, to, source, operands.len()), cost, calls: 0 };
+        let function = self.0.entry(name.clone()).or_insert_with(define);
         function.calls += 1;
         format!("{name}({})", operands.join(", "))
     }
@@ -93,8 +85,19 @@ impl Functions {
     }
 }
 
+/// The definition of a function of `arity` operands of the type `from`, from source in the op table's form.
+pub(crate) fn c_function(name: &str, from: DType, to: DType, source: &str, arity: usize) -> String {
+    let parameters = ["$T x", "$T y", "$T z"][..arity].join(", ");
+    let body = source.split_whitespace().collect::<Vec<_>>().join(" ");
+    let body = if body.contains("return") { body } else { format!("return {body};") };
+    format!("{} {name}({parameters}) {{ {body} }}", c_type(to))
+        .replace("$T", c_type(from))
+        .replace("$U", if from.size() > 4 { "u64" } else { "u32" })
+        .replace("$BITS", &(8 * from.size()).to_string())
+}
+
 /// An initialiser for a whole number or an infinity.
-pub(super) fn literal(value: Scalar, dtype: DType) -> String {
+pub(crate) fn literal(value: Scalar, dtype: DType) -> String {
     let c_type = c_type(dtype);
     match value {
         _ if dtype.class() == Class::Complex => format!("{{{}, 0}}", value.parts().0),

@@ -1,0 +1,108 @@
+//! Running folds, along rows and down columns.
+
+use smelta_core::{Class, DType, Reduction, Scan};
+
+use crate::prelude::c_type;
+use crate::routine::{Builtin, Piece, kernel_file};
+use crate::script::{Place, Script, Start, knob};
+
+/// The bytes that a work-item of a row's scan holds, or a little less.
+const BYTES_PER_ITEM: usize = 128;
+/// Columns are cut into parts until each compute unit has this many work-items.
+const ITEMS_PER_UNIT: usize = 512;
+/// Shorter parts aren't worth another pass, and in longer ones a float sum would lose accuracy.
+const PART_LENGTHS: [usize; 2] = [32, 1 << 14];
+
+/// As `scan_rows.cl` numbers them.
+#[derive(Clone, Copy)]
+enum Mode {
+    WholeRows,
+    GivesTotals,
+    TakesTotals,
+    LooksBack,
+}
+
+pub(super) fn scan(script: &mut Script, &Scan { values, op, outer, length, inner }: &Scan) -> Place {
+    let results = script.allocate(outer * length * inner * values.dtype.size());
+    // Wrapping arithmetic ignores signs, so one kernel serves both.
+    let dtype = match (op, values.dtype.class()) {
+        (Reduction::Sum | Reduction::Prod, Class::Signed) => DType::of(Class::Unsigned, values.dtype.size()),
+        _ => None,
+    };
+    let rows = Rows { op, dtype: dtype.unwrap_or(values.dtype), rows: outer, length };
+    match inner {
+        1 => rows.scan(script, values.into(), results),
+        _ => rows.scan_columns(script, inner, values.into(), results),
+    }
+    results
+}
+
+/// Rows to scan. The results may replace the values.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub op: Reduction,
+    pub dtype: DType,
+    pub rows: usize,
+    pub length: usize,
+}
+
+impl Rows {
+    pub fn scan(self, script: &mut Script, Start(values, offset): Start, results: Place) {
+        let (group_size, size) = (script.group_size, self.dtype.size());
+        let fitting = script.local_memory() / (group_size * size) - 1;
+        let items = (fitting.min(knob("SCAN_BYTES", BYTES_PER_ITEM) / size.max(4)) - 1) | 1;
+        let (tile, tiles) = (items * group_size, self.length.div_ceil(items * group_size));
+        let launch = |script: &mut Script, mode: Mode, shared: Place| {
+            let kernel = Builtin::new(kernel_file!("scan_rows"), group_size)
+                .define("MODE", mode as usize)
+                .define("ITEMS", items)
+                .typedef("Value", c_type(self.dtype))
+                .typedef("Total", if matches!(mode, Mode::LooksBack) { "u64" } else { c_type(self.dtype) })
+                .uses(Piece::Fold(self.op, self.dtype));
+            let kernel = match knob("SCAN_RESIDENT", 0) {
+                0 => kernel,
+                groups => kernel.define("RESIDENT_GROUPS", groups),
+            };
+            let rows_per_tile = tile / self.length;
+            let groups = if tiles == 1 { self.rows.div_ceil(rows_per_tile) } else { self.rows * tiles };
+            let parameters = [offset, self.rows * self.length, self.length, tiles, rows_per_tile * self.length];
+            script.launch(kernel, groups, &[values, results, shared], &parameters);
+        };
+
+        if tiles == 1 {
+            launch(script, Mode::WholeRows, results);
+        } else if script.device.groups_make_progress {
+            let words = super::zeros(script, 8 * (1 + self.rows * tiles * size.div_ceil(4)));
+            launch(script, Mode::LooksBack, words);
+        } else {
+            let totals = script.allocate(self.rows * tiles * size);
+            launch(script, Mode::GivesTotals, totals);
+            Self { length: tiles, ..self }.scan(script, Start(totals, 0), totals);
+            launch(script, Mode::TakesTotals, totals);
+        }
+    }
+
+    /// The same, where each element of a row is `inner` adjacent ones.
+    fn scan_columns(self, script: &mut Script, inner: usize, Start(values, offset): Start, results: Place) {
+        let wanted_parts = (ITEMS_PER_UNIT * script.device.compute_units).div_ceil(self.rows * inner);
+        let part_length = self.length.div_ceil(wanted_parts).clamp(PART_LENGTHS[0], PART_LENGTHS[1]);
+        let parts = self.length.div_ceil(part_length);
+        let items = self.rows * parts * inner;
+        let launch = |script: &mut Script, gives_totals: bool, totals: Place| {
+            let kernel = Builtin::new(kernel_file!("scan_columns"), script.group_size)
+                .define("GIVES_TOTALS", gives_totals)
+                .typedef("Value", c_type(self.dtype))
+                .index_up_to(self.rows * self.length * inner)
+                .uses(Piece::Fold(self.op, self.dtype));
+            let parameters = [offset, items, self.length, inner, parts, part_length];
+            script.launch(kernel, items.div_ceil(script.group_size), &[values, results, totals], &parameters);
+        };
+
+        let totals = if parts > 1 { script.allocate(items * self.dtype.size()) } else { results };
+        if parts > 1 {
+            launch(script, true, totals);
+            Self { length: parts, ..self }.scan_columns(script, inner, Start(totals, 0), totals);
+        }
+        launch(script, false, totals);
+    }
+}

@@ -1,0 +1,104 @@
+//! Sorting rows: short ones each within a group, and long ones by [`radix`](super::radix).
+
+use smelta_core::{DType, Payload, Sort};
+
+use crate::group::pieces::{Element, Order};
+use crate::prelude::raw_type;
+use crate::routine::{Builtin, Piece, kernel_file};
+use crate::script::{Place, Script, Start, knob};
+
+/// The bytes of elements that a work-item keeps in registers.
+const BYTES_PER_ITEM: usize = 128;
+
+/// A [`Sort`] whose buffers a script can name.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    pub keys: Start,
+    pub order: Order,
+    pub rows: usize,
+    pub length: usize,
+    pub wants_keys: bool,
+    pub cargo: Cargo,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cargo {
+    None,
+    Positions,
+    /// With the bytes in each.
+    Values(Start, usize),
+}
+
+impl From<&Sort<'_>> for Job {
+    fn from(&Sort { keys, rows, length, descending, wants_keys, payload }: &Sort) -> Self {
+        let cargo = match payload {
+            Payload::None => Cargo::None,
+            Payload::Positions => Cargo::Positions,
+            Payload::Values(values) => Cargo::Values(values.into(), values.dtype.size()),
+        };
+        let dtype = if keys.dtype == DType::Bool { DType::UInt8 } else { keys.dtype };
+        Self { keys: keys.into(), order: Order { dtype, descending }, rows, length, wants_keys, cargo }
+    }
+}
+
+impl Cargo {
+    /// The bytes in each element of the result.
+    pub fn size(self) -> Option<usize> {
+        match self {
+            Self::None => None,
+            Self::Positions => Some(size_of::<i64>()),
+            Self::Values(_, size) => Some(size),
+        }
+    }
+}
+
+/// Gives the sorted keys and the payload, as far as they are wanted.
+pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
+    let count = job.rows * job.length;
+    let sorted = job.wants_keys.then(|| script.allocate(count * job.order.dtype.size()));
+    let payload = job.cargo.size().map(|size| script.allocate(count * size));
+
+    // A tag is free beside a 16-bit key.
+    let element = Element { order: job.order, is_tagged: payload.is_some() || job.order.dtype == DType::Float16 };
+    let tile_bytes = |items: usize| items * script.group_size * element.size() * 33 / 32;
+    let mut items = knob("ROW_BYTES", BYTES_PER_ITEM) / element.size();
+    while items > 1 && tile_bytes(items) > script.local_memory() {
+        items /= 2;
+    }
+    let width = job.length.next_power_of_two();
+    if width > items * script.group_size || knob("RADIX", 0) == 1 {
+        super::radix::sort(script, job, sorted, payload);
+        return [sorted, payload];
+    }
+
+    let group_size = if width <= items * knob("ROW_GROUP", 128) {
+        knob("ROW_GROUP", 128).min(script.group_size)
+    } else {
+        script.group_size
+    };
+    let kernel = Builtin::new(kernel_file!("sort_rows"), group_size)
+        .define("ITEMS", items)
+        .define("LOG_RUN", width.min(items).ilog2() as usize)
+        .define("IS_TAGGED", element.is_tagged)
+        .define("MAKES_ROOM", !element.is_tagged && job.order.dtype.is_float())
+        .define("WANTS_KEYS", job.wants_keys)
+        .define("GIVES_POSITIONS", matches!(job.cargo, Cargo::Positions))
+        .define("HAS_VALUES", matches!(job.cargo, Cargo::Values(..)))
+        .typedef("Payload", raw_type(job.cargo.size().unwrap_or(1)))
+        .uses(Piece::Keys(element))
+        .uses(Piece::Network { items });
+    let kernel = match knob("ROW_RESIDENT", 0) {
+        0 => kernel,
+        threads => kernel.define("RESIDENT_GROUPS", threads / group_size),
+    };
+    let Start(keys, key_offset) = job.keys;
+    let Start(values, value_offset) = if let Cargo::Values(values, _) = job.cargo { values } else { job.keys };
+    let any_result = sorted.or(payload).expect("something is asked for");
+    script.launch(
+        kernel,
+        job.rows.div_ceil(items * group_size / width),
+        &[keys, values, sorted.unwrap_or(any_result), payload.unwrap_or(any_result)],
+        &[key_offset, value_offset, job.rows, job.length, width.ilog2() as usize],
+    );
+    [sorted, payload]
+}

@@ -1,0 +1,176 @@
+//! Users' own kernels.
+
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString, PyTuple};
+use smelta::internal::{self, Input};
+use smelta::kernel::Argument;
+use smelta::{Array, Kernel};
+use smelta_core::Scalar;
+
+use crate::array::PyArray;
+use crate::device::{DeviceArg, or_default};
+use crate::dtype::PyDType;
+use crate::error::{Result, raise};
+use crate::gil::released;
+use crate::group::PyPrimitive;
+use crate::operand::{Operand, number};
+
+/// Your own kernel, in one source for CUDA and OpenCL.
+///
+/// `source` declares it as `KERNEL void name(...)`. `defines` gives macros: numbers, dtypes or lines of text.
+/// `primitives` names the functions from `smelta.group` that it calls. It is built when first needed, and cached.
+///
+///     scale = sm.Kernel(
+///         "KERNEL void scale(GLOBAL T* x, u64 n, T factor) { if (GLOBAL_ID < n) x[GLOBAL_ID] *= factor; }",
+///         "scale",
+///         defines={"T": x.dtype},
+///     )
+///     scale(x, x.size, 2.0, items=x.size)
+#[pyclass(frozen, name = "Kernel", module = "smelta")]
+pub struct PyKernel {
+    kernel: Kernel,
+    /// The work-items in a group.
+    #[pyo3(get)]
+    group_size: usize,
+}
+
+/// Where an argument's value is while the kernel is launched.
+enum Held<'a> {
+    Read(Operand),
+    /// An array that is written in place.
+    Cell(&'a Mutex<Array>),
+    /// A view, which is written through a copy.
+    View(&'a PyArray, Array),
+}
+
+#[pymethods]
+impl PyKernel {
+    #[new]
+    #[pyo3(signature = (source, name, *, group_size=256, defines=None, primitives=None))]
+    fn new(
+        source: &str,
+        name: &str,
+        group_size: usize,
+        defines: Option<&Bound<PyDict>>,
+        primitives: Option<&Bound<PyDict>>,
+    ) -> Result<Self> {
+        Self { kernel: Kernel::new(source, name), group_size }.variant(None, defines, primitives)
+    }
+
+    /// The same source with another group size, or with some defines or primitives added or replaced.
+    #[pyo3(signature = (*, group_size=None, defines=None, primitives=None))]
+    fn variant(
+        &self,
+        group_size: Option<usize>,
+        defines: Option<&Bound<PyDict>>,
+        primitives: Option<&Bound<PyDict>>,
+    ) -> Result<Self> {
+        let group_size = group_size.unwrap_or(self.group_size);
+        let mut kernel = self.kernel.clone().group_size(group_size);
+        for (name, value) in defines.into_iter().flatten() {
+            kernel = define(kernel, &name.extract::<String>()?, &value)?;
+        }
+        for (name, primitive) in primitives.into_iter().flatten() {
+            let primitive = primitive.cast::<PyPrimitive>().map_err(PyErr::from)?.get().0;
+            kernel = kernel.uses(&name.extract::<String>()?, primitive);
+        }
+        Ok(Self { kernel, group_size })
+    }
+
+    /// Builds kernels for a device now, side by side, so that no launch has to.
+    #[staticmethod]
+    #[pyo3(signature = (kernels, *, device=None))]
+    fn build_all(py: Python, kernels: &Bound<PyAny>, device: Option<DeviceArg>) -> Result<()> {
+        let kernel = |item: PyResult<Bound<PyAny>>| Ok(item?.cast::<Self>()?.get().kernel.clone());
+        let kernels: Vec<_> = kernels.try_iter()?.map(kernel).collect::<PyResult<_>>()?;
+        let device = or_default(py, device)?;
+        Ok(released(py, || Kernel::build_all(&kernels, &device))?)
+    }
+
+    /// Queues the kernel in `groups` groups, or in enough of them for `items` work-items, and doesn't wait.
+    ///
+    /// It sees each array's elements in row-major order, and writes in place to those whose pointer isn't const.
+    /// Nothing stops it from reaching outside them.
+    #[pyo3(signature = (*arguments, groups=None, items=None))]
+    fn __call__(&self, arguments: &Bound<PyTuple>, groups: Option<usize>, items: Option<usize>) -> Result<()> {
+        let groups = match (groups, items) {
+            (Some(groups), None) => groups,
+            (None, Some(items)) => items.div_ceil(self.group_size.max(1)),
+            _ => raise!(DType, "a kernel's launch takes either groups or items"),
+        };
+        let (py, objects) = (arguments.py(), arguments.iter().collect::<Vec<_>>());
+        let writes = internal::written_arguments(&self.kernel, objects.len())?;
+        let mut held: Vec<_> =
+            objects.iter().zip(writes).map(|(object, writes)| hold(object, writes)).collect::<Result<_>>()?;
+
+        // One order of locking rules out deadlock.
+        let cells = held
+            .iter()
+            .enumerate()
+            .filter_map(|(nth, held)| if let Held::Cell(cell) = held { Some((nth, *cell)) } else { None });
+        let mut cells: Vec<_> = cells.collect();
+        cells.sort_by_key(|&(_, cell)| std::ptr::from_ref(cell));
+        if cells.windows(2).any(|pair| std::ptr::eq(pair[0].1, pair[1].1)) {
+            raise!(InvalidArgument, "a kernel can't write to one array through two parameters");
+        }
+        released(py, || {
+            let mut guards: Vec<_> = held.iter().map(|_| None).collect();
+            cells
+                .iter()
+                .for_each(|&(nth, cell)| guards[nth] = Some(cell.lock().unwrap_or_else(PoisonError::into_inner)));
+            let arguments = held.iter_mut().zip(&mut guards).map(|(held, guard)| match held {
+                Held::Read(Operand::Array(array)) => Argument::from(&*array),
+                Held::Read(Operand::Weak(number)) => Input::Scalar(*number).into(),
+                Held::Read(_) => unreachable!("every number is held as a weak one"),
+                Held::Cell(_) => (&mut **guard.as_mut().expect("each cell is locked")).into(),
+                Held::View(_, copy) => copy.into(),
+            });
+            // SAFETY: as with any foreign code that Python calls, the user vouches for the kernel.
+            unsafe { self.kernel.launch(groups, arguments) }
+        })?;
+        held.into_iter()
+            .try_for_each(|held| if let Held::View(view, copy) = held { view.replace(py, copy) } else { Ok(()) })
+    }
+
+    fn __repr__(&self) -> String {
+        format!("{:?}", self.kernel)
+    }
+}
+
+fn hold<'a>(object: &'a Bound<PyAny>, is_written: bool) -> Result<Held<'a>> {
+    Ok(match object.cast::<PyArray>().map(Bound::get) {
+        Ok(array) if is_written => {
+            array.check_writable()?;
+            match array.own_cell() {
+                Some(cell) => Held::Cell(cell),
+                None => Held::View(array, array.value(object.py())?),
+            }
+        }
+        _ => match Operand::require("a kernel's launch", object)? {
+            array @ Operand::Array(_) => Held::Read(array),
+            _ => Held::Read(Operand::Weak(number("a kernel's launch", object)?)),
+        },
+    })
+}
+
+fn define(kernel: Kernel, name: &str, value: &Bound<PyAny>) -> Result<Kernel> {
+    if value.is_instance_of::<PyString>() {
+        Ok(kernel.define(name, value.str()?.to_cow()?))
+    } else if Operand::parse(value)?.is_some() {
+        match number("a kernel's define", value)? {
+            Scalar::Bool(flag) => Ok(kernel.define(name, u8::from(flag))),
+            Scalar::Float(float) if !float.is_finite() => {
+                Ok(kernel.define(name, format!("as_float({:#x}u)", (float as f32).to_bits())))
+            }
+            number => Ok(kernel.define(name, number)),
+        }
+    } else {
+        Ok(kernel.define_type(name, value.extract::<PyDType>()?.0))
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<PyKernel>()
+}
