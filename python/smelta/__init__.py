@@ -17,6 +17,7 @@ from math import pi as pi
 
 from . import _smelta
 from . import group as group
+from . import random as random
 from ._creation import *
 from ._dtypes import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
@@ -24,6 +25,7 @@ from ._io import *
 from ._manipulation import *
 from ._smelta import *
 from ._smelta import __version__ as __version__
+from ._sorting import *
 from ._statistics import *
 
 __array_api_version__ = "2025.12"

@@ -79,6 +79,21 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
         return np.asarray(obj if is_untyped and dtype.kind in "iu" else host, dtype=dtype, order="C")
 
 
+def upload_index(obj: object, device: Device) -> Array:
+    """Indices that are on the host, as an array."""
+    if isinstance(obj, list | tuple) and _leading_array(obj) is not None:
+        return asarray(obj, device=device)
+    host = np.asarray(obj)
+    if host.size == 0 and isinstance(obj, list | tuple | range):
+        host = host.astype(np.int64)
+    if host.dtype.kind not in "biu":
+        found = f"{type(obj).__name__} of {host.dtype}" if host.ndim else type(obj).__name__
+        raise IndexError(
+            f"an index must be an integer, a slice, None, ..., or integers or bools in an array, not {found}"
+        )
+    return asarray(host, device=device)
+
+
 def unpickle(host: NDArray[Any], device: Device) -> Array:
     """Restores a pickled array. Pickles hold this function's module and name, so both have to stay."""
     return asarray(host, device=device)

@@ -14,7 +14,7 @@ class Info:
 
     def capabilities(self) -> dict[str, Any]:
         """The optional parts of the standard that are there."""
-        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": _MAX_RANK}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": _MAX_RANK}
 
     def default_device(self) -> Device:
         """The device that `SMELTA_DEVICE` names, or else the best GPU that has float64, or else the CPU."""

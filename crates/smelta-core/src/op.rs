@@ -24,7 +24,7 @@ macro_rules! define_ops {
         }
     )*) => {
         /// An element-wise operation: a row of [`op_table!`](crate::op_table), or one of the few that
-        /// only move values between types, which each back end defines for itself.
+        /// users don't call by name, which each back end defines for itself.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Op {
             /// Converts between any two types that aren't complex. Floats go to integers by dropping
@@ -38,6 +38,8 @@ macro_rules! define_ops {
             Imag,
             /// A complex number from its parts.
             Complex,
+            /// The uint32 or uint64 word of [`philox`](crate::philox) for a position, a stream and a key, all int64.
+            RandomWord,
             $($(#[$doc])* $op,)*
         }
 
@@ -54,6 +56,7 @@ macro_rules! define_ops {
                     Self::Real => "real",
                     Self::Imag => "imag",
                     Self::Complex => "complex",
+                    Self::RandomWord => "random",
                     $(Self::$op => stringify!($name),)*
                 }
             }
@@ -64,7 +67,7 @@ macro_rules! define_ops {
                 match self {
                     Self::Cast | Self::Real | Self::Imag => 1,
                     Self::Complex => 2,
-                    Self::Where => 3,
+                    Self::Where | Self::RandomWord => 3,
                     $(Self::$op => [$(stringify!($operand)),+].len(),)*
                 }
             }
@@ -83,6 +86,7 @@ macro_rules! define_ops {
             pub fn cost(self) -> u32 {
                 match self {
                     $(Self::$op => $cost,)*
+                    Self::RandomWord => 45,
                     _ => 1,
                 }
             }

@@ -63,3 +63,11 @@ pub fn or_flattened(x: Array, axis: Option<isize>) -> smelta::Result<(Array, isi
         None => Ok((x.reshape([-1])?, 0)),
     }
 }
+
+/// A number of things, which can't be negative.
+pub fn count(name: &str, what: &str, count: isize) -> Result<usize> {
+    match usize::try_from(count) {
+        Ok(count) => Ok(count),
+        Err(_) => raise!(InvalidArgument, "{name}: the number of {what} is {count}, and can't be negative"),
+    }
+}

@@ -98,10 +98,14 @@ impl PyArray {
 
     /// Assigns to some positions of the cell. It is in place unless a clone of the cell's value is alive.
     pub fn assign(&self, py: Python, layout: &Layout, value: Input) -> Result<()> {
+        self.write(py, |cell| internal::set_window(cell, layout, value))
+    }
+
+    /// Changes the elements of the cell's value, without the GIL.
+    pub fn write(&self, py: Python, change: impl FnOnce(&mut Array) -> smelta::Result<()> + Send) -> Result<()> {
         self.check_writable()?;
         let cell = self.cell();
-        let write = || internal::set_window(&mut cell.lock().unwrap_or_else(PoisonError::into_inner), layout, value);
-        Ok(released(py, write)?)
+        Ok(released(py, || change(&mut cell.lock().unwrap_or_else(PoisonError::into_inner)))?)
     }
 
     /// Computes something from the elements as they are now, without the GIL.

@@ -5,20 +5,13 @@ use smelta::Array;
 use smelta::internal::Input;
 use smelta_core::{Class, Scalar};
 
-use crate::arguments::Integers;
+use crate::arguments::{Integers, count};
 use crate::array::PyArray;
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
-use crate::error::{Result, raise};
+use crate::error::Result;
 use crate::gil::released;
 use crate::operand::{Operand, number};
-
-fn count(name: &str, what: &str, count: isize) -> Result<usize> {
-    match usize::try_from(count) {
-        Ok(count) => Ok(count),
-        Err(_) => raise!(InvalidArgument, "{name}: the number of {what} is {count}, and can't be negative"),
-    }
-}
 
 /// An array of zeros.
 #[pyfunction]

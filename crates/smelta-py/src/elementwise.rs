@@ -6,8 +6,9 @@ use smelta::internal::{self, Input};
 use smelta_core::{Op, Scalar};
 
 use crate::array::PyArray;
-use crate::error::Result;
+use crate::error::{Result, raise};
 use crate::operand::{Operand, combine};
+use crate::pick::nonzero;
 
 #[inline]
 pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
@@ -54,10 +55,19 @@ macro_rules! functions {
 
 smelta_core::op_table!(functions);
 
-/// Takes `x1` where `condition` isn't zero, and `x2` elsewhere. All three broadcast.
+/// Takes `x1` where `condition` isn't zero, and `x2` elsewhere. All three broadcast. With neither, it is `nonzero`.
 #[pyfunction]
-#[pyo3(name = "where", signature = (condition, x1, x2, /))]
-fn where_(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+#[pyo3(name = "where", signature = (condition, x1=None, x2=None, /))]
+fn where_(condition: &Bound<PyAny>, x1: Option<&Bound<PyAny>>, x2: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
+    let py = condition.py();
+    Ok(match (x1, x2) {
+        (Some(x1), Some(x2)) => Py::new(py, choose(condition, x1, x2)?)?.into_any(),
+        (None, None) => nonzero(py, condition.cast::<PyArray>().map_err(PyErr::from)?.get())?.into_any().unbind(),
+        _ => raise!(InvalidArgument, "where: give both x1 and x2, or neither"),
+    })
+}
+
+fn choose(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
     let operand = |object| Operand::require("where", object);
     let operands = [&operand(condition)?, &operand(x1)?, &operand(x2)?];
     combine("where", operands, |[condition, x1, x2]| smelta::where_(condition, x1, x2)).map(PyArray::from)

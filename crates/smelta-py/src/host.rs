@@ -36,6 +36,16 @@ pub fn upload_like(object: &Bound<PyAny>, like: &PyArray) -> Result<Array> {
     array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
 }
 
+/// A Smelta array, or a copy on the device of `indexed` of indices that are on the host.
+pub fn as_index(object: &Bound<PyAny>, indexed: &PyArray) -> Result<Array> {
+    let py = object.py();
+    let array = match object.is_exact_instance_of::<PyArray>() {
+        true => object.clone(),
+        false => py.import("smelta._creation")?.call_method1("upload_index", (object, indexed.device(py)))?,
+    };
+    array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
+}
+
 /// Computes an array of size 1, and reads its element.
 pub fn read_scalar(py: Python, array: &Array) -> Result<Scalar> {
     let mut bits = Bits::default();

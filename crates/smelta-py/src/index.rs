@@ -1,24 +1,49 @@
 //! Indexing, assignment and iteration.
 
+use numpy::PyUntypedArray;
+use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyRange, PySlice, PyTuple};
-use smallvec::{SmallVec, smallvec};
+use pyo3::types::{PyBool, PyInt, PyRange, PySlice, PyTuple};
+use smallvec::SmallVec;
 use smelta::Index;
-use smelta::internal::layouts;
+use smelta::internal::{self, layouts};
 
 use crate::array::PyArray;
 use crate::error::{Result, raise};
-use crate::host::upload_like;
-use crate::operand::{Operand, is_host_data};
+use crate::gil::released;
+use crate::host::as_index;
+use crate::operand::Operand;
 
-fn parse(key: &Bound<PyAny>) -> Result<SmallVec<[Index; 4]>> {
-    match key.cast::<PyTuple>() {
-        Ok(entries) => entries.iter_borrowed().map(|entry| parse_entry(&entry)).collect(),
-        Err(_) => Ok(smallvec![parse_entry(key)?]),
+/// What is between the brackets.
+#[derive(Default)]
+struct Key {
+    index: SmallVec<[Index; 4]>,
+    /// Whether an entry was an array. Even one with no axes, which is read as a position, makes the result a copy.
+    has_array: bool,
+}
+
+impl Key {
+    fn parse(key: &Bound<PyAny>, indexed: &PyArray) -> Result<Self> {
+        let mut parsed = Self::default();
+        match key.cast::<PyTuple>() {
+            Ok(entries) => entries.iter_borrowed().try_for_each(|entry| parsed.push(&entry, indexed))?,
+            Err(_) => parsed.push(key, indexed)?,
+        }
+        Ok(parsed)
+    }
+
+    fn push(&mut self, entry: &Bound<PyAny>, indexed: &PyArray) -> Result<()> {
+        self.has_array |= entry.is_exact_instance_of::<PyArray>() || entry.is_instance_of::<PyUntypedArray>();
+        self.index.push(parse_entry(entry, indexed)?);
+        Ok(())
+    }
+
+    fn is_basic(&self) -> bool {
+        !self.index.iter().any(Index::is_array)
     }
 }
 
-fn parse_entry(entry: &Bound<PyAny>) -> Result<Index> {
+fn parse_entry(entry: &Bound<PyAny>, indexed: &PyArray) -> Result<Index> {
     let py = entry.py();
     if entry.is_instance_of::<PySlice>() {
         let (mut start, mut stop, mut step) = (0, 0, 0);
@@ -34,42 +59,49 @@ fn parse_entry(entry: &Bound<PyAny>) -> Result<Index> {
     if entry.is(py.Ellipsis()) {
         return Ok(Index::Ellipsis);
     }
-    let is_bool = entry.is_instance_of::<PyBool>();
+    if entry.is_instance_of::<PyBool>() {
+        return as_index(entry, indexed).map(Index::Array);
+    }
     match entry.extract() {
-        Ok(position) if !is_bool => Ok(Index::At(position)),
-        Err(error) if error.is_instance_of::<pyo3::exceptions::PyOverflowError>(py) => {
+        Ok(position) => Ok(Index::At(position)),
+        Err(_) if entry.is_instance_of::<PyInt>() => {
             raise!(Index, "an index of over {} bits is out of bounds", isize::BITS - 1)
         }
-        Err(error) if !error.is_instance_of::<pyo3::exceptions::PyTypeError>(py) => Err(error.into()),
-        _ if is_bool || is_host_data(entry) || entry.is_instance_of::<PyArray>() => {
-            raise!(Index, "indexing by booleans or by arrays of integers isn't supported")
+        Err(error) if !error.is_instance_of::<PyTypeError>(py) && !error.is_instance_of::<PyOverflowError>(py) => {
+            Err(error.into())
         }
-        _ => raise!(Index, "an index must be an integer, a slice, None or ..., not {}", entry.get_type().name()?),
+        Err(_) => as_index(entry, indexed).map(Index::Array),
     }
 }
 
 #[pymethods]
 impl PyArray {
     fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
-        let (py, array, index) = (slf.py(), slf.get(), parse(key)?);
-        let layout = layouts::slice(&array.layout(py), &index)?;
+        let (py, array, key) = (slf.py(), slf.get(), Key::parse(key, slf.get())?);
+        if !key.is_basic() {
+            let (whole, window) = (array.whole(py), array.layout(py));
+            return Ok(released(py, || internal::pick(&whole, &window, &key.index))?.into());
+        }
+        let layout = layouts::slice(&array.layout(py), &key.index)?;
         // One element is a snapshot, as NumPy's scalars are.
-        let is_element = layout.shape.is_empty() && !index.contains(&Index::Ellipsis);
-        Ok(if is_element { array.value_at(py, &layout)?.into() } else { Self::view(slf, layout) })
+        let is_element = layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis);
+        Ok(if is_element || key.has_array { array.value_at(py, &layout)?.into() } else { Self::view(slf, layout) })
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {
-        let py = key.py();
-        let region = layouts::slice(&self.layout(py), &parse(key)?)?;
+        let (py, key) = (key.py(), Key::parse(key, self)?);
+        let (window, dtype) = (self.layout(py), self.dtype(py).0);
+        if !key.is_basic() {
+            let value = Operand::for_assignment(value, self)?;
+            let value = value.input_for("assignment", dtype)?;
+            return self.write(py, |cell| internal::set_picked(cell, &window, &key.index, value));
+        }
+        let region = layouts::slice(&window, &key.index)?;
         // `x[a:b] += 1` has already written through the view that it now assigns.
         if value.cast_exact::<Self>().is_ok_and(|value| value.get().is_window_on(py, self, &region)) {
             return self.check_writable();
         }
-        let value = match Operand::parse(value)? {
-            Some(value) => value,
-            None => Operand::Array(upload_like(value, self)?),
-        };
-        self.assign(py, &region, value.input_for("assignment", self.dtype(py).0)?)
+        self.assign(py, &region, Operand::for_assignment(value, self)?.input_for("assignment", dtype)?)
     }
 
     fn __delitem__(&self, _key: &Bound<PyAny>) -> Result<()> {

@@ -47,6 +47,11 @@ impl Operand {
         }
     }
 
+    /// A value to assign to `target`. It may also be anything that `asarray` takes.
+    pub fn for_assignment(object: &Bound<PyAny>, target: &PyArray) -> Result<Self> {
+        Self::parse(object)?.map_or_else(|| crate::host::upload_like(object, target).map(Self::Array), Ok)
+    }
+
     fn integer(object: &Bound<PyAny>) -> Result<Self> {
         Ok(match object.extract::<i64>().map(i128::from).or_else(|_| object.extract()) {
             Ok(value) => Self::Weak(Scalar::Int(value)),

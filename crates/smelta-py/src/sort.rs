@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use smelta::Order;
 
-use crate::arguments::or_flattened;
+use crate::arguments::{count, or_flattened};
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 
@@ -47,6 +47,13 @@ fn sort_by_key(
     let values = values.value(py)?;
     let (keys, values) = keys.compute(py, |keys| smelta::sort_by_key(&keys, &values, axis, direction(descending)))?;
     Ok((keys.into(), values.into()))
+}
+
+#[pyfunction]
+fn _top_k(py: Python, x: &PyArray, k: isize, axis: isize) -> Result<(PyArray, PyArray)> {
+    let k = count("top_k", "elements", k)?;
+    let (values, positions) = x.compute(py, |x| x.top_k(k, axis))?;
+    Ok((values.into(), positions.into()))
 }
 
 /// Checks the arguments that `np.argsort(x)` passes on. A stable sort serves for every kind.
@@ -96,6 +103,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: sort, argsort, sort_by_key);
+    crate::add_functions!(module: sort, argsort, sort_by_key, _top_k);
     Ok(())
 }

@@ -11,9 +11,13 @@ use crate::io::{about, io_error, npy};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
+pub use crate::ops::pick::gather::pick;
+pub use crate::ops::pick::scatter::{put_along_axis, scatter_add, set_picked};
 pub use crate::ops::promote::{common_type, weak_type};
 pub use crate::ops::scan::cumulative;
+pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
+use crate::random::Generator;
 use crate::{Array, DType, Device};
 
 /// Applies a row of the op table to operands, of which at least one is an array.
@@ -56,6 +60,18 @@ pub fn save_to(sink: &mut dyn Write, name: &str, array: &Array) -> Result<()> {
 pub fn written_arguments(kernel: &crate::Kernel, count: usize) -> Result<Vec<bool>> {
     kernel.check_count(count)?;
     Ok(kernel.parameters()?.iter().map(|parameter| parameter.passing == smelta_gpu::custom::Passing::Write).collect())
+}
+
+/// A generator's seed, and the calls that it has served.
+pub fn generator_state(generator: &Generator) -> (u64, u64) {
+    (generator.seed, generator.draws)
+}
+
+/// The generator that has that state.
+pub fn resume_generator(seed: u64, draws: u64, device: &Device) -> Generator {
+    let mut generator = Generator::new(seed, device);
+    generator.draws = draws;
+    generator
 }
 
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.

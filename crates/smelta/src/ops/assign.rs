@@ -10,6 +10,7 @@ use std::sync::atomic::{Ordering, fence};
 use smelta_core::{Layout, Result, ShapeText, bail};
 
 use super::layouts;
+use super::pick::scatter::set_picked;
 use super::promote::{common_runtime, settle};
 use crate::graph::{Action, Node, Recipe, Source, Sources};
 use crate::operand::Input;
@@ -22,8 +23,9 @@ const SMALL_FRACTION: usize = 4;
 const BYTES_COPIED_PER_NODE: usize = 1024;
 
 impl Array {
-    /// Assigns to the elements that a basic index picks. The value broadcasts to their shape, and
-    /// is converted as by [`Array::astype`]. No other array changes.
+    /// Assigns to the elements that an index picks. The value broadcasts to their shape, and
+    /// is converted as by [`Array::astype`]. No other array changes. Where an array of integers
+    /// names an element twice, the last value wins.
     ///
     /// ```
     /// use smelta::{Array, DType, Device, s};
@@ -36,16 +38,16 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn set(&mut self, index: impl AsRef<[Index]>, value: impl Operand) -> Result<()> {
-        let region = layouts::slice(&Layout::contiguous(self.shape()), index.as_ref())?;
-        self.set_window(&region, value.as_input())
+        let (whole, index) = (Layout::contiguous(self.shape()), index.as_ref());
+        if index.iter().any(Index::is_array) {
+            return set_picked(self, &whole, index, value.as_input());
+        }
+        self.set_window(&layouts::slice(&whole, index)?, value.as_input())
     }
 
     pub(crate) fn set_window(&mut self, region: &Layout, value: Input) -> Result<()> {
         let runtime = common_runtime("assignment", &[Input::Array(self), value])?;
-        self.check_window(region)?;
-        if region.footprint() != region.size() {
-            bail!(InvalidArgument, "assignment: a broadcast view is read-only");
-        }
+        self.check_writable_window(region)?;
         let mut source = settle("assignment", value, self.dtype())?;
         if let Source::Array(array) = &mut source {
             *array = array.fit_to(&region.shape)?;
@@ -68,6 +70,13 @@ impl Array {
             Some(border) => self.rebuild(border, region, source),
             None => self.write_in_place(region, source),
         }
+    }
+
+    pub(super) fn check_writable_window(&self, region: &Layout) -> Result<()> {
+        if region.footprint() != region.size() {
+            bail!(InvalidArgument, "assignment: a broadcast view is read-only");
+        }
+        self.check_window(region)
     }
 
     fn rebuild(&mut self, mut regions: Vec<Layout>, region: &Layout, source: Source) -> Result<()> {
@@ -101,7 +110,7 @@ impl Array {
     }
 
     /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.
-    fn fit_to(&self, shape: &[usize]) -> Result<Self> {
+    pub(super) fn fit_to(&self, shape: &[usize]) -> Result<Self> {
         let (extra, rest) = self.shape().split_at(self.ndim().saturating_sub(shape.len()));
         if extra.iter().any(|&extent| extent != 1) || Layout::contiguous(rest).broadcast_to(shape).is_none() {
             let (from, to) = (ShapeText(self.shape()), ShapeText(shape));

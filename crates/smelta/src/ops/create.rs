@@ -71,6 +71,12 @@ impl Array {
         where_(self.own_diagonals("triu")?.greater_equal(diagonal), self, false)
     }
 
+    /// Each element's own row-major position, on this array's device. The shape is within the limits.
+    pub(crate) fn counter(&self, shape: &[usize]) -> Self {
+        Self::pending(self.runtime(), DType::Int64, &[shape.iter().product()], Recipe::new(Action::Iota, []))
+            .reshaped(shape)
+    }
+
     fn own_diagonals(&self, name: &str) -> Result<Self> {
         let &[.., rows, columns] = self.shape() else {
             bail!(Shape, "{name}: the array needs at least 2 axes, and has {}", self.ndim());
@@ -92,7 +98,7 @@ impl Array {
     }
 
     /// An operand as an array of `dtype`. A number gives one with no axes.
-    pub(super) fn from_input(name: &str, operand: Input, dtype: DType, runtime: &'static Runtime) -> Result<Self> {
+    pub(crate) fn from_input(name: &str, operand: Input, dtype: DType, runtime: &'static Runtime) -> Result<Self> {
         Ok(match settle(name, operand, dtype)? {
             Source::Array(array) => array,
             constant => Self::pending(runtime, dtype, &[], Recipe::new(Action::Copy, [constant])),

@@ -1,9 +1,12 @@
 //! What goes between the brackets.
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+use std::sync::Arc;
 
-/// One entry of a basic index, with NumPy's meaning. [`s!`](crate::s) writes a list of them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+use crate::Array;
+
+/// One entry of an index, with NumPy's meaning. [`s!`](crate::s) writes a list of them.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Index {
     /// One position, which drops the axis. A negative one counts from the end.
@@ -21,9 +24,32 @@ pub enum Index {
     NewAxis,
     /// As many whole axes as the other entries leave.
     Ellipsis,
+    /// Integers that pick from one axis, or a mask that picks from as many as it has.
+    Array(Array),
 }
 
+/// Arrays are equal here only if one is a clone of the other.
+impl PartialEq for Index {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::At(own), Self::At(other)) => own == other,
+            (Self::Range { start, stop, step }, Self::Range { start: from, stop: to, step: by }) => {
+                (start, stop, step) == (from, to, by)
+            }
+            (Self::Array(own), Self::Array(other)) => Arc::ptr_eq(&own.node, &other.node) && own.view == other.view,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+}
+
+impl Eq for Index {}
+
 impl Index {
+    #[doc(hidden)]
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Array(_))
+    }
+
     #[doc(hidden)]
     pub fn with_step(self, step: isize) -> Self {
         match self {
@@ -35,14 +61,15 @@ impl Index {
 
 /// Writes an index for [`Array::slice`](crate::Array::slice) and [`Array::set`](crate::Array::set).
 ///
-/// An entry is a position, a range, a range with `;step`, `NewAxis` or `Ellipsis`. They mean what
-/// they do in NumPy, so `s![1..-1, ..;-1, NewAxis]` is `[1:-1, ::-1, None]`.
+/// An entry is a position, a range, a range with `;step`, `NewAxis`, `Ellipsis`, or an array of integers
+/// or bools. They mean what they do in NumPy, so `s![1..-1, ..;-1, NewAxis]` is `[1:-1, ::-1, None]`.
 ///
 /// ```
 /// use smelta::{Array, DType, Device, s};
 ///
 /// let x = Array::arange(0, 12, 1, DType::Int32, &Device::default())?.reshape([3, 4])?;
 /// assert_eq!(x.slice(s![-1, ..;-2])?.to_vec::<i32>()?, [11, 9]);
+/// assert_eq!(x.slice(s![x.greater(9)])?.to_vec::<i32>()?, [10, 11]);
 /// # Ok::<(), smelta::Error>(())
 /// ```
 #[macro_export]
@@ -59,6 +86,18 @@ macro_rules! s {
 impl From<RangeFull> for Index {
     fn from(_: RangeFull) -> Self {
         Self::Range { start: None, stop: None, step: 1 }
+    }
+}
+
+impl From<Array> for Index {
+    fn from(array: Array) -> Self {
+        Self::Array(array)
+    }
+}
+
+impl From<&Array> for Index {
+    fn from(array: &Array) -> Self {
+        Self::Array(array.clone())
     }
 }
 

@@ -55,7 +55,7 @@ pub fn slice(layout: &Layout, index: &[Index]) -> Result<Layout> {
     if named > rank {
         bail!(Index, "too many indices: {named} for an array of dimension {rank}");
     }
-    if index.iter().filter(|&entry| *entry == Index::Ellipsis).count() > 1 {
+    if index.iter().filter(|entry| matches!(entry, Index::Ellipsis)).count() > 1 {
         bail!(Index, "an index can have only one ellipsis");
     }
     let (mut result, mut axis, mut source_axis) = (layout.clone(), 0, 0);
@@ -80,6 +80,7 @@ pub fn slice(layout: &Layout, index: &[Index]) -> Result<Layout> {
                 axis += 1;
             }
             Index::Ellipsis => (axis, source_axis) = (axis + rank - named, source_axis + rank - named),
+            Index::Array(_) => bail!(Index, "an index with an array in it gives no view"),
         }
     }
     check_shape("index", &result.shape)?;

@@ -2,6 +2,8 @@
 //!
 //! They run at the call, so each stores its inputs first. No array here is empty, and all are on one device.
 
+use std::sync::Arc;
+
 use smelta_core::{
     Bins, Buffer, DType, Elements, Gather, Histogram, IndexedAxis, Layout, Payload, Reduction, Repeats, Result, Scan,
     Scatter, Search, Select, Sort, Strided,
@@ -102,7 +104,7 @@ pub(super) unsafe fn scatter(
     repeats: Repeats,
 ) -> Result<()> {
     // Once they are stored they no longer hold the target, which then needs no copy.
-    let (indices, values) = (indices.stored_in_order()?, values.stored()?);
+    let (indices, values) = (indices.stored_apart_from(target)?.stored_in_order()?, values.stored_apart_from(target)?);
     target.own_buffer()?;
     let request = Scatter { values: values.strided(), indices: indices.elements(), axis, slice, repeats };
     // SAFETY: all are stored on this device. Only `target`, which is borrowed exclusively, holds its node.
@@ -138,14 +140,29 @@ pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
 impl Array {
     /// The same array as a view of a stored node. Of a pending node, just what the view reaches is computed.
     pub(super) fn stored(&self) -> Result<Self> {
-        if self.node.is_pending() && self.layout().footprint() < self.node.layout.size() {
-            let mut distinct = self.layout().clone();
-            distinct.shape =
-                self.layout().axes().map(|(extent, stride)| if stride == 0 { 1 } else { extent }).collect();
-            return self.with_layout(distinct).copied().broadcast_to(self.shape())?.stored();
+        if self.node.is_pending() && self.is_part_of_node() {
+            return self.stored_copy();
         }
         self.eval()?;
         Ok(self.clone())
+    }
+
+    /// A stored array that doesn't hold the node of `target`, unless it takes as much as copying that would.
+    fn stored_apart_from(self, target: &Self) -> Result<Self> {
+        if Arc::ptr_eq(&self.node, &target.node) && self.is_part_of_node() { self.stored_copy() } else { self.stored() }
+    }
+
+    fn is_part_of_node(&self) -> bool {
+        self.layout().footprint() < self.node.layout.size()
+    }
+
+    /// What broadcasting repeats is stored once.
+    fn stored_copy(&self) -> Result<Self> {
+        let mut distinct = self.layout().clone();
+        distinct.shape = self.layout().axes().map(|(extent, stride)| if stride == 0 { 1 } else { extent }).collect();
+        let copy = self.with_layout(distinct).copied();
+        copy.eval()?;
+        copy.broadcast_to(self.shape())
     }
 
     fn buffer(&self) -> &Buffer {

@@ -88,7 +88,7 @@ pub(super) fn settle(name: &str, operand: Input, dtype: DType) -> Result<Source>
 }
 
 /// The operands' types and shapes, for an error message.
-pub(super) fn describe(operands: &[Input]) -> String {
+pub(crate) fn describe(operands: &[Input]) -> String {
     let describe = |operand: &Input| match operand {
         Input::Array(array) => format!("{} {}", array.dtype(), ShapeText(array.shape())),
         Input::Scalar(number) => number.to_string(),

@@ -78,7 +78,7 @@ impl Array {
         )
     }
 
-    pub(super) fn convert(&self, name: &str, dtype: DType) -> Result<Self> {
+    pub(crate) fn convert(&self, name: &str, dtype: DType) -> Result<Self> {
         if dtype == self.dtype() {
             return Ok(self.clone());
         }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use smelta_core::{DType, Result, ShapeText, bail, error};
+use smelta_core::{DType, Result, Scalar, ShapeText, bail, error};
 
 use super::layouts::check_shape;
 use crate::graph::Node;
+use crate::operand::Input;
 use crate::{Array, Device, Element};
 
 impl Array {
@@ -64,6 +65,22 @@ impl Array {
         let mut buffer = runtime.backend.pool().allocate(bytes.len())?;
         runtime.backend.write(&mut buffer, &bytes)?;
         Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
+    }
+
+    /// A vector of the elements of `dtype` that are nearest to some numbers. One number is a constant, which fuses.
+    pub(crate) fn from_scalars(numbers: &[Scalar], dtype: DType, device: &Device) -> Result<Self> {
+        if let &[only] = numbers {
+            return Self::full([1], Input::Scalar(only), dtype, device);
+        }
+        let bytes: Vec<u8> =
+            numbers.iter().flat_map(|number| number.to_bits(dtype).into_iter().take(dtype.size())).collect();
+        Self::from_bytes(&bytes, dtype, &[numbers.len()], device)
+    }
+
+    /// The elements of a small array, whatever their type.
+    pub(crate) fn to_scalars(&self) -> Result<Vec<Scalar>> {
+        let dtype = self.dtype();
+        Ok(self.to_bytes()?.chunks(dtype.size()).map(|bytes| Scalar::from_bytes(bytes, dtype)).collect())
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {

@@ -5,11 +5,17 @@ use std::sync::Arc;
 use smelta_core::{Layout, Result, bail};
 
 use super::layouts;
+use super::pick::gather::pick;
 use crate::{Array, Axes, Index};
 
 impl Array {
-    /// The elements that a basic index picks. Write the index with [`s!`](crate::s).
+    /// The elements that an index picks. Write the index with [`s!`](crate::s).
+    ///
+    /// One with an array in it follows NumPy's rules of advanced indexing. It copies, and waits for the device.
     pub fn slice(&self, index: impl AsRef<[Index]>) -> Result<Self> {
+        if index.as_ref().iter().any(Index::is_array) {
+            return pick(self, &Layout::contiguous(self.shape()), index.as_ref());
+        }
         Ok(self.with_layout(layouts::slice(self.layout(), index.as_ref())?))
     }
 
@@ -60,6 +66,10 @@ impl Array {
             Some(layout) => self.with_layout(layout),
             None => self.copied().with_layout(Layout::contiguous(shape)),
         }
+    }
+
+    pub(crate) fn flattened(&self) -> Self {
+        self.reshaped(&[self.size()])
     }
 
     /// The elements at the row-major positions that `layout` gives.

@@ -5,6 +5,7 @@ use smelta_core::{Api, DeviceInfo, ErrorKind, Op, Shuffle};
 use super::limits::{self, Memory, Target};
 use super::{Reason, Step, steps};
 use crate::internal::{Input, apply};
+use crate::random::Generator;
 use crate::{Array, Axes, DType, Device, s};
 
 fn stored_as(shape: &[usize], dtype: DType) -> Array {
@@ -135,6 +136,8 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
         nearest(&tall, &stored(&[10, 16])),
         &huge + 1.0,
         huge.argmin(0).unwrap(),
+        Generator::new(1, square.device()).standard_normal([1000], DType::Float32).unwrap(),
+        Generator::new(1, square.device()).random([1000], DType::Float32).unwrap().sum(..).unwrap(),
         (0..30).fold(odd, |x, _| x.sin()),
     ]
     .map(|array| vec![array])

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use smelta_core::{Class, DType, Op, Reduction, Scalar};
+use smelta_core::{Class, DType, Op, Reduction, Scalar, philox};
 
 use crate::prelude::c_type;
 
@@ -33,6 +33,9 @@ impl Functions {
             Op::Imag => format!("{first}.im"),
             Op::Complex => {
                 self.call("complex", from, to, &format!("{} z = {{x, y}}; return z;", c_type(to)), 1, operands)
+            }
+            Op::RandomWord => {
+                self.call(&format!("random_{to}"), from, to, &philox::c_source(to.size()), op.cost(), operands)
             }
             _ => {
                 let source = op.c_source(from.class()).expect("the graph has only operations that the table defines");

@@ -1,0 +1,125 @@
+//! The functions and methods that pick elements by arrays.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use smelta::{DType, internal};
+use smelta_core::{Layout, bail};
+
+use crate::arguments::or_flattened;
+use crate::array::PyArray;
+use crate::error::{Result, raise};
+use crate::gil::released;
+use crate::host::as_index;
+use crate::operand::Operand;
+use crate::reduce::refuse_out;
+
+/// The slices at some positions along an axis, whose place the axes of `indices` take.
+///
+/// Only a vector may leave out the axis. A negative index counts from the end, and one out of range is an error.
+#[pyfunction]
+#[pyo3(signature = (x, indices, /, *, axis=None))]
+fn take(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let (py, indices) = (indices.py(), as_index(indices, x)?);
+    let taken = x.compute(py, |x| {
+        if axis.is_none() && x.ndim() > 1 {
+            bail!(InvalidArgument, "take: an array of dimension {} needs an axis", x.ndim());
+        }
+        let (x, axis) = or_flattened(x, axis)?;
+        x.take(&indices, axis)
+    });
+    taken.map(PyArray::from)
+}
+
+/// From each line along an axis, the elements that the matching line of `indices` names, as `argsort` gives them.
+///
+/// The two have one rank, and their other axes broadcast. With `axis=None`, `x` is flattened first.
+#[pyfunction]
+#[pyo3(signature = (x, indices, /, *, axis=Some(-1)), text_signature = "(x, indices, /, *, axis=-1)")]
+fn take_along_axis(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let (py, indices) = (indices.py(), as_index(indices, x)?);
+    let (x, axis) = or_flattened(x.value(py)?, axis)?;
+    Ok(released(py, || x.take_along_axis(&indices, axis))?.into())
+}
+
+/// Assigns, in place, to the elements that `take_along_axis` reads. Where an index is repeated, the last value wins.
+#[pyfunction]
+#[pyo3(signature = (x, indices, values, /, axis=Some(-1)), text_signature = "(x, indices, values, /, axis=-1)")]
+fn put_along_axis(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: Option<isize>) -> Result<()> {
+    let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::for_assignment(values, x)?);
+    let (values, window) = (values.input_for("put_along_axis", x.dtype(py).0)?, x.layout(py));
+    match axis.map(|axis| (window.clone(), axis)).or_else(|| Some((window.reshape(&[window.size()])?, 0))) {
+        Some((window, axis)) => x.write(py, |cell| internal::put_along_axis(cell, &window, &indices, values, axis)),
+        None => {
+            let mut flat = x.value(py)?.reshape([-1])?;
+            released(py, || flat.put_along_axis(&indices, values, 0))?;
+            x.replace(py, internal::window(&flat, &Layout::contiguous(&window.shape))?)
+        }
+    }
+}
+
+/// Adds, in place, to the elements that `take` reads, once for each time that their index occurs, as `numpy.add.at` does.
+///
+/// The same call on the same device gives the same bits.
+#[pyfunction]
+#[pyo3(signature = (x, indices, values, /, *, axis=0))]
+fn scatter_add(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: isize) -> Result<()> {
+    let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::require("scatter_add", values)?);
+    let (values, window) = (values.input_for("scatter_add", x.dtype(py).0)?, x.layout(py));
+    x.write(py, |cell| internal::scatter_add(cell, &window, &indices, values, axis))
+}
+
+/// For each axis, the indices of the elements that aren't zero, in row-major order. It waits for the device.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+pub fn nonzero<'py>(py: Python<'py>, x: &PyArray) -> Result<Bound<'py, PyTuple>> {
+    Ok(PyTuple::new(py, x.compute(py, |x| x.nonzero())?.into_iter().map(PyArray::from))?)
+}
+
+/// Repeats each slice along an axis, or each element of the flattened array.
+///
+/// `repeats` is one count, which fuses, or has a count for each slice, which waits for the device.
+#[pyfunction]
+#[pyo3(signature = (x, repeats, /, *, axis=None))]
+fn repeat(x: &PyArray, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let py = repeats.py();
+    let repeats = Operand::parse(repeats)?.map_or_else(|| as_index(repeats, x).map(Operand::Array), Ok)?;
+    let ((x, axis), repeats) = (or_flattened(x.value(py)?, axis)?, repeats.input_for("repeat", DType::Int64)?);
+    Ok(released(py, || x.repeat(repeats, axis))?.into())
+}
+
+#[pymethods]
+impl PyArray {
+    /// The slices at some positions along an axis, or the elements at some positions of the flattened array.
+    #[pyo3(signature = (indices, axis=None, out=None, mode="raise"))]
+    fn take(
+        &self,
+        indices: &Bound<PyAny>,
+        axis: Option<isize>,
+        out: Option<&Bound<PyAny>>,
+        mode: &str,
+    ) -> Result<Self> {
+        refuse_out("take", out)?;
+        if mode != "raise" {
+            raise!(InvalidArgument, "take: the only mode is \"raise\"; use % or clip on the indices for {mode:?}");
+        }
+        let (x, axis) = or_flattened(self.value(indices.py())?, axis)?;
+        take(&x.into(), indices, Some(axis))
+    }
+
+    /// For each axis, the indices of the elements that aren't zero.
+    fn nonzero<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
+        nonzero(py, self)
+    }
+
+    /// Repeats each slice along an axis, or each element of the flattened array.
+    #[pyo3(signature = (repeats, axis=None))]
+    fn repeat(&self, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<Self> {
+        repeat(self, repeats, axis)
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: take, take_along_axis, put_along_axis, scatter_add, nonzero, repeat);
+    Ok(())
+}

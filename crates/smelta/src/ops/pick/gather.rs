@@ -1,0 +1,138 @@
+//! Reading picked elements.
+
+use std::sync::Arc;
+
+use smelta_core::{DType, IndexedAxis, Layout, Result, Shape, ShapeText, bail};
+
+use super::indices::{self, Indices, unravel};
+use super::selection::Selection;
+use crate::ops::axes::resolve_axis;
+use crate::ops::{layouts, primitives};
+use crate::{Array, Index};
+
+/// Picking by arrays. A negative index counts from the end, and one out of range is an error at the call.
+impl Array {
+    /// The slices at some positions along an axis, whose place the axes of `indices` take.
+    ///
+    /// ```
+    /// use smelta::{Array, Device};
+    ///
+    /// let x = Array::from_slice(&[10, 20, 30], [3], &Device::default())?;
+    /// let indices = Array::from_slice(&[-1, 0, 0], [3], x.device())?;
+    /// assert_eq!(x.take(&indices, 0)?.to_vec::<i32>()?, [30, 10, 10]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn take(&self, indices: &Self, axis: isize) -> Result<Self> {
+        self.check_indices("take", indices)?;
+        let axis = resolve_axis("take", axis, self.ndim())?;
+        self.gather(&Selection::along(&Layout::contiguous(self.shape()), indices, axis, false))
+    }
+
+    /// From each line along an axis, the elements that the matching line of `indices` names, as
+    /// [`Array::argsort`] gives them. The two have one rank, and their other axes broadcast.
+    pub fn take_along_axis(&self, indices: &Self, axis: isize) -> Result<Self> {
+        self.check_indices("take_along_axis", indices)?;
+        self.gather_along(indices, resolve_axis("take_along_axis", axis, self.ndim())?, false)
+    }
+
+    /// For each axis, the int64 indices of the elements that aren't zero, in row-major order. It waits for the device.
+    pub fn nonzero(&self) -> Result<Vec<Self>> {
+        if self.ndim() == 0 {
+            bail!(Shape, "nonzero: the array needs at least 1 axis");
+        }
+        Ok(unravel(&self.astype(DType::Bool)?.true_positions()?, self.shape()))
+    }
+
+    /// [`Array::take`] with no wait, for indices that Smelta has made, each from 0 up to the axis's length.
+    pub(crate) fn take_in_range(&self, indices: &Self, axis: usize) -> Result<Self> {
+        self.gather(&Selection::along(&Layout::contiguous(self.shape()), indices, axis, true))
+    }
+
+    /// As [`Array::take_in_range`], for [`Array::take_along_axis`] on the last axis.
+    pub(crate) fn take_from_rows_in_range(&self, indices: &Self) -> Result<Self> {
+        self.gather_along(indices, self.ndim() - 1, true)
+    }
+
+    fn gather_along(&self, indices: &Self, axis: usize, is_in_range: bool) -> Result<Self> {
+        let shape = shape_along("take_along_axis", self.shape(), indices, axis)?;
+        let length = self.shape()[axis];
+        let all = [Indices { array: indices.clone(), length, unchecked_axis: (!is_in_range).then_some(axis) }];
+        if shape.contains(&0) {
+            return Self::zeros(shape, self.dtype(), self.device());
+        }
+        if length == 0 {
+            return Err(indices::first_fault(&all)?);
+        }
+        let source = self.stored()?;
+        let mut starts = source.layout().clone();
+        starts.shape[axis] = 1;
+        let starts = layouts::broadcast_to(&starts, &shape)?;
+        let axis = IndexedAxis { length, stride: source.layout().strides[axis] };
+        let indices = indices.as_index_type()?.broadcast_to(&shape)?;
+        // SAFETY: the starts and the axis are the source's own layout, taken apart.
+        let picked = unsafe { primitives::gather(&source, starts, &indices, axis, is_in_range)? };
+        picked.map_or_else(|| Err(indices::first_fault(&all)?), Ok)
+    }
+
+    fn gather(&self, selection: &Selection) -> Result<Self> {
+        if let Some(mask) = selection.sole_mask()
+            && mask.array.size() == selection.region.size()
+            && mask.axes.len() == selection.region.shape.len()
+            && let values = self.window(&selection.region)?
+            && (values.node.is_pending() || values.layout().is_contiguous())
+        {
+            return primitives::select(&mask.array, Some(&values));
+        }
+        let source = self.stored_window(&selection.region)?;
+        let mut picks = selection.resolve(source.layout())?;
+        if picks.count() == 0 || source.size() == 0 {
+            if picks.count() > 0 {
+                indices::check(&picks.indices, None)?;
+            }
+            return Self::zeros(picks.result_shape, self.dtype(), self.device());
+        }
+        let (indices, axis) = match &picks.indices[..] {
+            [only] => (only.array.as_index_type()?, IndexedAxis { length: only.length, stride: picks.strides[0] }),
+            several => indices::fuse(several, &picks.strides, &mut picks.rest)?,
+        };
+        let mut starts = picks.rest;
+        starts.shape = picks.result_shape;
+        starts.strides.insert_many(selection.place, picks.shape.iter().map(|_| 0));
+        let mut aligned = picks.shape;
+        aligned.resize(starts.shape.len() - selection.place, 1);
+        let indices = indices.reshaped(&aligned).broadcast_to(&starts.shape)?;
+        let is_in_range = picks.indices.iter().all(Indices::is_in_range);
+        // SAFETY: the starts and the axis are the source's own layout, taken apart. A fused axis spans just what its parts do.
+        let picked = unsafe { primitives::gather(&source, starts, &indices, axis, is_in_range)? };
+        picked.map_or_else(|| Err(indices::first_fault(&picks.indices)?), Ok)
+    }
+
+    /// A window as a view of a stored node. Unlike [`Array::window`], it never copies a part of one for being small.
+    fn stored_window(&self, window: &Layout) -> Result<Self> {
+        self.check_window(window)?;
+        let is_direct = !self.node.is_pending() && window.size() > 0;
+        match is_direct.then(|| self.layout().compose(window)).flatten() {
+            Some(layout) => Ok(Self { node: self.node.clone(), view: Some(Arc::new(layout)) }),
+            None => self.window(window)?.stored(),
+        }
+    }
+}
+
+/// The elements that an index with arrays in it picks from a window on `array`.
+pub fn pick(array: &Array, window: &Layout, index: &[Index]) -> Result<Array> {
+    let selection = Selection::new(array, window, index)?;
+    if selection.pickers.is_empty() { array.window(&selection.region) } else { array.gather(&selection) }
+}
+
+/// The shape of what `indices` pick along an axis of an array of `shape`.
+pub(super) fn shape_along(name: &str, shape: &[usize], indices: &Array, axis: usize) -> Result<Shape> {
+    let mut others = Shape::from_slice(shape);
+    others[axis] = 1;
+    match layouts::broadcast_shapes(name, &[&others, indices.shape()]) {
+        Ok(common) if indices.ndim() == shape.len() => Ok(common),
+        _ => {
+            let (own, other) = (ShapeText(indices.shape()), ShapeText(shape));
+            bail!(Shape, "{name}: indices of shape {own} don't match the shape {other} outside axis {axis}")
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Looking for values.
+
+use smelta_core::{DType, Reduction, Result, Scalar, ShapeText, bail};
+
+use super::primitives;
+use super::promote::{common_runtime, common_type_of};
+use crate::operand::Input;
+use crate::{Array, Operand, Order, concat, s, where_};
+
+/// With this few on either side, comparing every pair in one fused pass beats a sort and a search.
+const FEW_VALUES: usize = 16;
+
+/// Where a value goes among those that tie with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Side {
+    /// Before them.
+    #[default]
+    Left,
+    /// After them.
+    Right,
+}
+
+impl Array {
+    /// The int64 positions at which to insert `needles` into this ascending vector, so that it stays in the order of
+    /// [`Array::sort`]. Integers of any two types are compared exactly.
+    ///
+    /// ```
+    /// use smelta::{Array, Device, Side};
+    ///
+    /// let x = Array::from_slice(&[1, 3, 3, 7], [4], &Device::default())?;
+    /// assert_eq!(x.searchsorted(3, Side::Right)?.item::<i64>()?, 3);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn searchsorted(&self, needles: impl Operand, side: Side) -> Result<Self> {
+        self.search(needles.as_input(), side)
+    }
+
+    /// Whether each element equals one of `values`. NaN equals nothing.
+    pub fn isin(&self, values: impl Operand) -> Result<Self> {
+        match values.as_input() {
+            Input::Array(values) => self.is_among(&values.flattened()),
+            number => self.try_equal(number),
+        }
+    }
+
+    fn search(&self, needles: Input, side: Side) -> Result<Self> {
+        const NAME: &str = "searchsorted";
+        let operands = [Input::Array(self), needles];
+        let (runtime, dtype) = (common_runtime(NAME, &operands)?, common_type_of(&operands, self.device()));
+        let &[length] = self.shape() else {
+            bail!(Shape, "{NAME}: the sorted array must be a vector, and has the shape {}", ShapeText(self.shape()));
+        };
+        let sorted = self.convert(NAME, dtype)?;
+        sorted.require_order(NAME)?;
+        match needles {
+            Input::Scalar(number @ Scalar::Int(value)) if !number.fits(dtype) => {
+                Self::full([], if value < 0 { 0 } else { length }, DType::Int64, self.device())
+            }
+            // This also spares the sorted array a conversion.
+            Input::Array(needles)
+                if self.dtype().is_integer() && needles.dtype().is_integer() && dtype != self.dtype() =>
+            {
+                let [least, most] = [Reduction::Max, Reduction::Min].map(|op| Input::Scalar(op.identity(self.dtype())));
+                let within = self.search(Input::Array(&needles.astype(self.dtype())?), side)?;
+                where_(needles.less(least), 0, where_(needles.greater(most), length, within)?)
+            }
+            _ => match Self::from_input(NAME, needles, dtype, runtime)? {
+                needles if length == 0 || needles.size() == 0 => {
+                    Self::zeros(needles.shape(), DType::Int64, self.device())
+                }
+                needles => primitives::search(&sorted, &needles, side == Side::Right),
+            },
+        }
+    }
+
+    fn is_among(&self, values: &Self) -> Result<Self> {
+        common_runtime("isin", &[Input::Array(self), Input::Array(values)])?;
+        if self.size().min(values.size()) <= FEW_VALUES {
+            return Ok(self.reshaped(&[self.size(), 1]).try_equal(values)?.any(1)?.reshaped(self.shape()));
+        }
+        if self.dtype().is_complex() || values.dtype().is_complex() {
+            let labels = concat([&self.flattened(), values], 0)?.unique_inverse()?.1;
+            return labels.slice(s![..self.size()])?.reshaped(self.shape()).is_among(&labels.slice(s![self.size()..])?);
+        }
+        let sorted = values.sort(0, Order::Ascending)?;
+        let nearest = sorted.searchsorted(self, Side::Left)?.minimum(sorted.size() - 1);
+        sorted.take_in_range(&nearest, 0)?.try_equal(self)
+    }
+}

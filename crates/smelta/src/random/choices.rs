@@ -1,0 +1,101 @@
+//! Permutations and choices.
+
+use smelta_core::{DType, Result, ShapeText, bail};
+
+use super::Generator;
+use crate::ops::axes::resolve_axis;
+use crate::ops::layouts::check_shape;
+use crate::{Array, Order, Side, s, where_};
+
+/// Positions in a random order, or chosen at random, as int64. [`Array::take`] turns them into elements.
+impl Generator {
+    /// The integers from 0 up to `count`, in a random order.
+    pub fn permutation(&mut self, count: usize) -> Result<Array> {
+        self.draw("permutation", &[count], |stream| stream.words(&[count], DType::UInt64).argsort(0, Order::Ascending))
+    }
+
+    /// Puts the slices along an axis in a random order.
+    pub fn shuffle(&mut self, array: &mut Array, axis: isize) -> Result<()> {
+        self.check_device("shuffle", array)?;
+        let axis = resolve_axis("shuffle", axis, array.ndim())?;
+        *array = array.take_in_range(&self.permutation(array.shape()[axis])?, axis)?;
+        Ok(())
+    }
+
+    /// Integers from 0 up to `count`, which may repeat. They are equally likely, unless each has a probability.
+    pub fn choice(&mut self, count: usize, shape: impl AsRef<[usize]>, probabilities: Option<&Array>) -> Result<Array> {
+        let shape = shape.as_ref();
+        let (chances, _) = self.chances(count, shape, probabilities)?;
+        self.draw("choice", shape, |stream| {
+            let Some(chances) = chances else {
+                return stream.up_to(count.saturating_sub(1) as u64, shape)?.astype(DType::Int64);
+            };
+            // A scan in blocks may round so as to fall, or to rise where there is no chance.
+            let ends = where_(chances.greater(0), chances.cumulative_sum(0)?, 0)?.cumulative_max(0)?;
+            ends.searchsorted((1 - stream.unit(shape, chances.dtype())?) * ends.slice(s![-1])?, Side::Left)
+        })
+    }
+
+    /// As [`Generator::choice`], but each is chosen from those that are left.
+    pub fn choice_distinct(
+        &mut self,
+        count: usize,
+        shape: impl AsRef<[usize]>,
+        probabilities: Option<&Array>,
+    ) -> Result<Array> {
+        let shape = shape.as_ref();
+        let (chances, possible) = self.chances(count, shape, probabilities)?;
+        let wanted = shape.iter().product();
+        if wanted > possible {
+            bail!(InvalidArgument, "choice: {wanted} can't be chosen from {possible} without replacement");
+        }
+        self.draw("choice", shape, |stream| {
+            let keys = match chances {
+                None => stream.words(&[count], DType::UInt64),
+                // The first of some exponential clocks to ring. Logarithms keep tiny chances apart from none.
+                Some(chances) => {
+                    chances.log() - (-(-stream.unit(&[count], chances.dtype())?).log1p()).maximum(1e-30).log()
+                }
+            };
+            Ok(keys.top_k(wanted, 0)?.1.reshaped(shape))
+        })
+    }
+
+    pub(super) fn check_device(&self, name: &str, array: &Array) -> Result<()> {
+        if *array.device() != self.device {
+            bail!(Device, "{name}: the generator is on {}, and the array on {}", self.device, array.device());
+        }
+        Ok(())
+    }
+
+    /// Checked probabilities in the default float, and how many integers can be chosen.
+    fn chances(&self, count: usize, shape: &[usize], probabilities: Option<&Array>) -> Result<(Option<Array>, usize)> {
+        check_shape("choice", shape)?;
+        check_shape("choice", &[count])?;
+        if count == 0 && !shape.contains(&0) {
+            bail!(InvalidArgument, "choice: there is nothing to choose from");
+        }
+        let Some(given) = probabilities else { return Ok((None, count)) };
+        self.check_device("choice", given)?;
+        if given.shape() != [count] {
+            bail!(Shape, "choice: probabilities of shape {} don't match {count} items", ShapeText(given.shape()));
+        }
+        let chances = given.convert("choice", self.device.default_float())?;
+        let facts = [chances.sum(0)?, chances.less(0).any(0)?, chances.greater(0).sum(0)?];
+        crate::eval(&facts)?;
+        if facts[1].item()? {
+            bail!(InvalidArgument, "choice: a probability can't be negative");
+        }
+        // The square root of the type's precision, as in NumPy.
+        let tolerance = match given.dtype() {
+            DType::Float16 => 3.2e-2,
+            DType::Float32 => 3.5e-4,
+            _ => 1.5e-8,
+        };
+        let total = facts[0].to_scalars()?[0];
+        if !(1.0 - tolerance..=1.0 + tolerance).contains(&total.parts().0) {
+            bail!(InvalidArgument, "choice: the probabilities must add up to 1, not {total}");
+        }
+        Ok((Some(chances), facts[2].item::<i64>()? as usize))
+    }
+}

@@ -1,0 +1,87 @@
+//! Uniform integers.
+
+use std::ops::{Bound, RangeBounds};
+
+use smelta_core::{Class, DType, Reduction, Result, Scalar, bail};
+
+use super::{Generator, Stream};
+use crate::operand::Input;
+use crate::ops::promote::describe;
+use crate::{Array, Operand};
+
+impl Generator {
+    /// Integers or bools from a range, such as `1..=6`. An open end is the type's own.
+    /// No value is likelier than another by more than one part in 2³².
+    pub fn integers<T: Operand>(
+        &mut self,
+        range: impl RangeBounds<T>,
+        shape: impl AsRef<[usize]>,
+        dtype: DType,
+    ) -> Result<Array> {
+        let [start, end] = [range.start_bound(), range.end_bound()].map(|bound| bound.map(T::as_input));
+        self.integers_between(start, end, shape.as_ref(), dtype)
+    }
+
+    fn integers_between(
+        &mut self,
+        start: Bound<Input>,
+        end: Bound<Input>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        if dtype.class() >= Class::Float {
+            bail!(DType, "integers: the type must be an integer or bool, not {dtype}");
+        }
+        let [least, most] = [Reduction::Max, Reduction::Min].map(|op| whole(Input::Scalar(op.identity(dtype))));
+        let (least, most) = (least?, most?);
+        let included = |bound: Bound<Input>, inwards: i128, limit: i128| match bound {
+            Bound::Included(bound) => whole(bound),
+            Bound::Excluded(bound) => whole(bound).map(|bound| bound.saturating_add(inwards)),
+            Bound::Unbounded => Ok(limit),
+        };
+        let (first, last) = (included(start, 1, least)?, included(end, -1, most)?);
+        if first > last && !shape.contains(&0) {
+            bail!(InvalidArgument, "integers: there are none from {first} to {last}, both included");
+        }
+        if first <= last && (first < least || last > most) {
+            bail!(InvalidArgument, "integers: those from {first} to {last} aren't all within {dtype}");
+        }
+        let span = last.saturating_sub(first).max(0) as u64;
+        self.draw("integers", shape, |stream| (stream.up_to(span, shape)? + first as u64).astype(dtype))
+    }
+}
+
+fn whole(bound: Input) -> Result<i128> {
+    match bound {
+        Input::Scalar(Scalar::Int(value)) => Ok(value),
+        Input::Scalar(Scalar::Bool(value)) => Ok(value.into()),
+        _ => bail!(DType, "integers: a bound must be a single integer, not {}", describe(&[bound])),
+    }
+}
+
+impl Stream {
+    /// uint64 numbers from 0 to `last`, both included: the whole part of their count times a random fraction.
+    /// That has at least 32 more bits than the count, so nothing need be rejected and drawn again.
+    pub(super) fn up_to(self, last: u64, shape: &[usize]) -> Result<Array> {
+        if u32::try_from(last).is_ok() {
+            let ([high, low], count) = (halves(&self.words(shape, DType::UInt64)), last + 1);
+            return Ok((high * count + ((low * count) >> 32)) >> 32);
+        }
+        let [upper, lower] = self.word_pairs(shape);
+        let Some(count) = last.checked_add(1) else { return Ok(upper) };
+        let fraction = &upper * count;
+        let carry = (&fraction + high_product(&lower, count)).less(fraction);
+        Ok(high_product(&upper, count) + carry)
+    }
+}
+
+fn halves(words: &Array) -> [Array; 2] {
+    [words >> 32, words & u32::MAX]
+}
+
+/// The high 64 bits of each product.
+fn high_product(words: &Array, factor: u64) -> Array {
+    let ([high, low], [factor_high, factor_low]) = (halves(words), [factor >> 32, factor & u64::from(u32::MAX)]);
+    let [carried, kept] = halves(&(&high * factor_low + ((&low * factor_low) >> 32)));
+    high * factor_high + carried + ((low * factor_high + kept) >> 32)
+}

@@ -1,0 +1,177 @@
+"""Random numbers. What a seed gives is a promise, so these follow the documented recipes, in Python's own integers."""
+
+import copy
+import hashlib
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import smelta as sm
+from support import assert_matches, nearest, require, run_python
+
+SEED = 0x299F31D0_A4093822
+
+
+def philox(counter, key):
+    a, b, c, d = (counter >> shift & 0xFFFFFFFF for shift in (0, 32, 64, 96))
+    for turn in range(10):
+        key0, key1 = (key + turn * 0x9E3779B9) % 2**32, ((key >> 32) + turn * 0xBB67AE85) % 2**32
+        (high0, low0), (high1, low1) = divmod(a * 0xD2511F53, 2**32), divmod(c * 0xCD9E8D57, 2**32)
+        a, b, c, d = high1 ^ b ^ key0, low1, high0 ^ d ^ key1, low0
+    return a | b << 32 | c << 64 | d << 96
+
+
+def words(count, bits, call=0, seed=SEED, start=0):
+    places = (divmod(position * bits, 128) for position in range(start, start + count))
+    return [philox(call << 64 | block, seed) >> shift & (2**bits - 1) for block, shift in places]
+
+
+def test_the_reference_gives_the_published_answers():
+    """From Random123's kat_vectors, each with its last word first."""
+    assert philox(0, 0) == 0x9B00DBD8_BC57AC4C_E169C58D_6627E8D5
+    assert philox(2**128 - 1, 2**64 - 1) == 0x6D5451FD_A20BC7C6_41C83B0E_408F276D
+    assert philox(0x03707344_13198A2E_85A308D3_243F6A88, SEED) == 0x24126EA1_5001E420_94FDCCEB_D16CFE09
+
+
+def test_a_device_gives_the_published_answer(device):
+    found = sm.random.default_rng(0, device=device).integers(2**64, size=2, dtype=sm.uint64)
+    assert found.tolist()[0] == 0xE169C58D_6627E8D5
+
+
+@pytest.mark.parametrize(("dtype", "bits", "digits"), [("float16", 32, 11), ("float32", 32, 24), ("float64", 64, 53)])
+def test_uniform_floats_are_the_top_bits_of_each_word(device, dtype, bits, digits):
+    require(device, dtype)
+    rng = sm.random.default_rng(SEED, device=device)
+
+    def expected(call, start=0):
+        return np.array([(word >> bits - digits) / 2**digits for word in words(35, bits, call, start=start)], dtype)
+
+    assert_matches(rng.random((5, 7), dtype), expected(0).reshape(5, 7))
+    assert_matches(rng.random(2**40, dtype)[-35:], expected(1, 2**40 - 35))
+    assert_matches(rng.uniform(-1, 2, 35, dtype=dtype), expected(2) * 3 - 1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [
+        ("bool", 0, 1),
+        ("int8", -128, 127),
+        ("int64", -3, 2**32 - 4),
+        ("int64", -(2**62), 2**63 - 1),
+        ("int64", 0, 2**32),
+    ],
+)
+def test_integers_scale_a_fraction_exactly(device, dtype, low, high):
+    count, stream = high - low + 1, words(400, 64)
+    if count <= 2**32:
+        expected = [word * count >> 64 for word in stream[:200]]
+    else:
+        expected = [
+            (upper << 64 | lower) * count >> 128 for upper, lower in zip(stream[::2], stream[1::2], strict=True)
+        ]
+    found = sm.random.default_rng(SEED, device=device).integers(low, high, 200, dtype, endpoint=True)
+    assert_matches(found, np.array([low + value for value in expected], dtype))
+    assert_matches(sm.random.default_rng(SEED, device=device).integers(low, high + 1, 200, dtype), np.asarray(found))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_normal_numbers(device, dtype):
+    require(device, dtype)
+    bits, digits = (32, 24) if dtype == "float32" else (64, 53)
+    first, second = np.array(words(200, bits), "uint64").reshape(-1, 2).T
+    radial, angular = (second, first) if dtype == "float32" else (first, second)
+    expected = np.sqrt(-2 * np.log((radial + 0.5) / 2**bits)) * np.cos(
+        2 * np.pi * (angular >> bits - digits) / 2**digits
+    )
+    found = np.asarray(sm.random.default_rng(SEED, device=device).normal(3, 2, 100_000, dtype=dtype))
+    np.testing.assert_allclose(found[:100], 3 + 2 * expected, atol=100 * np.finfo(dtype).eps)
+    assert stats.kstest(found, stats.norm(3, 2).cdf).pvalue > 0.01
+
+
+def test_shapes_and_default_types(device):
+    rng, means = sm.random.default_rng(1, device=device), sm.asarray([0, 100], device=device)
+    for x, shape in [(rng.random(), ()), (rng.standard_normal((0, 2)), (0, 2)), (rng.uniform(means, 200), (2,))]:
+        assert (x.shape, x.dtype, x.device) == (shape, nearest(device, "float64"), device)
+    assert rng.normal(means, 0, (2, 2)).tolist() == [[0, 100], [0, 100]]
+    assert rng.integers(0, size=0).dtype == sm.int64
+
+
+def test_permutations_sort_the_words(device):
+    order, a = np.argsort(np.array(words(20, 64), "uint64")), np.arange(40).reshape(2, 20)
+    x, (first, second, third) = (
+        sm.asarray(a, device=device),
+        (sm.random.default_rng(SEED, device=device) for _ in "123"),
+    )
+    assert_matches(first.permutation(20), order)
+    assert_matches(second.permutation(x, axis=1), a[:, order])
+    third.shuffle(x[1])
+    assert_matches(x, [a[0], a[1, order]])
+
+
+def test_choices(device):
+    rng, p = sm.random.default_rng(SEED, device=device), [0, 0.5, 0, 0.125, 0.375, 0]
+    assert rng.choice([10, 20, 30], 50).tolist() == [10 + 10 * (word * 3 >> 64) for word in words(50, 64)]
+    assert_matches(rng.choice(20, (2, 3), replace=False).ravel(), np.argsort(np.uint64(words(20, 64, 1)))[:-7:-1])
+    counts = np.bincount(np.asarray(rng.choice(6, 20_000, p=p)), minlength=6)
+    assert stats.chisquare(counts[[1, 3, 4]], 20_000 * np.array(p)[[1, 3, 4]]).pvalue > 0.01
+    assert sorted(rng.choice(6, 3, replace=False, p=p).tolist()) == [1, 3, 4]
+    # A tenth of the items are each nine times as likely as the rest, so about half of a few choices are among them.
+    skewed = np.where(np.arange(20_000) % 10 == 0, 9, 1) / 36_000
+    assert 0.4 < np.mean(np.asarray(rng.choice(20_000, 400, replace=False, p=skewed)) % 10 == 0) < 0.56
+
+
+def test_seeds_and_copies(device):
+    def first_word(rng):
+        return rng.integers(2**64, size=2, dtype=sm.uint64).tolist()[0]
+
+    hashed = int.from_bytes(hashlib.sha256(b"1,ff").digest()[:8], "little")
+    assert first_word(sm.random.default_rng([1, 255], device=device)) == words(1, 64, seed=hashed)[0]
+    assert len({first_word(sm.random.default_rng(seed, device=device)) for seed in (None, None, 0, 2**64)}) == 4
+    rng = sm.random.default_rng(np.uint64(SEED), device=device)
+    assert sm.random.default_rng(rng) is rng
+    rng.random()
+    with pytest.raises(ValueError, match="there are none"):
+        rng.integers(0)
+    for same in (copy.deepcopy(rng), pickle.loads(pickle.dumps(rng)), rng):
+        assert first_word(same) == words(1, 64, call=1)[0]
+
+
+def test_a_loop_compiles_once_and_stores_no_sample(device):
+    code = """
+        def mean(seed):
+            rng = sm.random.default_rng(seed)
+            return [rng.random(2**20, sm.float32).mean().item() for _ in range(2)]
+
+        means, compiles = mean(0), sm.stats().compiles
+        means += mean(1) + mean(2**63)
+        print(len(set(means)), np.allclose(means, 0.5, atol=2e-3), sm.stats().compiles - compiles)
+        print(sm.stats().peak_bytes < 2**18)
+    """
+    assert run_python(code, SMELTA_DEVICE=device).split() == ["6", "True", "0", "True"]
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (ValueError, "seed can't be negative", lambda _: sm.random.default_rng(-1)),
+        (TypeError, "integer", lambda _: sm.random.default_rng(0.5)),
+        (TypeError, "must be a real float, not int8", lambda rng: rng.random(2, sm.int8)),
+        (ValueError, "negative length", lambda rng: rng.random(-1)),
+        (ValueError, "more than the limit", lambda rng: rng.random((2**40, 2**40))),
+        (ValueError, "must ascend", lambda rng: rng.uniform(1, 0)),
+        (ValueError, "finite in float16", lambda rng: rng.uniform(0, 1e5, dtype=sm.float16)),
+        (ValueError, "can't be negative", lambda rng: rng.normal(0, -1)),
+        (ValueError, r"shape \(3,\) doesn't broadcast", lambda rng: rng.normal(rng.random(3), 1, 2)),
+        (ValueError, "aren't all within uint8", lambda rng: rng.integers(257, dtype=sm.uint8)),
+        (TypeError, "single integer", lambda rng: rng.integers(2.5)),
+        (ValueError, "nothing to choose from", lambda rng: rng.choice(0)),
+        (ValueError, "2 can't be chosen from 1", lambda rng: rng.choice(2, 2, replace=False, p=[0, 1.0])),
+        (ValueError, "add up to 1", lambda rng: rng.choice(2, p=[0.5, 0.6])),
+        (ValueError, "can't be negative", lambda rng: rng.choice(2, p=[-0.5, 1.5])),
+    ],
+)
+def test_mistakes_are_named(device, error, message, call):
+    with pytest.raises(error, match=message):
+        call(sm.random.default_rng(0, device=device))
