@@ -5,6 +5,7 @@ import os
 import pytest
 
 import smelta as sm
+from smelta._smelta import _device_info
 
 pytest.register_assert_rewrite("support")
 
@@ -17,4 +18,8 @@ def device_names():
 @pytest.fixture(params=device_names())
 def device(request):
     """Each device in turn. One that was named and is missing is an error, never a skip."""
-    return sm.Device(request.param)
+    device = sm.Device(request.param)
+    builds_slowly = device != "cpu" and not _device_info(device)["is_gpu"]
+    if builds_slowly and request.node.get_closest_marker("many_kernels") and "SMELTA_TEST_ALL" not in os.environ:
+        pytest.skip("OpenCL for a CPU takes seconds for each kernel; set SMELTA_TEST_ALL=1 to run it")
+    return device

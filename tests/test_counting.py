@@ -25,6 +25,7 @@ def check(device, a, bins=10, range=None, **options):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64"])
+@pytest.mark.many_kernels
 def test_even_bins_have_numpys_edges_and_counts(device, dtype):
     require(device, dtype)
     for bins, limits in [(7, (-0.3, 9.1)), (256, (0, 1)), (1, (5, 5)), (30, (np.float64(-1.1), np.float32(70.7)))]:
@@ -39,6 +40,7 @@ def test_given_edges_are_met_exactly(device, dtype):
         check(device, around([-7, -0.1, 0, 0.1, 0.7, 3, 90], dtype), edges)
 
 
+@pytest.mark.many_kernels
 def test_integers_beyond_a_floats_digits(device):
     a = 2**60 + np.arange(2000)
     check(device, a, 2**60 + np.array([1, 2, 5, 1999]))
@@ -56,10 +58,11 @@ def test_a_histogram_with_a_range_is_one_pass(device):
     before = sm.stats(device)
     counts, _ = sm.histogram(x, 256, (-3, np.float64(3)))
     # A device may take one launch to clear the counts, or to add up the groups' own.
-    assert sm.stats(device).launches - before.launches <= 2
+    assert sm.stats(device).launches - before.launches <= (1 if device == "cpu" else 2)
     assert_matches(counts, np.histogram(a, 256, (-3, np.float64(3)))[0])
 
 
+@pytest.mark.many_kernels
 def test_weights_and_density(device):
     a = np.concatenate([random(500, "float32"), around(np.linspace(-2, 2, 9), "float32")])
     weights = (random(a.shape, "uint8") % 16).astype("float32")
@@ -71,6 +74,7 @@ def test_weights_and_density(device):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64"])
+@pytest.mark.many_kernels
 def test_bincount(device, dtype):
     a, weights = (random(900, "uint8") % 50).astype(dtype), random(900, "int8")
     x = sm.asarray(a, device=device)

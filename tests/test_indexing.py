@@ -1,7 +1,5 @@
 """Picking elements by masks and by arrays of integers."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -50,9 +48,10 @@ def random_key(rng, shape):
     return tuple(key)
 
 
+@pytest.mark.many_kernels
 def test_random_indices_read_and_write_as_numpys_do(device):
     rng = np.random.default_rng(3)
-    for _ in range(int(os.environ.get("SMELTA_TEST_INDICES", 2000 if device == "cpu" else 12))):
+    for _ in range(2000 if device == "cpu" else 20):
         a, x = pair(device, tuple(rng.integers(1, 5, rng.integers(1, 5))))
         order, steps = rng.permutation(a.ndim), tuple(slice(None, None, rng.choice([1, 1, -1, 2])) for _ in a.shape)
         host, view = (a.transpose(order)[steps], x.transpose(*order)[steps]) if rng.random() < 0.6 else (a, x)
@@ -72,6 +71,7 @@ def test_random_indices_read_and_write_as_numpys_do(device):
     "key",
     [s[ROWS, :, [0, 4]], s[1, :, [0, 4]], s[:, 1, [0, 4]], s[:, MASK, ..., [0]], s[False, 1], s[[], 2], s[:, range(2)]],
 )
+@pytest.mark.many_kernels
 def test_picked_axes_go_where_numpy_puts_them(device, key):
     a, x = pair(device, (3, 4, 5))
     assert_matches(x[key], a[key])
@@ -81,6 +81,7 @@ def test_picked_axes_go_where_numpy_puts_them(device, key):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "float16", "complex64", "complex128"])
+@pytest.mark.many_kernels
 def test_elements_of_every_size_are_moved(device, dtype):
     require(device, dtype)
     a = random(4, dtype)
@@ -91,6 +92,7 @@ def test_elements_of_every_size_are_moved(device, dtype):
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.many_kernels
 def test_an_index_out_of_range_is_named_and_changes_nothing(device, dtype):
     a, x = pair(device, (3, 4))
     limits = np.iinfo(dtype)
@@ -149,6 +151,7 @@ def test_a_number_under_a_mask_fuses(device):
     assert sm.stats(device).launches == before + 1
 
 
+@pytest.mark.many_kernels
 def test_picking_copies_neither_a_source_nor_a_sole_owner(device):
     code = """
         x = sm.asarray(np.zeros((1024, 1024), "int32"))
@@ -177,6 +180,7 @@ def test_take(device):
 
 
 @pytest.mark.parametrize(("shape", "axis"), [((3, 2), 1), ((5, 1), 0), ((0, 4), 0), ((5,), None)])
+@pytest.mark.many_kernels
 def test_along_an_axis(device, shape, axis):
     (a, x), indices = pair(device, (4, 3)), np.random.default_rng(0).integers(-3, 3, shape)
     values = random(shape, "int32")
@@ -188,6 +192,7 @@ def test_along_an_axis(device, shape, axis):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "complex64"])
+@pytest.mark.many_kernels
 def test_scatter_add_counts_every_repeat(device, dtype):
     (a, x), indices = pair(device, (2, 5), dtype), np.random.default_rng(0).integers(-4, 4, (3, 10))
     values = (random((3, 10), "uint8") % 9).astype(dtype)
@@ -196,6 +201,7 @@ def test_scatter_add_counts_every_repeat(device, dtype):
     assert_matches(x, a)
 
 
+@pytest.mark.many_kernels
 def test_repeat(device):
     a, x = pair(device, (3, 4))
     for repeats, axis in [(2, None), (3, 0), (0, 1), ([2], 1), ([2, 0, 1, 3], 1), ([0, 0, 0], 0)]:

@@ -98,6 +98,7 @@ def test_shapes_and_default_types(device):
     assert rng.integers(0, size=0).dtype == sm.int64
 
 
+@pytest.mark.many_kernels
 def test_permutations_sort_the_words(device):
     order, a = np.argsort(np.array(words(20, 64), "uint64")), np.arange(40).reshape(2, 20)
     x, (first, second, third) = (
@@ -110,6 +111,7 @@ def test_permutations_sort_the_words(device):
     assert_matches(x, [a[0], a[1, order]])
 
 
+@pytest.mark.many_kernels
 def test_choices(device):
     rng, p = sm.random.default_rng(SEED, device=device), [0, 0.5, 0, 0.125, 0.375, 0]
     assert rng.choice([10, 20, 30], 50).tolist() == [10 + 10 * (word * 3 >> 64) for word in words(50, 64)]
@@ -119,7 +121,7 @@ def test_choices(device):
     assert sorted(rng.choice(6, 3, replace=False, p=p).tolist()) == [1, 3, 4]
     # A tenth of the items are each nine times as likely as the rest, so about half of a few choices are among them.
     skewed = np.where(np.arange(20_000) % 10 == 0, 9, 1) / 36_000
-    assert 0.4 < np.mean(np.asarray(rng.choice(20_000, 400, replace=False, p=skewed)) % 10 == 0) < 0.56
+    assert 0.4 < np.mean(np.asarray(rng.choice(20_000, 400, replace=False, p=skewed.tolist())) % 10 == 0) < 0.56
 
 
 def test_seeds_and_copies(device):

@@ -8,6 +8,7 @@ from support import assert_matches, random, require
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "float16", "float64", "complex64"])
+@pytest.mark.many_kernels
 def test_sums_and_products_have_numpys_types(device, dtype):
     require(device, dtype)
     a = random((2, 9), dtype)
@@ -20,6 +21,7 @@ def test_sums_and_products_have_numpys_types(device, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8"])
+@pytest.mark.many_kernels
 def test_a_narrow_dtype_wraps(device, dtype):
     a = random(40, "int16") | 1
     a[20] = 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import REALS, assert_matches, nearest, random, require
+from support import REALS, assert_matches, nearest, random, require, stable_order
 
 METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf closest_observation
 interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased""".split()
@@ -18,18 +18,17 @@ def with_ties(shape, dtype, seed=0):
     return np.random.default_rng(seed).choice(pool, shape)
 
 
-def stable_order(a, axis=-1, descending=False):
-    if not descending:
-        return np.argsort(a, axis, stable=True)
-    return a.shape[axis] - 1 - np.flip(np.argsort(np.flip(a, axis), axis, stable=True), axis)
+def order_along(a, axis=-1, descending=False):
+    return np.moveaxis(stable_order(np.moveaxis(a, axis, -1), descending), -1, axis)
 
 
 @pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.many_kernels
 def test_every_real_type_sorts_stably(device, dtype):
     require(device, dtype)
     a = with_ties((3, 29), dtype)
     for descending in (False, True):
-        order = stable_order(a, descending=descending)
+        order = order_along(a, descending=descending)
         values, indices = sm.sort_by_key(
             sm.asarray(a, device=device), sm.arange(29, device=device), descending=descending
         )
@@ -38,11 +37,12 @@ def test_every_real_type_sorts_stably(device, dtype):
 
 
 @pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.many_kernels
 def test_sorts_run_along_any_axis_of_a_view(device, descending):
     whole = with_ties((6, 20, 19), "float32")
     a, x = whole[1:, ::-1], sm.asarray(whole, device=device)[1:, ::-1]
     for axis in (0, 1, -1):
-        order = stable_order(a, axis, descending)
+        order = order_along(a, axis, descending)
         assert_matches(sm.argsort(x, axis=axis, descending=descending), order)
         assert_matches(sm.sort(x, axis=axis, descending=descending), np.take_along_axis(a, order, axis))
 
@@ -55,18 +55,21 @@ def test_nan_comes_last_whatever_its_sign(device):
 
 
 @pytest.mark.parametrize("n", [1025, 8193, 32000])
+@pytest.mark.many_kernels
 def test_argsort_has_no_size_limit(device, n):
     backwards = np.arange(n)[::-1]
     assert_matches(sm.argsort(sm.asarray(backwards, dtype=sm.float32, device=device)), backwards)
 
 
+@pytest.mark.many_kernels
 def test_values_of_any_type_move_with_their_keys(device):
     keys = with_ties((9, 4), "float32")
     for values in (random((9, 4), "complex64"), random((9, 1), "int8")):
         _, moved = sm.sort_by_key(sm.asarray(keys, device=device), sm.asarray(values, device=device), axis=0)
-        assert_matches(moved, np.take_along_axis(values, stable_order(keys, 0), 0))
+        assert_matches(moved, np.take_along_axis(values, order_along(keys, 0), 0))
 
 
+@pytest.mark.many_kernels
 def test_the_sort_method_works_in_place_and_through_a_view(device):
     a = random((4, 6), "float32")
     x = sm.asarray(a, device=device)
@@ -87,20 +90,23 @@ def test_nothing_to_sort(device, shape):
 
 
 @pytest.mark.parametrize(("shape", "k", "axis"), [((3, 29), 29, -1), ((2, 1003), 3, 1), ((70_001, 2), 2, 0)])
+@pytest.mark.many_kernels
 def test_top_k_is_the_start_of_a_stable_descending_sort(device, shape, k, axis):
     distinct, late = random(shape, "float32"), np.zeros(shape, "float32")
     np.moveaxis(late, axis, 0)[-1] = np.nan
     for a in (distinct, with_ties(shape, "float32"), distinct.round().clip(max=9), late):
-        order = np.take(stable_order(a, axis, descending=True), range(k), axis)
+        order = np.take(order_along(a, axis, descending=True), range(k), axis)
         values, indices = sm.top_k(sm.asarray(a, device=device), k, axis)
         assert_matches(indices, order)
         assert_matches(values, np.take_along_axis(a, order, axis))
 
 
+@pytest.mark.many_kernels
 def test_top_k_has_no_size_limit(device):
     assert sm.top_k(sm.arange(1000, dtype=sm.float32, device=device), 257).indices.tolist() == [*range(999, 742, -1)]
 
 
+@pytest.mark.many_kernels
 def test_results_do_not_keep_the_sorted_rows(device):
     x = sm.asarray(random((200, 500), "float32"), device=device)
     before = sm.stats(device).bytes_in_use
@@ -108,6 +114,7 @@ def test_results_do_not_keep_the_sorted_rows(device):
     assert sm.stats(device).bytes_in_use - before < x.nbytes / 10, results
 
 
+@pytest.mark.many_kernels
 def test_medians(device):
     a = random((3, 4, 5), "float32")
     a[1, 2, 3] = np.nan
@@ -119,6 +126,7 @@ def test_medians(device):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.many_kernels
 def test_quantiles_have_numpys_bits(device, method):
     a, q = random((3, 20), "float32"), np.linspace(0, 1, 41)
     a[1, 7] = np.nan
@@ -128,6 +136,7 @@ def test_quantiles_have_numpys_bits(device, method):
     assert_matches(sm.quantile(x, q, 1, method=method), np.quantile(a, q, 1, method=method))
 
 
+@pytest.mark.many_kernels
 def test_the_axes_of_q_come_first(device):
     a, q = random((3, 4, 5), "float32"), np.float32([[0.25], [0.5]])
     found = sm.quantile(sm.asarray(a, device=device), sm.asarray(q, device=device), (0, 2), keepdims=True)
@@ -138,13 +147,14 @@ def test_the_axes_of_q_come_first(device):
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_searchsorted_agrees_with_sort(device, side):
     a, needles = with_ties(50, "float32"), with_ties((4, 9), "float32")
-    x, order = sm.asarray(a, device=device), stable_order(a)
+    x, order = sm.asarray(a, device=device), order_along(a)
     found = sm.searchsorted(x, sm.asarray(needles, device=device), side=side, sorter=sm.asarray(order, device=device))
     assert_matches(found, np.searchsorted(a[order], needles, side))
     assert_matches(x[order].searchsorted(0, side), np.searchsorted(a[order], 0, side))
     assert_matches(sm.searchsorted(x[:0], x, side=side), np.zeros(50, int))
 
 
+@pytest.mark.many_kernels
 def test_searchsorted_compares_mixed_types_exactly(device):
     x = sm.asarray([-5, 2**62, 2**62 + 1, 2**63 - 1], device=device)
     needles = sm.asarray([0, 2**62 + 1, 2**63, 2**64 - 1], dtype=sm.uint64, device=device)
@@ -153,6 +163,7 @@ def test_searchsorted_compares_mixed_types_exactly(device):
 
 
 @pytest.mark.parametrize(("dtype", "count"), [("float32", 0), ("float32", 3), ("float32", 40), ("complex64", 40)])
+@pytest.mark.many_kernels
 def test_isin(device, dtype, count):
     a = with_ties((5, 8), dtype)
     values = np.resize(a.flat[:5], count)
@@ -168,6 +179,7 @@ def test_isin_takes_a_number_on_either_side(device):
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 @pytest.mark.parametrize("shape", [(6, 7), (), (2, 0)])
+@pytest.mark.many_kernels
 def test_the_unique_functions(device, dtype, shape):
     a = np.array(with_ties(shape, "float32"), dtype)
     if dtype == "complex64":
@@ -181,6 +193,7 @@ def test_the_unique_functions(device, dtype, shape):
         assert_matches(part, wanted)
 
 
+@pytest.mark.many_kernels
 def test_unique_slices(device):
     a = random((2, 40, 3), "bool").astype("float32")
     a[0, :4, 0], a[1, :4] = np.nan, 0

@@ -5,7 +5,6 @@ use smelta_core::{DType, Result, Scalar, Shape, ShapeText, bail};
 use crate::operand::Input;
 use crate::ops::axes::resolve_axis;
 use crate::ops::layouts::check_shape;
-use crate::ops::primitives;
 use crate::ops::promote::{common_runtime, describe};
 use crate::{Array, Operand, s};
 
@@ -66,7 +65,9 @@ impl Array {
         if shape.contains(&0) {
             return Self::zeros(shape, self.dtype(), self.device());
         }
-        self.take_in_range(&primitives::search(&ends, &self.counter(&[total]), true)?, axis)
+        // A place takes the slice whose number is that of the runs which have ended by then.
+        let ending = ends.totals_by_integer(total + 1, None)?.slice(s![..total])?;
+        self.take_in_range(&ending.cumulative_sum(0)?, axis)
     }
 
     fn shape_with(&self, axis: usize, length: usize) -> Result<Shape> {
