@@ -81,8 +81,8 @@ impl<'a> Team<'a> {
     }
 
     /// What `task` gives for each number below `count`.
-    pub fn map<T: Default + Clone + Send>(self, count: usize, task: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
-        let mut results = vec![T::default(); count];
+    pub fn map<T: Default + Send>(self, count: usize, task: &(dyn Fn(usize) -> T + Sync)) -> Vec<T> {
+        let mut results: Vec<_> = (0..count).map(|_| T::default()).collect();
         let places = Shared::from(results.as_mut_ptr());
         // SAFETY: each task has a place of its own.
         self.each(count, &|nth| unsafe { *places.at(nth) = task(nth) });

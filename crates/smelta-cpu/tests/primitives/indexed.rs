@@ -137,9 +137,9 @@ const SCATTERS: [(&[usize], usize, usize); 10] = [
     (&[140_000], 0, 70_000),
     (&[140_000], 0, 3000),
     (&[40, 300], 0, 1000),
-    (&[60, 300], 0, 60),
+    (&[60, 300], 0, 140),
     (&[300, 40], 1, 77),
-    (&[5, 400, 3], 1, 90),
+    (&[5, 400, 3], 1, 190),
 ];
 
 #[test]
@@ -169,7 +169,9 @@ fn scatters_that_add() {
     let kinds = [(Bool, 0), (Int8, 1), (UInt16, 0), (Int32, 2), (Int64, 0), (Float64, 0), (Complex128, 1)];
     for (shape, nth, count) in SCATTERS {
         for (dtype, style) in kinds.into_iter().chain([(Float32, 0), (Float32, 1), (Float32, 2), (Complex64, 0)]) {
-            let picks = (0..count).map(|_| random.below(shape[nth])).collect();
+            // With one index favoured, a sum is long though the target is large.
+            let favoured = if style == 0 && dtype != Complex64 { 0 } else { count / 2 };
+            let picks = (0..count).map(|place| if place < favoured { 0 } else { random.below(shape[nth]) }).collect();
             let (scattering, parts) =
                 (Scattering::new(shape, nth, picks, style, random), dtype.size() / dtype.real().size());
             let most = if dtype == Bool { 2 } else { 100 };
@@ -190,7 +192,7 @@ fn scatters_that_add() {
 #[test]
 fn float32_additions_do_not_stall() {
     let (devices, random, start) = (devices(), &mut Random(5), f64::from(1 << 24));
-    for (length, count) in [(2, 1000), (2, 200_000), (100_000, 1000), (600_000, 36_000)] {
+    for (length, count) in [(2, 66), (2, 1000), (2, 200_000), (100_000, 1000), (600_000, 36_000)] {
         let scattering = Scattering::new(&[length], 0, vec![1; count], 0, random);
         let with =
             |second: f64| Data::from_numbers(Float32, (0..length).map(|nth| if nth == 1 { second } else { -0.0 }));

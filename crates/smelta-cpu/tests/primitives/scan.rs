@@ -6,8 +6,8 @@ use smelta_cpu::Cpu;
 use crate::data::{Data, Random, Value, real_types};
 use crate::{check, devices};
 
-/// Both sides of where lines are cut into blocks, for 4-byte and 8-byte values, and of where columns make strips.
-const SHAPES: [[usize; 3]; 16] = [
+/// Both sides of where lines are cut into blocks, for 4-byte and 8-byte values, and of where columns go side by side or make strips.
+const SHAPES: [[usize; 3]; 17] = [
     [1, 1, 1],
     [5, 3, 1],
     [20000, 7, 1],
@@ -23,7 +23,8 @@ const SHAPES: [[usize; 3]; 16] = [
     [2, 70, 2050],
     [1, 700, 300],
     [70, 50, 40],
-    [9, 2, 2],
+    [9, 257, 7],
+    [9, 2, 8],
 ];
 
 fn scan(cpu: &Cpu, values: &Data, op: Reduction, [outer, length, inner]: [usize; 3]) -> Data {

@@ -64,7 +64,7 @@ impl Case {
 #[test]
 fn every_length_up_to_past_the_networks() {
     let (devices, random) = (devices(), &mut Random(1));
-    for length in 1..=530 {
+    for length in 1..=400 {
         for dtype in [Int32, Float64] {
             Case::new(length, Carry::Nothing, random).check(&devices, &Data::random(dtype, 3 * length, random));
         }
@@ -77,7 +77,7 @@ fn every_type_with_every_payload_on_both_sides_of_each_change() {
     let values = [UInt8, Float16, Float32, Int64, Complex128].map(Carry::Values);
     for dtype in real_types() {
         for carry in [Carry::Nothing, Carry::Nothing, Carry::Positions].into_iter().chain(values) {
-            for length in [1, 2, 5, 8, 9, 16, 17, 63, 64, 128, 129, 255, 256, 257, 1024, 1025, 2047, 2048, 2049] {
+            for length in [1, 2, 5, 8, 9, 16, 17, 64, 65, 128, 129, 255, 256, 257, 1023, 1024, 1025, 2047, 2048, 2049] {
                 let keys = Data::awkward(dtype, length * (2 + 2100 / length), random);
                 Case::new(length, carry, random).check(&devices, &keys);
             }
@@ -105,10 +105,11 @@ fn rows_are_shared_among_threads_in_every_way() {
 fn skewed_rows() {
     const LENGTH: usize = 210_000;
     let (devices, random) = (devices(), &mut Random(4));
-    let patterns: [fn(u64, u64) -> u64; 9] = [
+    let patterns: [fn(u64, u64) -> u64; 10] = [
         |_, _| 7,
         |_, bits| bits % 3,
         |nth, _| nth,
+        |nth, _| nth / 300,
         |nth, _| !nth,
         |nth, _| nth.min(LENGTH as u64 - nth),
         |nth, _| nth % 1024,
@@ -121,6 +122,23 @@ fn skewed_rows() {
         for (dtype, carry) in [(Int32, Carry::Nothing), (Int64, Carry::Positions)] {
             let keys = Data::from_bits(dtype, (0..LENGTH as u64).map(|nth| pattern(nth, random.bits())));
             Case { descending: false, ..Case::new(LENGTH, carry, random) }.check(&devices, &keys);
+        }
+    }
+}
+
+#[test]
+fn long_rows_with_few_distinct_keys() {
+    let (devices, random) = (devices(), &mut Random(8));
+    for (rows, length) in [(2, 8191), (4, 8192), (2, 50_001)] {
+        for (dtype, carry) in
+            [(Float32, Carry::Positions), (Float64, Carry::Values(UInt8)), (Int64, Carry::Values(Int64))]
+        {
+            for choices in
+                [Data::awkward(dtype, 60, random), Data::random(dtype, 256, random), Data::random(dtype, 257, random)]
+            {
+                let keys = choices.pick((0..rows * length).map(|_| random.below(choices.len())));
+                Case::new(length, carry, random).check(&devices, &keys);
+            }
         }
     }
 }

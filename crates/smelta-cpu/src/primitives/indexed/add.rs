@@ -1,16 +1,18 @@
 //! Scatters that add. The values of an index are added in their order, within parts that the sizes alone decide.
 //!
-//! Float32 values are summed as float64 before they meet the target, so that they don't stall.
+//! If an index may have many float32 values, they are summed as float64 before they meet the target, so that they
+//! don't stall.
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use smelta_core::{Backend, Buffer, DType, Elements, IndexedAxis, Layout, Payload, Result, Scatter, Sort, Strided};
 
-use super::transfer::Action;
+use super::transfer::{Action, Transfer};
 use super::walk::Walk;
 use super::{scattering, share_target, side};
 use crate::Cpu;
+use crate::loops::keep_turns_apart;
 use crate::memory::LINE;
 use crate::primitives::sort;
 use crate::primitives::team::{PIECE, Shared, Team, nth_piece};
@@ -20,16 +22,17 @@ const MOST_PARTS: usize = 64;
 const VALUES_PER_TOTAL: usize = 32;
 /// Sorting an index costs about as much as clearing and reading so many totals.
 const TOTALS_PER_SORTED_INDEX: usize = 16;
+/// The most float32 values that are added straight to an element.
+const SHORT_SUM: u8 = 64;
 /// The columns of a slice whose totals are kept at a time.
 const STRIP: usize = 256;
 
-trait Addend: Copy + Send + Sync {
-    type Total: Copy + Send + Sync;
+trait Addend: Copy + Send + Sync + Into<Self::Total> {
+    type Total: Addend;
     /// The total that changes nothing.
     const NOTHING: Self::Total;
 
-    fn widen(self) -> Self::Total;
-    fn sum(total: Self::Total, other: Self::Total) -> Self::Total;
+    fn sum(self, other: Self) -> Self;
     fn plus(self, total: Self::Total) -> Self;
 }
 
@@ -38,19 +41,15 @@ trait Addend: Copy + Send + Sync {
 struct Bool(u8);
 
 impl Addend for Bool {
-    type Total = u8;
-    const NOTHING: u8 = 0;
+    type Total = Self;
+    const NOTHING: Self = Self(0);
 
-    fn widen(self) -> u8 {
-        self.0
+    fn sum(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
-    fn sum(total: u8, other: u8) -> u8 {
-        total | other
-    }
-
-    fn plus(self, total: u8) -> Self {
-        Self(self.0 | total)
+    fn plus(self, total: Self) -> Self {
+        self.sum(total)
     }
 }
 
@@ -60,18 +59,14 @@ macro_rules! addends {
             type Total = $total;
             const NOTHING: $total = $nothing;
 
-            fn widen(self) -> $total {
-                self.into()
-            }
-
-            fn sum(total: $total, other: $total) -> $total {
-                $sum(total, other)
+            fn sum(self, other: Self) -> Self {
+                $sum(self, other)
             }
 
             fn plus(self, total: $total) -> Self {
                 // Even adding nothing would change the bits of some NaNs.
                 let is_nothing = total.to_ne_bytes() == Self::NOTHING.to_ne_bytes();
-                if is_nothing { self } else { $sum(self.widen(), total) as Self }
+                if is_nothing { self } else { total.sum(self.into()) as Self }
             }
         }
     )+};
@@ -86,18 +81,43 @@ addends! {
     f64: f64, -0.0, std::ops::Add::add;
 }
 
-/// Adds items of so many values to totals.
-#[derive(Clone, Copy)]
-struct Add<T>(usize, PhantomData<T>);
+/// Adds a `T` to a `Total`.
+struct AddOne<T, Total>(PhantomData<(T, Total)>);
+struct AddMany<T, Total>(PhantomData<(T, Total)>);
 
-impl<T: Addend> Action for Add<T> {
+impl<T: Copy + Into<Total>, Total: Addend> Action for AddOne<T, Total> {
     #[inline(always)]
-    unsafe fn apply(self, values: *mut u8, totals: *mut u8) {
-        let (values, totals) = (values.cast::<T>(), totals.cast::<T::Total>());
+    unsafe fn apply(value: *mut u8, total: *mut u8, _: usize) {
         // SAFETY: as the caller promises.
-        let add = |nth| unsafe { *totals.add(nth) = T::sum(*totals.add(nth), (*values.add(nth)).widen()) };
-        if self.0 == 1 { add(0) } else { (0..self.0).for_each(add) }
+        unsafe { *total.cast() = Total::sum(*total.cast(), (*value.cast::<T>()).into()) }
     }
+}
+
+impl<T: Copy + Into<Total>, Total: Addend> Action for AddMany<T, Total> {
+    #[inline(never)]
+    unsafe fn apply(values: *mut u8, totals: *mut u8, bytes: usize) {
+        for nth in 0..bytes / size_of::<T>() {
+            // SAFETY: as the caller promises.
+            unsafe {
+                AddOne::<T, Total>::apply(values.add(nth * size_of::<T>()), totals.add(nth * size_of::<Total>()), 0)
+            };
+        }
+    }
+}
+
+/// Adds values to totals, as [`Transfer::run`] does.
+unsafe fn add_items<T: Copy + Into<Total>, Total: Addend>(
+    transfer: &Transfer,
+    items: Range<usize>,
+    wanted: Range<usize>,
+) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match transfer.item == size_of::<T>() {
+            true => transfer.run::<AddOne<T, Total>>(items, wanted),
+            false => transfer.run::<AddMany<T, Total>>(items, wanted),
+        }
+    };
 }
 
 /// # Safety
@@ -137,16 +157,48 @@ unsafe fn add<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Resul
     let parts = (count / PIECE.max(length.saturating_mul(VALUES_PER_TOTAL))).clamp(1, MOST_PARTS);
     // SAFETY: as the caller promises, and no index goes to two tasks.
     unsafe {
-        if parts == 1 && size_of::<T>() == size_of::<T::Total>() {
+        if parts == 1 && (size_of::<T>() == size_of::<T::Total>() || repeats_little(cpu, scatter)?) {
             let transfer = scattering(scatter, target.into(), size_of::<T>());
-            let action = Add::<T>(transfer.item, PhantomData);
-            share_target(cpu, scatter, &|indices| _ = transfer.run(0..transfer.items(), indices, action));
+            share_target(cpu, scatter, &|indices| add_items::<T, T>(&transfer, 0..transfer.items(), indices));
             Ok(())
         } else if parts > 1 || length.saturating_mul(scatter.slice.size()) / TOTALS_PER_SORTED_INDEX <= count {
             add_through_totals::<T>(cpu, scatter, target, parts)
         } else {
             add_in_groups(cpu, scatter, target)
         }
+    }
+}
+
+/// A scatter's index, counted from the start.
+#[inline(always)]
+unsafe fn index_at(scatter: &Scatter, nth: usize) -> i64 {
+    // SAFETY: the caller has the index.
+    let index = unsafe {
+        match scatter.indices.dtype {
+            DType::Int32 => (*Shared::<i32>::from(scatter.indices).at(nth)).into(),
+            _ => *Shared::<i64>::from(scatter.indices).at(nth),
+        }
+    };
+    index + (index >> 63 & scatter.axis.length as i64)
+}
+
+/// Whether every sum is surely short. Indices share counters, to keep those in the cache.
+unsafe fn repeats_little(cpu: &Cpu, scatter: &Scatter) -> Result<bool> {
+    let count = scatter.values.layout.shape[0];
+    if count <= SHORT_SUM.into() {
+        return Ok(true);
+    }
+    let bits = (count / 8).next_power_of_two().ilog2();
+    let scratch = cpu.pool().allocate(1 << bits)?;
+    // SAFETY: the scratch is this call's, and the caller has the indices.
+    unsafe {
+        let counters = Shared::<u8>::from(&scratch).slice_mut(0..1 << bits);
+        counters.fill(0);
+        Ok((0..count).all(|nth| {
+            let hash = (index_at(scatter, nth) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits);
+            counters[hash as usize] += 1;
+            counters[hash as usize] <= SHORT_SUM
+        }))
     }
 }
 
@@ -167,7 +219,7 @@ unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &B
             let count = scatter.values.layout.shape[0];
             let (indices, per_index) = (nth_piece(part, count.div_ceil(parts), count), transfer.items() / count);
             let items = indices.start * per_index..indices.end * per_index;
-            transfer.run(items, 0..length, Add::<T>(transfer.item, PhantomData));
+            add_items::<T, T::Total>(&transfer, items, 0..length);
         });
         let axes = [(length, scatter.axis.stride)].into_iter().chain(scatter.slice.axes());
         let walk = Walk::new(axes.map(|(extent, stride)| (extent, [stride])));
@@ -175,11 +227,12 @@ unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &B
         team.pieces(cells, PIECE / parts, &|piece| {
             let sums = totals(0).slice_mut(piece.clone());
             for later in (1..parts).map(|part| totals(part).slice(piece.clone())) {
-                sums.iter_mut().zip(later).for_each(|(sum, &later)| *sum = T::sum(*sum, later));
+                sums.iter_mut().zip(later).for_each(|(sum, &later)| *sum = sum.sum(later));
             }
             let (mut sums, start) = (&sums[..], Shared::<T>::from(target).at(scatter.slice.offset as usize));
-            walk.for_each_line(piece, |[first], count| {
+            walk.for_each_line(piece, &mut |[first], count| {
                 for (nth, &sum) in (0..).zip(&sums[..count]) {
+                    keep_turns_apart();
                     let element = start.offset(first + nth * step);
                     *element = (*element).plus(sum);
                 }
@@ -192,18 +245,12 @@ unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &B
 
 /// Sorts the indices, and sums the float32 values of each. It suits a target that is large beside the indices.
 unsafe fn add_in_groups(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result<()> {
-    let Scatter { values, indices, axis, slice, .. } = scatter;
+    let Scatter { values, axis, slice, .. } = scatter;
     let (count, width) = (values.layout.shape[0], slice.size());
     let from_start = cpu.pool().allocate(count * size_of::<i64>())?;
     // SAFETY: the indices are in range, and a task takes a strip of the groups that start in its piece.
     unsafe {
-        for (nth, index) in Shared::<i64>::from(&from_start).slice_mut(0..count).iter_mut().enumerate() {
-            let given = match indices.dtype {
-                DType::Int32 => (*Shared::<i32>::from(*indices).at(nth)).into(),
-                _ => *Shared::<i64>::from(*indices).at(nth),
-            };
-            *index = given + (given >> 63 & axis.length as i64);
-        }
+        (0..count).for_each(|nth| *Shared::from(&from_start).at(nth) = index_at(scatter, nth));
         let keys = Elements { buffer: &from_start, offset: 0, dtype: DType::Int64 };
         let payload = Payload::Positions;
         let sorted =
@@ -218,7 +265,7 @@ unsafe fn add_in_groups(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result
         let (steps, row_stride) = (walk.fastest().1, values.layout.strides[0]);
         Team::of(cpu).at_most(count * width.max(4) / PIECE).each(count.div_ceil(piece) * strips, &|task| {
             let groups = whole_groups(indices, nth_piece(task / strips, piece, count));
-            walk.for_each_line(nth_piece(task % strips, STRIP, width), |starts, columns| {
+            walk.for_each_line(nth_piece(task % strips, STRIP, width), &mut |starts, columns| {
                 let (totals, mut positions) = (&mut [f32::NOTHING; STRIP][..columns], positions[groups.clone()].iter());
                 for group in indices[groups.clone()].chunk_by(i64::eq) {
                     for &position in positions.by_ref().take(group.len()) {

@@ -1,12 +1,12 @@
 //! The one loop of gathers and scatters: between elements in order, and elements that indices pick.
 
 use std::ops::Range;
+use std::ptr::null_mut;
 
 use smelta_core::{DType, IndexedAxis};
 
 use super::walk::{Axis, Walk};
-use crate::loops::prefetch;
-use crate::memory::LINE;
+use crate::loops::{keep_turns_apart, prefetch};
 use crate::primitives::team::Shared;
 
 /// The most bytes of a contiguous slice that move as one item.
@@ -30,15 +30,15 @@ pub struct Transfer {
     starts: [Shared<u8>; 3],
     has_wide_indices: bool,
     axis: IndexedAxis,
-    /// The elements in an item, which are consecutive on both sides and share an index.
+    /// The bytes on the plain side of an item, whose elements are consecutive on both sides and share an index.
     pub item: usize,
 }
 
 /// What is done with each item.
-pub trait Action: Copy {
+pub trait Action {
     /// # Safety
-    /// Both items are there, and apart.
-    unsafe fn apply(self, plain: *mut u8, picked: *mut u8);
+    /// Both items are there, and apart. The plain one has so many `bytes`.
+    unsafe fn apply(plain: *mut u8, picked: *mut u8, bytes: usize);
 }
 
 impl Transfer {
@@ -48,10 +48,10 @@ impl Transfer {
             |nth: usize| -> Axis<3> { (shape[nth], sides.map(|side| side.strides[nth] * side.size as isize)) };
         let mut walk = Walk::new((0..shape.len()).map(in_bytes));
         let (length, steps) = walk.fastest();
-        let mut item = 1;
+        let mut item = plain.size;
         if steps == [plain.size as isize, picked.size as isize, 0] && length * plain.size <= LONGEST_ITEM {
             walk.drop_fastest();
-            item = length;
+            item *= length;
         }
         let axis = IndexedAxis { stride: axis.stride * picked.size as isize, ..axis };
         let has_wide_indices = indices.size == DType::Int64.size();
@@ -66,53 +66,65 @@ impl Transfer {
     ///
     /// # Safety
     /// The sides are there, and what the action writes is this thread's.
-    pub unsafe fn run(&self, items: Range<usize>, wanted: Range<usize>, action: impl Action) -> bool {
+    pub unsafe fn run<A: Action>(&self, items: Range<usize>, wanted: Range<usize>) -> bool {
+        let act = if self.has_wide_indices { act_along::<i64, A> } else { act_along::<i32, A> };
         // SAFETY: as the caller promises.
-        unsafe {
-            match self.has_wide_indices {
-                true => self.run_with::<i64>(items, wanted, action),
-                false => self.run_with::<i32>(items, wanted, action),
-            }
-        }
+        unsafe { self.run_lines(items, wanted, act) }
     }
 
-    unsafe fn run_with<I: Copy + Into<i64>>(
-        &self,
-        items: Range<usize>,
-        wanted: Range<usize>,
-        action: impl Action,
-    ) -> bool {
-        let (IndexedAxis { length, stride }, (_, steps)) = (self.axis, self.walk.fastest());
-        let (least, most) = (wanted.start as u64, wanted.len() as u64);
-        let (is_far, starts) = (length * stride.unsigned_abs() > FAR_BYTES, self.starts);
-        let fetched = if self.item == 1 { 1 } else { stride.unsigned_abs().min(4 * LINE) };
+    unsafe fn run_lines(&self, items: Range<usize>, wanted: Range<usize>, act: unsafe fn(&Line) -> bool) -> bool {
+        let (axis, (_, steps), item) = (self.axis, self.walk.fastest(), self.item);
+        let is_far = steps[2] != 0 && axis.length * axis.stride.unsigned_abs() > FAR_BYTES;
+        let mut line = Line { starts: [null_mut(); 3], steps, count: 0, item, axis, wanted, is_far };
         let mut all_wanted = true;
-        self.walk.for_each_line(items, |offsets, count| {
-            let at = move |side: usize, nth: usize| {
-                starts[side].at(0).wrapping_offset(offsets[side] + nth as isize * steps[side])
-            };
-            let index = move |nth| {
-                // SAFETY: the line has this index.
-                let index: i64 = unsafe { *at(2, nth).cast::<I>() }.into();
-                index + (index >> 63 & length as i64)
-            };
-            let picked = move |nth, index: i64| at(1, nth).wrapping_offset((index as isize).wrapping_mul(stride));
-            let mut act = |nth: usize, index: i64| match (index as u64).wrapping_sub(least) < most {
-                // SAFETY: the index is in range.
-                true => unsafe { action.apply(at(0, nth), picked(nth, index)) },
-                false => all_wanted = false,
-            };
-            if steps[2] == 0 {
-                let index = index(0);
-                return (0..count).for_each(|nth| act(nth, index));
-            }
-            let foreseen = if is_far { count.saturating_sub(AHEAD) } else { 0 };
-            for nth in 0..foreseen {
-                prefetch(picked(nth + AHEAD, index(nth + AHEAD)), fetched);
-                act(nth, index(nth));
-            }
-            (foreseen..count).for_each(|nth| act(nth, index(nth)));
+        self.walk.for_each_line(items, &mut |offsets, count| {
+            line.starts = std::array::from_fn(|side| self.starts[side].at(0).wrapping_offset(offsets[side]));
+            line.count = count;
+            // SAFETY: the line is a part of what the caller vouches for.
+            all_wanted &= unsafe { act(&line) };
         });
         all_wanted
     }
+}
+
+/// Items along the fastest axis.
+struct Line {
+    starts: [*mut u8; 3],
+    steps: [isize; 3],
+    count: usize,
+    item: usize,
+    axis: IndexedAxis,
+    wanted: Range<usize>,
+    is_far: bool,
+}
+
+unsafe fn act_along<I: Copy + Into<i64>, A: Action>(line: &Line) -> bool {
+    let Line { starts: [mut plain, mut picked, mut indices], steps, count, item, axis, .. } = *line;
+    let (least, most) = (line.wanted.start, line.wanted.len());
+    let (foreseen, mut all_wanted) = (if line.is_far { count.saturating_sub(AHEAD) } else { 0 }, true);
+    // SAFETY: the line has these indices, and an item is touched only if its index is in range.
+    unsafe {
+        let read = |place: *mut u8| {
+            let index: i64 = (*place.cast::<I>()).into();
+            (index + (index >> 63 & axis.length as i64)) as isize
+        };
+        for nth in 0..count {
+            keep_turns_apart();
+            if nth < foreseen {
+                let [picked, indices] =
+                    [(picked, 1), (indices, 2)].map(|(at, side)| at.wrapping_offset(AHEAD as isize * steps[side]));
+                prefetch(picked.wrapping_offset(read(indices).wrapping_mul(axis.stride)), 1);
+            }
+            let index = read(indices);
+            if (index as usize).wrapping_sub(least) < most {
+                A::apply(plain, picked.wrapping_offset(index * axis.stride), item);
+            } else {
+                std::hint::cold_path();
+                all_wanted = false;
+            }
+            plain = plain.wrapping_offset(steps[0]);
+            (picked, indices) = (picked.wrapping_offset(steps[1]), indices.wrapping_offset(steps[2]));
+        }
+    }
+    all_wanted
 }

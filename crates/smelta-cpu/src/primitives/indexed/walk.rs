@@ -36,8 +36,7 @@ impl<const N: usize> Walk<N> {
     }
 
     /// Visits a range of row-major indices, in lines along the fastest axis: where each starts, and its length.
-    #[inline(always)]
-    pub fn for_each_line(&self, range: Range<usize>, mut visit: impl FnMut([isize; N], usize)) {
+    pub fn for_each_line(&self, range: Range<usize>, visit: &mut dyn FnMut([isize; N], usize)) {
         let advance = |starts: &mut [isize; N], strides: [isize; N], count: isize| {
             (0..N).for_each(|nth| starts[nth] += strides[nth] * count)
         };

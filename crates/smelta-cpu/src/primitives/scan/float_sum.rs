@@ -1,19 +1,28 @@
 //! Running sums of floats. Totals are float64, so that float32 doesn't stall.
 //!
-//! Each four values are summed among themselves, and then added to the total, in one order at every SIMD level.
-//! That order never lets a sum fall at a value that isn't negative.
+//! Down a single column, each four values are summed among themselves and then added to the total, in one order at
+//! every SIMD level. That order never lets a sum fall at a value that isn't negative.
 
 use std::marker::PhantomData;
+use std::slice;
 
-use super::loops::Fold;
-use crate::simd::Machine;
+use super::loops::{Block, Fold, Loops};
+use crate::loops::keep_turns_apart;
+use crate::simd::{Loop, Machine, Simd};
 use crate::vector_math::Float;
 
-pub struct FloatSum<F>(PhantomData<F>);
+pub fn loops<F: Float>(simd: Simd, inner: usize) -> Loops {
+    let loops = Loops::of::<FloatSum<F>>(simd, inner);
+    if inner == 1 { Loops { scan: simd.compile::<FloatSum<F>>(), ..loops } } else { loops }
+}
+
+struct FloatSum<F>(PhantomData<F>);
 
 impl<F: Float> Fold for FloatSum<F> {
     type Value = F;
     type Total = f64;
+    // Adding this changes nothing, not even −0.
+    const IDENTITY: f64 = -0.0;
     const REGROUPS: bool = true;
 
     #[inline(always)]
@@ -30,73 +39,87 @@ impl<F: Float> Fold for FloatSum<F> {
     fn combine(total: f64, value: f64) -> f64 {
         total + value
     }
+}
+
+impl<F: Float> Loop for FloatSum<F> {
+    type Args = Block;
 
     #[inline(always)]
-    unsafe fn scan<M: Machine, const WRITES: bool>(values: &[F], to: *mut F, before: Option<f64>) -> f64 {
-        // Adding −0 changes nothing, not even −0.
-        let (before, mut total, mut done) = (before.unwrap_or(-0.0), -0.0, 0);
-        #[cfg(target_arch = "x86_64")]
-        if M::AVX {
-            // SAFETY: as the caller promises.
-            (total, done) = unsafe { x86::scan::<F, WRITES>(values, to, before) };
-        }
-        let mut write = |sum: f64| {
-            if WRITES {
-                // SAFETY: this is called once for each value.
-                unsafe { *to.add(done) = F::of(before + sum) };
+    unsafe fn run<M: Machine>(&Block { from, to, count, rows, to_stride, before, totals, .. }: &Block) {
+        // SAFETY: each grid is one column of consecutive values.
+        unsafe {
+            let before = *before.cast::<f64>();
+            for first in (0..count).map(|grid| grid * rows) {
+                let (values, to) =
+                    (slice::from_raw_parts(from.cast::<F>().add(first), rows), to.cast::<F>().add(first));
+                *totals.cast() = match to_stride {
+                    0 => scan::<M, F, false>(values, to, before),
+                    _ => scan::<M, F, true>(values, to, before),
+                };
             }
-            done += 1;
-        };
-        let (fours, rest) = values.as_chunks::<4>();
-        #[cfg(target_arch = "x86_64")]
-        let fours = if M::AVX { &[] } else { fours };
-        for four in fours {
-            let [a, b, c, d] = four.map(F::widen);
-            let sums = [a, a + b, a + b + c, (a + b) + (c + d)].map(|sum| total + sum);
-            sums.into_iter().for_each(&mut write);
-            total = sums[3];
         }
-        for value in rest {
-            total += value.widen();
-            write(total);
-        }
-        total
     }
 }
 
+/// Returns the values' own total.
+///
+/// # Safety
+/// The machine has the instructions of `M`. If it `WRITES`, `to` has room for the results.
+#[inline(always)]
+unsafe fn scan<M: Machine, F: Float, const WRITES: bool>(values: &[F], to: *mut F, before: f64) -> f64 {
+    let write = |nth: usize, sum: f64| {
+        if WRITES {
+            // SAFETY: as the caller promises.
+            unsafe { *to.add(nth) = F::of(before + sum) };
+        }
+    };
+    let (fours, rest) = values.as_chunks::<4>();
+    let mut total = match () {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: as the caller promises.
+        () if M::AVX => unsafe { scan_in_avx::<F, WRITES>(fours, to, before) },
+        () => fours.iter().enumerate().fold(-0.0, |total, (nth, four)| {
+            keep_turns_apart();
+            let [a, b, c, d] = four.map(F::widen);
+            let sums = [a, a + b, a + b + c, (a + b) + (c + d)].map(|sum| total + sum);
+            (0..4).for_each(|lane| write(4 * nth + lane, sums[lane]));
+            sums[3]
+        }),
+    };
+    for (nth, value) in (4 * fours.len()..).zip(rest) {
+        total += value.widen();
+        write(nth, total);
+    }
+    total
+}
+
 #[cfg(target_arch = "x86_64")]
-mod x86 {
+#[inline(always)]
+unsafe fn scan_in_avx<F: Float, const WRITES: bool>(fours: &[[F; 4]], to: *mut F, before: f64) -> f64 {
     use std::arch::x86_64::*;
 
-    /// Scans the whole fours, and returns their total and how many values that is.
-    #[inline(always)]
-    pub unsafe fn scan<F, const WRITES: bool>(values: &[F], to: *mut F, before: f64) -> (f64, usize) {
-        let fours = values.as_chunks::<4>().0;
-        // SAFETY: the caller has AVX2, and room for the results. `F` is the float of its size.
-        unsafe {
-            let (zero, before) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(before));
-            let mut total = zero;
-            for (nth, four) in fours.iter().enumerate() {
-                let (from, to) = (four.as_ptr(), to.wrapping_add(4 * nth));
-                let x = if size_of::<F>() == 4 {
-                    _mm256_cvtps_pd(_mm_loadu_ps(from.cast()))
-                } else {
-                    _mm256_loadu_pd(from.cast())
-                };
-                let pairs = _mm256_add_pd(x, _mm256_unpacklo_pd(zero, x));
-                let ends = _mm256_unpackhi_pd(pairs, pairs);
-                let other_ends = _mm256_permute2f128_pd::<1>(ends, ends);
-                if WRITES {
-                    let sums = _mm256_add_pd(pairs, _mm256_blend_pd::<0b1100>(zero, other_ends));
-                    let results = _mm256_add_pd(before, _mm256_add_pd(total, sums));
-                    match size_of::<F>() {
-                        4 => _mm_storeu_ps(to.cast(), _mm256_cvtpd_ps(results)),
-                        _ => _mm256_storeu_pd(to.cast(), results),
-                    }
+    // SAFETY: the caller has AVX, and room for the results. `F` is the float of its size.
+    unsafe {
+        let (zero, before) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(before));
+        let mut total = zero;
+        for (nth, four) in fours.iter().enumerate() {
+            let x = match size_of::<F>() {
+                4 => _mm256_cvtps_pd(_mm_loadu_ps(four.as_ptr().cast())),
+                _ => _mm256_loadu_pd(four.as_ptr().cast()),
+            };
+            let pairs = _mm256_add_pd(x, _mm256_unpacklo_pd(zero, x));
+            let ends = _mm256_unpackhi_pd(pairs, pairs);
+            let other_ends = _mm256_permute2f128_pd::<1>(ends, ends);
+            if WRITES {
+                let sums = _mm256_add_pd(pairs, _mm256_blend_pd::<0b1100>(zero, other_ends));
+                let results = _mm256_add_pd(before, _mm256_add_pd(total, sums));
+                match size_of::<F>() {
+                    4 => _mm_storeu_ps(to.add(4 * nth).cast(), _mm256_cvtpd_ps(results)),
+                    _ => _mm256_storeu_pd(to.add(4 * nth).cast(), results),
                 }
-                total = _mm256_add_pd(total, _mm256_add_pd(ends, other_ends));
             }
-            (_mm256_cvtsd_f64(total), 4 * fours.len())
+            total = _mm256_add_pd(total, _mm256_add_pd(ends, other_ends));
         }
+        _mm256_cvtsd_f64(total)
     }
 }

@@ -9,10 +9,16 @@ use crate::simd::{Compiled, Loop, Machine, Simd};
 
 /// The most columns in a line.
 pub const WIDEST: usize = 1024;
+/// The fewest columns that go side by side in vectors.
+const NARROWEST: usize = 8;
+/// Fewer go one after another, through so many rows at a time.
+const ROWS_IN_TURN: usize = 256;
 
 pub trait Fold: Sized {
     type Value: Copy;
     type Total: Copy;
+    /// The total of nothing.
+    const IDENTITY: Self::Total;
     /// Whether blocks may be folded apart.
     const REGROUPS: bool;
 
@@ -20,35 +26,10 @@ pub trait Fold: Sized {
     fn narrow(total: Self::Total) -> Self::Value;
     fn combine(total: Self::Total, value: Self::Total) -> Self::Total;
 
-    /// Scans one or more consecutive values, and returns their total, in which `before` has no part.
-    ///
-    /// # Safety
-    /// The machine has the instructions of `M`. If it `WRITES`, `to` has room for the results.
     #[inline(always)]
-    unsafe fn scan<M: Machine, const WRITES: bool>(
-        values: &[Self::Value],
-        to: *mut Self::Value,
-        before: Option<Self::Total>,
-    ) -> Self::Total {
-        let mut total = Self::widen(values[0]);
-        if WRITES {
-            // SAFETY: as the caller promises.
-            unsafe { *to = result::<Self>(before, total) };
-        }
-        for (nth, &value) in values.iter().enumerate().skip(1) {
-            total = Self::combine(total, Self::widen(value));
-            if WRITES {
-                // SAFETY: as the caller promises.
-                unsafe { *to.add(nth) = result::<Self>(before, total) };
-            }
-        }
-        total
+    fn result(before: Self::Total, total: Self::Total) -> Self::Value {
+        Self::narrow(if Self::REGROUPS { Self::combine(before, total) } else { total })
     }
-}
-
-#[inline(always)]
-fn result<F: Fold>(before: Option<F::Total>, total: F::Total) -> F::Value {
-    F::narrow(before.map_or(total, |before| F::combine(before, total)))
 }
 
 /// `count` consecutive grids of `rows` rows, `stride` apart, of `width` values.
@@ -59,17 +40,19 @@ pub struct Block {
     pub rows: usize,
     pub width: usize,
     pub stride: usize,
-    /// The total of what came before each column, or null.
+    /// The same as `stride`, or 0 if only the totals of one grid are wanted, and `to` has just a row.
+    pub to_stride: usize,
+    /// The total of what came before each column.
     pub before: *const u8,
-    /// Room for each column's total.
+    /// Gets each column's own total.
     pub totals: *mut u8,
 }
 
-/// Room for a total of any type for each column of a line.
+/// Room for a value or a total of any type for each column of a line.
 #[repr(align(64))]
-pub struct Totals(MaybeUninit<[[f64; 2]; WIDEST]>);
+pub struct Row(MaybeUninit<[[f64; 3]; WIDEST]>);
 
-impl Totals {
+impl Row {
     #[inline(always)]
     pub fn new() -> Self {
         Self(MaybeUninit::uninit())
@@ -84,8 +67,8 @@ impl Totals {
 #[derive(Clone, Copy)]
 pub struct Loops {
     pub scan: Compiled<Block>,
-    /// Leaves the same totals, and no results.
-    pub total: Compiled<Block>,
+    /// Sets so many totals to that of nothing.
+    pub clear: unsafe fn(*mut u8, usize),
     /// Folds so many later totals into the first ones.
     pub fold_totals: unsafe fn(*mut u8, *const u8, usize),
     pub total_size: usize,
@@ -93,15 +76,23 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn of<F: Fold>(simd: Simd) -> Self {
+    /// For values with `inner` columns.
+    pub fn of<F: Fold>(simd: Simd, inner: usize) -> Self {
+        const { assert!(size_of::<F::Total>() * WIDEST <= size_of::<Row>()) };
         Self {
-            scan: simd.compile::<Run<F, true>>(),
-            total: simd.compile::<Run<F, false>>(),
+            scan: if inner < NARROWEST { scan_columns_in_turn::<F> } else { simd.compile::<SideBySide<F>>() },
+            clear: clear::<F>,
             fold_totals: fold_totals::<F>,
             total_size: size_of::<F::Total>(),
             regroups: F::REGROUPS,
         }
     }
+}
+
+#[inline(never)]
+unsafe fn clear<F: Fold>(totals: *mut u8, count: usize) {
+    // SAFETY: the caller has the room.
+    (0..count).for_each(|nth| unsafe { totals.cast::<F::Total>().add(nth).write(F::IDENTITY) });
 }
 
 unsafe fn fold_totals<F: Fold>(totals: *mut u8, later: *const u8, count: usize) {
@@ -113,39 +104,52 @@ unsafe fn fold_totals<F: Fold>(totals: *mut u8, later: *const u8, count: usize) 
     }
 }
 
-struct Run<F, const WRITES: bool>(PhantomData<F>);
+unsafe fn scan_columns_in_turn<F: Fold>(block: &Block) {
+    let Block { count, rows, width, stride, to_stride, .. } = *block;
+    let (before, totals) = (block.before.cast::<F::Total>(), block.totals.cast::<F::Total>());
+    // SAFETY: the grids and the totals are there, and a column's first turn sets its total.
+    unsafe {
+        for first in (0..count).map(|grid| grid * rows * stride) {
+            for row in (0..rows.div_ceil(ROWS_IN_TURN)).map(|turn| turn * ROWS_IN_TURN) {
+                for column in 0..width {
+                    let from = block.from.cast::<F::Value>().add(first + row * stride + column);
+                    let to = block.to.cast::<F::Value>().add(first + row * to_stride + column);
+                    let (before, mut total) =
+                        (*before.add(column), if row == 0 { F::IDENTITY } else { *totals.add(column) });
+                    for nth in 0..ROWS_IN_TURN.min(rows - row) {
+                        keep_turns_apart();
+                        total = F::combine(total, F::widen(*from.add(nth * stride)));
+                        *to.add(nth * to_stride) = F::result(before, total);
+                    }
+                    totals.add(column).write(total);
+                }
+            }
+        }
+    }
+}
 
-impl<F: Fold, const WRITES: bool> Loop for Run<F, WRITES> {
+struct SideBySide<F>(PhantomData<F>);
+
+impl<F: Fold> Loop for SideBySide<F> {
     type Args = Block;
 
     #[inline(always)]
-    unsafe fn run<M: Machine>(&Block { from, to, count, rows, width, stride, before, totals }: &Block) {
-        if !WRITES && !F::REGROUPS {
-            return;
-        }
-        let (from, to) = (from.cast::<F::Value>(), to.cast::<F::Value>());
-        // SAFETY: the grids and the totals are there and apart, and the first row sets each total.
-        unsafe {
-            let totals = slice::from_raw_parts_mut(totals.cast::<MaybeUninit<F::Total>>(), width);
-            let before = (F::REGROUPS && !before.is_null()).then(|| slice::from_raw_parts(before.cast(), width));
-            for first in (0..count).map(|grid| grid * rows * stride) {
-                keep_turns_apart();
-                if stride == 1 {
-                    let (values, before) = (slice::from_raw_parts(from.add(first), rows), before.map(|all| all[0]));
-                    totals[0].write(F::scan::<M, WRITES>(values, to.add(first), before));
-                    continue;
-                }
+    unsafe fn run<M: Machine>(&Block { from, to, count, rows, width, stride, to_stride, before, totals }: &Block) {
+        for first in (0..count).map(|grid| grid * rows * stride) {
+            // SAFETY: the grids and the totals are there and apart.
+            unsafe {
+                clear::<F>(totals, width);
                 for row in 0..rows {
                     keep_turns_apart();
-                    let values = slice::from_raw_parts(from.add(first + row * stride), width);
-                    let results =
-                        if WRITES { slice::from_raw_parts_mut(to.add(first + row * stride), width) } else { &mut [] };
-                    match row {
-                        0 => fold_row::<F, WRITES>(values, results, totals, before, |_, value| value),
-                        _ => fold_row::<F, WRITES>(values, results, totals, before, |total, value| {
-                            F::combine(total.assume_init(), value)
-                        }),
-                    }
+                    fold_row::<F>(
+                        slice::from_raw_parts(from.cast::<F::Value>().add(first + row * stride), width),
+                        slice::from_raw_parts_mut(
+                            to.cast::<MaybeUninit<F::Value>>().add(first + row * to_stride),
+                            width,
+                        ),
+                        slice::from_raw_parts(before.cast(), width),
+                        slice::from_raw_parts_mut(totals.cast(), width),
+                    );
                 }
             }
         }
@@ -153,18 +157,14 @@ impl<F: Fold, const WRITES: bool> Loop for Run<F, WRITES> {
 }
 
 #[inline(always)]
-fn fold_row<F: Fold, const WRITES: bool>(
+fn fold_row<F: Fold>(
     values: &[F::Value],
-    results: &mut [F::Value],
-    totals: &mut [MaybeUninit<F::Total>],
-    before: Option<&[F::Total]>,
-    next: impl Fn(MaybeUninit<F::Total>, F::Total) -> F::Total,
+    results: &mut [MaybeUninit<F::Value>],
+    before: &[F::Total],
+    totals: &mut [F::Total],
 ) {
     for column in 0..values.len() {
-        let total = next(totals[column], F::widen(values[column]));
-        totals[column].write(total);
-        if WRITES {
-            results[column] = result::<F>(before.map(|before| before[column]), total);
-        }
+        totals[column] = F::combine(totals[column], F::widen(values[column]));
+        results[column].write(F::result(before[column], totals[column]));
     }
 }

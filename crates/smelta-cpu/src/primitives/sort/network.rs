@@ -17,14 +17,13 @@ pub struct Rows<K> {
     pub length: usize,
 }
 
-/// Sorts rows that fill more than half of `N` vectors. `N` is a power of two from 2 to 32.
+/// Sorts rows that fill more than half of `N` vectors. `N` is a power of two from 2 to 16.
 pub struct Network<V, const N: usize>(PhantomData<V>);
 
 /// Repeats `$body` with `$I` as each constant that meets the condition. Only then do vectors stay in registers.
 macro_rules! unroll {
     ($I:ident in vectors if $condition:expr => $body:expr) => {
-        unroll!($I in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31]
-            if $condition => $body)
+        unroll!($I in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] if $condition => $body)
     };
     ($I:ident in [$($value:literal)+] if $condition:expr => $body:expr) => {{$({
         const $I: usize = $value;
@@ -111,7 +110,7 @@ impl<V: Vector, const N: usize> Network<V, N> {
                 (v[I], v[N - 1 - I]) = (first, last.swap_lanes(mirror))
             });
             unroll!(EARLIER in [2 1 0] if EARLIER < MERGE => Self::lane_step::<EARLIER>(v));
-            unroll!(GAP in [16 8 4 2 1] if GAP < N => Self::bitonic_step::<GAP>(v));
+            unroll!(GAP in [8 4 2 1] if GAP < N => Self::bitonic_step::<GAP>(v));
         }
     }
 
@@ -141,8 +140,8 @@ impl<V: Vector, const N: usize> Network<V, N> {
                 let start = last.min(place);
                 v[I] = if I < N / 2 { V::load(row.add(place)) } else { V::load(row.add(start)).pad(place - start) }
             });
-            unroll!(RUN in [1 2 4 8 16] if RUN < N => {
-                unroll!(GAP in [16 8 4 2 1] if GAP <= RUN => Self::odd_even_step::<RUN, GAP>(v))
+            unroll!(RUN in [1 2 4 8] if RUN < N => {
+                unroll!(GAP in [8 4 2 1] if GAP <= RUN => Self::odd_even_step::<RUN, GAP>(v))
             });
             unroll!(MERGE in [0 1 2 3] if MERGE < Self::LANE_BITS => Self::merge::<MERGE>(v));
             unroll!(BIT in [1 2 4 8] if BIT < N && BIT < V::LANES => Self::transpose::<BIT>(v));

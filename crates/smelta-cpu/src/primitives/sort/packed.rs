@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use smelta_core::{Backend, Payload, Result};
 
 use super::quick::Quicksort;
-use super::{Job, TASK, payload_size};
+use super::{Job, TASK, distinct, payload_size};
 use crate::primitives::order::{Key, Order};
 use crate::primitives::team::{PIECE, Shared, Team, nth_piece, with_size};
 use crate::simd::Simd;
@@ -24,6 +24,10 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
     let most = job.batch_rows().min(rows.len()) * length;
     let scratch = in_result.is_none().then(|| job.cpu.pool().allocate(most * size_of::<i64>())).transpose()?;
     for batch in job.batches(rows) {
+        // SAFETY: as the caller promises, and a batch of long rows has just one.
+        if length >= distinct::SHORTEST && unsafe { distinct::try_sort::<K>(job, team, batch.clone()) } {
+            continue;
+        }
         let words = in_result.map(|payload| payload.cast().skip(batch.start)).or(scratch.as_ref().map(Shared::from));
         let words: Shared<i64> = words.expect("there is one place or the other");
         let position_bits = batch.len().next_power_of_two().ilog2();

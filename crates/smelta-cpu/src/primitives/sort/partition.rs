@@ -24,7 +24,7 @@ pub struct Partition<V>(PhantomData<V>);
 /// The places that are not yet filled, between the low codes and the high ones.
 struct Gap<V: Vector> {
     front: *mut V::Code,
-    back: *mut V::Code,
+    length: usize,
     threshold: V,
 }
 
@@ -36,9 +36,9 @@ impl<V: Vector> Gap<V> {
         unsafe {
             // The spare lanes follow the low codes, and are overwritten later.
             let lanes = vector.below(self.threshold) | ((1 << V::LANES) - (1 << count));
-            vector.store_apart(lanes, self.front, self.back);
+            vector.store_apart(lanes, self.front, self.front.add(self.length));
             let low = lanes.count_ones() as usize - (V::LANES - count);
-            (self.front, self.back) = (self.front.add(low), self.back.sub(count).add(low));
+            (self.front, self.length) = (self.front.add(low), self.length - count);
         }
     }
 }
@@ -54,19 +54,23 @@ impl<V: Vector> Loop for Partition<V> {
         unsafe {
             let (start, end) = (split.start, split.start.add(split.length));
             let read = |from: *mut V::Code| from.cast::<[V; BLOCK]>().read_unaligned();
-            let mut gap = Gap { front: start, back: end, threshold: V::splat(split.threshold) };
+            let mut gap = Gap { front: start, length: split.length, threshold: V::splat(split.threshold) };
             let (mut first, mut last) = (start.add(block), end.sub(block));
-            let mut aside = [MaybeUninit::new(read(start)), MaybeUninit::new(read(last)), MaybeUninit::uninit()];
+            let mut aside = [MaybeUninit::uninit(); 3];
+            aside[0].write(read(start));
+            let mut held = read(last);
             for _ in 2..split.length / block {
                 keep_turns_apart();
                 let from_front = first.offset_from_unsigned(gap.front) <= block;
                 let from = std::hint::select_unpredictable(from_front, first, last.sub(block));
                 let step = usize::from(from_front) * block;
                 (first, last) = (first.add(step), last.sub(block).add(step));
-                for vector in read(from) {
+                // Placing a block one turn after it is read keeps the next choice of end from waiting on the read.
+                for vector in std::mem::replace(&mut held, read(from)) {
                     gap.place(vector, V::LANES);
                 }
             }
+            aside[1].write(held);
             aside[2].write(read(first));
             let (aside, count) = (aside.as_ptr().cast::<V>(), 2 * block + split.length % block);
             gap.place(*aside.add(count / V::LANES), count % V::LANES);

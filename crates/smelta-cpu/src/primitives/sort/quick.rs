@@ -62,7 +62,7 @@ impl<K: Key> Quicksort<K> {
         {
             use super::x86::{Avx2, Avx512};
 
-            networks!(Avx2<K>, 2 4 8 16 32, |L| simd.avx2::<L<Avx2<K>>>());
+            networks!(Avx2<K>, 2 4 8 16, |L| simd.avx2::<L<Avx2<K>>>());
             networks!(Avx512<K>, 2 4 8 16, |L| simd.avx512::<L<Avx512<K>>>());
             let in_vectors = simd.avx512::<Partition<Avx512<K>>>().or(simd.avx2::<Partition<Avx2<K>>>());
             this.partition = in_vectors.unwrap_or(this.partition);

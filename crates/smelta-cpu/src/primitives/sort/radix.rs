@@ -8,6 +8,9 @@ use super::{Job, payload_size};
 use crate::primitives::order::{Key, Order};
 use crate::primitives::team::{Shared, Team, nth_piece, with_size};
 
+/// The keys that go through each step together.
+pub const CHUNK: usize = 256;
+
 /// The keys of a row and its payload, of which there may be none. In the input, no payload stands for positions.
 #[derive(Clone, Copy)]
 struct Row<K> {
@@ -61,17 +64,17 @@ impl<K: Key> Counting<'_, K> {
 
     /// Moves a row into the order of the digit at `shift`.
     unsafe fn pass(&self, from: Row<K>, to: Row<K>, shift: u32) {
-        let (order, parts, size) = (self.order, self.team.size(), self.payload_size);
-        let digit = move |key: K| ((order.code(key) ^ K::MIN) >> shift).into() as usize % Self::DIGITS;
-        let part = |nth| nth_piece(nth, self.length.div_ceil(parts), self.length);
+        let parts = self.team.size();
         // SAFETY: each part has a table of its own, and the counts give each element a place of its own in the row.
         unsafe {
-            let keys = from.keys.expect("a pass reads keys").slice(0..self.length);
+            let keys = from.keys.expect("a pass reads keys");
             let table = |nth: usize| self.tables.skip(nth * Self::DIGITS).slice_mut(0..Self::DIGITS);
             self.team.each(parts, &|nth| {
                 let counts = table(nth);
                 counts.fill(0);
-                keys[part(nth)].iter().for_each(|&key| counts[digit(key)] += 1);
+                self.for_each_chunk(keys, nth, shift, &mut |_, digits| {
+                    digits.iter().for_each(|&digit| counts[usize::from(digit) % Self::DIGITS] += 1)
+                });
             });
             let mut place = 0;
             for digit in 0..Self::DIGITS {
@@ -80,39 +83,48 @@ impl<K: Key> Counting<'_, K> {
                 }
             }
             self.team.each(parts, &|nth| {
-                let (keys, places, positions) = (&keys[part(nth)], table(nth), part(nth));
-                match (from.payload, to.payload) {
-                    (Some(values), Some(moved)) => with_size!(size, T => {
-                        let carry = move |place, position| *moved.cast::<T>().at(place) = *values.cast().at(position);
-                        distribute(keys, positions, places, to.keys, digit, carry)
-                    }),
-                    (None, Some(moved)) => {
-                        let carry = move |place, position| *moved.cast().at(place) = position as i64;
-                        distribute(keys, positions, places, to.keys, digit, carry)
+                let (next_places, mut places) = (table(nth), [0; CHUNK]);
+                self.for_each_chunk(keys, nth, shift, &mut |first, digits| {
+                    let places = &mut places[..digits.len()];
+                    for (place, &digit) in places.iter_mut().zip(digits) {
+                        let next = &mut next_places[usize::from(digit) % Self::DIGITS];
+                        *place = std::mem::replace(next, *next + 1);
                     }
-                    (_, None) => distribute(keys, positions, places, to.keys, digit, |_, _| {}),
-                }
+                    if let Some(moved) = to.keys {
+                        place_elements(moved.cast(), places, Some(keys.cast()), first, size_of::<K>());
+                    }
+                    if let Some(moved) = to.payload {
+                        place_elements(moved, places, from.payload, first, self.payload_size);
+                    }
+                });
             });
+        }
+    }
+
+    /// Visits the digits of a part of the keys, a chunk at a time, with the position of the chunk's first.
+    unsafe fn for_each_chunk(&self, keys: Shared<K>, part: usize, shift: u32, visit: &mut dyn FnMut(usize, &[u16])) {
+        let (part, mut digits) = (nth_piece(part, self.length.div_ceil(self.team.size()), self.length), [0; CHUNK]);
+        // SAFETY: the caller has the row.
+        for (first, keys) in part.clone().step_by(CHUNK).zip(unsafe { keys.slice(part) }.chunks(CHUNK)) {
+            for (digit, &key) in digits.iter_mut().zip(keys) {
+                *digit = ((self.order.code(key) ^ K::MIN) >> shift).into() as u16;
+            }
+            visit(first, &digits[..keys.len()]);
         }
     }
 }
 
-/// Moves each key to the next place for its digit, and calls `carry` with that place and the key's position.
-unsafe fn distribute<K: Key>(
-    keys: &[K],
-    positions: Range<usize>,
-    places: &mut [usize],
-    to: Option<Shared<K>>,
-    digit: impl Fn(K) -> usize,
-    carry: impl Fn(usize, usize),
-) {
-    for (position, &key) in positions.zip(keys) {
-        let next = &mut places[digit(key)];
-        let place = std::mem::replace(next, *next + 1);
-        if let Some(to) = to {
-            // SAFETY: the caller has the place.
-            unsafe { *to.at(place) = key };
+/// Copies the elements from `first` on, or else writes their positions, to the given places.
+#[inline(never)]
+pub unsafe fn place_elements(to: Shared<u8>, places: &[usize], from: Option<Shared<u8>>, first: usize, size: usize) {
+    let moves = places.iter().zip(first..);
+    // SAFETY: the caller has the elements and the places.
+    unsafe {
+        match from {
+            Some(from) => with_size!(size, T => {
+                moves.for_each(|(&place, position)| *to.cast::<T>().at(place) = *from.cast().at(position))
+            }),
+            None => moves.for_each(|(&place, position)| *to.cast().at(place) = position as i64),
         }
-        carry(place, position);
     }
 }

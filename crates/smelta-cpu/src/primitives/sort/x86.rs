@@ -8,12 +8,15 @@ use std::marker::PhantomData;
 use super::vector::Vector;
 use crate::primitives::order::Key;
 
-/// Defines methods that are inlined into a loop with the right features, and call intrinsics.
+/// Defines methods that call intrinsics. Since each has the features itself, it is optimised once, and not at each of
+/// its many uses, which would take the compiler much longer.
 macro_rules! methods {
-    ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)+) => {$(
-        #[inline(always)]
+    ($features:literal: $(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)+) => {$(
+        #[inline]
+        #[target_feature(enable = $features)]
         unsafe fn $name($($parameters)*) $(-> $result)? {
             // SAFETY: the caller has the instructions, and a whole vector at any address.
+            #[allow(unused_unsafe)]
             unsafe { $body }
         }
     )+};
@@ -57,7 +60,7 @@ impl<K: Key> Avx2<K> {
         Self(vector, PhantomData)
     }
 
-    methods! {
+    methods! { "avx2":
         fn word_numbers() -> __m256i {
             _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)
         }
@@ -84,7 +87,7 @@ impl<K: Key> Vector for Avx2<K> {
     type Code = K;
     const LANES: usize = 8 / words::<K>();
 
-    methods! {
+    methods! { "avx2":
         fn splat(code: K) -> Self {
             let code: i64 = code.into();
             Self::new(if words::<K>() == 1 { _mm256_set1_epi32(code as i32) } else { _mm256_set1_epi64x(code) })
@@ -151,7 +154,7 @@ impl<K: Key> Avx512<K> {
         Self(vector, PhantomData)
     }
 
-    methods! {
+    methods! { "avx512f,avx512dq,popcnt":
         fn word_numbers() -> __m512i {
             _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
         }
@@ -174,7 +177,7 @@ impl<K: Key> Vector for Avx512<K> {
     type Code = K;
     const LANES: usize = 16 / words::<K>();
 
-    methods! {
+    methods! { "avx512f,avx512dq,popcnt":
         fn splat(code: K) -> Self {
             let code: i64 = code.into();
             Self::new(if words::<K>() == 1 { _mm512_set1_epi32(code as i32) } else { _mm512_set1_epi64(code) })
