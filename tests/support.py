@@ -52,7 +52,9 @@ def keys_with_ties(shape, dtype, seed=0):
     """Half of them from a few values: a type's extremes, and both zeros and several NaNs of each sign."""
     rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
     if dtype.kind == "f":
-        few = np.array([0.0, -0.0, np.inf, -np.inf, 1, np.finfo(dtype).smallest_subnormal, *[np.nan, -np.nan] * 2], dtype)
+        few = np.array(
+            [0.0, -0.0, np.inf, -np.inf, 1, np.finfo(dtype).smallest_subnormal, *[np.nan, -np.nan] * 2], dtype
+        )
         few.view(f"u{dtype.itemsize}")[-2:] |= 5
     else:
         few = np.array([0, 1] if dtype.kind == "b" else [0, 1, np.iinfo(dtype).min, np.iinfo(dtype).max], dtype)

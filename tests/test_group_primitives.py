@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import FLOATS, INTEGERS, assert_same_bits, device_info, keys_with_ties, require, stable_order, supports
 
 import smelta as sm
+from support import FLOATS, INTEGERS, assert_same_bits, device_info, keys_with_ties, require, stable_order, supports
 
 GUARD = 64
 
@@ -106,7 +106,9 @@ def test_private_sorts(device, algorithm, nth, key):
     """Each type takes another mix of the options."""
     group_size, items = [(64, 4), (32, 1), (40, 3), (7, 5)][nth % 4]
     value, descending, striped = [None, "int16", "complex64"][nth % 3], nth % 2 == 1, nth % 5 < 2
-    primitive = sm.group.sort(key, items=items, values=value, descending=descending, striped=striped, algorithm=algorithm)
+    primitive = sm.group.sort(
+        key, items=items, values=value, descending=descending, striped=striped, algorithm=algorithm
+    )
     assert not supports(device, key) or primitive.scratch(group_size, device=device).algorithm == algorithm
 
     def arrange(order):
@@ -129,7 +131,9 @@ def test_clustered_sorts_and_ranks(device, nth, key):
     primitive = sm.group.sort(key, values=value, descending=descending, scope=scope)
     check_sort(device, primitive, SORT, 64, shape, key, value, descending)
     keys = keys_with_ties(shape, key)
-    _, ranks = run(device, sm.group.rank(key, descending=descending, scope=scope), RANK, 64, keys, np.zeros(shape, "u4"))
+    _, ranks = run(
+        device, sm.group.rank(key, descending=descending, scope=scope), RANK, 64, keys, np.zeros(shape, "u4")
+    )
     np.testing.assert_array_equal(ranks, np.argsort(stable_order(keys, descending)))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import assert_same_bits, device_info, keys_with_ties, random, require, stable_order
 
 import smelta as sm
+from support import assert_same_bits, device_info, keys_with_ties, random, require, stable_order
 
 
 def group_size(device):
@@ -60,12 +60,13 @@ def test_the_longest_rows_of_a_group_and_the_shortest_of_the_device(device, dtyp
 
 @pytest.mark.parametrize("past", [-1, 0, 1])
 def test_rows_of_several_tiles(device, past):
-    check_sorts(device, (3 * 32 * group_size(device) + past,), "float32", False, ["keys"])
+    items = 36 if str(device).startswith("cuda") else 32
+    check_sorts(device, (3 * items * group_size(device) + past,), "float32", False, ["keys"])
 
 
-@pytest.mark.parametrize("length", [1, 2, 31, 32, 100, "tile", "tile + 1", "3 * tile + 5"])
+@pytest.mark.parametrize("length", [1, 2, 43, 44, 100, "tile", "tile + 1", "3 * tile + 5"])
 def test_scans_along_rows(device, length):
-    tile = 31 * group_size(device)
+    tile = 43 * group_size(device)
     length = {"tile": tile, "tile + 1": tile + 1, "3 * tile + 5": 3 * tile + 5}.get(length, length)
     shape = (tile // length + 2, length)
     integers = random(shape, "int32")
@@ -133,4 +134,6 @@ def test_histograms_in_local_and_global_memory(device, bins):
 def test_searches(device, length):
     keys, needles = np.sort(keys_with_ties(length, "float32")), keys_with_ties(300, "float32", seed=1)
     for side in ("left", "right"):
-        assert_same_bits(sm.searchsorted(on(device, keys), on(device, needles), side=side), keys.searchsorted(needles, side))
+        assert_same_bits(
+            sm.searchsorted(on(device, keys), on(device, needles), side=side), keys.searchsorted(needles, side)
+        )

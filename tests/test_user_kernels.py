@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import device_info, run_python, supports
 
 import smelta as sm
+from support import device_info, run_python, supports
 
 AXPY = """
 // KERNEL void axpy(a comment is no declaration)
@@ -122,7 +122,9 @@ def test_mistakes_are_caught_before_the_launch(gpu):
     assert y.tolist() == [0] * 4
 
 
-@pytest.mark.parametrize("defines", [{"SHIFT": "0\n#define X"}, {"SHIFT": "0 \\"}, {"SHIFT": "0 /*"}, {"A B": 1}, {"": 1}])
+@pytest.mark.parametrize(
+    "defines", [{"SHIFT": "0\n#define X"}, {"SHIFT": "0 \\"}, {"SHIFT": "0 /*"}, {"A B": 1}, {"": 1}]
+)
 def test_a_define_stays_on_its_line(gpu, defines):
     with pytest.raises(ValueError, match=r"within its line|isn't a C identifier"):
         sm.Kernel.build_all([axpy.variant(defines=defines)], device=gpu)

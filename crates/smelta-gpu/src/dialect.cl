@@ -42,6 +42,15 @@ INLINE u32 shuffle_from(u32 word, u32 local_id) {
 #endif
 #endif
 
+// Moves a global pointer. NVIDIA's compiler would otherwise add the distance again, in 64 bits, at every use.
+#if SHUFFLE_PTX && defined(__CUDACC_RTC__)
+#define ADVANCE(pointer, distance) pointer += distance; asm("" : "+l"(pointer)); __builtin_assume(__isGlobal(pointer))
+#elif SHUFFLE_PTX
+#define ADVANCE(pointer, distance) pointer += distance; asm("" : "+l"(pointer))
+#else
+#define ADVANCE(pointer, distance) pointer += distance
+#endif
+
 // Replaces a variable of any type by another lane's. `how` is shuffle_from or shuffle_xor.
 #define SHUFFLE(type, variable, how, lane)                                                  \
     {                                                                                       \

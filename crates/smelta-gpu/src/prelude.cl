@@ -1,6 +1,14 @@
 // The dialect that every kernel is written in: the common ground of OpenCL C 1.2 and CUDA C++.
 
+// Generated source is full of constant conditions and unused functions, whose warnings would bury the errors in a log.
 #ifdef __CUDACC_RTC__
+#pragma nv_diag_suppress 68, 111, 128, 177, 186, 550
+#elif defined(__clang__)
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+
+#ifdef __CUDACC_RTC__
+// A kernel may ask for few enough registers that this many of its groups fit a compute unit.
 #if defined(RESIDENT_GROUPS)
 #define KERNEL extern "C" __global__ __launch_bounds__(MAX_GROUP_SIZE, RESIDENT_GROUPS)
 // Any kernel can run in groups of 256, and stating that bound only makes the compiler spill registers.

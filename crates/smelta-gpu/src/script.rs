@@ -12,10 +12,8 @@ use crate::routine::{Builtin, Routine};
 
 /// The size of groups, where the device and the built kernels allow it.
 const GROUP_SIZE: usize = 256;
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(format!("KNOB_{name}")).map_or(default, |text| text.parse().unwrap())
-}
+/// The least local memory that a kernel may count on for each work-item.
+const LOCAL_BYTES_PER_ITEM: usize = 128;
 
 pub(crate) struct Script<'a> {
     pub device: &'a DeviceInfo,
@@ -60,7 +58,7 @@ impl From<Elements<'_>> for Start {
 
 impl<'a> Script<'a> {
     pub fn new(device: &'a DeviceInfo, group_limit: usize) -> Self {
-        let group_size = 1 << group_limit.clamp(1, GROUP_SIZE).ilog2();
+        let group_size = 1 << group_limit.min(device.local_memory / LOCAL_BYTES_PER_ITEM).clamp(1, GROUP_SIZE).ilog2();
         Self { device, group_size, sizes: Vec::new(), launches: Vec::new() }
     }
 
@@ -100,8 +98,8 @@ impl Gpu {
             let functions: Vec<_> =
                 kernels().map(|(slot, routine)| self.built(slot, routine)).collect::<Result<_>>()?;
             let launches = || functions.iter().zip(&script.launches);
-            if let Some((function, _)) = launches()
-                .find(|(function, launch)| knob("TRUST", 0) == 0 && function.max_group_size() < launch.group_size)
+            if let Some((function, _)) =
+                launches().find(|(function, launch)| function.max_group_size() < launch.group_size)
             {
                 if script.group_size == 1 {
                     bail!(Driver, "{} can't run a kernel in groups of any size", self.info().id());
@@ -117,27 +115,12 @@ impl Gpu {
                 Place::Given(memory) => memory,
                 Place::New(nth) => buffers[nth].memory(),
             };
-            for (function, Launch { group_size, groups, places, parameters, routine }) in launches() {
+            for (function, Launch { group_size, groups, places, parameters, .. }) in launches() {
                 let pointers: SmallVec<[_; 8]> = places.iter().map(memory).collect();
-                let timed = knob("TIME", 0) > 0;
-                if timed {
-                    self.synchronize()?;
-                }
-                let start = std::time::Instant::now();
                 // SAFETY: the caller vouches for the launch.
                 self.queue(8 * (places.len() + parameters.len()), || unsafe {
                     function.launch(*groups, *group_size, &pointers, bytemuck::cast_slice(parameters))
                 })?;
-                if timed {
-                    self.synchronize()?;
-                    eprint!(
-                        "[{} {}/{} {}us] ",
-                        routine.entry(),
-                        group_size,
-                        function.max_group_size(),
-                        start.elapsed().as_micros()
-                    );
-                }
             }
             let mut buffers: Vec<_> = buffers.into_iter().map(Some).collect();
             return Ok(results.map(|place| match place? {

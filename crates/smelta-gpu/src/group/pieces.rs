@@ -111,8 +111,7 @@ pub(crate) fn scan(name: &str, op: Reduction, dtype: DType) -> String {
 
 /// The ranking of `items` digits in each work-item. Warps find equal digits by votes, and others through local memory.
 pub(crate) fn rank(name: &str, items: usize, has_votes: bool) -> String {
-    let values: [(_, &dyn Display); _] =
-        [("name", &name), ("items", &items), ("has_votes", &has_votes), ("match", &crate::script::knob("MATCH", 0))];
+    let values: [(_, &dyn Display); _] = [("name", &name), ("items", &items), ("has_votes", &has_votes)];
     scan(name, Reduction::Sum, DType::UInt32) + &fill(include_str!("rank.cl"), &values)
 }
 

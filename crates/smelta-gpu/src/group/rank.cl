@@ -65,17 +65,15 @@ INLINE void $name_start(const u32* counts, u32* starts, IN_LOCAL $name_scratch* 
 #if $has_votes
 // The lanes of this warp whose digit is the same.
 INLINE u32 $name_peers(u32 digit) {
-    u32 peers = ~0u;
-#if $match
-    asm volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
-    return peers;
-#endif
+    u32 peers, alike[8];
     UNROLL for (u32 bit = 0; bit < 8; bit++) {
-        u32 alike;
         asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
                      "  vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
-                     : "=r"(alike) : "r"(digit), "r"(1u << bit));
-        peers &= alike;
+                     : "=r"(alike[bit]) : "r"(digit), "r"(1u << bit));
+    }
+    peers = alike[0] & alike[1];
+    UNROLL for (u32 bit = 2; bit < 8; bit += 2) {
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(alike[bit]), "r"(alike[bit + 1]));
     }
     return peers;
 }

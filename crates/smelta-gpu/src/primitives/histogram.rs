@@ -4,12 +4,13 @@ use smelta_core::{Bins, DType, Edges, Histogram, Scalar};
 
 use crate::prelude::c_type;
 use crate::routine::{Builtin, kernel_file};
-use crate::script::{Place, Script, knob};
+use crate::script::{Place, Script};
 
 /// One copy of the counts for each bank of local memory.
 const MAX_COPIES: usize = 32;
-const MAX_TALLIES: usize = 8192;
-const GROUPS_PER_UNIT: usize = 24;
+/// Enough for all the copies of 256 bins, and of the one for what falls in none.
+const MAX_TALLIES: usize = 257 * MAX_COPIES;
+const GROUPS_PER_UNIT: usize = 100;
 /// A group takes enough values to repay clearing its tallies, and too few to overflow one.
 const SPANS: [usize; 2] = [1 << 14, 1 << 30];
 
@@ -26,17 +27,14 @@ pub(super) fn histogram(
     edges: Option<Place>,
 ) -> Place {
     let counts = super::zeros(script, bins.count() * size_of::<i64>());
-    let tallies = (script.local_memory() / 4).min(knob("TALLIES", MAX_TALLIES));
-    let copies = (tallies / bins.count()).min(MAX_COPIES);
+    let tallies = (script.local_memory() / 4).min(MAX_TALLIES);
+    let copies = (tallies / (bins.count() + 1)).min(MAX_COPIES);
     let kernel = Builtin::new(kernel_file!("histogram"), script.group_size)
         .define("TALLIES", if copies > 0 { tallies } else { 0 })
         .define("HAS_EDGES", edges.is_some())
         .define("IS_EVEN", matches!(bins, Bins::Between(Edges { even: Some(_), .. })))
         .typedef("Value", c_type(values.dtype));
-    let span = count
-        .div_ceil(knob("HIST_GROUPS", GROUPS_PER_UNIT) * script.device.compute_units)
-        .next_multiple_of(SPANS[0])
-        .min(SPANS[1]);
+    let span = count.div_ceil(GROUPS_PER_UNIT * script.device.compute_units).next_multiple_of(SPANS[0]).min(SPANS[1]);
     script.launch(
         kernel,
         count.div_ceil(span),

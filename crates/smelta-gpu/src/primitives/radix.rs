@@ -2,14 +2,14 @@
 //!
 //! Passes alternate between the results and one scratch copy, and the last one ends in the results.
 
-use smelta_core::{DType, Reduction};
+use smelta_core::{Api, DType, Reduction};
 
 use super::scan::Rows;
 use super::sort::{Cargo, Job};
 use crate::group::pieces::{Element, rank_bytes};
 use crate::prelude::{has_warps, raw_type};
 use crate::routine::{Builtin, Piece, is_wide, kernel_file};
-use crate::script::{Place, Script, Start, knob};
+use crate::script::{Place, Script, Start};
 
 const DIGITS: usize = 256;
 /// Looking back has 30 bits for a position.
@@ -17,6 +17,8 @@ const MAX_LOOK_BACK_LENGTH: usize = (1 << 30) - 1;
 /// The counters of rows shorter than this could add a tenth to the scratch, so a large sort takes those in two halves.
 const SHORT_ROW: usize = 1 << 19;
 const LARGE_BYTES: usize = 1 << 20;
+/// The groups that count digits, for each compute unit.
+const SPANS_PER_UNIT: usize = 16;
 
 /// How the rows are cut into tiles.
 struct Tiling {
@@ -40,13 +42,21 @@ struct Side {
 
 impl Tiling {
     fn new(script: &Script, job: &Job) -> Self {
-        let group_size = if script.group_size == 256 { knob("GROUP", 256) } else { script.group_size };
+        let group_size = script.group_size;
         let index = if is_wide(job.length) { DType::UInt64 } else { DType::UInt32 };
         let carried = if matches!(job.cargo, Cargo::Positions) { index.size() } else { job.cargo.size().unwrap_or(0) };
-        let has_votes = has_warps(script.device, group_size) && knob("VOTES", 1) == 1;
+        let has_votes = has_warps(script.device, group_size);
         let room = script.local_memory() - rank_bytes(group_size, has_votes) - DIGITS * index.size();
         let fitting = room / (group_size * job.order.dtype.size().max(carried));
-        let most = fitting.min(knob("ITEMS", if carried == 0 { 32 } else { 24 }));
+        let most = fitting.min(match (script.device.api, carried) {
+            // Wide counters beside narrow keys need long tiles, to stay a small part of the scratch.
+            _ if is_wide(job.length) => 48,
+            // As many as leave registers for two groups on a compute unit. Only CUDA's compiler can be held to that.
+            (Api::Cuda, 0) => 36,
+            (Api::Cuda, _) => 24,
+            (_, 0) => 32,
+            _ => 20,
+        });
         // A row of a few tiles gets smaller ones, lest its last be nearly empty.
         let even = job.length.div_ceil(job.length.div_ceil(most * group_size) * group_size);
         let items = even.next_multiple_of(4).min(most);
@@ -120,18 +130,13 @@ fn passes(
     let kernel = Builtin::new(kernel_file!("radix_pass"), tiling.group_size)
         .define("ITEMS", tiling.items)
         .define("LOOKS_BACK", tiling.looks_back)
-        .define("WINDOW", knob("WINDOW", 4))
-        .define("EARLY", knob("EARLY", 0))
+        .define("RESIDENT_GROUPS", 2usize)
         .define("HAS_PAYLOAD", tiling.carried > 0)
         .define("GIVES_POSITIONS", matches!(job.cargo, Cargo::Positions))
         .typedef("Payload", raw_type(tiling.carried.max(1)))
         .index_up_to(job.length)
         .uses(Piece::Keys(Element { order: job.order, is_tagged: false }))
         .uses(Piece::Ranking { items: tiling.items, has_votes: tiling.has_votes });
-    let kernel = match knob("RESIDENT", 2) {
-        0 => kernel,
-        groups => kernel.define("RESIDENT_GROUPS", groups),
-    };
 
     for (pass, to) in sides.enumerate() {
         if tiling.looks_back && pass == 0 {
@@ -155,18 +160,15 @@ fn count_digits(script: &mut Script, job: &Job, tiling: &Tiling, Start(keys, off
     let tile = tiling.items * tiling.group_size;
     let (passes, span) = if tiling.looks_back {
         super::clear(script, ends, 4 * job.rows * job.order.dtype.size() * DIGITS);
-        let spans = (knob("SPANS", 16) * script.device.compute_units).div_ceil(job.rows);
+        let spans = (SPANS_PER_UNIT * script.device.compute_units).div_ceil(job.rows);
         (job.order.dtype.size(), job.length.div_ceil(spans).next_multiple_of(tile))
     } else {
         (1, tile)
     };
     let spans = job.length.div_ceil(span);
-    let copies =
-        (script.local_memory() / (4 * DIGITS * passes)).min(if tiling.looks_back { knob("COPIES", 4) } else { 1 });
     let kernel = Builtin::new(kernel_file!("count_digits"), script.group_size)
         .define("LOOKS_BACK", tiling.looks_back)
         .define("PASSES", passes)
-        .define("COPIES", 1usize << copies.ilog2())
         .index_up_to(job.length)
         .uses(Piece::Keys(Element { order: job.order, is_tagged: false }));
     script.launch(kernel, job.rows * spans, &[keys, ends], &[offset, job.length, span, spans, 8 * pass]);

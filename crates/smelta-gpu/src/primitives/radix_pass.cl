@@ -16,6 +16,8 @@ INLINE u32 digit_of(key_order_bits key, u32 shift) { return (u32)(key_order(key)
 // own count, and 2 when it has the position after its last key. So the words need no clearing between passes.
 #define STATE(step) ((u32)(2 * pass + (step)) << 30)
 #define COUNT(word) ((word) & 0x3fffffffu)
+// This many earlier tiles' words are fetched at once.
+#define WINDOW 4
 
 // Where the keys of a digit start, for the tile whose word this is, which has `earlier` tiles before it in its row.
 INLINE u32 look_back(volatile GLOBAL const u32* word, u32 earlier, u32 pass) {
@@ -58,18 +60,16 @@ KERNEL void radix_pass(GLOBAL const key_order_bits* keys, GLOBAL const Payload* 
     const u64 row_start = row * p.length, first = (u64)nth * TILE;
     const u32 count = (u32)min((u64)TILE, p.length - first);
 
-    // Padding ranks last, so it never moves a key.
+    // A short tile is padded with keys that rank last, and so move no other.
     key_order_bits own[ITEMS];
     u32 digits[ITEMS];
-    keys += p.key_offset + row_start + first;
-    if (count == TILE) {
-        UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = keys[ranking_position(i)];
-    } else {
-        UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = ranking_position(i) < count ? keys[ranking_position(i)] : 0;
-    }
+    const u32 own_start = ranking_position(0), own_count = count - min(own_start, count);
+#define OWN(i) (ranking_position(i) - own_start)
+    ADVANCE(keys, p.key_offset + row_start + first + own_start);
+    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = OWN(i) < own_count ? keys[OWN(i)] : 0;
     UNROLL for (u32 i = 0; i < ITEMS; i++) digits[i] = digit_of(own[i], shift);
     if (count < TILE) {
-        UNROLL for (u32 i = 0; i < ITEMS; i++) digits[i] = ranking_position(i) < count ? digits[i] : 255;
+        UNROLL for (u32 i = 0; i < ITEMS; i++) digits[i] = OWN(i) < own_count ? digits[i] : 255;
     }
 
     u32 counts[ranking_DIGITS], starts[ranking_DIGITS];
@@ -87,22 +87,6 @@ KERNEL void radix_pass(GLOBAL const key_order_bits* keys, GLOBAL const Payload* 
     }
     ranking_start(counts, starts, &ranking);
 
-#define FIND_SHIFTS                                                            \
-    UNROLL for (u32 i = 0; i < ranking_DIGITS; i++) {                          \
-        const u32 digit = ranking_DIGITS * LOCAL_ID + i;                       \
-        if (digit < 256) {                                                     \
-            LOOK                                                               \
-            shifts[digit] = positions[i] - starts[i];                          \
-        }                                                                      \
-    }
-#if LOOKS_BACK
-#define LOOK if (nth > 0) { positions[i] = look_back(words + digit, nth, pass); words[digit] = STATE(2) | (positions[i] + counts[i]); }
-#else
-#define LOOK
-#endif
-#if EARLY
-    FIND_SHIFTS
-#endif
     u32 places[ITEMS];
     UNROLL for (u32 i = 0; i < ITEMS; i++) {
         places[i] = ranking_place(digits[i], &ranking);
@@ -111,45 +95,52 @@ KERNEL void radix_pass(GLOBAL const key_order_bits* keys, GLOBAL const Payload* 
 
 #if HAS_PAYLOAD
     Payload carried[ITEMS];
-    values += p.value_offset + row_start + first;
-    UNROLL for (u32 i = 0; i < ITEMS; i++) {
-        const u32 at = ranking_position(i);
+    ADVANCE(values, p.value_offset + row_start + first + own_start);
 #if GIVES_POSITIONS
-        carried[i] = (Payload)first + at;
+    UNROLL for (u32 i = 0; i < ITEMS; i++) carried[i] = (Payload)first + ranking_position(i);
 #endif
-        if (at < count && !(GIVES_POSITIONS && p.makes_positions)) carried[i] = values[at];
+    const u32 given_count = GIVES_POSITIONS && p.makes_positions ? 0 : own_count;
+    UNROLL for (u32 i = 0; i < ITEMS; i++) if (OWN(i) < given_count) carried[i] = values[OWN(i)];
+#endif
+    UNROLL for (u32 i = 0; i < ranking_DIGITS; i++) {
+        const u32 digit = ranking_DIGITS * LOCAL_ID + i;
+        if (digit >= 256) break;
+#if LOOKS_BACK
+        if (nth > 0) {
+            positions[i] = look_back(words + digit, nth, pass);
+            words[digit] = STATE(2) | (positions[i] + counts[i]);
+        }
+#endif
+        shifts[digit] = positions[i] - starts[i];
     }
-#endif
-#if !EARLY
-    FIND_SHIFTS
-#endif
     BARRIER();
 
+    // Past the end, the last key is written again, which costs less than a branch.
+#define PLACE(i) min(i * GROUP_SIZE + LOCAL_ID, count - 1)
     Index targets[ITEMS];
-    sorted += p.sorted_offset + row_start;
     UNROLL for (u32 i = 0; i < ITEMS; i++) {
-        const u32 place = i * GROUP_SIZE + LOCAL_ID;
-        const key_order_bits key = tile.keys[place];
-        targets[i] = shifts[digit_of(key, shift)] + place;
-        if (place < count && (!HAS_PAYLOAD || p.wants_keys)) sorted[targets[i]] = key;
+        own[i] = tile.keys[PLACE(i)];
+        targets[i] = shifts[digit_of(own[i], shift)] + PLACE(i);
+    }
+    if (!HAS_PAYLOAD || p.wants_keys) {
+        ADVANCE(sorted, p.sorted_offset + row_start);
+        UNROLL for (u32 i = 0; i < ITEMS; i++) sorted[targets[i]] = own[i];
     }
 
 #if HAS_PAYLOAD
     BARRIER();
     UNROLL for (u32 i = 0; i < ITEMS; i++) tile.values[places[i]] = carried[i];
     BARRIER();
+    UNROLL for (u32 i = 0; i < ITEMS; i++) carried[i] = tile.values[PLACE(i)];
 #if GIVES_POSITIONS
     if (p.widens_positions) {
-        GLOBAL u64* wide = (GLOBAL u64*)payload + p.payload_offset + row_start;
-        UNROLL for (u32 i = 0; i < ITEMS; i++) {
-            if (i * GROUP_SIZE + LOCAL_ID < count) wide[targets[i]] = tile.values[i * GROUP_SIZE + LOCAL_ID];
-        }
+        GLOBAL u64* wide = (GLOBAL u64*)payload;
+        ADVANCE(wide, p.payload_offset + row_start);
+        UNROLL for (u32 i = 0; i < ITEMS; i++) wide[targets[i]] = carried[i];
         return;
     }
 #endif
-    payload += p.payload_offset + row_start;
-    UNROLL for (u32 i = 0; i < ITEMS; i++) {
-        if (i * GROUP_SIZE + LOCAL_ID < count) payload[targets[i]] = tile.values[i * GROUP_SIZE + LOCAL_ID];
-    }
+    ADVANCE(payload, p.payload_offset + row_start);
+    UNROLL for (u32 i = 0; i < ITEMS; i++) payload[targets[i]] = carried[i];
 #endif
 }

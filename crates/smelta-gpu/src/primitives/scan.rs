@@ -4,10 +4,12 @@ use smelta_core::{Class, DType, Reduction, Scan};
 
 use crate::prelude::c_type;
 use crate::routine::{Builtin, Piece, kernel_file};
-use crate::script::{Place, Script, Start, knob};
+use crate::script::{Place, Script, Start};
 
 /// The bytes that a work-item of a row's scan holds, or a little less.
-const BYTES_PER_ITEM: usize = 128;
+const BYTES_PER_ITEM: usize = 176;
+/// Groups that wait for each other are much quicker if each total has a sector of the cache to itself.
+const STATUS_BYTES: usize = 32;
 /// Columns are cut into parts until each compute unit has this many work-items.
 const ITEMS_PER_UNIT: usize = 512;
 /// Shorter parts aren't worth another pass, and in longer ones a float sum would lose accuracy.
@@ -50,19 +52,17 @@ impl Rows {
     pub fn scan(self, script: &mut Script, Start(values, offset): Start, results: Place) {
         let (group_size, size) = (script.group_size, self.dtype.size());
         let fitting = script.local_memory() / (group_size * size) - 1;
-        let items = (fitting.min(knob("SCAN_BYTES", BYTES_PER_ITEM) / size.max(4)) - 1) | 1;
+        let items = (fitting.min(BYTES_PER_ITEM / size.max(4)) - 1) | 1;
         let (tile, tiles) = (items * group_size, self.length.div_ceil(items * group_size));
         let launch = |script: &mut Script, mode: Mode, shared: Place| {
             let kernel = Builtin::new(kernel_file!("scan_rows"), group_size)
                 .define("MODE", mode as usize)
                 .define("ITEMS", items)
+                .define("STATUS_WORDS", STATUS_BYTES / 8)
+                .define("RESIDENT_GROUPS", 4usize)
                 .typedef("Value", c_type(self.dtype))
                 .typedef("Total", if matches!(mode, Mode::LooksBack) { "u64" } else { c_type(self.dtype) })
                 .uses(Piece::Fold(self.op, self.dtype));
-            let kernel = match knob("SCAN_RESIDENT", 0) {
-                0 => kernel,
-                groups => kernel.define("RESIDENT_GROUPS", groups),
-            };
             let rows_per_tile = tile / self.length;
             let groups = if tiles == 1 { self.rows.div_ceil(rows_per_tile) } else { self.rows * tiles };
             let parameters = [offset, self.rows * self.length, self.length, tiles, rows_per_tile * self.length];
@@ -72,7 +72,7 @@ impl Rows {
         if tiles == 1 {
             launch(script, Mode::WholeRows, results);
         } else if script.device.groups_make_progress {
-            let words = super::zeros(script, 8 * (1 + self.rows * tiles * size.div_ceil(4)));
+            let words = super::zeros(script, STATUS_BYTES * (1 + self.rows * tiles));
             launch(script, Mode::LooksBack, words);
         } else {
             let totals = script.allocate(self.rows * tiles * size);

@@ -54,21 +54,28 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
     const u32 count = (u32)min((u64)TILE, p.length - (u64)nth * TILE), length = TILE;
 #endif
 
-    // What lies past the end changes only results past the end.
-    Value own[ITEMS];
-    values += p.offset + first;
-    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = values[min(i * GROUP_SIZE + LOCAL_ID, count - 1)];
-    UNROLL for (u32 i = 0; i < ITEMS; i++) tile[i * GROUP_SIZE + LOCAL_ID] = own[i];
+    ADVANCE(values, p.offset + first + LOCAL_ID);
+    IN_LOCAL Value* striped = tile + LOCAL_ID;
+    IN_LOCAL Value* own = tile + LOCAL_ID * ITEMS;
+    if (count == TILE) {
+        UNROLL for (u32 i = 0; i < ITEMS; i++) striped[i * GROUP_SIZE] = values[i * GROUP_SIZE];
+    } else {
+        // What lies past the end changes only results past the end.
+        const i32 last = (i32)(count - 1 - LOCAL_ID);
+        UNROLL for (u32 i = 0; i < ITEMS; i++) striped[i * GROUP_SIZE] = values[min((i32)(i * GROUP_SIZE), last)];
+    }
     BARRIER();
 
+    // Each work-item scans its own elements where they lie, which leaves room in the registers for more groups.
     const u32 first_column = MODE == WHOLE_ROWS ? LOCAL_ID * ITEMS % length : LOCAL_ID * ITEMS;
     u32 column = first_column;
-    own[0] = tile[LOCAL_ID * ITEMS];
+    Value running = own[0];
     UNROLL for (u32 i = 1; i < ITEMS; i++) {
-        own[i] = tile[LOCAL_ID * ITEMS + i];
-        if (++column == length && MODE == WHOLE_ROWS) column = 0; else own[i] = fold_combine(own[i - 1], own[i]);
+        column = MODE == WHOLE_ROWS && column + 1 == length ? 0 : column + 1;
+        running = MODE == WHOLE_ROWS && column == 0 ? own[i] : fold_combine(running, own[i]);
+        if (MODE != GIVES_TOTALS) own[i] = running;
     }
-    fold_scan(own[ITEMS - 1], column / ITEMS, totals);
+    fold_scan(running, column / ITEMS, totals);
     const Value total = totals[GROUP_SIZE - 1];
 
 #if MODE == GIVES_TOTALS
@@ -77,34 +84,35 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
 #if MODE == LOOKS_BACK
     // A tile adds up the earlier totals of its block of GROUP_SIZE tiles, and the running total that ended the block
     // before. Which finish first makes no difference to the order of the sum, so floats get the same bits each time.
-    volatile GLOBAL u64* words = shared + 1 + (u64)number * WORDS;
+    volatile GLOBAL u64* words = shared + (1 + (u64)number) * STATUS_WORDS;
     const u32 in_block = nth % GROUP_SIZE, is_first_block = nth < GROUP_SIZE;
     if (LOCAL_ID == 0 && (in_block < GROUP_SIZE - 1 || nth == 0)) publish(words, total);
 #endif
     const Value before = totals[LOCAL_ID - (LOCAL_ID > 0)];
     UNROLL for (u32 i = 0; i < ITEMS; i++) {
         const bool continues = first_column > 0 && (MODE != WHOLE_ROWS || first_column + i < length);
-        tile[LOCAL_ID * ITEMS + i] = continues ? fold_combine(before, own[i]) : own[i];
+        if (continues) own[i] = fold_combine(before, own[i]);
     }
     BARRIER();
 
 #if MODE == LOOKS_BACK
     Value earlier = total;
-    if (LOCAL_ID >= is_first_block && LOCAL_ID <= in_block) earlier = wait_for(words - (in_block + 1 - LOCAL_ID) * WORDS);
+    if (LOCAL_ID >= is_first_block && LOCAL_ID <= in_block) earlier = wait_for(words - (in_block + 1 - LOCAL_ID) * STATUS_WORDS);
     fold_scan(earlier, LOCAL_ID - (LOCAL_ID > 0 && is_first_block), totals);
     const Value carry = totals[in_block];
     if (LOCAL_ID == 0 && in_block == GROUP_SIZE - 1 && nth > 0) publish(words, fold_combine(carry, total));
 #elif MODE == TAKES_TOTALS
     const Value carry = shared[number - (nth > 0)];
 #endif
-    results += first;
-    UNROLL for (u32 i = 0; i < ITEMS; i++) {
-        const u32 at = i * GROUP_SIZE + LOCAL_ID;
 #if MODE == WHOLE_ROWS
-        if (at < count) results[at] = tile[at];
+#define RESULT(i) striped[i * GROUP_SIZE]
 #else
-        if (at < count) results[at] = nth > 0 ? fold_combine(carry, tile[at]) : tile[at];
+#define RESULT(i) (nth > 0 ? fold_combine(carry, striped[i * GROUP_SIZE]) : striped[i * GROUP_SIZE])
 #endif
+    ADVANCE(results, first + LOCAL_ID);
+    UNROLL for (u32 i = 0; i < ITEMS; i++) {
+        const Value result = RESULT(i);
+        if (i * GROUP_SIZE + LOCAL_ID < count) results[i * GROUP_SIZE] = result;
     }
 #endif
 }

@@ -5,10 +5,12 @@ use smelta_core::{DType, Payload, Sort};
 use crate::group::pieces::{Element, Order};
 use crate::prelude::raw_type;
 use crate::routine::{Builtin, Piece, kernel_file};
-use crate::script::{Place, Script, Start, knob};
+use crate::script::{Place, Script, Start};
 
 /// The bytes of elements that a work-item keeps in registers.
 const BYTES_PER_ITEM: usize = 128;
+/// Small groups take turns at memory and at arithmetic better than large ones.
+const SMALL_GROUP: usize = 128;
 
 /// A [`Sort`] whose buffers a script can name.
 #[derive(Clone, Copy)]
@@ -61,24 +63,21 @@ pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
     // A tag is free beside a 16-bit key.
     let element = Element { order: job.order, is_tagged: payload.is_some() || job.order.dtype == DType::Float16 };
     let tile_bytes = |items: usize| items * script.group_size * element.size() * 33 / 32;
-    let mut items = knob("ROW_BYTES", BYTES_PER_ITEM) / element.size();
+    let mut items = BYTES_PER_ITEM / element.size();
     while items > 1 && tile_bytes(items) > script.local_memory() {
         items /= 2;
     }
     let width = job.length.next_power_of_two();
-    if width > items * script.group_size || knob("RADIX", 0) == 1 {
+    if width > items * script.group_size {
         super::radix::sort(script, job, sorted, payload);
         return [sorted, payload];
     }
 
-    let group_size = if width <= items * knob("ROW_GROUP", 128) {
-        knob("ROW_GROUP", 128).min(script.group_size)
-    } else {
-        script.group_size
-    };
+    let group_size = (width / items).max(SMALL_GROUP).min(script.group_size);
     let kernel = Builtin::new(kernel_file!("sort_rows"), group_size)
         .define("ITEMS", items)
         .define("LOG_RUN", width.min(items).ilog2() as usize)
+        .define("IS_PADDED", job.length < width)
         .define("IS_TAGGED", element.is_tagged)
         .define("MAKES_ROOM", !element.is_tagged && job.order.dtype.is_float())
         .define("WANTS_KEYS", job.wants_keys)
@@ -87,10 +86,6 @@ pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
         .typedef("Payload", raw_type(job.cargo.size().unwrap_or(1)))
         .uses(Piece::Keys(element))
         .uses(Piece::Network { items });
-    let kernel = match knob("ROW_RESIDENT", 0) {
-        0 => kernel,
-        threads => kernel.define("RESIDENT_GROUPS", threads / group_size),
-    };
     let Start(keys, key_offset) = job.keys;
     let Start(values, value_offset) = if let Cargo::Values(values, _) = job.cargo { values } else { job.keys };
     let any_result = sorted.or(payload).expect("something is asked for");

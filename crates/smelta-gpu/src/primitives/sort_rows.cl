@@ -14,77 +14,87 @@ typedef struct { u64 key_offset, value_offset, rows, length, log_width; } Parame
 INLINE key_element_t element_of(key_order_bits key, u32 column) {
     const key_order_t order = key_order(key);
 #if MAKES_ROOM
-    if (key_order_is_nan(key)) return FIRST_NAN + column;
-    return order + (order > ZERO ? ROOM : order == ZERO ? column : 0);
+    const key_order_t tied = (key_order_is_nan(key) ? FIRST_NAN : ZERO) + column;
+    return key_order_is_nan(key) | (order == ZERO) ? tied : order + (order > ZERO ? ROOM : 0);
 #else
     return key_element(order, column);
 #endif
 }
 
-INLINE key_order_bits key_of(key_element_t element, GLOBAL const key_order_bits* row) {
-#if IS_TAGGED
-    return row[key_element_origin(element)];
-#elif MAKES_ROOM
-    const key_order_t column = min(element - ZERO, element - FIRST_NAN);
-    if (column < ROOM) return row[column];
-    return key_order_key(element > ZERO ? element - ROOM : element);
+// The column that an element carries, or ROOM or more if it has none.
+INLINE key_order_t column_of(key_element_t element) {
+#if MAKES_ROOM
+    return min(element - ZERO, element - FIRST_NAN);
 #else
-    return key_order_key(element);
+    return key_element_origin(element);
 #endif
 }
 
-// Runs the statement for each of this work-item's slots. Neighbours reach neighbouring keys.
-// Whole tiles without padding, the usual case, need no arithmetic on positions.
-#define FOR_EACH_SLOT(statement)                                                            \
-    if (is_dense) {                                                                         \
-        UNROLL for (u32 i = 0; i < ITEMS; i++) {                                            \
-            const u32 slot = i * GROUP_SIZE + LOCAL_ID, at = slot, column = slot & mask;    \
-            const bool has_key = true;                                                      \
-            statement                                                                       \
-        }                                                                                   \
-    } else {                                                                                \
-        UNROLL for (u32 i = 0; i < ITEMS; i++) {                                            \
-            const u32 slot = i * GROUP_SIZE + LOCAL_ID, column = slot & mask;               \
-            const u32 at = (slot >> log_width) * length + column;                           \
-            const bool has_key = column < length && at < count;                             \
-            statement                                                                       \
-        }                                                                                   \
-    }
+// A work-item's nth slot, of which neighbours have neighbouring ones, and the key that belongs there, if any.
+#define SLOT(nth) ((nth) * GROUP_SIZE + LOCAL_ID)
+#define SPACED_SLOT(nth) (GROUP_SIZE % 32 == 0 ? SPACED(LOCAL_ID) + SPACED((nth) * GROUP_SIZE) : SPACED(SLOT(nth)))
+#define COLUMN(nth) (SLOT(nth) & mask)
+#define ROW_START(nth) ((SLOT(nth) >> log_width) * length)
+#define AT(nth) (IS_PADDED ? ROW_START(nth) + COLUMN(nth) : SLOT(nth))
+#define HAS_KEY(nth) ((!IS_PADDED | (COLUMN(nth) < length)) & (AT(nth) < count))
+// The key or value that a tagged element came from.
+#define ORIGIN(nth) (HAS_KEY(nth) ? ROW_START(nth) + (u32)column_of(elements[nth]) : 0)
 
 KERNEL void sort_rows(GLOBAL const key_order_bits* keys, GLOBAL const Payload* values, GLOBAL key_order_bits* sorted,
                       GLOBAL Payload* payload, const Parameters p) {
     LOCAL key_element_t tile[SPACED(TILE)];
-    const u32 length = (u32)p.length, log_width = (u32)p.log_width, mask = (1u << log_width) - 1;
+    const u32 length = (u32)p.length, log_width = 1 << LOG_RUN < ITEMS ? LOG_RUN : (u32)p.log_width, mask = (1u << log_width) - 1;
     const u64 first_row = (u64)GROUP_ID * (TILE >> log_width), first = first_row * length;
     const u32 count = (u32)min((u64)(TILE >> log_width), p.rows - first_row) * length;
-    const bool is_dense = count == TILE;
-    keys += p.key_offset + first;
-    values += p.value_offset + first;
-    sorted += first;
-    payload += first;
+    ADVANCE(keys, p.key_offset + first);
+    ADVANCE(values, p.value_offset + first);
+    ADVANCE(sorted, first);
+    ADVANCE(payload, first);
 
-    key_order_bits loaded[ITEMS];
-    FOR_EACH_SLOT(loaded[i] = has_key ? keys[at] : 0;)
-    FOR_EACH_SLOT(tile[SPACED(slot)] = has_key ? element_of(loaded[i], column) : key_element_padding();)
+    // Keys pass through local memory untouched, or the compiler would wait for each before it loads the next.
+    IN_LOCAL key_order_t* given = (IN_LOCAL key_order_t*)tile;
+    key_order_bits own[ITEMS];
+    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = keys[min(AT(i), count - 1)];
+    UNROLL for (u32 i = 0; i < ITEMS; i++) given[SPACED_SLOT(i)] = own[i];
     BARRIER();
     key_element_t elements[ITEMS];
-    UNROLL for (u32 i = 0; i < ITEMS; i++) elements[i] = tile[SPACED(LOCAL_ID * ITEMS + i)];
+    UNROLL for (u32 i = 0; i < ITEMS; i++) {
+        const u32 column = (LOCAL_ID * ITEMS & mask) + (i & ((1 << LOG_RUN) - 1));
+        elements[i] = element_of((key_order_bits)given[SPACED(LOCAL_ID * ITEMS) + i], column);
+        if (IS_PADDED && column >= length) elements[i] = key_element_padding();
+    }
     BARRIER();
 
     network_runs(elements, LOG_RUN);
     if (1 << LOG_RUN == ITEMS) network_merge(elements, (mask + 1) / ITEMS, tile);
 
-    UNROLL for (u32 i = 0; i < ITEMS; i++) tile[SPACED(LOCAL_ID * ITEMS + i)] = elements[i];
+    UNROLL for (u32 i = 0; i < ITEMS; i++) tile[SPACED(LOCAL_ID * ITEMS) + i] = elements[i];
     BARRIER();
+    UNROLL for (u32 i = 0; i < ITEMS; i++) elements[i] = tile[SPACED_SLOT(i)];
+
 #if WANTS_KEYS
-    FOR_EACH_SLOT(if (has_key) loaded[i] = key_of(tile[SPACED(slot)], keys + (at - column));)
-    FOR_EACH_SLOT(if (has_key) sorted[at] = loaded[i];)
+    bool carries_column = false;
+    UNROLL for (u32 i = 0; i < ITEMS; i++) {
+#if IS_TAGGED
+        own[i] = keys[ORIGIN(i)];
+#else
+        own[i] = key_order_key(elements[i] - (MAKES_ROOM && elements[i] > ZERO ? ROOM : 0));
+        carries_column |= MAKES_ROOM && column_of(elements[i]) < ROOM;
+#endif
+    }
+    UNROLL for (u32 i = 0; i < ITEMS; i++) if (HAS_KEY(i)) sorted[AT(i)] = own[i];
+    if (carries_column) {
+        DONT_UNROLL for (u32 i = 0; i < ITEMS; i++) {
+            const key_order_t column = column_of(tile[SPACED_SLOT(i)]);
+            if (column < ROOM && HAS_KEY(i)) sorted[AT(i)] = keys[ROW_START(i) + (u32)column];
+        }
+    }
 #endif
 #if GIVES_POSITIONS
-    FOR_EACH_SLOT(if (has_key) payload[at] = key_element_origin(tile[SPACED(slot)]);)
+    UNROLL for (u32 i = 0; i < ITEMS; i++) if (HAS_KEY(i)) payload[AT(i)] = column_of(elements[i]);
 #elif HAS_VALUES
     Payload moved[ITEMS];
-    FOR_EACH_SLOT(if (has_key) moved[i] = values[at - column + key_element_origin(tile[SPACED(slot)])];)
-    FOR_EACH_SLOT(if (has_key) payload[at] = moved[i];)
+    UNROLL for (u32 i = 0; i < ITEMS; i++) moved[i] = values[ORIGIN(i)];
+    UNROLL for (u32 i = 0; i < ITEMS; i++) if (HAS_KEY(i)) payload[AT(i)] = moved[i];
 #endif
 }

@@ -56,6 +56,10 @@ fn a_sorts_scratch_is_at_most_a_tenth_more_than_its_keys_and_values() {
             for ((wants_keys, cargo), (rows, length)) in
                 forms.into_iter().flat_map(|form| shapes.map(|shape| (form, shape)))
             {
+                if length >> 31 > 0 && !wants_keys {
+                    // Positions of 64 bits fill the result, so the keys have nowhere to lodge.
+                    continue;
+                }
                 let mut script = Script::new(&device, 1024);
                 super::sort::sort(&mut script, &job(dtype, rows, length, wants_keys, cargo));
                 let [keys, payload] = [dtype.size(), cargo.size().unwrap_or(0)].map(|size| rows * length * size);
@@ -156,15 +160,9 @@ fn every_family_compiles_for_cuda() {
     let routines: HashSet<_> = script.launches.iter().map(|launch| &launch.routine).collect();
     let sources =
         routines.iter().map(|routine| routine.source(&device)).chain([every_group_primitive().source(&device)]);
-    for (nth, source) in sources.map(Result::unwrap).enumerate() {
-        let start = std::time::Instant::now(); //KNOB
+    for source in sources.map(Result::unwrap) {
         match crate::compile_cuda(&source, 90) {
-            Ok(cubin) => {
-                std::fs::write(format!("/tmp/k/{nth}.cl"), &source).unwrap();
-                std::fs::write(format!("/tmp/k/{nth}.cubin"), &cubin).unwrap();
-                std::fs::write(format!("/tmp/k/{nth}.t"), format!("{:?}", start.elapsed())).unwrap();
-                assert!(cubin.starts_with(b"\x7fELF"))
-            }
+            Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF")),
             Err(missing) if missing.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
                 return eprintln!("not run: {missing}");
             }
