@@ -3,7 +3,8 @@
     python benchmarks/primitives.py cuda:0 opencl:1 --peer cupy
     python benchmarks/primitives.py cpu --peer numpy --elements 4194304
 
-A figure is the median time of a call and its wait, in ms. `x` has `--elements` standard normal float32, and `long` four times as many.
+A figure is the median time of a call and its wait, in ms.
+`x` has `--elements` standard normal float32, and `long` four times as many.
 """
 
 import argparse

@@ -3,7 +3,8 @@
     python benchmarks/sort_sweep.py cuda:0 opencl:1 --peers torch jax cupy
     python benchmarks/sort_sweep.py cpu --peers numpy --elements 16777216
 
-A figure is the median time of a call and its wait, in ms. The last columns are each device's speed-up over the fastest peer.
+A figure is the median time of a call and its wait, in ms.
+The last columns are each device's speed-up over the fastest peer.
 """
 
 import argparse

@@ -29,7 +29,10 @@ SORT = """
     it(own, WITH(carried) scratch);
     for (u32 i = 0; i < ITEMS; i++) keys[GLOBAL_ID * ITEMS + i] = own[i], values[GLOBAL_ID * ITEMS + i] = carried[i];
 """
-JOINT = "it(keys + GROUP_ID * count, WITH(values + GROUP_ID * count) count, scratch, spill + GROUP_ID * (it_GLOBAL_BYTES + GUARD));"
+JOINT = """
+    keys += GROUP_ID * count, values += GROUP_ID * count;
+    it(keys, WITH(values) count, scratch, spill + GROUP_ID * (it_GLOBAL_BYTES + GUARD));
+"""
 JOINT_LOCAL = """
     LOCAL K range[ITEMS];
     LOCAL V carried[ITEMS];

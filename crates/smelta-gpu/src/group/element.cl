@@ -4,7 +4,9 @@ typedef struct { u64 order; u32 origin, unused; } $name_t;
 INLINE $name_t $name(u64 order, u32 origin) { $name_t element = {order, origin, 0}; return element; }
 INLINE u64 $name_order($name_t element) { return element.order; }
 INLINE u32 $name_origin($name_t element) { return element.origin; }
-INLINE bool $name_before($name_t a, $name_t b) { return (a.order < b.order) | ((a.order == b.order) & (a.origin < b.origin)); }
+INLINE bool $name_before($name_t a, $name_t b) {
+    return (a.order < b.order) | ((a.order == b.order) & (a.origin < b.origin));
+}
 #else
 typedef $Element $name_t;
 #define $name_TAG_BITS ($is_tagged ? 4 * sizeof($Element) : 0)

@@ -62,7 +62,8 @@ INLINE void $name(GLOBAL $K* keys, u32 count, IN_LOCAL u8* scratch, GLOBAL u8* s
             const u32 left = at - at % (2 * run), right = min(left + run, count), end = min(right + run, count);
             const bool is_right = at >= right;
             const $name_tile_order_t order = $name_tile_order($to_bits(keys[at]));
-            const u32 place = at - right + $name_count_before(keys, is_right ? left : right, is_right ? right : end, order, is_right);
+            const u32 other = is_right ? left : right, other_end = is_right ? right : end;
+            const u32 place = at - right + $name_count_before(keys, other, other_end, order, is_right);
             merged_keys[place] = keys[at];
             $name_VALUES(merged_values[place] = values[at];)
         }

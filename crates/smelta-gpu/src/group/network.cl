@@ -52,8 +52,8 @@ INLINE void $name_runs($element_t* elements, const u32 log_run) {
     }
 }
 
-// Merges the sorted runs of each `lanes` work-items in a row, by bitonic merges. Lower ids end with the earlier elements.
-// `lanes` is a power of two, or the whole group.
+// Merges the sorted runs of each `lanes` work-items in a row, by bitonic merges. Lower ids end with the earlier
+// elements. `lanes` is a power of two, or the whole group.
 INLINE void $name_merge($element_t* elements, u32 lanes, IN_LOCAL $element_t* scratch) {
     DONT_UNROLL for (u32 sorted = 1; sorted < lanes; sorted *= 2) {
         $name_exchange(elements, 2 * sorted - 1, $items - 1, scratch);

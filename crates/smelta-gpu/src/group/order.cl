@@ -31,5 +31,7 @@ INLINE $Bits $name_key($Order order) {
 }
 
 // No key comes after it.
-INLINE $Bits $name_last_key() { return $is_float && $descending ? ($Bits)($name_SIGN | $infinity) : $name_key($name_LAST); }
+INLINE $Bits $name_last_key() {
+    return $is_float && $descending ? ($Bits)($name_SIGN | $infinity) : $name_key($name_LAST);
+}
 

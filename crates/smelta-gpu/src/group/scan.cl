@@ -1,5 +1,5 @@
-// Folds each work-item's value into those of the `reach` work-items before it, and leaves every result in `totals`.
-// It is Sklansky's tree with or without shuffles, so all devices round alike. A barrier must pass before `totals` changes.
+// Folds each work-item's value into those of the `reach` work-items before it, and leaves every result in `totals`. It
+// is Sklansky's tree with or without shuffles, so all devices round alike. A barrier must pass before `totals` changes.
 INLINE $T $name($T value, u32 reach, IN_LOCAL $T* totals) {
     u32 span = 1;
 #ifdef SHUFFLE_WIDTH

@@ -18,7 +18,9 @@ INLINE void $name($K* keys, IN_LOCAL u8* scratch) {
 #endif
     IN_LOCAL $name_element_t* tile = (IN_LOCAL $name_element_t*)scratch;
     $name_element_t elements[$slots];
-    UNROLL for (u32 i = 0; i < $items; i++) elements[i] = $name_element($name_order($to_bits(keys[i])), LOCAL_ID * $items + i);
+    UNROLL for (u32 i = 0; i < $items; i++) {
+        elements[i] = $name_element($name_order($to_bits(keys[i])), LOCAL_ID * $items + i);
+    }
 
 #if $is_radix
     IN_LOCAL $name_rank_scratch* ranking = (IN_LOCAL $name_rank_scratch*)(scratch + $tile_bytes);

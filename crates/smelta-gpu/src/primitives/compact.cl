@@ -1,5 +1,6 @@
 // Keeps what a mask marks. One launch COUNTS each tile's marks, and the next takes the running totals of those counts.
-// A work-item reads 16 marks at once, so tiles are counted from the multiple of 16 that is `skipped` before the mask's start.
+// A work-item reads 16 marks at once, so tiles are counted from the multiple of 16 that is `skipped` before the mask's
+// start.
 typedef struct { u64 first_vector, skipped, length, value_offset; } Parameters;
 
 #define TILE (16 * GROUP_SIZE)

@@ -5,7 +5,9 @@ typedef struct { u64 key_offset, length, span, spans, shift; } Parameters;
 #define BATCH 8
 
 INLINE void tally(IN_LOCAL u32* tallies, key_order_t order) {
-    UNROLL for (u32 pass = 0; pass < PASSES; pass++) atomic_add(tallies + pass * 256 + ((u32)(order >> 8 * pass) & 255), 1u);
+    UNROLL for (u32 pass = 0; pass < PASSES; pass++) {
+        atomic_add(tallies + pass * 256 + ((u32)(order >> 8 * pass) & 255), 1u);
+    }
 }
 
 KERNEL void count_digits(GLOBAL const key_order_bits* keys, GLOBAL Index* counts, const Parameters p) {

@@ -18,12 +18,15 @@ INLINE u32 bin_of(Value x, u32 bins, Range range, GLOBAL const Value* edges, boo
     return (u32)min((u64)(i64)x, (u64)bins);
 #elif IS_EVEN
     // Beyond the ends, NaN included, a guess stops half a bin out.
-    const Value guess = fmin(fmax((x - range.first) * range.scale, (Value)-0.5f), bins + (Value)0.5f), whole = floor(guess);
+    const Value guess = fmin(fmax((x - range.first) * range.scale, (Value)-0.5f), bins + (Value)0.5f);
+    const Value whole = floor(guess);
     *has_doubt |= fabs(guess - whole - (Value)0.5f) >= range.sure;
     return min((u32)(i32)whole, bins);
 #else
     u32 bin = 0;
-    for (u32 choices = bins; choices > 1; choices -= choices / 2) bin += edges[bin + choices / 2] <= x ? choices / 2 : 0;
+    for (u32 choices = bins; choices > 1; choices -= choices / 2) {
+        if (edges[bin + choices / 2] <= x) bin += choices / 2;
+    }
     return x >= range.first && x <= range.last ? bin : bins;
 #endif
 }

@@ -1,9 +1,11 @@
 // One pass of a radix sort: moves a tile of one row to where the digit at `shift` puts it.
 //
 // `ends` has the running totals of count_digits. Without LOOKS_BACK those say where this tile's keys of each digit end.
-// With it they say only where the row's do, and each tile learns the rest from those before it (Adinets and Merrill's Onesweep).
+// With it they say only where the row's do, and each tile learns the rest from those before it (Adinets and Merrill's
+// Onesweep).
 typedef struct {
-    u64 key_offset, value_offset, sorted_offset, payload_offset, length, tiles, pass, makes_positions, widens_positions, wants_keys;
+    u64 key_offset, value_offset, sorted_offset, payload_offset, length, tiles, pass;
+    u64 makes_positions, widens_positions, wants_keys;
 } Parameters;
 
 #define TILE (ITEMS * GROUP_SIZE)
@@ -12,8 +14,8 @@ typedef struct {
 INLINE u32 digit_of(key_order_bits key, u32 shift) { return (u32)(key_order(key) >> shift) & 255; }
 
 #if LOOKS_BACK
-// A tile's word for a digit is a state in the top two bits, and a count. Each pass adds 1 to the state when it has the tile's
-// own count, and 2 when it has the position after its last key. So the words need no clearing between passes.
+// A tile's word for a digit is a state in the top two bits, and a count. Each pass adds 1 to the state when it has the
+// tile's own count, and 2 when it has the position after its last key. So the words need no clearing between passes.
 #define STATE(step) ((u32)(2 * pass + (step)) << 30)
 #define COUNT(word) ((word) & 0x3fffffffu)
 // This many earlier tiles' words are fetched at once.

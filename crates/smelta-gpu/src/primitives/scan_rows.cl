@@ -1,4 +1,5 @@
-// Scans a tile: some whole rows, or else a part of one. A part then needs the total of all before it, by one of three modes.
+// Scans a tile: some whole rows, or else a part of one. A part then needs the total of all before it, by one of three
+// modes.
 #define WHOLE_ROWS 0
 #define GIVES_TOTALS 1  // only writes the tile's total
 #define TAKES_TOTALS 2  // reads the running totals of the tiles
@@ -97,7 +98,9 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
 
 #if MODE == LOOKS_BACK
     Value earlier = total;
-    if (LOCAL_ID >= is_first_block && LOCAL_ID <= in_block) earlier = wait_for(words - (in_block + 1 - LOCAL_ID) * STATUS_WORDS);
+    if (LOCAL_ID >= is_first_block && LOCAL_ID <= in_block) {
+        earlier = wait_for(words - (in_block + 1 - LOCAL_ID) * STATUS_WORDS);
+    }
     fold_scan(earlier, LOCAL_ID - (LOCAL_ID > 0 && is_first_block), totals);
     const Value carry = totals[in_block];
     if (LOCAL_ID == 0 && in_block == GROUP_SIZE - 1 && nth > 0) publish(words, fold_combine(carry, total));

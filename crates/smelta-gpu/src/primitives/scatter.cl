@@ -1,9 +1,10 @@
-// Writes values by index. The walk's layouts are the target's and the values', and its first axis, which neither moves along,
-// runs over the indices. If IS_SORTED, those are in order, with `origins` saying where each was, and the last of equals wins.
+// Writes values by index. The walk's layouts are the target's and the values', and its first axis, which neither moves
+// along, runs over the indices. If IS_SORTED, those are in order, with `origins` saying where each was, and the last of
+// equals wins.
 typedef struct { u64 offset, count, length, stride, value_stride; Walk walk; } Parameters;
 
-KERNEL void scatter(GLOBAL Value* target, GLOBAL const Value* values, GLOBAL const Key* indices, GLOBAL const u64* origins,
-                    const Parameters p) {
+KERNEL void scatter(GLOBAL Value* target, GLOBAL const Value* values, GLOBAL const Key* indices,
+                    GLOBAL const u64* origins, const Parameters p) {
     if (GLOBAL_ID >= p.walk.size) return;
     WALK(p.walk, (Index)GLOBAL_ID, positions, nth)
     indices += p.offset;

@@ -43,7 +43,8 @@ INLINE key_order_t column_of(key_element_t element) {
 KERNEL void sort_rows(GLOBAL const key_order_bits* keys, GLOBAL const Payload* values, GLOBAL key_order_bits* sorted,
                       GLOBAL Payload* payload, const Parameters p) {
     LOCAL key_element_t tile[SPACED(TILE)];
-    const u32 length = (u32)p.length, log_width = 1 << LOG_RUN < ITEMS ? LOG_RUN : (u32)p.log_width, mask = (1u << log_width) - 1;
+    const u32 length = (u32)p.length, log_width = 1 << LOG_RUN < ITEMS ? LOG_RUN : (u32)p.log_width;
+    const u32 mask = (1u << log_width) - 1;
     const u64 first_row = (u64)GROUP_ID * (TILE >> log_width), first = first_row * length;
     const u32 count = (u32)min((u64)(TILE >> log_width), p.rows - first_row) * length;
     ADVANCE(keys, p.key_offset + first);

@@ -1,4 +1,5 @@
-// Two strided layouts of one shape, with RANK axes. Positions are unsigned and wrap, so a negative stride needs nothing special.
+// Two strided layouts of one shape, with RANK axes. Positions are unsigned and wrap, so a negative stride needs nothing
+// special.
 typedef struct {
     u64 size, offsets[2];
     // The reciprocal is a multiplier, and a shift above it, that divide a 31-bit number by the extent.
