@@ -49,9 +49,15 @@ def has_compiler(device):
         pytest.skip("the cpu runs no kernels")
 
 
+def largest_group(device):
+    """Mesa's runtime for the CPU claims large groups, and then builds each kernel for 32."""
+    return 32 if "llvmpipe" in device_info(device)["name"] else device_info(device)["max_group_size"]
+
+
 def run(device, primitive, body, group_size, keys, values, *, items=1, has_values=False):
     """Runs two groups, checks the guards, and gives the keys and the values."""
-    group_size = min(group_size, device_info(device)["max_group_size"])
+    if group_size > largest_group(device):
+        pytest.skip(f"{device} has no groups of {group_size}")
     source = f"#define WITH(values) {'values,' if has_values else ''}\n" + FRAME % body
     defines = {"K": keys.dtype, "V": values.dtype, "GUARD": GUARD, "ITEMS": items}
     kernel = sm.Kernel(source, "test", group_size=group_size, defines=defines, primitives={"it": primitive})
@@ -144,6 +150,7 @@ def test_clustered_sorts_and_ranks(device, nth, key):
     ("key", "value", "items", "count", "group_size", "options"),
     [
         ("uint8", None, 2049, 2049, 256, {}),
+        ("uint8", None, 513, 513, 64, {}),
         ("float32", "int64", 700, 700, 16, {"descending": True}),
         ("float32", None, 600, 257, 16, {"algorithm": "radix"}),
         ("int16", "uint8", 100, 99, 33, {}),

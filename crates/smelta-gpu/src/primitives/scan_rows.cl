@@ -90,10 +90,8 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
     if (LOCAL_ID == 0 && (in_block < GROUP_SIZE - 1 || nth == 0)) publish(words, total);
 #endif
     const Value before = totals[LOCAL_ID - (LOCAL_ID > 0)];
-    UNROLL for (u32 i = 0; i < ITEMS; i++) {
-        const bool continues = first_column > 0 && (MODE != WHOLE_ROWS || first_column + i < length);
-        if (continues) own[i] = fold_combine(before, own[i]);
-    }
+    const u32 continuing = first_column == 0 ? 0 : MODE == WHOLE_ROWS ? length - first_column : ITEMS;
+    UNROLL for (u32 i = 0; i < ITEMS; i++) if (i < continuing) own[i] = fold_combine(before, own[i]);
     BARRIER();
 
 #if MODE == LOOKS_BACK
