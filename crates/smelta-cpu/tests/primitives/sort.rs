@@ -109,7 +109,7 @@ fn skewed_rows() {
         |_, _| 7,
         |_, bits| bits % 3,
         |nth, _| nth,
-        |nth, _| nth / 300,
+        |nth, _| (LENGTH as u64 - nth) / 300,
         |nth, _| !nth,
         |nth, _| nth.min(LENGTH as u64 - nth),
         |nth, _| nth % 1024,

@@ -12,6 +12,8 @@ use crate::primitives::team::{Shared, Team, nth_piece};
 
 /// The shortest row that repays an attempt.
 pub const SHORTEST: usize = 1 << 13;
+/// The keys that tell whether a row seems to be in order.
+const SAMPLES: usize = 64;
 /// The most distinct codes in one thread's part of a row.
 const MOST_CODES: usize = 256;
 /// Enough that codes seldom collide.
@@ -63,7 +65,12 @@ pub unsafe fn try_sort<K: Key>(job: &Job, team: Team, row: Range<usize>) -> bool
     let from = Shared::<K>::from(job.sort.keys).skip(start);
     let part = |nth| nth_piece(nth, row.len().div_ceil(team.size()), row.len());
     // SAFETY: the row is there.
-    let counted = team.map(team.size(), &|nth| Table::count(order, unsafe { from.slice(part(nth)) }));
+    let keys = unsafe { from.slice(0..row.len()) };
+    // A row that is in order is quicker packed, since it then isn't sorted at all.
+    if keys.iter().step_by(keys.len() / SAMPLES).is_sorted_by_key(|&key| order.code(key)) {
+        return false;
+    }
+    let counted = team.map(team.size(), &|nth| Table::count(order, &keys[part(nth)]));
     let Some(mut tables) = counted.into_iter().collect::<Option<Vec<_>>>() else { return false };
 
     let mut runs = Vec::new();
@@ -85,7 +92,7 @@ pub unsafe fn try_sort<K: Key>(job: &Job, team: Team, row: Range<usize>) -> bool
     // SAFETY: the counts give each element a place of its own in the row.
     team.each(team.size(), &|nth| unsafe {
         let (table, mut places) = (&mut *tables[nth].lock().unwrap_or_else(PoisonError::into_inner), [0; CHUNK]);
-        for (first, keys) in part(nth).step_by(CHUNK).zip(from.slice(part(nth)).chunks(CHUNK)) {
+        for (first, keys) in part(nth).step_by(CHUNK).zip(keys[part(nth)].chunks(CHUNK)) {
             let places = &mut places[..keys.len()];
             for (place, &key) in places.iter_mut().zip(keys) {
                 let next = &mut table.slots[table.find(order.code(key).into())].1;
