@@ -124,6 +124,21 @@ def test_choices(device):
     assert 0.4 < np.mean(np.asarray(rng.choice(20_000, 400, replace=False, p=skewed.tolist())) % 10 == 0) < 0.56
 
 
+@pytest.mark.many_kernels
+def test_a_few_of_many_are_the_first_different_integers(device):
+    rng, repeats = sm.random.default_rng(SEED, device=device), 0
+    for call, (count, size) in enumerate([(2**62, 3), (2**62, 0), (1600, 100), *[(112, 7)] * 20]):
+        drawn = [word * count >> 64 for word in words(2 * size, 64, call)]
+        if count > 2**32:
+            drawn = [
+                (high << 64 | low) * count >> 128
+                for high, low in np.reshape(np.array(words(2 * size, 64, call), object), (-1, 2))
+            ]
+        repeats += size == 7 and len(set(drawn[:size])) < size
+        assert rng.choice(count, size, replace=False).tolist() == list(dict.fromkeys(drawn))[:size]
+    assert repeats > 0
+
+
 def test_seeds_and_copies(device):
     def first_word(rng):
         return rng.integers(2**64, size=2, dtype=sm.uint64).tolist()[0]

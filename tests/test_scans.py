@@ -51,6 +51,14 @@ def test_running_extremes_keep_nan(device, dtype):
     assert_matches(sm.cumulative_max(x, axis=1), np.maximum.accumulate(a, 1))
 
 
+def test_a_product_that_has_reached_zero_or_infinity_stays_there(device):
+    a = np.tile(np.float32([[-4], [-4], [0.25], [4], [4]]), 600)
+    a[0, 2], a[1, 3:6], a[2, :3], a[3, 0], a[4, 550] = 0, 2.0**-70, -(2.0**70), 0, 0
+    a[3, 500] = np.inf
+    with np.errstate(all="ignore"):
+        assert_matches(sm.cumulative_prod(sm.asarray(a, device=device), axis=1), a.cumprod(1))
+
+
 def test_a_float16_sum_does_not_stall(device):
     assert sm.cumulative_sum(sm.ones(4096, dtype=sm.float16, device=device))[-1].item() == 4096
 

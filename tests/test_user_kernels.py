@@ -55,6 +55,21 @@ def test_an_array_may_be_read_and_written_or_be_empty(gpu):
     assert x.tolist() == [39] * 40
 
 
+def test_views_that_are_written_may_interleave_but_not_overlap(gpu):
+    both = sm.Kernel("KERNEL void k(GLOBAL f32* a, GLOBAL f32* b) { a[0] = 1; b[1] = 2; }", "k", group_size=1)
+    x = sm.zeros((3, 2), dtype=sm.float32, device=gpu)
+    both(x[:, 0], x[:, 1], groups=1)
+    for first, second in [(x[:], x[:]), (x, x[1]), (x[2], x[::-1, 1])]:
+        with pytest.raises(ValueError, match="same elements through two parameters"):
+            both(first, second, groups=1)
+    assert x.tolist() == [[1, 0], [0, 2], [0, 0]]
+
+
+def test_a_complex_define_is_refused():
+    with pytest.raises(TypeError, match="SHIFT is complex"):
+        axpy.variant(defines={"SHIFT": 1j})
+
+
 def test_a_loop_of_launches_copies_and_builds_nothing(gpu):
     x, y = (sm.asarray(np.ones(100, "float32"), device=gpu) for _ in range(2))
     axpy(100, 0.0, x, y, items=100)

@@ -89,6 +89,11 @@ impl PyArray {
         std::ptr::eq(self.cell(), other.cell()) && self.layout(py) == *layout
     }
 
+    /// Whether a write to it could show in `other`.
+    pub fn shares_elements(&self, py: Python, other: &Self) -> bool {
+        std::ptr::eq(self.cell(), other.cell()) && internal::overlap(&self.layout(py), &other.layout(py))
+    }
+
     pub fn check_writable(&self) -> Result<()> {
         if !self.is_writable {
             raise!(InvalidArgument, "assignment: the array is read-only; write to a copy()");

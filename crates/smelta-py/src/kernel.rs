@@ -7,7 +7,7 @@ use pyo3::types::{PyDict, PyString, PyTuple};
 use smelta::internal::{self, Input};
 use smelta::kernel::Argument;
 use smelta::{Array, Kernel};
-use smelta_core::Scalar;
+use smelta_core::{Class, Scalar};
 
 use crate::array::PyArray;
 use crate::device::{DeviceArg, or_default};
@@ -102,6 +102,7 @@ impl PyKernel {
         };
         let (py, objects) = (arguments.py(), arguments.iter().collect::<Vec<_>>());
         let writes = internal::written_arguments(&self.kernel, objects.len())?;
+        check_apart(objects.iter().zip(&writes).filter_map(|(object, writes)| writes.then_some(object)))?;
         let mut held: Vec<_> =
             objects.iter().zip(writes).map(|(object, writes)| hold(object, writes)).collect::<Result<_>>()?;
 
@@ -112,9 +113,6 @@ impl PyKernel {
             .filter_map(|(nth, held)| if let Held::Cell(cell) = held { Some((nth, *cell)) } else { None });
         let mut cells: Vec<_> = cells.collect();
         cells.sort_by_key(|&(_, cell)| std::ptr::from_ref(cell));
-        if cells.windows(2).any(|pair| std::ptr::eq(pair[0].1, pair[1].1)) {
-            raise!(InvalidArgument, "a kernel can't write to one array through two parameters");
-        }
         released(py, || {
             let mut guards: Vec<_> = held.iter().map(|_| None).collect();
             cells
@@ -137,6 +135,17 @@ impl PyKernel {
     fn __repr__(&self) -> String {
         format!("{:?}", self.kernel)
     }
+}
+
+/// Views are written through copies, so where two overlap, one's writes would be lost. Nor can a cell be locked twice.
+fn check_apart<'a, 'py: 'a>(written: impl Iterator<Item = &'a Bound<'py, PyAny>>) -> Result<()> {
+    let arrays: Vec<_> = written.filter_map(|object| object.cast::<PyArray>().ok()).collect();
+    for (nth, array) in arrays.iter().enumerate() {
+        if arrays[..nth].iter().any(|other| other.is(array) || other.get().shares_elements(array.py(), array.get())) {
+            raise!(InvalidArgument, "a kernel can't write to the same elements through two parameters");
+        }
+    }
+    Ok(())
 }
 
 fn hold<'a>(object: &'a Bound<PyAny>, is_written: bool) -> Result<Held<'a>> {
@@ -163,6 +172,9 @@ fn define(kernel: Kernel, name: &str, value: &Bound<PyAny>) -> Result<Kernel> {
             Scalar::Bool(flag) => Ok(kernel.define(name, u8::from(flag))),
             Scalar::Float(float) if !float.is_finite() => {
                 Ok(kernel.define(name, format!("as_float({:#x}u)", (float as f32).to_bits())))
+            }
+            number if number.class() == Class::Complex => {
+                raise!(DType, "the define {name} is complex, which the dialect can't write; define each part")
             }
             number => Ok(kernel.define(name, number)),
         }

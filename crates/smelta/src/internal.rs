@@ -11,6 +11,7 @@ use crate::io::{about, io_error, npy};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
+pub use crate::ops::overlap::overlap;
 pub use crate::ops::pick::gather::pick;
 pub use crate::ops::pick::scatter::{put_along_axis, scatter_add, set_picked};
 pub use crate::ops::promote::{common_type, weak_type};

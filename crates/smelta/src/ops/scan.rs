@@ -5,7 +5,7 @@ use smelta_core::{Class, DType, Reduction, Result, Shape};
 use super::axes::resolve_axis;
 use super::primitives;
 use crate::operand::Input;
-use crate::{Array, concat};
+use crate::{Array, concat, where_};
 
 /// The running folds along an axis. Each element is included in its own result.
 impl Array {
@@ -23,7 +23,7 @@ impl Array {
         cumulative(self, Reduction::Sum, axis, None, false)
     }
 
-    /// The running product. Bools and integers are multiplied in 64 bits.
+    /// The running product. Bools and integers are multiplied in 64 bits. For floats it waits for the device.
     pub fn cumulative_prod(&self, axis: isize) -> Result<Self> {
         cumulative(self, Reduction::Prod, axis, None, false)
     }
@@ -59,6 +59,9 @@ pub fn cumulative(x: &Array, op: Reduction, axis: isize, dtype: Option<DType>, i
     };
     let running = match x.size() == 0 || x.shape()[place] == 1 {
         true => x,
+        false if op == Reduction::Prod && dtype.class() >= Class::Float => {
+            float_products(&x.astype(scanned_type)?, place)?.astype(dtype)?
+        }
         false => primitives::scan(&x.astype(scanned_type)?, scanned_op, place)?.astype(dtype)?,
     };
     if !include_initial {
@@ -67,4 +70,18 @@ pub fn cumulative(x: &Array, op: Reduction, axis: isize, dtype: Option<DType>, i
     let mut shape = Shape::from_slice(running.shape());
     shape[place] = 1;
     concat([Array::full(shape, Input::Scalar(op.identity(dtype)), dtype, running.device())?, running], axis)
+}
+
+/// A product that has reached 0 or infinity stays there. But a device that multiplies in blocks may meet it with a later
+/// block's own overflow or underflow, and make NaN. From that place on only the signs and the special values matter.
+fn float_products(x: &Array, axis: usize) -> Result<Array> {
+    let running = primitives::scan(x, Reduction::Prod, axis)?;
+    if !running.isnan().any(..)?.item::<bool>()? {
+        return Ok(running);
+    }
+    let is_special = |values: &Array| !values.isfinite() | values.equal(0);
+    let specials = primitives::scan(&is_special(&running).astype(DType::Int64)?, Reduction::Sum, axis)?;
+    let (is_before, is_first) = (specials.equal(0), specials.equal(1) & is_special(&running));
+    let factors = where_(&is_before, 1, where_(is_first, &running, where_(is_special(x), x, x.sign())?)?)?;
+    where_(is_before, running, primitives::scan(&factors, Reduction::Prod, axis)?)
 }

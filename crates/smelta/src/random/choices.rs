@@ -2,10 +2,14 @@
 
 use smelta_core::{DType, Result, ShapeText, bail};
 
-use super::Generator;
+use super::{Generator, Stream};
 use crate::ops::axes::resolve_axis;
 use crate::ops::layouts::check_shape;
+use crate::ops::unique::unique;
 use crate::{Array, Order, Side, s, where_};
+
+/// With this many items for each that is chosen, drawing again after a repeat costs less than ranking them all.
+const SPARSE_RATIO: usize = 16;
 
 /// Positions in a random order, or chosen at random, as int64. [`Array::take`] turns them into elements.
 impl Generator {
@@ -36,7 +40,7 @@ impl Generator {
         })
     }
 
-    /// As [`Generator::choice`], but each is chosen from those that are left.
+    /// As [`Generator::choice`], but each is chosen from those that are left. It may wait for the device.
     pub fn choice_distinct(
         &mut self,
         count: usize,
@@ -50,6 +54,10 @@ impl Generator {
             bail!(InvalidArgument, "choice: {wanted} can't be chosen from {possible} without replacement");
         }
         self.draw("choice", shape, |stream| {
+            if chances.is_none() && wanted <= count / SPARSE_RATIO {
+                return Ok(stream.first_distinct(count, wanted)?.reshaped(shape));
+            }
+            check_shape("choice", &[count])?;
             let keys = match chances {
                 None => stream.words(&[count], DType::UInt64),
                 // The first of some exponential clocks to ring. Logarithms keep tiny chances apart from none.
@@ -71,7 +79,9 @@ impl Generator {
     /// Checked probabilities in the default float, and how many integers can be chosen.
     fn chances(&self, count: usize, shape: &[usize], probabilities: Option<&Array>) -> Result<(Option<Array>, usize)> {
         check_shape("choice", shape)?;
-        check_shape("choice", &[count])?;
+        if i64::try_from(count).is_err() {
+            bail!(InvalidArgument, "choice: {count} items are more than int64 can number");
+        }
         if count == 0 && !shape.contains(&0) {
             bail!(InvalidArgument, "choice: there is nothing to choose from");
         }
@@ -97,5 +107,22 @@ impl Generator {
             bail!(InvalidArgument, "choice: the probabilities must add up to 1, not {total}");
         }
         Ok((Some(chances), facts[2].item::<i64>()? as usize))
+    }
+}
+
+impl Stream {
+    /// The first `wanted` different integers below `count`, in the order in which they are drawn.
+    fn first_distinct(self, count: usize, wanted: usize) -> Result<Array> {
+        let mut length = wanted + wanted / 8;
+        loop {
+            check_shape("choice", &[length])?;
+            let drawn = self.up_to(count.saturating_sub(1) as u64, &[length])?.astype(DType::Int64)?;
+            let (_, [firsts, ..]) = unique(&drawn, None, false, [true, false, false])?;
+            let firsts = firsts.expect("they were asked for");
+            if firsts.size() >= wanted {
+                return drawn.take_in_range(&firsts.sort(0, Order::Ascending)?.slice(s![..wanted])?, 0);
+            }
+            length *= 2;
+        }
     }
 }

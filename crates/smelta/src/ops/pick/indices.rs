@@ -83,7 +83,7 @@ pub(super) fn fuse(all: &[Indices], strides: &[isize], starts: &mut Layout) -> R
     Ok((position.astype(dtype)?, IndexedAxis { length, stride: unit }))
 }
 
-fn greatest_common_divisor(a: isize, b: isize) -> isize {
+pub(crate) fn greatest_common_divisor(a: isize, b: isize) -> isize {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
