@@ -71,6 +71,8 @@ def test_scans_along_rows(device, length):
     shape = (tile // length + 2, length)
     integers = random(shape, "int32")
     assert_same_bits(sm.cumulative_sum(on(device, integers), axis=1, dtype=sm.int32), integers.cumsum(1, dtype="int32"))
+    narrow = random(shape, "int8")
+    assert_same_bits(sm.cumulative_min(on(device, narrow), axis=1), np.minimum.accumulate(narrow, 1))
     floats = random(shape, "float32")
     floats[-1, length // 2] = np.nan
     np.testing.assert_array_equal(sm.cumulative_max(on(device, floats), axis=1), np.maximum.accumulate(floats, 1))
