@@ -108,3 +108,16 @@ def test_a_stencil_updates_between_two_buffers(device):
         print(sm.stats().peak_bytes / host.nbytes)
     """
     assert float(run_python(code, SMELTA_DEVICE=device)) <= 2.1
+
+
+@pytest.mark.parametrize(("call", "axis"), [("sort", 1), ("sort", 0), ("argsort", 0)])
+def test_a_sort_needs_little_more_scratch_than_its_keys_and_values(device, call, axis):
+    code = f"""
+        host = np.random.default_rng(0).standard_normal((1 << 18, 4) if {axis} == 0 else (4, 1 << 18), "float32")
+        x = sm.asarray(host)
+        result = sm.{call}(x, axis={axis})
+        assert np.array_equal(result, np.{call}(host, axis={axis}, kind="stable"))
+        keys_and_values = x.nbytes + (result.nbytes if "{call}" == "argsort" else 0)
+        print((sm.stats().peak_bytes - x.nbytes - result.nbytes) / keys_and_values)
+    """
+    assert float(run_python(code, SMELTA_DEVICE=device)) <= 1.1

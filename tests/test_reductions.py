@@ -83,3 +83,9 @@ def test_the_first_of_ties_and_of_nans_wins(device):
     assert sm.argmin(sm.asarray(host, device=device)).item() == 0
     host[[70_001, 99_999]] = np.nan
     assert sm.argmin(sm.asarray(host, device=device)).item() == 70_001
+
+
+def test_a_product_with_a_zero_ignores_overflow_elsewhere(device):
+    rows = np.tile(np.arange(500, dtype="float32"), (5, 1))
+    rows[1, 7], rows[2, 7], rows[3, 7], rows[4, 0] = -7, np.inf, np.nan, 1
+    assert_matches(sm.prod(sm.asarray(rows, device=device), axis=1), rows.prod(axis=1))

@@ -224,3 +224,12 @@ def test_unique_slices(device):
 def test_mistakes_are_named(device, error, message, call):
     with pytest.raises(error, match=message):
         call(sm.ones((2, 3), dtype=sm.float32, device=device))
+
+
+def test_a_large_sort_along_a_middle_axis(device):
+    keys = np.random.default_rng(0).standard_normal((3, 30, 11_651), "float32")
+    values = np.arange(30 * 11_651, dtype="float32").reshape(30, -1)
+    got = sm.sort_by_key(sm.asarray(keys, device=device), sm.asarray(values, device=device), axis=-2)
+    order = np.argsort(keys, axis=1, kind="stable")
+    np.testing.assert_array_equal(got[0], np.take_along_axis(keys, order, 1))
+    np.testing.assert_array_equal(got[1], np.take_along_axis(values[None], order, 1))

@@ -8,6 +8,9 @@ use super::promote::common_runtime;
 use crate::Array;
 use crate::operand::Input;
 
+/// Below this, memory matters less than the launches of a second half.
+const MIN_HALVED_SIZE: usize = 1 << 20;
+
 /// The direction of a sort. NaN counts as the largest value, and −0 ties with +0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -32,17 +35,20 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn sort(&self, axis: isize, order: Order) -> Result<Self> {
-        self.as_rows("sort", axis)?.sorted_rows(order)?.rows_along(axis)
+        let [sorted] = along("sort", [self], axis, |[rows]| Ok([rows.sorted_rows(order)?]))?;
+        Ok(sorted)
     }
 
     /// The int64 positions along an axis that would sort it.
     pub fn argsort(&self, axis: isize, order: Order) -> Result<Self> {
-        let rows = self.as_rows("argsort", axis)?;
-        if rows.is_trivially_sorted() {
-            return Self::zeros(self.shape(), DType::Int64, self.device());
-        }
-        let (_, positions) = primitives::sort(&rows, order == Order::Descending, false, Carried::Positions)?;
-        positions.expect("they were asked for").rows_along(axis)
+        let [positions] = along("argsort", [self], axis, |[rows]| {
+            if rows.is_trivially_sorted() {
+                return Ok([Self::zeros(rows.shape(), DType::Int64, rows.device())?]);
+            }
+            let (_, positions) = primitives::sort(&rows, order == Order::Descending, false, Carried::Positions)?;
+            Ok([positions.expect("they were asked for")])
+        })?;
+        Ok(positions)
     }
 
     /// A view with `axis` last, if the elements have an order.
@@ -102,11 +108,47 @@ impl Array {
 /// ```
 pub fn sort_by_key(keys: &Array, values: &Array, axis: isize, order: Order) -> Result<(Array, Array)> {
     common_runtime("sort_by_key", &[Input::Array(keys), Input::Array(values)])?;
-    let rows = keys.as_rows("sort_by_key", axis)?;
     let Ok(values) = values.broadcast_to(keys.shape()) else {
         let (from, to) = (ShapeText(values.shape()), ShapeText(keys.shape()));
         bail!(Shape, "sort_by_key: values of shape {from} don't broadcast to the keys' shape {to}");
     };
-    let (keys, values) = rows.sorted_rows_with(Some(&values.moveaxis(axis, -1)?), order)?;
-    Ok((keys.rows_along(axis)?, values.rows_along(axis)?))
+    let sort = |[keys, values]: [Array; 2]| keys.sorted_rows_with(Some(&values), order).map(Into::into);
+    along("sort_by_key", [keys, &values], axis, sort).map(Into::into)
+}
+
+/// Applies a sort of rows along an axis of arrays that have one shape. The first has the keys.
+///
+/// Rows that don't lie in order are copied first. Large ones are taken in two halves, so that the copy
+/// and the sort's scratch together are no larger than the scratch of rows that need no copy.
+fn along<const N: usize>(
+    name: &str,
+    arrays: [&Array; N],
+    axis: isize,
+    sort: impl Fn([Array; N]) -> Result<[Array; N]>,
+) -> Result<[Array; N]> {
+    let keys = arrays[0];
+    let is_copied = !keys.as_rows(name, axis)?.layout().is_contiguous();
+    let sort_part = |part: &dyn Fn(&Array) -> Array| {
+        let sorted = sort(try_map(arrays, |array| part(array).moveaxis(axis, -1))?)?;
+        try_map(sorted, |rows| rows.rows_along(axis))
+    };
+    let sorted_axis = resolve_axis(name, axis, keys.ndim())?;
+    let others = keys.shape().iter().copied().zip(0..).filter(|&(extent, other)| extent > 1 && other != sorted_axis);
+    let Some((extent, cut)) = others.max().filter(|_| is_copied && keys.size() >= MIN_HALVED_SIZE) else {
+        return sort_part(&Array::clone);
+    };
+    let half = |start: usize, count: usize| {
+        sort_part(&|array| {
+            let mut layout = array.layout().clone();
+            layout.narrow(cut, start, count, 1);
+            array.with_layout(layout)
+        })
+    };
+    let (first, second) = (half(0, extent.div_ceil(2))?, half(extent.div_ceil(2), extent / 2)?);
+    try_map(std::array::from_fn(|nth| [&first[nth], &second[nth]]), |halves| crate::concat(halves, cut as isize))
+}
+
+fn try_map<T, const N: usize>(items: [T; N], make: impl Fn(T) -> Result<Array>) -> Result<[Array; N]> {
+    let arrays: Vec<_> = items.into_iter().map(make).collect::<Result<_>>()?;
+    Ok(arrays.try_into().expect("there is one for each item"))
 }
