@@ -129,6 +129,11 @@ def test_a_lone_row_that_ends_within_a_vector(device, dtype):
         check(device, formula, size, size, dtype=dtype)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_extremes_of_narrow_integers(device, dtype):
+    check(device, lambda xp, x: (xp.min(x), xp.max(x)), 96, dtype=dtype)
+
+
 def test_a_reduction_stores_its_operand_in_passing(device):
     def formula(xp, x):
         y = x * x

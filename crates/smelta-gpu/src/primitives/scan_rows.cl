@@ -65,7 +65,8 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
         const i32 last = (i32)(count - 1 - LOCAL_ID);
         UNROLL for (u32 i = 0; i < ITEMS; i++) striped[i * GROUP_SIZE] = values[min((i32)(i * GROUP_SIZE), last)];
     }
-    BARRIER();
+    // The results may replace the values.
+    GLOBAL_BARRIER();
 
     // Each work-item scans its own elements where they lie, which leaves room in the registers for more groups.
     const u32 first_column = MODE == WHOLE_ROWS ? LOCAL_ID * ITEMS % length : LOCAL_ID * ITEMS;

@@ -61,12 +61,10 @@ impl Emitter<'_> {
         let roots = || totals.iter().map(|total| total.operand).chain(stores.iter().map(|store| store.value));
         self.compute(roots(), |varies| !varies.along_row());
         for Total { op, dtype, name, .. } in totals {
-            line!(
-                self,
-                "const {0} start_{name} = {1}; {0} {name} = start_{name};",
-                c_type(*dtype),
-                literal(op.identity(*dtype), *dtype)
-            );
+            // Mesa's compiler crashes on a choice between a narrow integer and a constant, so this hides that it is one.
+            let zero = if matches!(dtype, DType::Int8 | DType::Int16) { " + (p.items == 0)" } else { "" };
+            let (c_type, start) = (c_type(*dtype), literal(op.identity(*dtype), *dtype));
+            line!(self, "const {c_type} start_{name} = {start}{zero}; {c_type} {name} = start_{name};");
             if op.finds_position() {
                 // If nothing beats the identity, every element equals it, and the first is at 0.
                 line!(self, "index_t {name}_at = 0;");
