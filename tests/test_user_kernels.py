@@ -105,6 +105,36 @@ def test_numbers_of_every_size_arrive(gpu):
     assert out.tolist() == [200, -3, 1.5, 2, 1, -7, 0.5]
 
 
+def test_the_documented_names_of_the_dialect(gpu):
+    source = """
+    INLINE u32 first_of(IN_LOCAL const u32* words) { return words[0]; }
+
+    KERNEL void names(GLOBAL i32* extremes, GLOBAL u32* out) {
+        LOCAL u32 bits[1];
+        if (LOCAL_ID == 0) bits[0] = 0;
+        BARRIER();
+        atomic_or(bits, 1u << LOCAL_ID);
+        atomic_min(extremes, (i32)GLOBAL_ID - 5);
+        atomic_max(extremes + 1, (i32)GLOBAL_ID);
+        atomic_add(extremes + 2, -1);
+        GLOBAL_BARRIER();
+        if (GLOBAL_ID > 0) return;
+        out[0] = popcount(first_of(bits));
+        out[1] = GROUP_COUNT;
+        out[2] = mul_hi(out[0], 1u << 31);
+        out[3] = round_to_half(as_float(as_uint(1.5f)));
+        UNROLL for (int i = 0; i < 2; i++) out[4] += 1;
+        DONT_UNROLL for (int i = 0; i < 3; i++) out[4] += 10;
+    #if HAS_FLOAT64
+        out[5] = (u32)as_double(as_ulong(3.0) + ((u64)1 << 52));
+    #endif
+    }"""
+    extremes, out = sm.zeros(3, dtype=sm.int32, device=gpu), sm.zeros(6, dtype=sm.uint32, device=gpu)
+    sm.Kernel(source, "names", group_size=8)(extremes, out, groups=3)
+    assert extremes.tolist() == [-5, 23, -24]
+    assert out.tolist() == [8, 3, 4, 0x3E00, 32, 6 if supports(gpu, "float64") else 0]
+
+
 def test_mistakes_are_caught_before_the_launch(gpu):
     x, y = sm.ones(4, dtype=sm.float32, device=gpu), sm.zeros(4, dtype=sm.float32, device=gpu)
     too_large = axpy.variant(group_size=device_info(gpu)["max_group_size"] + 1)
