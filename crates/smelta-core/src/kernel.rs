@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use crate::{Bits, Instr, Program, Shape, Strides};
+use crate::{Bits, Instr, Layout, Program, Shape, Strides};
 
 /// Runs a [`Program`] at every index of `extents`. The axes from `row_start` on form the *row*,
 /// which reductions fold; those before are *outer*. Without reductions there is no row. No extent is 0.
@@ -39,6 +39,13 @@ pub struct Access {
     /// The step along an axis that the program has unrolled. In a [`Split`](crate::Split), the
     /// step of a partial result from one part to the next.
     pub inner_stride: isize,
+}
+
+impl Access {
+    /// Reaches a buffer from its start, in the row-major order of `extents`.
+    pub fn in_order(buffer: usize, extents: &[usize]) -> Self {
+        Self { buffer: Some(buffer), offset: 0, strides: Layout::contiguous(extents).strides, inner_stride: 0 }
+    }
 }
 
 /// How often a value changes.

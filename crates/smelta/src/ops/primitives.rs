@@ -152,15 +152,20 @@ impl Array {
         if Arc::ptr_eq(&self.node, &target.node) && self.is_part_of_node() { self.stored_copy() } else { self.stored() }
     }
 
-    fn is_part_of_node(&self) -> bool {
+    pub(super) fn is_part_of_node(&self) -> bool {
         self.layout().footprint() < self.node.layout.size()
+    }
+
+    /// The array with each axis along which it is broadcast cut to length 1.
+    pub(super) fn without_repeats(&self) -> Self {
+        let mut distinct = self.layout().clone();
+        distinct.shape = self.layout().axes().map(|(extent, stride)| if stride == 0 { 1 } else { extent }).collect();
+        self.with_layout(distinct)
     }
 
     /// What broadcasting repeats is stored once.
     fn stored_copy(&self) -> Result<Self> {
-        let mut distinct = self.layout().clone();
-        distinct.shape = self.layout().axes().map(|(extent, stride)| if stride == 0 { 1 } else { extent }).collect();
-        let copy = self.with_layout(distinct).copied();
+        let copy = self.without_repeats().copied();
         copy.eval()?;
         copy.broadcast_to(self.shape())
     }

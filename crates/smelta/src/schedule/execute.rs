@@ -10,7 +10,7 @@ use tracing::Level;
 
 use super::Reason;
 use super::explain::StepText;
-use super::lower::Step;
+use super::lower::{Step, Work};
 use crate::graph::watch::Gate;
 use crate::graph::{Node, Recipe, ownership};
 use crate::runtime::Runtime;
@@ -24,9 +24,11 @@ type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
 pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const Node, Arc<Buffer>)>) -> Result<()> {
     let mut unfinished: Unfinished = begun.into_iter().collect();
-    let is_one_launch = matches!(&steps[..], [only] if only.kernel.row_start == only.kernel.extents.len());
+    let kernels =
+        steps.iter().filter_map(|step| if let Work::Kernel(kernel) = &step.work { Some(kernel) } else { None });
+    let is_one_launch = steps.len() == 1 && kernels.clone().all(|only| only.row_start == only.extents.len());
     if !is_one_launch {
-        runtime.backend.prepare(&steps.iter().map(|step| &step.kernel).collect::<SmallVec<[_; 8]>>());
+        runtime.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
     }
     for step in steps {
         for written in step.outputs.iter().filter(|written| written.is_complete && written.reason != Reason::Requested)
@@ -67,7 +69,12 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
     let buffers: SmallVec<[&Buffer; 8]> = inputs.chain(&outputs).map(Arc::as_ref).collect();
     // SAFETY: every access is a view of its node, whose buffer has that node's type and size. No other
     // thread can reach an output: it is new, or a donor's, or the caller of `store_into` vouched for it.
-    unsafe { runtime.backend.run(&step.kernel, &buffers)? };
+    unsafe {
+        match &step.work {
+            Work::Kernel(kernel) => runtime.backend.run(kernel, &buffers)?,
+            Work::Product(product) => runtime.backend.multiply(product, &buffers)?,
+        }
+    }
     drop(buffers);
     // A donor must be dead, and not just doomed, before any pending node can be revived.
     let _closed = donors.closed.take();
@@ -96,7 +103,7 @@ struct Donors<'a, 'gate> {
 
 impl Donors<'_, '_> {
     fn take_for(&mut self, output: usize) -> Option<Arc<Buffer>> {
-        let Step { kernel, inputs, outputs } = self.step;
+        let Step { work: Work::Kernel(kernel), inputs, outputs } = self.step else { return None };
         let node = &outputs[output].node;
         if node.bytes() < MIN_REUSED_BYTES || kernel.row_start < kernel.extents.len() {
             return None;

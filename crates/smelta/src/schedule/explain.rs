@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smelta_core::{Access, Instr, ShapeText};
 
-use super::lower::Step;
+use super::lower::{Step, Work};
 use super::{Reason, steps};
 use crate::graph::Node;
 
@@ -33,8 +33,9 @@ pub(super) struct StepText<'a>(pub &'a Step);
 
 impl fmt::Display for StepText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Step { kernel, inputs, outputs } = self.0;
-        let mut operations: Vec<(&str, usize)> = Vec::new();
+        let Step { work, inputs, outputs } = self.0;
+        let kernel = work.kernel();
+        let mut operations = if let Work::Product(_) = work { vec![("matmul", 1)] } else { Vec::new() };
         let mut unrolled = vec![1; kernel.accesses.len()];
         for value in &kernel.program.values {
             let name = match value.instr {
@@ -59,8 +60,11 @@ impl fmt::Display for StepText<'_> {
             let reached = |(access, unrolled): (&Access, &usize)| {
                 if access.buffer == Some(buffer) { kernel.footprint(access) * unrolled } else { 0 }
             };
-            kernel.accesses.iter().zip(&unrolled).map(reached).sum::<usize>().min(node.layout.size())
-                * node.dtype.size()
+            let mut elements: usize = kernel.accesses.iter().zip(&unrolled).map(reached).sum();
+            if let Work::Product(product) = work {
+                elements += reached((&product.left, &product.depth)) + reached((&product.right, &product.depth));
+            }
+            elements.min(node.layout.size()) * node.dtype.size()
         };
         let read: usize = inputs.iter().enumerate().map(|(nth, node)| bytes(nth, node)).sum();
         let written: usize = outputs.iter().enumerate().map(|(nth, w)| bytes(inputs.len() + nth, &w.node)).sum();
@@ -68,6 +72,9 @@ impl fmt::Display for StepText<'_> {
         write!(f, "{operations} over {}", ShapeText(&kernel.extents[..kernel.row_start]))?;
         if kernel.row_start < kernel.extents.len() {
             write!(f, " in rows of {}", ShapeText(&kernel.extents[kernel.row_start..]))?;
+        }
+        if let Work::Product(product) = work {
+            write!(f, " with a depth of {}", product.depth)?;
         }
         write!(f, "; reads {}, writes {}", Count(read, "byte"), Count(written, "byte"))
     }

@@ -1,6 +1,6 @@
 //! The thresholds of every cut, as pure functions of numbers and a device's description.
 
-use smelta_core::DeviceInfo;
+use smelta_core::{DeviceInfo, Kernel};
 
 /// The longest chain of pending operations. It bounds compile time, and a loop's cuts all give the same kernel.
 pub(crate) const MAX_DEPTH: u32 = 256;
@@ -94,6 +94,13 @@ impl Target<'_> {
     pub fn can_spare(&self, bytes: usize, outgrows_inputs: bool) -> bool {
         !self.is_frugal && (!outgrows_inputs || bytes <= (self.memory_limit / 4).min(self.device.max_buffer))
     }
+}
+
+/// Whether a kernel's arguments leave room for those of a matrix product, and for a store of it.
+pub(crate) fn fits_epilogue(kernel: &Kernel, device: &DeviceInfo) -> bool {
+    let scalar_bytes = size_of_val(&kernel.scalars[..]);
+    let budget = Budget { accesses: kernel.accesses.len() + 4, scalar_bytes, ..Budget::default() };
+    budget.argument_bytes(kernel.extents.len() + 1) <= device.max_argument_bytes
 }
 
 /// Whether a value of `size` elements is mostly a broadcast of inputs with `source` elements.

@@ -3,22 +3,40 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Program, Store};
+use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Product, Program, Store};
 
 use super::Reason;
 use super::domain::members;
 use super::order::run_order;
-use super::plan::{Draft, How, Operand, Plan};
+use super::plan::{Draft, How, Operand, Output, Plan};
 use super::snapshot::Graph;
 use crate::graph::{Action, Node};
 
 /// A kernel whose buffers are those of its inputs followed by those of its outputs.
 pub(super) struct Step<Name = Arc<Node>> {
-    pub kernel: Kernel,
+    pub work: Work,
     pub inputs: Vec<Name>,
     pub outputs: Vec<Written<Name>>,
 }
 
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant)]
+pub(super) enum Work {
+    Kernel(Kernel),
+    Product(Box<Product>),
+}
+
+impl Work {
+    /// The kernel, or the product's epilogue.
+    pub fn kernel(&self) -> &Kernel {
+        match self {
+            Self::Kernel(kernel) => kernel,
+            Self::Product(product) => &product.epilogue,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Written<Name> {
     pub node: Name,
     pub reason: Reason,
@@ -32,12 +50,16 @@ pub(super) type Outline = Step<usize>;
 
 impl Outline {
     pub fn bind(&self, graph: &Graph) -> Step {
-        let mut kernel = self.kernel.clone();
+        let mut work = self.work.clone();
+        let kernel = match &mut work {
+            Work::Kernel(kernel) => kernel,
+            Work::Product(product) => &mut product.epilogue,
+        };
         kernel.scalars.iter_mut().for_each(|bits| *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits);
         let node = |item: usize| graph.items[item].node.clone();
         let written = |&Written { node: item, reason, is_complete }| Written { node: node(item), reason, is_complete };
         Step {
-            kernel,
+            work,
             inputs: self.inputs.iter().copied().map(node).collect(),
             outputs: self.outputs.iter().map(written).collect(),
         }
@@ -49,12 +71,25 @@ pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Outline> {
     let mut values = vec![None; plan.uses.len()];
     let mut written_later = vec![false; graph.items.len()];
     let lower_draft = |draft: &Draft| {
+        if draft.is_product {
+            return lower_product(graph, &draft.outputs[0]);
+        }
         let lowering = Lowering::new(graph, plan, draft, &mut values);
         lowering.finish(draft, &mut written_later)
     };
     let mut steps: Vec<_> = drafts.rev().map(lower_draft).collect();
     steps.reverse();
     steps
+}
+
+fn lower_product(graph: &Graph, &Output { item, reason, .. }: &Output) -> Outline {
+    let [(left, left_layout), (right, right_layout)] =
+        [0, 1].map(|nth| graph.operand(&graph.edges(item)[nth]).expect("a factor is an array"));
+    let inputs = if left == right { vec![left] } else { vec![left, right] };
+    let buffers = [0, inputs.len() - 1, inputs.len()];
+    let product = Product::new(graph.items[item].node.dtype, left_layout, right_layout, buffers);
+    let outputs = vec![Written { node: item, reason, is_complete: true }];
+    Step { work: Work::Product(product.into()), inputs, outputs }
 }
 
 /// Consecutive values, one for each index of an unrolled axis, or one for them all.
@@ -124,7 +159,7 @@ impl<'a> Lowering<'a> {
             kernel.row_start = kernel.extents.len();
         }
         kernel.normalize();
-        Step { kernel, inputs: self.inputs.into_vec(), outputs }
+        Step { work: Work::Kernel(kernel), inputs: self.inputs.into_vec(), outputs }
     }
 
     fn compute(&mut self, used: usize) -> Values {

@@ -20,6 +20,8 @@ pub(crate) enum Reason {
     OtherAxes,
     Reshape,
     Assembled,
+    Factor,
+    Product,
     Unfused,
 }
 
@@ -41,6 +43,8 @@ impl fmt::Display for Reason {
             Self::OtherAxes => "its reduction runs over other axes than its consumer's",
             Self::Reshape => "it is read through a reshape that strides can't follow",
             Self::Assembled => "it is assembled from pieces",
+            Self::Factor => "it is a factor of a matrix product, which reads it many times",
+            Self::Product => "it is a matrix product, which only one element-wise kernel can join",
             Self::Unfused => "SMELTA_FUSE=0",
         })
     }

@@ -240,7 +240,7 @@ impl Graph {
                 }
             }
             Some(Action::Copy | Action::Iota) => self.summarize_operands(index, size),
-            Some(Action::Assemble(_)) | None => Summary::default(),
+            Some(Action::Assemble(_) | Action::Product) | None => Summary::default(),
         }
     }
 
@@ -258,7 +258,9 @@ impl Graph {
             let each = match operand.action {
                 // What is costly beneath a broadcast gets stored, so it counts as a small load.
                 _ if footprint < size => Summary { source: footprint, length: 1, ..Summary::default() },
-                None | Some(Action::Assemble(_)) => Summary { source: size, length: 1, reads: 1, ..Summary::default() },
+                None | Some(Action::Assemble(_) | Action::Product) => {
+                    Summary { source: size, length: 1, reads: 1, ..Summary::default() }
+                }
                 Some(_) => operand.summary,
             };
             total.cost = total.cost.saturating_add(each.cost);

@@ -34,6 +34,9 @@ impl Planner<'_> {
     pub(super) fn inline(&mut self, used: usize, role: Role) -> Result<(), Reason> {
         let graph = self.graph;
         let this = self.plan.uses[used];
+        if self.plan.drafts[this.draft].is_product {
+            return Err(Reason::Factor);
+        }
         let (entry, shape) = match graph.items[this.item].action {
             Some(Action::Reduce { op, axes }) => {
                 (self.enter_reduction(this, op, axes.into())?, &graph.folded(this.item).1.shape[..])

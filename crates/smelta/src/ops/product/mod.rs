@@ -1,0 +1,3 @@
+//! Products of matrices, vectors and tensors.
+
+mod matmul;
