@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use smelta::Device;
 use smelta::internal::{device_info, devices_of};
-use smelta_core::{Api, Unavailable};
+use smelta_core::{Api, DeviceInfo, Unavailable};
 
 use crate::Failure;
 use crate::units::bytes;
@@ -47,17 +47,28 @@ fn describe(device: &Device, is_default: bool, out: &mut impl Write) -> io::Resu
     let sharing = if info.unified_memory { ", shared with the host" } else { "" };
     let fields = [
         ("kind", if info.is_gpu { "GPU" } else { "CPU" }.into()),
+        ("vendor", info.vendor.name().into()),
+        ("architecture", architecture(info).unwrap_or("unknown").into()),
         ("driver", info.driver.clone()),
         ("compute units", info.compute_units.to_string()),
         ("memory", size(info.memory) + sharing),
         ("largest buffer", size(info.max_buffer)),
         ("largest group", info.max_group_size.to_string()),
+        ("along one axis", info.max_axis_size.to_string()),
+        (
+            "SIMD width",
+            info.simd_width().to_string() + if info.reported_simd_width.is_some() { "" } else { ", assumed" },
+        ),
         ("local memory", size(info.local_memory)),
         ("kernel arguments", size(info.max_argument_bytes)),
         ("float64", yes_or_no(info.float64)),
         ("exact division", yes_or_no(info.exact_division)),
     ];
     write_fields(&fields, out)
+}
+
+fn architecture(info: &DeviceInfo) -> Option<&str> {
+    Some(info.architecture.as_str()).filter(|name| !name.is_empty())
 }
 
 fn write_fields(fields: &[(&str, String)], out: &mut impl Write) -> io::Result<()> {
@@ -73,6 +84,8 @@ fn device_json(device: &Device, is_default: bool) -> Value {
         "backend": info.api.to_string(),
         "name": info.name,
         "default": is_default,
+        "vendor": info.vendor.name(),
+        "architecture": architecture(info),
         "driver": info.driver,
         "gpu": info.is_gpu,
         "compute_units": info.compute_units,
@@ -80,6 +93,9 @@ fn device_json(device: &Device, is_default: bool) -> Value {
         "unified_memory": info.unified_memory,
         "max_buffer_bytes": info.max_buffer,
         "max_group_size": kernel_limit(info.max_group_size),
+        "max_axis_size": kernel_limit(info.max_axis_size),
+        "simd_width": kernel_limit(info.simd_width()),
+        "reported_simd_width": info.reported_simd_width,
         "local_memory_bytes": kernel_limit(info.local_memory),
         "max_argument_bytes": kernel_limit(info.max_argument_bytes),
         "float64": info.float64,

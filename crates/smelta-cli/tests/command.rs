@@ -35,6 +35,7 @@ fn both_lists_have_every_device_and_explain_every_empty_back_end() {
         assert_eq!(listed["id"], device.to_string());
         assert_eq!(listed["default"], listed["id"] == report["default"]);
         assert!(listed["memory_bytes"].as_u64() > Some(0));
+        assert_eq!(listed["simd_width"].as_u64() > Some(0), device != Device::cpu());
         assert!(text.contains(&format!("{device}  {}", device.name())), "{text}");
     }
     assert_eq!(text.matches("(default)").count(), 1);

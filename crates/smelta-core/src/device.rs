@@ -23,6 +23,49 @@ impl fmt::Display for Api {
     }
 }
 
+/// Who made a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Vendor {
+    Nvidia,
+    Amd,
+    Intel,
+    Arm,
+    Apple,
+    Qualcomm,
+    Other,
+}
+
+impl Vendor {
+    /// The vendor that a driver's or a processor's own words name.
+    pub fn from_description(text: &str) -> Self {
+        let text = text.to_ascii_lowercase().replace("advanced micro devices", "amd");
+        let vendor_of = |word| match word {
+            "nvidia" => Some(Self::Nvidia),
+            "amd" | "authenticamd" => Some(Self::Amd),
+            "intel" | "genuineintel" => Some(Self::Intel),
+            "arm" => Some(Self::Arm),
+            "apple" => Some(Self::Apple),
+            "qualcomm" => Some(Self::Qualcomm),
+            _ => None,
+        };
+        text.split(|c: char| !c.is_ascii_alphanumeric()).find_map(vendor_of).unwrap_or(Self::Other)
+    }
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nvidia => "nvidia",
+            Self::Amd => "amd",
+            Self::Intel => "intel",
+            Self::Arm => "arm",
+            Self::Apple => "apple",
+            Self::Qualcomm => "qualcomm",
+            Self::Other => "other",
+        }
+    }
+}
+
 /// How the work-items of a sub-group exchange registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shuffle {
@@ -45,6 +88,10 @@ pub struct DeviceInfo {
     pub index: usize,
     /// The product name.
     pub name: String,
+    /// Who made it.
+    pub vendor: Vendor,
+    /// Such as `sm_90` or `gfx1100`, or empty if it is unknown.
+    pub architecture: String,
     /// The versions of the driver and the compiler.
     pub driver: String,
     /// False for the host's processor, however it is reached.
@@ -57,8 +104,12 @@ pub struct DeviceInfo {
     pub memory: usize,
     /// The most bytes in one buffer.
     pub max_buffer: usize,
-    /// The most work-items in a one-dimensional group.
+    /// The most work-items in a group of any shape. A launch must keep to [`largest_group`](Self::largest_group).
     pub max_group_size: usize,
+    /// The most work-items along a group's first axis, the only one that launches use.
+    pub max_axis_size: usize,
+    /// The work-items that run in lockstep, if it says. See [`simd_width`](Self::simd_width).
+    pub reported_simd_width: Option<usize>,
     /// Bytes of local memory that a group may use.
     pub local_memory: usize,
     /// The most bytes of arguments to one kernel.
@@ -82,26 +133,20 @@ impl DeviceInfo {
         }
     }
 
-    /// A middling GPU that doesn't exist, for tests of policies to vary.
-    pub fn made_up() -> Self {
-        Self {
-            api: Api::OpenCl,
-            index: 0,
-            name: "Made-up GPU".into(),
-            driver: String::new(),
-            is_gpu: true,
-            unified_memory: false,
-            compute_units: 32,
-            memory: 8 << 30,
-            max_buffer: 2 << 30,
-            max_group_size: 1024,
-            local_memory: 48 << 10,
-            max_argument_bytes: 4096,
-            float64: true,
-            exact_division: true,
-            shuffle: Shuffle::None,
-            groups_make_progress: false,
-        }
+    /// The most work-items in a launch's group, which has one axis.
+    pub fn largest_group(&self) -> usize {
+        self.max_group_size.min(self.max_axis_size)
+    }
+
+    /// The work-items that run in lockstep: what the device reports, or else what is usual for its vendor.
+    pub fn simd_width(&self) -> usize {
+        self.reported_simd_width.unwrap_or(match self.vendor {
+            _ if !self.is_gpu => 8,
+            // RDNA's wavefronts have 32, and a multiple of GCN's 64 suits both.
+            Vendor::Amd | Vendor::Qualcomm => 64,
+            Vendor::Intel | Vendor::Arm => 16,
+            Vendor::Nvidia | Vendor::Apple | Vendor::Other => 32,
+        })
     }
 }
 
@@ -112,4 +157,33 @@ pub struct Unavailable {
     pub reason: String,
     /// What to install or change.
     pub remedy: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vendors_are_known_by_whole_words() {
+        for (text, vendor) in [
+            ("NVIDIA Corporation", Vendor::Nvidia),
+            ("Advanced Micro Devices, Inc.", Vendor::Amd),
+            ("AuthenticAMD", Vendor::Amd),
+            ("Intel(R) Corporation", Vendor::Intel),
+            ("GenuineIntel", Vendor::Intel),
+            ("ARM", Vendor::Arm),
+            ("QUALCOMM", Vendor::Qualcomm),
+            ("Mesa/X.org", Vendor::Other),
+            ("Charm Intelligence", Vendor::Other),
+        ] {
+            assert_eq!(Vendor::from_description(text), vendor, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_simd_width_is_the_devices_own_or_else_its_vendors() {
+        let silent = |device| DeviceInfo { reported_simd_width: None, ..device };
+        assert_eq!(DeviceInfo::made_up_amd().simd_width(), 32);
+        assert_eq!(DeviceInfo::made_up_kinds().map(|device| silent(device).simd_width()), [32, 32, 64, 16, 16, 8]);
+    }
 }

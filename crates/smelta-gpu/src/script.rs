@@ -88,7 +88,7 @@ impl Gpu {
         &self,
         write: impl Fn(&mut Script) -> [Option<Place>; N],
     ) -> Result<[Option<Buffer>; N]> {
-        let mut group_limit = self.info().max_group_size;
+        let mut group_limit = self.info().largest_group();
         loop {
             let mut script = Script::new(self.info(), group_limit);
             let results = write(&mut script);

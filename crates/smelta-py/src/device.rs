@@ -127,7 +127,7 @@ fn _device_info(py: Python, device: DeviceArg) -> PyResult<Bound<PyDict>> {
     fields.set_item("sub_groups", info.shuffle != smelta_core::Shuffle::None)?;
     fields.set_item("memory", info.memory)?;
     fields.set_item("max_buffer", info.max_buffer)?;
-    fields.set_item("max_group_size", info.max_group_size)?;
+    fields.set_item("max_group_size", info.largest_group())?;
     fields.set_item("max_argument_bytes", info.max_argument_bytes)?;
     Ok(fields)
 }

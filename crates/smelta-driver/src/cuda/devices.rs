@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
-use smelta_core::{Api, DeviceInfo, Result, Shuffle, Unavailable};
+use smelta_core::{Api, DeviceInfo, Result, Shuffle, Unavailable, Vendor};
 
 use super::call;
 use super::nvrtc::{self, Compiler};
@@ -47,7 +47,7 @@ fn list() -> Result<Vec<Device>, Unavailable> {
             continue;
         };
         let driver = format!("CUDA {major}.{minor}, {compiler}");
-        let info = describe(handle, devices.len(), driver).map_err(broken)?;
+        let info = describe(handle, devices.len(), architecture, driver).map_err(broken)?;
         devices.push(Device { handle, compiler, info });
     }
     if devices.is_empty() { Err(why_none) } else { Ok(devices) }
@@ -84,7 +84,7 @@ fn identify(ordinal: i32) -> Result<(CUdevice, u32)> {
     Ok((handle, (major * 10 + minor) as u32))
 }
 
-fn describe(device: CUdevice, index: usize, driver: String) -> Result<DeviceInfo> {
+fn describe(device: CUdevice, index: usize, architecture: u32, driver: String) -> Result<DeviceInfo> {
     let mut name = [0_u8; 256];
     let mut memory = 0;
     // SAFETY: the driver is initialised, and is told a length that leaves the name its last NUL.
@@ -96,6 +96,8 @@ fn describe(device: CUdevice, index: usize, driver: String) -> Result<DeviceInfo
         api: Api::Cuda,
         index,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+        vendor: Vendor::Nvidia,
+        architecture: format!("sm_{architecture}"),
         driver,
         is_gpu: true,
         unified_memory: attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0,
@@ -103,6 +105,8 @@ fn describe(device: CUdevice, index: usize, driver: String) -> Result<DeviceInfo
         memory,
         max_buffer: memory,
         max_group_size: attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        max_axis_size: attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+        reported_simd_width: Some(attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?),
         local_memory: attribute(device, Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
         max_argument_bytes: 4096,
         float64: true,

@@ -7,11 +7,12 @@ use opencl3::device::{
 };
 use opencl3::error_codes::ClError;
 use opencl3::platform::{Platform, get_platforms};
-use smelta_core::{Api, DeviceInfo, Shuffle, Unavailable};
+use smelta_core::{Api, DeviceInfo, Shuffle, Unavailable, Vendor};
 
 use crate::unavailable;
 
 const INSTALL_DRIVER: &str = "install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run OpenCL on the CPU";
+const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 
 pub(super) struct Device {
     pub handle: Handle,
@@ -80,11 +81,13 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
     };
     let kind = device.dev_type()?;
     let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
-    let first_axis = device.max_work_item_sizes()?.first().copied().unwrap_or(1);
+    let name = device.name()?.trim().to_owned();
     Ok(Some(DeviceInfo {
         api: Api::OpenCl,
         index,
-        name: device.name()?.trim().to_owned(),
+        vendor: Vendor::from_description(&device.vendor().unwrap_or_default()),
+        architecture: nvidia_architecture(device, has).or_else(|| amd_architecture(&name)).unwrap_or_default(),
+        name,
         driver: format!("{platform_name} {}, {}", device.driver_version()?.trim(), platform.version()?.trim()),
         // A simulator claims every type at once.
         is_gpu: kind & CL_DEVICE_TYPE_GPU != 0 && kind & CL_DEVICE_TYPE_CPU == 0,
@@ -93,7 +96,9 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
         compute_units: device.max_compute_units()? as usize,
         memory: size(device.global_mem_size()?),
         max_buffer: size(device.max_mem_alloc_size()?),
-        max_group_size: device.max_work_group_size()?.min(first_axis),
+        max_group_size: device.max_work_group_size()?,
+        max_axis_size: device.max_work_item_sizes()?.first().copied().unwrap_or(1),
+        reported_simd_width: simd_width(device, has),
         local_memory: size(device.local_mem_size()?),
         max_argument_bytes: device.max_parameter_size()?,
         float64: has("cl_khr_fp64"),
@@ -102,4 +107,47 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
         // OpenCL promises nothing of the kind, and Apple's and Arm's GPUs are known to hang.
         groups_make_progress: shuffle == Shuffle::Ptx,
     }))
+}
+
+fn nvidia_architecture(device: Handle, has: impl Fn(&str) -> bool) -> Option<String> {
+    let major = has("cl_nv_device_attribute_query").then(|| device.compute_capability_major_nv().ok())??;
+    Some(format!("sm_{major}{}", device.compute_capability_minor_nv().ok()?))
+}
+
+/// AMD's runtimes name a device by its architecture and features, and Mesa may add the architecture in brackets.
+fn amd_architecture(name: &str) -> Option<String> {
+    let is_number = |text: &str| text.len() >= 3 && text.chars().all(|digit| digit.is_ascii_hexdigit());
+    let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
+    words.find(|word| word.strip_prefix("gfx").is_some_and(is_number)).map(String::from)
+}
+
+fn simd_width(device: Handle, has: impl Fn(&str) -> bool) -> Option<usize> {
+    let width = if has("cl_nv_device_attribute_query") {
+        device.wrap_size_nv().ok().map(|width| width as usize)
+    } else if has("cl_amd_device_attribute_query") {
+        device.wavefront_width_amd().ok().map(|width| width as usize)
+    } else if has("cl_intel_required_subgroup_size") {
+        // The compiler picks one for each kernel, and a multiple of the widest suits them all.
+        let sizes = device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
+        sizes.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes)).max()
+    } else {
+        None
+    };
+    // Before OpenCL 3.0 this query fails.
+    width.or_else(|| device.preferred_work_group_size_multiple().ok()).filter(|&width| width > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn amds_architecture_is_found_in_a_name() {
+        for (name, architecture) in [
+            ("gfx1100", Some("gfx1100")),
+            ("gfx90a:sramecc+:xnack-", Some("gfx90a")),
+            ("AMD Radeon Graphics (radeonsi, gfx1151, LLVM 19.1.7)", Some("gfx1151")),
+            ("Intel(R) Gen9 gfx", None),
+        ] {
+            assert_eq!(super::amd_architecture(name).as_deref(), architecture);
+        }
+    }
 }

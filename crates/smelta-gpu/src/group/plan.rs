@@ -89,11 +89,11 @@ impl Request {
 
     fn check(&self, group_size: usize, device: &DeviceInfo) -> Result<()> {
         let (name, id, dtype, items) = (self.name(), device.id(), self.dtype, self.items);
-        if !(1..=device.max_group_size).contains(&group_size) {
+        if !(1..=device.largest_group()).contains(&group_size) {
             bail!(
                 InvalidArgument,
                 "{name}: a group on {id} has 1 to {} work-items, not {group_size}",
-                device.max_group_size
+                device.largest_group()
             );
         }
         if let Some(double) =
