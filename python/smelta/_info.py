@@ -17,7 +17,7 @@ class Info:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": _MAX_RANK}
 
     def default_device(self) -> Device:
-        """The device that `SMELTA_DEVICE` names, or else the best GPU that has float64, or else the CPU."""
+        """That of the innermost `with device:`, or of `SMELTA_DEVICE`, or the best GPU with float64, or the CPU."""
         return Device()
 
     def devices(self) -> tuple[Device, ...]:

@@ -2,16 +2,19 @@
 
 use std::path::PathBuf;
 
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyType};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use smelta::{Device, internal};
 
 use crate::error::{Result, raise};
 use crate::gil::released;
 
-/// Where arrays live and kernels run. `str(device)` is its name: `cpu`, `cuda:N` or `opencl:N`.
+/// Where arrays live and kernels run. `str(device)` is its id, which it equals: `cpu`, `cuda:N` or `opencl:N`.
 ///
-/// `Device()` is the default device. A device equals its name.
+/// `Device()` is the default device, and `Device("gpu")` the best GPU. A name may also be an id, `gpu:N`, or part of
+/// a product name, such as `H100`. Within `with device:` it is the default, for this thread or asyncio task.
 #[pyclass(frozen, name = "Device", module = "smelta")]
 pub struct PyDevice(pub Device);
 
@@ -21,6 +24,30 @@ impl PyDevice {
     #[pyo3(signature = (name=None, /))]
     fn new(py: Python, name: Option<DeviceArg>) -> Result<Self> {
         or_default(py, name).map(Self)
+    }
+
+    /// The product name, such as `NVIDIA H100 80GB HBM3`.
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    /// Whether it is a GPU. The host's processor isn't, even through OpenCL.
+    #[getter]
+    fn is_gpu(&self) -> bool {
+        self.0.is_gpu()
+    }
+
+    fn __enter__(slf: Bound<Self>) -> PyResult<Bound<Self>> {
+        let py = slf.py();
+        scopes(py)?.call_method1(intern!(py, "set"), ((&slf, innermost_scope(py)?),))?;
+        Ok(slf)
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, py: Python, _exception: &Bound<PyTuple>) -> PyResult<()> {
+        scopes(py)?.call_method1(intern!(py, "set"), (innermost_scope(py)?.map(|(_, outer)| outer),))?;
+        Ok(())
     }
 
     fn __str__(&self) -> String {
@@ -58,16 +85,32 @@ impl FromPyObject<'_, '_> for DeviceArg {
             return Ok(Self(device.get().0.clone()));
         }
         let Ok(name) = object.extract::<&str>() else {
-            raise!(DType, "a device must be a Device or its name, not {}", object.get_type().name()?);
+            let found = object.get_type().name()?;
+            raise!(DType, "a device must be a Device, or a name such as \"cpu\" or \"gpu:0\", not {found}");
         };
         Ok(Self(released(object.py(), || Device::new(name).map_err(crate::error::Error::from))?))
     }
 }
 
+/// The context variable that holds the open `with` blocks: `None`, or the innermost one's device and those around it.
+/// They aren't kept in the device, which threads and tasks may share.
+fn scopes(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static SCOPES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let create = || py.import("contextvars")?.call_method1("ContextVar", ("smelta.device",)).map(Bound::unbind);
+    Ok(SCOPES.get_or_try_init(py, create)?.bind(py))
+}
+
+fn innermost_scope(py: Python<'_>) -> PyResult<Option<(Bound<'_, PyDevice>, Bound<'_, PyAny>)>> {
+    scopes(py)?.call_method1(intern!(py, "get"), (py.None(),))?.extract()
+}
+
 /// The device asked for, or else the default one.
 pub fn or_default(py: Python, device: Option<DeviceArg>) -> Result<Device> {
-    match device {
-        Some(device) => Ok(device.0),
+    if let Some(DeviceArg(device)) = device {
+        return Ok(device);
+    }
+    match innermost_scope(py)? {
+        Some((device, _)) => Ok(device.get().0.clone()),
         None => Ok(released(py, Device::try_default)?),
     }
 }

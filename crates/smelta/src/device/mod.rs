@@ -1,4 +1,6 @@
-//! Finding and choosing devices.
+//! Finding and opening devices.
+
+mod choice;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -6,7 +8,7 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Api, DType, DeviceInfo, Error, Result, Unavailable, bail, error};
+use smelta_core::{Api, DType, DeviceInfo, Error, Result, Unavailable, bail};
 use smelta_cpu::Cpu;
 
 use crate::runtime::Runtime;
@@ -45,22 +47,6 @@ pub struct Stats {
 }
 
 impl Device {
-    /// The device with this name: `cpu`, `cuda:N` or `opencl:N`. Without a number, `N` is 0.
-    pub fn new(name: &str) -> Result<Self> {
-        let (api, index) = name.split_once(':').unwrap_or((name, "0"));
-        let api = APIS.into_iter().find(|known| known.to_string().eq_ignore_ascii_case(api));
-        let (Some(api), Ok(index)) = (api, index.parse::<usize>()) else {
-            bail!(Device, "unknown device {name:?}: devices are named cpu, cuda:N and opencl:N");
-        };
-        let devices = Self::of_api(api).map_err(|Unavailable { reason, remedy }| {
-            error!(Device, "there is no device {name}: {reason}; {remedy}")
-        })?;
-        devices.get(index).cloned().ok_or_else(|| {
-            let names: Vec<_> = devices.iter().map(Self::to_string).collect();
-            error!(Device, "there is no device {name}: that back end has only {}", names.join(", "))
-        })
-    }
-
     /// The native CPU back end, which is always there.
     pub fn cpu() -> Self {
         Self::of_api(Api::Cpu).expect("the CPU is always available").remove(0)
@@ -71,19 +57,14 @@ impl Device {
         APIS.into_iter().flat_map(|api| Self::of_api(api).unwrap_or_default()).collect()
     }
 
-    /// The device that `SMELTA_DEVICE` names, or else the best GPU that has float64, or else the CPU.
-    pub fn try_default() -> Result<Self> {
-        static DEFAULT: OnceLock<Result<Device>> = OnceLock::new();
-        let choose = || match &settings()?.device {
-            Some(name) => Self::new(name).map_err(|cause| error!(Device, "SMELTA_DEVICE: {cause}")),
-            None => Ok([Api::Cuda, Api::OpenCl].into_iter().find_map(Self::best_gpu).unwrap_or_else(Self::cpu)),
-        };
-        DEFAULT.get_or_init(choose).clone()
-    }
-
     /// The product name, such as `NVIDIA H100 80GB HBM3`.
     pub fn name(&self) -> &str {
         &self.0.info.name
+    }
+
+    /// Whether it is a GPU. The host's processor isn't, even through OpenCL.
+    pub fn is_gpu(&self) -> bool {
+        self.0.info.is_gpu
     }
 
     /// Whether it can hold arrays of `dtype`. Some OpenCL devices lack float64, and so complex128.
@@ -124,12 +105,6 @@ impl Device {
         slots.as_ref().map(|slots| slots.iter().map(Self).collect()).map_err(Clone::clone)
     }
 
-    fn best_gpu(api: Api) -> Option<Self> {
-        let mut devices = Self::of_api(api).ok()?;
-        let best = best_gpu(devices.iter().map(Self::info))?.index;
-        Some(devices.swap_remove(best))
-    }
-
     pub(crate) fn info(&self) -> &'static DeviceInfo {
         &self.0.info
     }
@@ -158,12 +133,6 @@ impl Device {
         }
         Ok(())
     }
-}
-
-/// Among GPUs with float64, discrete ones come first, then those with the most memory.
-fn best_gpu<'a>(devices: impl Iterator<Item = &'a DeviceInfo>) -> Option<&'a DeviceInfo> {
-    let gpus = devices.filter(|info| info.is_gpu && info.float64);
-    gpus.min_by_key(|info| (info.unified_memory, std::cmp::Reverse(info.memory >> 30)))
 }
 
 /// Waits for the kernels that every device has been given. Pending arrays stay pending.
@@ -214,25 +183,5 @@ impl Eq for Device {}
 impl Hash for Device {
     fn hash<H: Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.0, state);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_default_is_the_largest_discrete_gpu_with_float64() {
-        let gpu = |index, memory: usize| DeviceInfo { index, memory: memory << 30, ..DeviceInfo::made_up() };
-        let devices = [
-            DeviceInfo { is_gpu: false, ..gpu(0, 512) },
-            DeviceInfo { float64: false, ..gpu(1, 256) },
-            DeviceInfo { unified_memory: true, ..gpu(2, 128) },
-            gpu(3, 8),
-            gpu(4, 16),
-            gpu(5, 16),
-        ];
-        let best_of = |count: usize| best_gpu(devices[..count].iter()).map(|info| info.index);
-        assert_eq!([2, 3, 4, 6].map(best_of), [None, Some(2), Some(3), Some(4)]);
     }
 }
