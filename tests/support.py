@@ -1,9 +1,11 @@
 """Inputs, comparisons with NumPy, and fresh interpreters."""
 
+import contextlib
 import os
 import subprocess
 import sys
 import textwrap
+import types
 
 import numpy as np
 import pytest
@@ -46,6 +48,15 @@ def random(shape, dtype, seed=0):
         return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
     values = rng.standard_normal(shape) * 2.0 ** rng.integers(-4, 4, shape)
     return np.asarray(values + 1j * rng.standard_normal(shape) if dtype.kind == "c" else values).astype(dtype)
+
+
+def whole(shape, dtype, seed=0):
+    """Small whole numbers, whose sums of products are exact. One bool in ten is true."""
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.1)
+    real, imaginary = rng.integers(-4, 5, shape, "int8"), rng.integers(-4, 5, shape, "int8")
+    return np.asarray(real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
 
 
 def keys_with_ties(shape, dtype, seed=0):
@@ -116,6 +127,16 @@ class Checks:
             sm.eval(*(actual for actual, _, _ in self.pending))
             for nth, (actual, expected, options) in enumerate(self.pending):
                 assert_matches(actual, expected, **{"label": f"check {nth}", **options})
+
+
+@contextlib.contextmanager
+def counting(device):
+    before, counts = sm.stats(device), types.SimpleNamespace()
+    yield counts
+    after = sm.stats(device)
+    counts.launches = after.launches - before.launches
+    counts.compiles = after.compiles - before.compiles
+    counts.bytes = after.bytes_in_use - before.bytes_in_use
 
 
 def start_python(code, **variables):

@@ -1,23 +1,10 @@
 """What fuses, where the graph is cut, and what is compiled: by counting launches, builds and bytes."""
 
-import contextlib
-import types
-
 import numpy as np
 import pytest
 
 import smelta as sm
-from support import run_python
-
-
-@contextlib.contextmanager
-def counting(device):
-    before, counts = sm.stats(device), types.SimpleNamespace()
-    yield counts
-    after = sm.stats(device)
-    counts.launches = after.launches - before.launches
-    counts.compiles = after.compiles - before.compiles
-    counts.bytes = after.bytes_in_use - before.bytes_in_use
+from support import counting, run_python
 
 
 def random_inputs(*shapes):

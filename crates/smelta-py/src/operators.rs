@@ -5,6 +5,7 @@
 
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
+use smelta::Array;
 use smelta_core::{Op, ShapeText};
 
 use crate::array::PyArray;
@@ -38,11 +39,15 @@ impl PyArray {
         Ok(Py::new(py, Self::from(apply(op, operands)?))?.into_any())
     }
 
-    /// Keeps the array's shape and type. As in NumPy, the result may lose precision but not change kind.
     fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
         let (py, name) = (other.py(), op.name());
         // The operands are dropped before the write, which they would otherwise force to copy.
         let result = apply(op, [&Operand::Array(self.value(py)?), &Operand::require(name, other)?])?;
+        self.store_result(py, name, result)
+    }
+
+    /// Keeps the array's shape and type. As in NumPy, the result may lose precision but not change kind.
+    pub fn store_result(&self, py: Python, name: &str, result: Array) -> Result<()> {
         let (shape, dtype) = (self.layout(py).shape, self.dtype(py).0);
         if result.shape() != &shape[..] {
             let (from, to) = (ShapeText(result.shape()), ShapeText(&shape));

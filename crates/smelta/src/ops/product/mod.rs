@@ -1,3 +1,5 @@
 //! Products of matrices, vectors and tensors.
 
 mod matmul;
+mod tensordot;
+mod vectors;

@@ -1,0 +1,110 @@
+//! Products of matrices, vectors and tensors.
+
+use pyo3::prelude::*;
+use smelta::Array;
+use smelta_core::ShapeText;
+
+use crate::arguments::{Integers, count};
+use crate::array::PyArray;
+use crate::error::{Result, raise};
+use crate::operand::{Operand, is_host_data, refuse};
+
+fn array(name: &str, object: &Bound<PyAny>) -> Result<Array> {
+    match Operand::parse(object)? {
+        Some(Operand::Array(array)) => Ok(array),
+        Some(_) => raise!(Shape, "{name}: each operand must be an array, not a number; to scale one, use *"),
+        None => refuse(name, object),
+    }
+}
+
+/// The matrix product, `x1 @ x2`, over the last two axes. Any others broadcast.
+///
+/// A vector counts as a row on the left and as a column on the right, and that axis is left out of the result.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /))]
+fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+    Ok(array("matmul", x1)?.matmul(&array("matmul", x2)?)?.into())
+}
+
+/// The dot products of the vectors along an axis of each array, with those of `x1` conjugated. Other axes broadcast.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, *, axis=-1))]
+fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
+    Ok(array("vecdot", x1)?.vecdot(&array("vecdot", x2)?, axis)?.into())
+}
+
+/// The matrix of the products of each element of `x1` with each of `x2`. Both are flattened first.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /))]
+fn outer(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+    Ok(array("outer", x1)?.outer(&array("outer", x2)?)?.into())
+}
+
+/// The axes that `tensordot` sums over.
+enum Contraction {
+    Count(isize),
+    Pairs(Integers, Integers),
+}
+
+impl FromPyObject<'_, '_> for Contraction {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        match object.len() {
+            Err(_) => object.extract().map(Self::Count),
+            Ok(2) => Ok(Self::Pairs(object.get_item(0)?.extract()?, object.get_item(1)?.extract()?)),
+            Ok(length) => raise!(InvalidArgument, "tensordot: axes must be a number or a pair, not {length} items"),
+        }
+    }
+}
+
+/// Sums the products over pairs of axes. The result has the remaining axes of `x1`, and then those of `x2`.
+///
+/// `axes` lists those of each array, or is the number of last axes of `x1` that meet the first of `x2`.
+#[pyfunction]
+#[pyo3(signature = (x1, x2, /, axes=Contraction::Count(2)), text_signature = "(x1, x2, /, axes=2)")]
+fn tensordot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axes: Contraction) -> Result<PyArray> {
+    let (x1, x2) = (array("tensordot", x1)?, array("tensordot", x2)?);
+    let (first, second) = match axes {
+        Contraction::Pairs(first, second) => (first, second),
+        Contraction::Count(pairs) if count("tensordot", "axes", pairs)? <= x1.ndim().min(x2.ndim()) => {
+            (Integers((-pairs..0).collect()), Integers((0..pairs).collect()))
+        }
+        Contraction::Count(pairs) => {
+            let (first, second) = (ShapeText(x1.shape()), ShapeText(x2.shape()));
+            raise!(Shape, "tensordot: the shapes {first} and {second} don't both have {pairs} axes to sum over");
+        }
+    };
+    Ok(x1.tensordot(&x2, first.axes(), second.axes())?.into())
+}
+
+/// `x1 @ x2`, unless `other`, which is one of them, is of a type that may have an operator of its own.
+fn operator(x1: &Bound<PyAny>, x2: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+    let py = other.py();
+    if !other.is_instance_of::<PyArray>() && !is_host_data(other) && Operand::parse(other)?.is_none() {
+        return Ok(py.NotImplemented());
+    }
+    Ok(Py::new(py, matmul(x1, x2)?)?.into_any())
+}
+
+#[pymethods]
+impl PyArray {
+    fn __matmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        operator(slf, other, other)
+    }
+
+    fn __rmatmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        operator(other, slf, other)
+    }
+
+    fn __imatmul__(&self, other: &Bound<PyAny>) -> Result<()> {
+        let py = other.py();
+        let result = self.value(py)?.matmul(&array("matmul", other)?)?;
+        self.store_result(py, "matmul", result)
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: matmul, vecdot, outer, tensordot);
+    Ok(())
+}
