@@ -4,20 +4,24 @@
 //! side and allocates every buffer before the first launch, so a lack of memory changes nothing.
 
 use smallvec::SmallVec;
-use smelta_core::{Backend, Buffer, DeviceInfo, Elements, Result, bail};
+use smelta_core::{Backend, Buffer, DeviceInfo, Elements, Result};
 use smelta_driver::Memory;
 
 use crate::Gpu;
+use crate::profile::Picker;
 use crate::routine::{Builtin, Routine};
 
 /// The size of groups, where the device and the built kernels allow it.
 const GROUP_SIZE: usize = 256;
 /// The least local memory that a kernel may count on for each work-item.
 const LOCAL_BYTES_PER_ITEM: usize = 128;
+/// Some drivers take a little local memory for themselves.
+pub(crate) const DRIVER_LOCAL_BYTES: usize = 64;
 
 pub(crate) struct Script<'a> {
     pub device: &'a DeviceInfo,
-    /// A power of two.
+    pub picker: &'a Picker<'a>,
+    /// For the kernels that have no profile. A power of two.
     pub group_size: usize,
     /// The bytes in each new buffer.
     pub sizes: Vec<usize>,
@@ -37,6 +41,7 @@ pub(crate) struct Start(pub Place, pub usize);
 
 pub(crate) struct Launch {
     pub routine: Routine,
+    has_profile: bool,
     group_size: usize,
     groups: usize,
     places: SmallVec<[Place; 8]>,
@@ -57,9 +62,10 @@ impl From<Elements<'_>> for Start {
 }
 
 impl<'a> Script<'a> {
-    pub fn new(device: &'a DeviceInfo, group_limit: usize) -> Self {
-        let group_size = 1 << group_limit.min(device.local_memory / LOCAL_BYTES_PER_ITEM).clamp(1, GROUP_SIZE).ilog2();
-        Self { device, group_size, sizes: Vec::new(), launches: Vec::new() }
+    pub fn new(picker: &'a Picker<'a>) -> Self {
+        let device = picker.device();
+        let group_size = group_size(device, picker.group_limit());
+        Self { device, picker, group_size, sizes: Vec::new(), launches: Vec::new() }
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Place {
@@ -70,13 +76,35 @@ impl<'a> Script<'a> {
     pub fn launch(&mut self, kernel: Builtin, groups: usize, places: &[Place], parameters: &[usize]) {
         let parameters = parameters.iter().map(|&field| field as u64).collect();
         let (group_size, routine) = (kernel.group_size, Routine::Builtin(kernel));
-        self.launches.push(Launch { routine, group_size, groups, places: places.into(), parameters });
+        self.launches.push(Launch {
+            routine,
+            has_profile: false,
+            group_size,
+            groups,
+            places: places.into(),
+            parameters,
+        });
     }
 
-    /// Bytes of local memory to plan for. Some drivers take a little for themselves, and more only lowers occupancy.
-    pub fn local_memory(&self) -> usize {
-        self.device.local_memory.min(48 << 10) - 64
+    /// The same, for a kernel whose group is a picked profile's.
+    pub fn launch_with_profile(&mut self, kernel: Builtin, groups: usize, places: &[Place], parameters: &[usize]) {
+        self.launch(kernel, groups, places, parameters);
+        self.launches.last_mut().expect("it has just been added").has_profile = true;
     }
+
+    pub fn local_memory(&self) -> usize {
+        local_memory(self.device)
+    }
+}
+
+/// The usual size of groups on a device, within a limit.
+pub(crate) fn group_size(device: &DeviceInfo, limit: usize) -> usize {
+    1 << limit.min(device.local_memory / LOCAL_BYTES_PER_ITEM).clamp(1, GROUP_SIZE).ilog2()
+}
+
+/// Bytes of local memory to plan for. More only lowers occupancy.
+pub(crate) fn local_memory(device: &DeviceInfo) -> usize {
+    device.local_memory.min(48 << 10) - DRIVER_LOCAL_BYTES
 }
 
 impl Gpu {
@@ -88,9 +116,9 @@ impl Gpu {
         &self,
         write: impl Fn(&mut Script) -> [Option<Place>; N],
     ) -> Result<[Option<Buffer>; N]> {
-        let mut group_limit = self.info().largest_group();
+        let mut picker = self.profiles().picker();
         loop {
-            let mut script = Script::new(self.info(), group_limit);
+            let mut script = Script::new(&picker);
             let results = write(&mut script);
             let slots: Vec<_> = script.launches.iter().map(|launch| self.slot(&launch.routine)).collect();
             let kernels = || slots.iter().map(AsRef::as_ref).zip(script.launches.iter().map(|launch| &launch.routine));
@@ -98,14 +126,11 @@ impl Gpu {
             let functions: Vec<_> =
                 kernels().map(|(slot, routine)| self.built(slot, routine)).collect::<Result<_>>()?;
             let launches = || functions.iter().zip(&script.launches);
-            if let Some((function, _)) =
-                launches().find(|(function, launch)| function.max_group_size() < launch.group_size)
-            {
-                if script.group_size == 1 {
-                    bail!(Driver, "{} can't run a kernel in groups of any size", self.info().id());
-                }
-                // Its registers allow fewer work-items than the device does.
-                group_limit = function.max_group_size().min(script.group_size / 2);
+            let refused = launches().filter(|(function, launch)| function.max_group_size() < launch.group_size);
+            // Those without a profile come first, since their limit may be all that is wrong with the rest.
+            if let Some((function, launch)) = refused.min_by_key(|(_, launch)| launch.has_profile) {
+                let (size, limit) = (launch.group_size, function.max_group_size());
+                if launch.has_profile { picker.refuse(size, limit) } else { picker.narrow(size, limit) }?;
                 continue;
             }
 

@@ -29,7 +29,11 @@ impl Runtime {
         let (settings, info) = (settings()?, device.info());
         let backend: Box<dyn Backend> = match info.api {
             Api::Cpu => Box::new(Cpu::new(info.clone(), settings.memory_limit)),
-            _ => Box::new(Gpu::open(info, settings.memory_limit)?),
+            _ => {
+                let gpu = Gpu::open(info, settings.memory_limit)?;
+                gpu.profiles().start_from(settings.profiles);
+                Box::new(gpu)
+            }
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
         let (watched, gate, plans, weighed_at) = Default::default();

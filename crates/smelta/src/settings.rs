@@ -3,16 +3,19 @@
 use std::sync::OnceLock;
 
 use smelta_core::{Result, error};
+use smelta_gpu::profile::Source;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-const LOG_TOPICS: [&str; 6] = ["devices", "cuts", "builds", "source", "offloads", "timings"];
+const LOG_TOPICS: [&str; 7] = ["devices", "cuts", "profiles", "builds", "source", "offloads", "timings"];
 
 pub(crate) struct Settings {
     pub device: Option<String>,
     pub memory_limit: Option<usize>,
     pub threads: Option<usize>,
     pub fuse: bool,
+    /// The first source of profiles to consult.
+    pub profiles: Source,
 }
 
 /// The settings, or the error that names the variable that makes no sense.
@@ -34,6 +37,7 @@ fn read() -> Result<Settings> {
         threads: variable("SMELTA_NUM_THREADS", "a number from 1 to 4096", |text| {
             text.parse().ok().filter(|threads| (1..=4096).contains(threads))
         })?,
+        profiles: variable("SMELTA_PROFILES", "tuned, shipped or heuristic", parse_source)?.unwrap_or(Source::Tuned),
         fuse: variable("SMELTA_FUSE", "0 or 1", |text| ["0", "1"].iter().position(|&flag| flag == text))? != Some(0),
     })
 }
@@ -56,6 +60,15 @@ fn parse_bytes(text: &str) -> Option<usize> {
     let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == prefix)?;
     let bytes = number.trim().parse::<f64>().ok()? * 1024f64.powi(power as i32);
     (bytes >= 1.0).then_some(bytes as usize)
+}
+
+fn parse_source(text: &str) -> Option<Source> {
+    match text {
+        "tuned" => Some(Source::Tuned),
+        "shipped" => Some(Source::Device),
+        "heuristic" => Some(Source::Heuristic),
+        _ => None,
+    }
 }
 
 fn parse_log_filter(text: &str) -> Option<Targets> {

@@ -2,11 +2,12 @@
 //!
 //! Passes alternate between the results and one scratch copy, and the last one ends in the results.
 
-use smelta_core::{Api, DType, Reduction};
+use smelta_core::{DType, Reduction};
 
+use super::profiles::{SortProfile, radix_overhead};
 use super::scan::Rows;
 use super::sort::{Cargo, Job};
-use crate::group::pieces::{Element, rank_bytes};
+use crate::group::pieces::Element;
 use crate::prelude::{has_warps, raw_type};
 use crate::routine::{Builtin, Piece, is_wide, kernel_file};
 use crate::script::{Place, Script, Start};
@@ -22,6 +23,7 @@ const SPANS_PER_UNIT: usize = 16;
 
 /// How the rows are cut into tiles.
 struct Tiling {
+    profile: SortProfile,
     group_size: usize,
     items: usize,
     tiles: usize,
@@ -41,27 +43,21 @@ struct Side {
 }
 
 impl Tiling {
-    fn new(script: &Script, job: &Job) -> Self {
-        let group_size = script.group_size;
+    fn new(script: &Script, job: &Job, profile: SortProfile) -> Self {
+        let group_size = profile.group_size;
         let index = if is_wide(job.length) { DType::UInt64 } else { DType::UInt32 };
         let carried = if matches!(job.cargo, Cargo::Positions) { index.size() } else { job.cargo.size().unwrap_or(0) };
         let has_votes = has_warps(script.device, group_size);
-        let room = script.local_memory() - rank_bytes(group_size, has_votes) - DIGITS * index.size();
+        let room = script.local_memory() - radix_overhead(group_size, index.size(), script.device);
         let fitting = room / (group_size * job.order.dtype.size().max(carried));
-        let most = fitting.min(match (script.device.api, carried) {
-            // Wide counters beside narrow keys need long tiles, to stay a small part of the scratch.
-            _ if is_wide(job.length) => 48,
-            // As many as leave registers for two groups on a compute unit. Only CUDA's compiler can be held to that.
-            (Api::Cuda, 0) => 36,
-            (Api::Cuda, _) => 24,
-            (_, 0) => 32,
-            _ => 20,
-        });
+        // Wide counters beside narrow keys need long tiles, to stay a small part of the scratch.
+        let most = fitting.min(if is_wide(job.length) { 48 } else { profile.items });
         // A row of a few tiles gets smaller ones, lest its last be nearly empty.
         let even = job.length.div_ceil(job.length.div_ceil(most * group_size) * group_size);
         let items = even.next_multiple_of(4).min(most);
         let looks_back = script.device.groups_make_progress && job.length <= MAX_LOOK_BACK_LENGTH;
         Self {
+            profile,
             group_size,
             items,
             tiles: job.length.div_ceil(items * group_size),
@@ -73,8 +69,14 @@ impl Tiling {
     }
 }
 
-pub(super) fn sort(script: &mut Script, job: &Job, sorted: Option<Place>, payload: Option<Place>) {
-    let (tiling, key_size) = (Tiling::new(script, job), job.order.dtype.size());
+pub(super) fn sort(
+    script: &mut Script,
+    job: &Job,
+    profile: SortProfile,
+    sorted: Option<Place>,
+    payload: Option<Place>,
+) {
+    let (tiling, key_size) = (Tiling::new(script, job, profile), job.order.dtype.size());
     let is_halved = job.length < SHORT_ROW && job.rows * job.length * key_size >= LARGE_BYTES;
     let batch = if is_halved { job.rows.div_ceil(2) } else { job.rows };
     let count = batch * job.length;
@@ -127,10 +129,11 @@ fn passes(
     sides: impl Iterator<Item = Side>,
 ) {
     let (passes, groups) = (job.order.dtype.size(), job.rows * tiling.tiles);
-    let kernel = Builtin::new(kernel_file!("radix_pass"), tiling.group_size)
+    let kernel = tiling
+        .profile
+        .kernel(kernel_file!("radix_pass"), tiling.group_size)
         .define("ITEMS", tiling.items)
         .define("LOOKS_BACK", tiling.looks_back)
-        .define("RESIDENT_GROUPS", 2usize)
         .define("HAS_PAYLOAD", tiling.carried > 0)
         .define("GIVES_POSITIONS", matches!(job.cargo, Cargo::Positions))
         .typedef("Payload", raw_type(tiling.carried.max(1)))
@@ -150,7 +153,7 @@ fn passes(
         let starts = [from.keys, from.payload, to.keys, to.payload];
         let places = [&starts.map(|start| start.0)[..], &[ends, progress]].concat();
         let parameters = [&starts.map(|start| start.1)[..], &[job.length, tiling.tiles, pass], &flags].concat();
-        script.launch(kernel.clone(), groups, &places, &parameters);
+        script.launch_with_profile(kernel.clone(), groups, &places, &parameters);
         from = to;
     }
 }

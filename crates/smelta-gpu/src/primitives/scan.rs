@@ -2,16 +2,16 @@
 
 use smelta_core::{Class, DType, Reduction, Scan};
 
+use super::ScanProfile;
 use crate::prelude::c_type;
+use crate::profile::{Profile, size_bucket};
 use crate::routine::{Builtin, Piece, kernel_file};
 use crate::script::{Place, Script, Start};
 
-/// The bytes that a work-item of a row's scan holds, or a little less.
-const BYTES_PER_ITEM: usize = 176;
+/// Rows longer than this have a profile of their own, since they take several tiles.
+const SHORT_ROW: usize = 4096;
 /// Groups that wait for each other are much quicker if each total has a sector of the cache to itself.
 const STATUS_BYTES: usize = 32;
-/// Columns are cut into parts until each compute unit has this many work-items.
-const ITEMS_PER_UNIT: usize = 512;
 /// Shorter parts aren't worth another pass, and in longer ones a float sum would lose accuracy.
 const PART_LENGTHS: [usize; 2] = [32, 1 << 14];
 
@@ -32,9 +32,10 @@ pub(super) fn scan(script: &mut Script, &Scan { values, op, outer, length, inner
         _ => None,
     };
     let rows = Rows { op, dtype: dtype.unwrap_or(values.dtype), rows: outer, length };
+    let profile = rows.profile(script, values.dtype, inner);
     match inner {
-        1 => rows.scan(script, values.into(), results),
-        _ => rows.scan_columns(script, inner, values.into(), results),
+        1 => rows.scan_rows(script, profile, values.into(), results),
+        _ => rows.scan_columns(script, profile, inner, values.into(), results),
     }
     results
 }
@@ -49,24 +50,35 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub fn scan(self, script: &mut Script, Start(values, offset): Start, results: Place) {
-        let (group_size, size) = (script.group_size, self.dtype.size());
-        let fitting = script.local_memory() / (group_size * size) - 1;
-        let items = (fitting.min(BYTES_PER_ITEM / size.max(4)) - 1) | 1;
+    pub fn scan(self, script: &mut Script, values: Start, results: Place) {
+        self.scan_rows(script, self.profile(script, self.dtype, 1), values, results);
+    }
+
+    fn profile(self, script: &Script, dtype: DType, inner: usize) -> ScanProfile {
+        let layout = match inner {
+            1 if self.length > SHORT_ROW => "long_rows",
+            1 => "short_rows",
+            _ => "columns",
+        };
+        script.picker.pick(ScanProfile::key(dtype, layout, size_bucket(self.rows * self.length * inner)))
+    }
+
+    fn scan_rows(self, script: &mut Script, profile: ScanProfile, Start(values, offset): Start, results: Place) {
+        let (ScanProfile { group_size, items, groups_per_unit }, size) = (profile, self.dtype.size());
         let (tile, tiles) = (items * group_size, self.length.div_ceil(items * group_size));
         let launch = |script: &mut Script, mode: Mode, shared: Place| {
             let kernel = Builtin::new(kernel_file!("scan_rows"), group_size)
                 .define("MODE", mode as usize)
                 .define("ITEMS", items)
                 .define("STATUS_WORDS", STATUS_BYTES / 8)
-                .define("RESIDENT_GROUPS", 4usize)
+                .define("RESIDENT_GROUPS", groups_per_unit)
                 .typedef("Value", c_type(self.dtype))
                 .typedef("Total", if matches!(mode, Mode::LooksBack) { "u64" } else { c_type(self.dtype) })
                 .uses(Piece::Fold(self.op, self.dtype));
             let rows_per_tile = tile / self.length;
             let groups = if tiles == 1 { self.rows.div_ceil(rows_per_tile) } else { self.rows * tiles };
             let parameters = [offset, self.rows * self.length, self.length, tiles, rows_per_tile * self.length];
-            script.launch(kernel, groups, &[values, results, shared], &parameters);
+            script.launch_with_profile(kernel, groups, &[values, results, shared], &parameters);
         };
 
         if tiles == 1 {
@@ -77,31 +89,33 @@ impl Rows {
         } else {
             let totals = script.allocate(self.rows * tiles * size);
             launch(script, Mode::GivesTotals, totals);
-            Self { length: tiles, ..self }.scan(script, Start(totals, 0), totals);
+            Self { length: tiles, ..self }.scan_rows(script, profile, Start(totals, 0), totals);
             launch(script, Mode::TakesTotals, totals);
         }
     }
 
     /// The same, where each element of a row is `inner` adjacent ones.
-    fn scan_columns(self, script: &mut Script, inner: usize, Start(values, offset): Start, results: Place) {
-        let wanted_parts = (ITEMS_PER_UNIT * script.device.compute_units).div_ceil(self.rows * inner);
+    fn scan_columns(self, script: &mut Script, profile: ScanProfile, inner: usize, values: Start, results: Place) {
+        let (ScanProfile { group_size, groups_per_unit, .. }, Start(values, offset)) = (profile, values);
+        let wanted_parts = (group_size * groups_per_unit * script.device.compute_units).div_ceil(self.rows * inner);
         let part_length = self.length.div_ceil(wanted_parts).clamp(PART_LENGTHS[0], PART_LENGTHS[1]);
         let parts = self.length.div_ceil(part_length);
         let items = self.rows * parts * inner;
         let launch = |script: &mut Script, gives_totals: bool, totals: Place| {
-            let kernel = Builtin::new(kernel_file!("scan_columns"), script.group_size)
+            let kernel = Builtin::new(kernel_file!("scan_columns"), group_size)
+                .define("BATCH", profile.items)
                 .define("GIVES_TOTALS", gives_totals)
                 .typedef("Value", c_type(self.dtype))
                 .index_up_to(self.rows * self.length * inner)
                 .uses(Piece::Fold(self.op, self.dtype));
             let parameters = [offset, items, self.length, inner, parts, part_length];
-            script.launch(kernel, items.div_ceil(script.group_size), &[values, results, totals], &parameters);
+            script.launch_with_profile(kernel, items.div_ceil(group_size), &[values, results, totals], &parameters);
         };
 
         let totals = if parts > 1 { script.allocate(items * self.dtype.size()) } else { results };
         if parts > 1 {
             launch(script, true, totals);
-            Self { length: parts, ..self }.scan_columns(script, inner, Start(totals, 0), totals);
+            Self { length: parts, ..self }.scan_columns(script, profile, inner, Start(totals, 0), totals);
         }
         launch(script, false, totals);
     }

@@ -2,8 +2,6 @@
 // With GIVES_TOTALS it only writes the part's total. Without, the totals are running ones, if there are several parts.
 typedef struct { u64 offset, items, length, inner, parts, part_length; } Parameters;
 
-#define BATCH 8
-
 KERNEL void scan_columns(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL Value* totals, const Parameters p) {
     if (GLOBAL_ID >= p.items) return;
     const Index item = (Index)GLOBAL_ID, inner = (Index)p.inner, slab = item / inner, part = slab % (Index)p.parts;

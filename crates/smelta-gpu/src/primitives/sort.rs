@@ -2,15 +2,12 @@
 
 use smelta_core::{DType, Payload, Sort};
 
-use crate::group::pieces::{Element, Order};
+use super::profiles::{SortProfile, network_element, network_items};
+use crate::group::pieces::Order;
 use crate::prelude::raw_type;
-use crate::routine::{Builtin, Piece, kernel_file};
+use crate::profile::{Profile, size_bucket};
+use crate::routine::{Piece, kernel_file};
 use crate::script::{Place, Script, Start};
-
-/// The bytes of elements that a work-item keeps in registers.
-const BYTES_PER_ITEM: usize = 128;
-/// Small groups take turns at memory and at arithmetic better than large ones.
-const SMALL_GROUP: usize = 128;
 
 /// A [`Sort`] whose buffers a script can name.
 #[derive(Clone, Copy)]
@@ -60,21 +57,20 @@ pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
     let sorted = job.wants_keys.then(|| script.allocate(count * job.order.dtype.size()));
     let payload = job.cargo.size().map(|size| script.allocate(count * size));
 
-    // A tag is free beside a 16-bit key.
-    let element = Element { order: job.order, is_tagged: payload.is_some() || job.order.dtype == DType::Float16 };
-    let tile_bytes = |items: usize| items * script.group_size * element.size() * 33 / 32;
-    let mut items = BYTES_PER_ITEM / element.size();
-    while items > 1 && tile_bytes(items) > script.local_memory() {
-        items /= 2;
-    }
+    let element = network_element(job.order, payload.is_some());
     let width = job.length.next_power_of_two();
-    if width > items * script.group_size {
-        super::radix::sort(script, job, sorted, payload);
+    let is_long = width > network_items(element, script.group_size, script.device) * script.group_size;
+    let key = SortProfile::key(job.order.dtype, SortProfile::layout(is_long, payload.is_some()), size_bucket(count));
+    let profile: SortProfile = script.picker.pick(key);
+    if is_long {
+        super::radix::sort(script, job, profile, sorted, payload);
         return [sorted, payload];
     }
 
-    let group_size = (width / items).max(SMALL_GROUP).min(script.group_size);
-    let kernel = Builtin::new(kernel_file!("sort_rows"), group_size)
+    let group_size = (width / profile.items).min(script.group_size).max(profile.group_size);
+    let items = profile.items.max(width / group_size);
+    let kernel = profile
+        .kernel(kernel_file!("sort_rows"), group_size)
         .define("ITEMS", items)
         .define("LOG_RUN", width.min(items).ilog2() as usize)
         .define("IS_PADDED", job.length < width)
@@ -89,7 +85,10 @@ pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
     let Start(keys, key_offset) = job.keys;
     let Start(values, value_offset) = if let Cargo::Values(values, _) = job.cargo { values } else { job.keys };
     let any_result = sorted.or(payload).expect("something is asked for");
-    script.launch(
+    // A group that the row decided says nothing against the profile.
+    let launch = if group_size == profile.group_size { Script::launch_with_profile } else { Script::launch };
+    launch(
+        script,
         kernel,
         job.rows.div_ceil(items * group_size / width),
         &[keys, values, sorted.unwrap_or(any_result), payload.unwrap_or(any_result)],

@@ -11,6 +11,7 @@ use super::sort::{Cargo, Job};
 use crate::custom::Spec;
 use crate::group::pieces::Order;
 use crate::group::{Algorithm, Request, Task};
+use crate::profile::Profiles;
 use crate::script::{Place, Script, Start};
 
 struct Nowhere;
@@ -60,7 +61,9 @@ fn a_sorts_scratch_is_at_most_a_tenth_more_than_its_keys_and_values() {
                     // Positions of 64 bits fill the result, so the keys have nowhere to lodge.
                     continue;
                 }
-                let mut script = Script::new(&device, 1024);
+                let profiles = Profiles::new(&device, None);
+                let picker = profiles.picker();
+                let mut script = Script::new(&picker);
                 super::sort::sort(&mut script, &job(dtype, rows, length, wants_keys, cargo));
                 let [keys, payload] = [dtype.size(), cargo.size().unwrap_or(0)].map(|size| rows * length * size);
                 let scratch = script.sizes.iter().sum::<usize>() - payload - usize::from(wants_keys) * keys;
@@ -73,7 +76,9 @@ fn a_sorts_scratch_is_at_most_a_tenth_more_than_its_keys_and_values() {
 #[test]
 fn only_a_device_whose_groups_make_progress_has_them_wait() {
     for device in [nvidia(), DeviceInfo::made_up()] {
-        let mut script = Script::new(&device, 1024);
+        let profiles = Profiles::new(&device, None);
+        let picker = profiles.picker();
+        let mut script = Script::new(&picker);
         super::sort::sort(&mut script, &job(DType::Float32, 1, 1 << 26, true, Cargo::None));
         let sources: Vec<_> = script.launches.iter().map(|launch| launch.routine.source(&device).unwrap()).collect();
         let waits = |source: &String| source.contains("#define LOOKS_BACK 1") || source.contains("#define MODE 3");
@@ -155,7 +160,9 @@ fn every_group_primitive() -> Spec {
 fn every_family_compiles_for_cuda() {
     let device = nvidia();
     let buffer = Pool::new(Box::new(Nowhere), &device, None).allocate(1 << 20).unwrap();
-    let mut script = Script::new(&device, 1024);
+    let profiles = Profiles::new(&device, None);
+    let picker = profiles.picker();
+    let mut script = Script::new(&picker);
     write_every_family(&mut script, &buffer);
     let routines: HashSet<_> = script.launches.iter().map(|launch| &launch.routine).collect();
     let sources =

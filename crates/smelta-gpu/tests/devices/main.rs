@@ -3,3 +3,4 @@
 mod faulty;
 mod fused;
 mod primitives;
+mod profiles;

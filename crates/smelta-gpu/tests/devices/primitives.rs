@@ -14,18 +14,18 @@ fn in_each_mode(test: impl Fn(&Gpu) + Copy) {
     }
 }
 
-fn numbers(count: usize) -> Vec<u32> {
+pub fn numbers(count: usize) -> Vec<u32> {
     let next = |&state: &u64| Some(state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
     std::iter::successors(Some(1), next).map(|state| (state >> 32) as u32).take(count).collect()
 }
 
-fn upload<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Buffer {
+pub fn upload<T: bytemuck::Pod>(gpu: &Gpu, values: &[T]) -> Buffer {
     let mut buffer = gpu.pool().allocate(size_of_val(values)).unwrap();
     gpu.write(&mut buffer, bytemuck::cast_slice(values)).unwrap();
     buffer
 }
 
-fn download<T: bytemuck::Pod>(gpu: &Gpu, buffer: &Buffer, count: usize) -> Vec<T> {
+pub fn download<T: bytemuck::Pod>(gpu: &Gpu, buffer: &Buffer, count: usize) -> Vec<T> {
     let mut values = vec![T::zeroed(); count];
     gpu.read(buffer, 0, bytemuck::cast_slice_mut(&mut values)).unwrap();
     values

@@ -1,0 +1,139 @@
+//! What kind of work a fused kernel is, which decides its profile's key and the way that it is tiled.
+
+use smallvec::SmallVec;
+use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Op};
+
+use super::tiling::WARP;
+use super::variant::access_types;
+
+/// A kernel, and for each of its accesses the type and the length of the unrolled axis.
+pub(super) struct Typed<'a> {
+    pub kernel: &'a Kernel,
+    types: SmallVec<[(DType, usize); 8]>,
+}
+
+/// A kernel without reductions.
+#[derive(Clone, Copy)]
+pub(super) enum Map {
+    Flat,
+    /// Some large access runs along this axis, and jumps along the last.
+    Transposed(usize),
+    /// Some buffer is read at several offsets, in long rows.
+    Stencil,
+}
+
+/// A kernel whose one reduction folds the product of two loads.
+#[derive(Clone, Copy)]
+pub(super) struct MatrixVector {
+    pub dtype: DType,
+    /// The longest outer axis along which the matrix moves, and the vector doesn't.
+    pub rows_axis: usize,
+    /// An outer axis along which only the vector moves, if there are several.
+    pub vectors_axis: Option<usize>,
+}
+
+impl<'a> Typed<'a> {
+    pub fn new(kernel: &'a Kernel) -> Self {
+        Self { kernel, types: access_types(kernel) }
+    }
+
+    /// The accesses to memory, with their types.
+    pub fn accesses(&self) -> impl Iterator<Item = (&Access, DType)> + Clone {
+        let typed = self.kernel.accesses.iter().zip(&self.types).map(|(access, &(dtype, _))| (access, dtype));
+        typed.filter(|(access, _)| access.buffer.is_some())
+    }
+
+    /// The type of the access that moves the most bytes.
+    pub fn main_type(&self) -> DType {
+        let heaviest = self.accesses().max_by_key(|(access, dtype)| self.kernel.footprint(access) * dtype.size());
+        heaviest.expect("a kernel has a store").1
+    }
+
+    /// The most indices that a work-item should compute at once.
+    pub fn room(&self) -> usize {
+        /// Bounds on one work-item's straight-line code, for compile time, and on the words that it loads at once.
+        const MAX_COST: usize = 400;
+        const MAX_WORDS: usize = 128;
+
+        let (mut cost, mut words) = (1, 1);
+        for value in &self.kernel.program.values {
+            let size = value.dtype.size().div_ceil(4);
+            match value.instr {
+                Instr::Apply { op, .. } => cost += op.cost() as usize * size,
+                Instr::Load { .. } | Instr::Reduce { .. } => (cost, words) = (cost + 1, words + size),
+                _ => {}
+            }
+        }
+        super::tiling::floor_power((MAX_COST / cost).min(MAX_WORDS / (words - 1).max(1)))
+    }
+
+    pub fn map(&self, room: usize) -> Map {
+        let [.., height, width] = self.kernel.extents[..] else { return Map::Flat };
+        if let Some(across) = self.transposed_axis(self.kernel.extents.len() - 1) {
+            Map::Transposed(across)
+        } else if width >= 8 * WARP && height >= 16 && room >= 4 && self.is_stencil() {
+            Map::Stencil
+        } else {
+            Map::Flat
+        }
+    }
+
+    fn transposed_axis(&self, last: usize) -> Option<usize> {
+        let size = self.kernel.outer_size();
+        self.accesses().filter(|(access, _)| self.kernel.footprint(access) * 4 >= size).find_map(|(access, _)| {
+            access.strides[..last]
+                .iter()
+                .position(|stride| stride.abs() == 1)
+                .filter(|_| access.strides[last].abs() > 1)
+        })
+    }
+
+    fn is_stencil(&self) -> bool {
+        self.kernel.accesses.windows(2).any(|pair| {
+            pair[0].buffer.is_some() && pair[0].buffer == pair[1].buffer && pair[0].strides == pair[1].strides
+        })
+    }
+
+    /// Whether memory runs across the rows, or they are very short.
+    pub fn prefers_columns(&self, can_split: bool) -> bool {
+        let kernel = self.kernel;
+        let Some(last_outer) = kernel.row_start.checked_sub(1) else { return false };
+        let along_row = (0..kernel.accesses.len() as u16).filter(|&access| kernel.access_level(access) == Level::Row);
+        let largest = along_row.map(|access| kernel.access(access)).filter(|access| access.buffer.is_some());
+        let Some(access) = largest.max_by_key(|access| kernel.footprint(access)) else {
+            return kernel.outer_size() >= 1024;
+        };
+        let [outer, row] = [last_outer, kernel.extents.len() - 1].map(|axis| access.strides[axis].unsigned_abs());
+        // A row that is the same for every outer index is read once by a whole warp.
+        let is_shared = kernel.footprint(access) <= kernel.row_size() && kernel.outer_size() >= 1024;
+        outer != 0 && (outer < row || row == 0) || is_shared || kernel.row_size() < 8 && can_split
+    }
+
+    /// How it multiplies a matrix by a vector, if that is all that it does along the row.
+    pub fn matrix_vector(&self) -> Option<MatrixVector> {
+        let (kernel, program) = (self.kernel, &self.kernel.program);
+        let mut reductions = program.reductions();
+        let ((_, fold, operand), None) = (reductions.next()?, reductions.next()) else { return None };
+        let uncast = |id: Id| match program.value(id).instr {
+            Instr::Apply { op: Op::Cast, operands } => program.value(operands[0]),
+            _ => program.value(id),
+        };
+        let Instr::Apply { op: Op::Multiply, operands } = uncast(operand).instr else { return None };
+        let factor = |id: Id| match uncast(id).instr {
+            Instr::Load { access, .. } if kernel.access_level(access) == Level::Row => {
+                Some((kernel.access(access), uncast(id).dtype))
+            }
+            _ => None,
+        };
+        let mut factors = [factor(operands[0])?, factor(operands[1])?];
+        factors.sort_by_key(|(access, _)| kernel.footprint(access));
+        let [(vector, _), (matrix, dtype)] = factors;
+        let only_axis_of = |moving: &Access, still: &Access| {
+            let axes = (0..kernel.row_start).filter(|&axis| moving.strides[axis] != 0 && still.strides[axis] == 0);
+            axes.max_by_key(|&axis| kernel.extents[axis])
+        };
+        let stores_along_row = program.stores.iter().any(|store| kernel.access_level(store.access) == Level::Row);
+        let rows_axis = only_axis_of(matrix, vector).filter(|_| !fold.finds_position() && !stores_along_row)?;
+        Some(MatrixVector { dtype, rows_axis, vectors_axis: only_axis_of(vector, matrix) })
+    }
+}
