@@ -164,6 +164,17 @@ impl DType {
         }
     }
 
+    /// The type in which a matrix product of it is summed. A sum of bools is true unless it is 0.
+    #[doc(hidden)]
+    pub fn sum_type(self) -> Self {
+        match self {
+            Self::Float16 => Self::Float32,
+            Self::Int64 | Self::UInt64 => Self::UInt64,
+            _ if self.class() < Class::Float => Self::UInt32,
+            _ => self,
+        }
+    }
+
     /// Whether a device needs float64 to hold it.
     #[doc(hidden)]
     #[inline]

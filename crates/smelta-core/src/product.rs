@@ -157,19 +157,9 @@ impl Product {
         Some(self.epilogue.access(access))
     }
 
-    /// The type in which products are summed. A sum of bools is true unless it is 0.
-    pub fn sum_type(&self) -> DType {
-        match self.dtype {
-            DType::Float16 => DType::Float32,
-            DType::Int64 | DType::UInt64 => DType::UInt64,
-            dtype if dtype.is_integer() || dtype == DType::Bool => DType::UInt32,
-            dtype => dtype,
-        }
-    }
-
-    /// The same factors, with an epilogue that only stores sums of the [`Product::sum_type`] through `target`.
+    /// The same factors, with an epilogue that only stores sums of the [`DType::sum_type`] through `target`.
     pub fn storing_sums(&self, target: Access) -> Self {
-        let mut epilogue = empty_epilogue(self.sum_type(), &self.epilogue.extents);
+        let mut epilogue = empty_epilogue(self.dtype.sum_type(), &self.epilogue.extents);
         epilogue.store(Self::VALUE, target);
         Self { epilogue, ..self.clone() }
     }

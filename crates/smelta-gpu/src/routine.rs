@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use smelta_core::{DType, DeviceInfo, Reduction, Result};
 
-use crate::custom;
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
+use crate::{custom, product};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
     Builtin(Builtin),
     Custom(Arc<custom::Spec>),
+    Product(Arc<product::Spec>),
 }
 
 /// One of the kernels in `primitives`, with its defines.
@@ -61,6 +62,7 @@ impl Routine {
         match self {
             Self::Builtin(builtin) => builtin.file.entry,
             Self::Custom(spec) => &spec.entry,
+            Self::Product(_) => product::ENTRY,
         }
     }
 
@@ -68,6 +70,7 @@ impl Routine {
         match self {
             Self::Builtin(builtin) => Ok(builtin.source(device)),
             Self::Custom(spec) => spec.source(device),
+            Self::Product(spec) => Ok(spec.source(device)),
         }
     }
 }

@@ -30,7 +30,7 @@ impl Runtime {
         let backend: Box<dyn Backend> = match info.api {
             Api::Cpu => Box::new(Cpu::new(info.clone(), settings.memory_limit)),
             _ => {
-                let gpu = Gpu::open(info, settings.memory_limit)?;
+                let gpu = Gpu::open(info, settings.memory_limit)?.with_libraries(settings.vendor_libraries);
                 gpu.profiles().start_from(settings.profiles);
                 Box::new(gpu)
             }

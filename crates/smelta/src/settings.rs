@@ -14,6 +14,7 @@ pub(crate) struct Settings {
     pub memory_limit: Option<usize>,
     pub threads: Option<usize>,
     pub fuse: bool,
+    pub vendor_libraries: bool,
     /// The first source of profiles to consult.
     pub profiles: Source,
 }
@@ -38,8 +39,14 @@ fn read() -> Result<Settings> {
             text.parse().ok().filter(|threads| (1..=4096).contains(threads))
         })?,
         profiles: variable("SMELTA_PROFILES", "tuned, shipped or heuristic", parse_source)?.unwrap_or(Source::Tuned),
-        fuse: variable("SMELTA_FUSE", "0 or 1", |text| ["0", "1"].iter().position(|&flag| flag == text))? != Some(0),
+        fuse: is_on("SMELTA_FUSE")?,
+        vendor_libraries: is_on("SMELTA_VENDOR_LIBS")?,
     })
+}
+
+/// A switch, which is on unless it is 0.
+fn is_on(name: &str) -> Result<bool> {
+    Ok(variable(name, "0 or 1", |text| ["0", "1"].iter().position(|&flag| flag == text))? != Some(0))
 }
 
 /// A variable that is set to nothing counts as unset.

@@ -15,6 +15,8 @@ const CHECK_DRIVER: &str = "check that nvidia-smi lists a GPU, and that CUDA_VIS
 pub(super) struct Device {
     pub handle: CUdevice,
     pub compiler: Compiler,
+    /// The major version of CUDA that the driver supports.
+    pub driver_major: u32,
     info: DeviceInfo,
 }
 
@@ -48,7 +50,7 @@ fn list() -> Result<Vec<Device>, Unavailable> {
         };
         let driver = format!("CUDA {major}.{minor}, {compiler}");
         let info = describe(handle, devices.len(), architecture, driver).map_err(broken)?;
-        devices.push(Device { handle, compiler, info });
+        devices.push(Device { handle, compiler, driver_major: major, info });
     }
     if devices.is_empty() { Err(why_none) } else { Ok(devices) }
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use libloading::Library;
 use smelta_core::{Result, bail, error};
 
-use super::search::library_folders;
+use super::search::{library_folders, open_library};
 use crate::c_string;
 
 /// Compiles CUDA source as a device of that `architecture` (90 for sm_90) would, with no GPU or driver.
@@ -96,8 +96,7 @@ struct Nvrtc {
 
 impl Nvrtc {
     fn find(major: u32) -> Option<Self> {
-        // Joined to an empty folder, a name stays bare, and so goes to the system's loader.
-        let folders: Vec<_> = [PathBuf::new()].into_iter().chain(library_folders()).collect();
+        let folders = library_folders();
         let name = if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") };
         let (home, mut nvrtc) = folders.iter().find_map(|folder| Some((folder, Self::load(folder.join(&name))?)))?;
         tracing::debug!(path = %home.join(&name).display(), version = ?nvrtc.version, "loaded NVRTC");
@@ -130,11 +129,6 @@ impl Nvrtc {
         }
         Some(Self { version: (major, minor), architectures, calls, _library: library, builtins: None })
     }
-}
-
-fn open_library(path: PathBuf) -> Option<Library> {
-    // SAFETY: this runs the initialisers of one of NVIDIA's libraries, which are sound.
-    unsafe { Library::new(&path) }.ok()
 }
 
 type Handle = *mut c_void;

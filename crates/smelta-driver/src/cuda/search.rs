@@ -1,8 +1,10 @@
-//! Where NVRTC may be. It comes with the toolkit or from pip, not with NVIDIA's driver.
+//! Where NVRTC and cuBLAS may be. They come with the toolkit or from pip, not with NVIDIA's driver.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{env, fs};
+
+use libloading::Library;
 
 use crate::transfer::lock;
 
@@ -16,7 +18,17 @@ pub fn add_library_root(path: PathBuf) {
     }
 }
 
-/// The folders to try after the system's loader, best first.
+/// Loads the library of that name from the best folder that has it.
+pub(super) fn find_library(name: &str) -> Option<Library> {
+    library_folders().iter().find_map(|folder| open_library(folder.join(name)))
+}
+
+pub(super) fn open_library(path: PathBuf) -> Option<Library> {
+    // SAFETY: this runs the initialisers of one of NVIDIA's libraries, which are sound.
+    unsafe { Library::new(&path) }.ok()
+}
+
+/// The folders to try, best first. The first is empty, so a name joined to it goes to the system's loader.
 pub(super) fn library_folders() -> Vec<PathBuf> {
     let mut packages = lock(&ROOTS).clone();
     for prefix in variables(["VIRTUAL_ENV", "CONDA_PREFIX"]) {
@@ -25,12 +37,12 @@ pub(super) fn library_folders() -> Vec<PathBuf> {
     let toolkits = variables(["CUDA_HOME", "CUDA_PATH"]).chain(cfg!(unix).then(|| "/usr/local/cuda".into()));
     let wheels = packages.iter().flat_map(|root| children(&root.join("nvidia")));
     let leaves: &[&str] = if cfg!(windows) { &["bin", "bin/x64", "bin/x86_64"] } else { &["lib64", "lib"] };
-    toolkits
+    let folders = toolkits
         .chain(wheels)
         .chain(variables(["CONDA_PREFIX"]))
         .flat_map(|home| leaves.iter().map(move |leaf| home.join(leaf)))
-        .filter(|folder| folder.is_dir())
-        .collect()
+        .filter(|folder| folder.is_dir());
+    [PathBuf::new()].into_iter().chain(folders).collect()
 }
 
 /// An empty variable counts as unset, lest a library be loaded from the working folder.

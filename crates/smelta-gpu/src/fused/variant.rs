@@ -6,7 +6,7 @@ use smelta_core::{Access, DType, Instr, Kernel};
 /// The widest load or store.
 pub(super) const VECTOR_BYTES: usize = 16;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     /// The launch may have smaller groups.
     pub max_group_size: usize,
@@ -23,7 +23,7 @@ pub(crate) struct Variant {
 }
 
 /// The indices that one work-item takes along an axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Lanes {
     pub axis: usize,
     pub count: usize,
@@ -33,7 +33,7 @@ pub(crate) struct Lanes {
 }
 
 /// How a work-item goes along the row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Walk {
     /// The adjacent indices in one block of the row.
     pub width: usize,
@@ -48,7 +48,7 @@ pub(crate) struct Walk {
 }
 
 /// What the source knows of an access.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     pub buffer: Option<usize>,
     pub dtype: DType,
@@ -58,7 +58,7 @@ pub(crate) struct Pattern {
     pub vector: Option<(usize, usize)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Zero,
     One,
@@ -113,7 +113,7 @@ pub(super) fn strides(access: &Access) -> impl Iterator<Item = isize> {
 }
 
 /// Whether an access reaches aligned runs of `length` adjacent elements along an axis.
-pub(super) fn is_vector(access: &Access, axis: usize, length: usize) -> bool {
+pub(crate) fn is_vector(access: &Access, axis: usize, length: usize) -> bool {
     let is_aligned = |position: isize| position % length as isize == 0;
     is_aligned(access.offset)
         && strides(access)

@@ -185,6 +185,16 @@ impl<'a> Picker<'a> {
         profile
     }
 
+    /// The first choice for a key that no built kernel can refuse.
+    pub fn peek<P: Profile>(&self, key: Key) -> P {
+        trial::candidate(key).unwrap_or_else(|| self.profiles.with_choices(key, |choices| choices[0].1.typed()))
+    }
+
+    /// Whether it has picked a tuner's candidate.
+    pub fn is_on_trial(&self) -> bool {
+        self.is_on_trial.get()
+    }
+
     /// Hears that a picked profile's kernel can't run in groups of `group_size`. The next pick is from the next source,
     /// and after the last it is the heuristic's for smaller groups.
     pub fn refuse(&mut self, group_size: usize, kernel_limit: usize) -> Result<()> {

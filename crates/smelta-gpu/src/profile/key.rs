@@ -21,12 +21,21 @@ pub enum Family {
     Scan,
     /// Sorts.
     Sort,
+    /// The choice between Smelta's own kernels and the vendor's library, where that is found.
+    VendorLibrary,
 }
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] =
-        &[Self::Elementwise, Self::Reduction, Self::MatrixVector, Self::MatrixProduct, Self::Scan, Self::Sort];
+    pub const ALL: &[Self] = &[
+        Self::Elementwise,
+        Self::Reduction,
+        Self::MatrixVector,
+        Self::MatrixProduct,
+        Self::Scan,
+        Self::Sort,
+        Self::VendorLibrary,
+    ];
 
     /// Its name in commands and files, such as `matrix_vector`.
     pub fn name(self) -> &'static str {
@@ -37,6 +46,7 @@ impl Family {
             Self::MatrixProduct => "matrix_product",
             Self::Scan => "scan",
             Self::Sort => "sort",
+            Self::VendorLibrary => "vendor_library",
         }
     }
 }

@@ -41,6 +41,11 @@ pub(crate) trait Profile: Copy + PartialEq + Serialize + DeserializeOwned + Send
     /// The family's own rule that it breaks. Files may hold any numbers, so this bounds those that the rest multiply.
     fn broken_rule(&self, key: Key) -> Option<String>;
 
+    /// What it needs of a device besides room, if the device lacks it.
+    fn missing_feature(&self, _device: &DeviceInfo) -> Option<String> {
+        None
+    }
+
     /// The work-items in a group.
     fn group_size(&self) -> usize;
 
@@ -63,6 +68,7 @@ pub(crate) trait Profile: Copy + PartialEq + Serialize + DeserializeOwned + Send
             (needed > most).then(|| format!("it needs {needed} {what}, and the device allows {most}"))
         };
         self.broken_rule(key)
+            .or_else(|| self.missing_feature(device))
             .or_else(|| past(self.group_size(), "work-items in a group", device.max_group_size))
             .or_else(|| past(self.group_size(), "work-items along one axis", device.max_axis_size))
             .or_else(|| past(self.local_memory(key, device), "bytes of local memory", device.local_memory))

@@ -10,6 +10,7 @@ use smelta_core::{DType, DeviceInfo};
 use super::{Family, Key, Profile};
 use crate::fused::{ElementwiseProfile, MatrixVectorProfile, ReductionProfile};
 use crate::primitives::{ScanProfile, SortProfile};
+use crate::product::{LibraryProfile, Tiles};
 
 /// A profile of any family. The keys that its methods take are of that family.
 #[derive(Clone)]
@@ -54,10 +55,10 @@ impl Kind {
             Family::Elementwise => Self::new::<ElementwiseProfile>(),
             Family::Reduction => Self::new::<ReductionProfile>(),
             Family::MatrixVector => Self::new::<MatrixVectorProfile>(),
-            // It has no keys until it has a profile.
-            Family::MatrixProduct => Self { layouts: &[], ..Self::new::<MatrixVectorProfile>() },
+            Family::MatrixProduct => Self::new::<Tiles>(),
             Family::Scan => Self::new::<ScanProfile>(),
             Family::Sort => Self::new::<SortProfile>(),
+            Family::VendorLibrary => Self::new::<LibraryProfile>(),
         }
     }
 

@@ -2,7 +2,7 @@
 //! `i{axis}_{n}`, which is always in range, and `has{axis}_{n}` says whether the lane really exists.
 
 use super::Emitter;
-use crate::fused::variant::{Step, Walk};
+use crate::fused::variant::{Lanes, Step, Walk};
 
 /// One of a work-item's indices: its place among the lanes of each outer axis, and in a step along the row.
 #[derive(Clone, Copy, Default)]
@@ -111,12 +111,17 @@ impl Emitter<'_> {
             let lanes = variant.lanes[place];
             let (scale, step) =
                 if lanes.is_packed { (lanes.count, "1".into()) } else { (1, format!("p.lane_blocks[{place}]")) };
-            line!(self, "const index_t i{axis}_0 = block{axis} * {scale};");
-            for lane in 1..lanes.count {
-                let index = format!("i{axis}_0 + {lane} * {step}");
-                line!(self, "const bool has{axis}_{lane} = {index} < p.extent{axis};");
-                line!(self, "const index_t i{axis}_{lane} = has{axis}_{lane} ? {index} : i{axis}_0;");
-            }
+            self.locate_lanes(lanes, &format!("block{axis} * {scale}"), &step);
+        }
+    }
+
+    /// Defines the indices of lanes that start at `first`, which is in range, and are `step` apart.
+    pub(super) fn locate_lanes(&mut self, Lanes { axis, count, .. }: Lanes, first: &str, step: &str) {
+        line!(self, "const index_t i{axis}_0 = {first};");
+        for lane in 1..count {
+            let index = format!("i{axis}_0 + {lane} * {step}");
+            line!(self, "const bool has{axis}_{lane} = {index} < p.extent{axis};");
+            line!(self, "const index_t i{axis}_{lane} = has{axis}_{lane} ? {index} : i{axis}_0;");
         }
     }
 
@@ -154,7 +159,7 @@ impl Emitter<'_> {
             .fold(first, |sum, axis| format!("({sum} * p.extent{axis} + {})", self.index(axis, point)))
     }
 
-    fn take_digit(&mut self, digit: &str, number: &str, axis: usize, is_leading: bool) {
+    pub(super) fn take_digit(&mut self, digit: &str, number: &str, axis: usize, is_leading: bool) {
         if is_leading {
             line!(self, "index_t {digit} = {number};");
         } else {

@@ -1,0 +1,147 @@
+//! cuBLAS, loaded at run time if it is installed.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::null_mut;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use cudarc::driver::sys::CUstream;
+use libloading::Library;
+use smelta_core::{DType, Result, Scalar, bail};
+
+use super::Context;
+use super::search::find_library;
+use crate::transfer::lock;
+use crate::{Blas, Gemm, Matrices, Memory};
+
+type Handle = *mut c_void;
+
+// Values from `cublas_api.h` and `library_types.h`.
+const ALLOCATION_FAILED: c_int = 3;
+const DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
+const COMPUTE_32F: c_int = 68;
+const COMPUTE_64F: c_int = 70;
+const DEFAULT_ALGORITHM: c_int = -1;
+
+pub(super) struct Cublas {
+    calls: &'static Calls,
+    /// Threads that share a handle share its workspace, so they take turns.
+    handle: Mutex<Handle>,
+    context: Arc<Context>,
+}
+
+// SAFETY: any thread may use a handle while its context is current.
+unsafe impl Send for Cublas {}
+// SAFETY: the handle is behind a lock.
+unsafe impl Sync for Cublas {}
+
+impl Cublas {
+    /// The newest cuBLAS that a driver for that major version of CUDA can run.
+    pub fn open(context: &Arc<Context>, driver_major: u32) -> Option<Self> {
+        static VERSIONS: [(u32, LazyLock<Option<Calls>>); 2] =
+            [(13, LazyLock::new(|| Calls::find(13))), (12, LazyLock::new(|| Calls::find(12)))];
+        let supported = VERSIONS.iter().filter(|(major, _)| *major <= driver_major);
+        supported.filter_map(|(_, calls)| calls.as_ref()).find_map(|calls| {
+            let opened = Self::new(calls, context);
+            opened.inspect_err(|error| tracing::info!(target: "smelta::devices", "no cuBLAS: {error}")).ok()
+        })
+    }
+
+    fn new(calls: &'static Calls, context: &Arc<Context>) -> Result<Self> {
+        let (_current, mut handle) = (context.enter()?, null_mut());
+        // SAFETY: the context is current.
+        check("cublasCreate", unsafe { (calls.create)(&mut handle) })?;
+        let cublas = Self { calls, handle: Mutex::new(handle), context: Arc::clone(context) };
+        // SAFETY: the handle and the stream belong to the current context.
+        unsafe {
+            check("cublasSetStream", (calls.set_stream)(handle, context.stream))?;
+            check("cublasSetMathMode", (calls.set_math_mode)(handle, DISALLOW_REDUCED_PRECISION_REDUCTION))?;
+        }
+        Ok(cublas)
+    }
+}
+
+impl Blas for Cublas {
+    unsafe fn multiply(&self, gemm: &Gemm) -> Result<()> {
+        let (data_type, compute_type, scale_type) = match gemm.dtype {
+            DType::Float16 => (2, COMPUTE_32F, DType::Float32),
+            DType::Float32 => (0, COMPUTE_32F, gemm.dtype),
+            DType::Float64 => (1, COMPUTE_64F, gemm.dtype),
+            DType::Complex64 => (4, COMPUTE_32F, gemm.dtype),
+            DType::Complex128 => (5, COMPUTE_64F, gemm.dtype),
+            other => bail!(DType, "cuBLAS has no products of {other}"),
+        };
+        let [one, zero] = [1, 0].map(|scale| u128::from_le_bytes(Scalar::Int(scale).to_bits(scale_type)));
+        let start = |matrices: Matrices| matrices.memory + (matrices.offset * gemm.dtype.size()) as Memory;
+        // cuBLAS is column-major, so it makes the transposed result from the factors in the other order.
+        let Gemm { right: a, left: b, result: c, .. } = *gemm;
+        let (_current, handle) = (self.context.enter()?, lock(&self.handle));
+        // SAFETY: the context is current, the scales are read before it returns, and the caller vouches for the rest.
+        #[rustfmt::skip]
+        let status = unsafe {
+            (self.calls.gemm)(
+                *handle, a.is_transposed.into(), b.is_transposed.into(),
+                gemm.columns as c_int, gemm.rows as c_int, gemm.depth as c_int, &one,
+                start(a), data_type, a.pitch as c_int, a.batch_stride as i64,
+                start(b), data_type, b.pitch as c_int, b.batch_stride as i64, &zero,
+                start(c), data_type, c.pitch as c_int, c.batch_stride as i64,
+                gemm.batch as c_int, compute_type, DEFAULT_ALGORITHM,
+            )
+        };
+        check("cublasGemmStridedBatchedEx", status)
+    }
+}
+
+impl Drop for Cublas {
+    fn drop(&mut self) {
+        // SAFETY: the handle is ours, and its work is done.
+        self.context.release(|| check("cublasDestroy", unsafe { (self.calls.destroy)(*lock(&self.handle)) }));
+    }
+}
+
+fn check(call: &str, status: c_int) -> Result<()> {
+    match status {
+        0 => Ok(()),
+        ALLOCATION_FAILED => bail!(OutOfMemory, "out of memory in {call}"),
+        _ => bail!(Driver, "{call} failed with status {status}; SMELTA_VENDOR_LIBS=0 does without cuBLAS"),
+    }
+}
+
+/// The part of `cublas_api.h` that is used.
+struct Calls {
+    create: unsafe extern "C" fn(*mut Handle) -> c_int,
+    destroy: unsafe extern "C" fn(Handle) -> c_int,
+    set_stream: unsafe extern "C" fn(Handle, CUstream) -> c_int,
+    set_math_mode: unsafe extern "C" fn(Handle, c_int) -> c_int,
+    gemm: StridedBatchedGemm,
+    _libraries: (Library, Option<Library>),
+}
+
+#[rustfmt::skip]
+type StridedBatchedGemm = unsafe extern "C" fn(
+    Handle, c_int, c_int,
+    c_int, c_int, c_int, *const u128,
+    Memory, c_int, c_int, i64,
+    Memory, c_int, c_int, i64, *const u128,
+    Memory, c_int, c_int, i64,
+    c_int, c_int, c_int,
+) -> c_int;
+
+impl Calls {
+    fn find(major: u32) -> Option<Self> {
+        let name = |stem| if cfg!(windows) { format!("{stem}64_{major}.dll") } else { format!("lib{stem}.so.{major}") };
+        // cuBLAS needs this one by bare name. Outside the loader's path, that works only if it is loaded already.
+        let light = find_library(&name("cublasLt"));
+        let library = find_library(&name("cublas"))?;
+        // SAFETY: the library is cuBLAS, whose calls have these types, and it is stored beside them.
+        unsafe {
+            Some(Self {
+                create: *library.get(b"cublasCreate_v2").ok()?,
+                destroy: *library.get(b"cublasDestroy_v2").ok()?,
+                set_stream: *library.get(b"cublasSetStream_v2").ok()?,
+                set_math_mode: *library.get(b"cublasSetMathMode").ok()?,
+                gemm: *library.get(b"cublasGemmStridedBatchedEx").ok()?,
+                _libraries: (library, light),
+            })
+        }
+    }
+}

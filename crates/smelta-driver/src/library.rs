@@ -1,0 +1,59 @@
+//! What a vendor's library can be asked for.
+
+use smelta_core::{Class, DType, Result};
+
+use crate::Memory;
+
+/// A vendor's matrix products, on the queue of the driver that found them.
+pub trait Blas: Send + Sync {
+    /// Queues a product that [is possible](Gemm::is_possible), at the full precision of its type.
+    ///
+    /// # Safety
+    /// The matrices lie within live allocations of that driver, and the results overlap nothing.
+    unsafe fn multiply(&self, gemm: &Gemm) -> Result<()>;
+}
+
+/// `batch` products of `rows` by `depth` and `depth` by `columns` elements.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Gemm {
+    pub dtype: DType,
+    pub batch: usize,
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    pub left: Matrices,
+    pub right: Matrices,
+    pub result: Matrices,
+}
+
+/// Matrices whose rows, or else whose columns, are contiguous. Positions count elements.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Matrices {
+    pub memory: Memory,
+    pub offset: usize,
+    pub batch_stride: usize,
+    /// Whether it is the columns.
+    pub is_transposed: bool,
+    /// The distance from one contiguous line to the next.
+    pub pitch: usize,
+}
+
+impl Matrices {
+    /// Those with this shape and these strides, if they lie so.
+    pub fn new(memory: Memory, offset: isize, batch: isize, shape: [usize; 2], strides: [isize; 2]) -> Option<Self> {
+        let along = [1, 0].into_iter().find(|&axis| strides[axis] == 1 && strides[1 - axis] >= shape[axis] as isize)?;
+        let (offset, batch_stride) = (offset.try_into().ok()?, batch.try_into().ok()?);
+        Some(Self { memory, offset, batch_stride, is_transposed: along == 0, pitch: strides[1 - along] as usize })
+    }
+}
+
+impl Gemm {
+    /// Whether a BLAS takes its type and its sizes.
+    pub fn is_possible(&self) -> bool {
+        let pitches = [self.left, self.right, self.result].map(|matrices| matrices.pitch);
+        let mut sizes = [self.batch, self.rows, self.columns, self.depth].into_iter().chain(pitches);
+        self.dtype.class() >= Class::Float && !self.result.is_transposed && sizes.all(|size| size <= i32::MAX as usize)
+    }
+}
