@@ -27,6 +27,7 @@ from ._smelta import *
 from ._smelta import __version__ as __version__
 from ._sorting import *
 from ._statistics import *
+from ._tuning import *
 
 __array_api_version__ = "2025.12"
 

@@ -169,10 +169,11 @@ impl<'a> Picker<'a> {
     }
 
     pub fn pick<P: Profile>(&self, key: Key) -> P {
-        if let Some(candidate) = trial::candidate(key) {
-            self.is_on_trial.set(true);
-            return candidate;
-        }
+        let usual = self.pick_as_usual(key);
+        trial::candidate(key, usual).inspect(|_| self.is_on_trial.set(true)).unwrap_or(usual)
+    }
+
+    fn pick_as_usual<P: Profile>(&self, key: Key) -> P {
         let (source, profile) = self.profiles.with_choices(key, |choices| {
             let (source, profile) = &choices[self.refusals.min(choices.len() - 1)];
             (*source, profile.typed::<P>())
@@ -187,7 +188,8 @@ impl<'a> Picker<'a> {
 
     /// The first choice for a key that no built kernel can refuse.
     pub fn peek<P: Profile>(&self, key: Key) -> P {
-        trial::candidate(key).unwrap_or_else(|| self.profiles.with_choices(key, |choices| choices[0].1.typed()))
+        let usual = self.profiles.with_choices(key, |choices| choices[0].1.typed());
+        trial::candidate(key, usual).unwrap_or(usual)
     }
 
     /// Whether it has picked a tuner's candidate.

@@ -56,15 +56,30 @@ impl TunedFile {
 
     /// Records profiles for a device, and keeps all the others. A file that can't be parsed is copied to `tuned.json.old`.
     pub fn save(&self, device: &DeviceInfo, profiles: &[(Key, Parameters)]) -> Result<()> {
-        self.update(device, profiles).map_err(|cause| {
-            Error::new(ErrorKind::Io(cause.kind()), format!("can't write the tuned file {}: {cause}", self.0.display()))
-        })
+        self.update(device, profiles).map_err(|cause| self.cant_write(&cause))
+    }
+
+    /// Fails if it is plain already that [`save`](Self::save) would.
+    pub fn check_writable(&self) -> Result<()> {
+        let check = || self.lock_file().and_then(|_| self.read()).and_then(|_| tempfile::tempfile_in(self.folder()));
+        check().map(drop).map_err(|cause| self.cant_write(&cause))
+    }
+
+    fn cant_write(&self, cause: &io::Error) -> Error {
+        Error::new(ErrorKind::Io(cause.kind()), format!("can't write the tuned file {}: {cause}", self.0.display()))
+    }
+
+    fn folder(&self) -> &Path {
+        self.0.parent().expect("the file was named within a folder")
+    }
+
+    fn lock_file(&self) -> io::Result<File> {
+        fs::create_dir_all(self.folder())?;
+        File::options().create(true).append(true).open(self.folder().join(".tuned.lock"))
     }
 
     fn update(&self, device: &DeviceInfo, profiles: &[(Key, Parameters)]) -> io::Result<()> {
-        let folder = self.0.parent().expect("the file was named within a folder");
-        fs::create_dir_all(folder)?;
-        let turn = File::options().create(true).append(true).open(folder.join(".tuned.lock"))?;
+        let turn = self.lock_file()?;
         // Some file systems have no locks. There the last writer wins, and the file is still whole.
         _ = turn.lock();
         let mut tables = match self.read()?.map(|text| table::parse(&text)) {
@@ -80,7 +95,7 @@ impl TunedFile {
         profiles.iter().for_each(|(key, parameters)| tables[ours].set(*key, parameters));
 
         // The lock file has the permissions of any new file, which a temporary one wouldn't.
-        let mut draft = tempfile::Builder::new().prefix(".tuned-draft-").tempfile_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(".tuned-draft-").tempfile_in(self.folder())?;
         draft.as_file().set_permissions(fs::metadata(&self.0).or_else(|_| turn.metadata())?.permissions())?;
         draft.write_all(table::print(&tables).as_bytes())?;
         draft.as_file().sync_all()?;

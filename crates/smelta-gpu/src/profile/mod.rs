@@ -22,7 +22,7 @@ pub use self::file::TunedFile;
 pub use self::key::{Family, Key, LARGE};
 pub(crate) use self::key::{SIZE_BUCKETS, size_bucket};
 pub use self::parameters::Parameters;
-pub use self::trial::with_candidate;
+pub use self::trial::{profile_used, with_candidate};
 
 /// One family's parameters. Any that are valid for a key must give right results for every shape with that key.
 pub(crate) trait Profile: Copy + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static {

@@ -2,6 +2,7 @@
 
 mod choice;
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
@@ -10,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{Api, DType, DeviceInfo, Error, Result, Unavailable, bail};
 use smelta_cpu::Cpu;
+use smelta_gpu::Gpu;
 
 use crate::runtime::Runtime;
 use crate::settings::settings;
@@ -25,6 +27,13 @@ pub struct Device(&'static Slot);
 struct Slot {
     info: DeviceInfo,
     runtime: OnceLock<Result<Runtime>>,
+    twin: OnceLock<Box<Slot>>,
+}
+
+impl Slot {
+    fn new(info: DeviceInfo) -> Self {
+        Self { info, runtime: OnceLock::new(), twin: OnceLock::new() }
+    }
 }
 
 /// The devices of each API. An API's library is loaded only when its devices are asked for.
@@ -100,7 +109,7 @@ impl Device {
             let found = if api == Api::Cpu { Ok(vec![Cpu::describe(threads)]) } else { smelta_gpu::discover(api) };
             let found =
                 found.inspect_err(|why| tracing::info!(target: "smelta::devices", "no {api}: {}", why.reason))?;
-            Ok(found.into_iter().map(|info| Slot { info, runtime: OnceLock::new() }).collect())
+            Ok(found.into_iter().map(Slot::new).collect())
         });
         slots.as_ref().map(|slots| slots.iter().map(Self).collect()).map_err(Clone::clone)
     }
@@ -111,6 +120,17 @@ impl Device {
 
     pub(crate) fn runtime(&self) -> Result<&'static Runtime> {
         self.0.runtime.get_or_init(|| Runtime::open(self)).as_ref().map_err(Clone::clone)
+    }
+
+    /// The same hardware with a queue, a pool and a graph of its own, which users' arrays never reach.
+    pub(crate) fn private_twin(&self) -> Self {
+        Self(self.0.twin.get_or_init(|| Box::new(Slot::new(self.info().clone()))))
+    }
+
+    /// The back end of a CUDA or OpenCL device.
+    pub(crate) fn gpu(&self) -> Result<&'static Gpu> {
+        let backend: &dyn Any = &*self.runtime()?.backend;
+        backend.downcast_ref().ok_or_else(|| crate::kernel::no_kernels(self))
     }
 
     fn opened(&self) -> Option<&'static Runtime> {

@@ -3,14 +3,12 @@
 mod argument;
 mod primitive;
 
-use std::any::Any;
 use std::borrow::Borrow;
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use smelta_core::{DType, Result, bail, error};
-use smelta_gpu::Gpu;
 use smelta_gpu::custom::{Parameter, Spec, type_name};
 pub use smelta_gpu::group::Algorithm;
 
@@ -80,7 +78,7 @@ impl Kernel {
     /// Builds kernels for a device now, side by side, so that no launch has to.
     pub fn build_all(kernels: impl IntoIterator<Item = impl Borrow<Self>>, device: &Device) -> Result<()> {
         let specs: Vec<_> = kernels.into_iter().map(|kernel| kernel.borrow().spec.clone()).collect();
-        gpu(device)?.build_custom(&specs)
+        device.gpu()?.build_custom(&specs)
     }
 
     /// Queues `groups` groups on the device of the arrays among `arguments`, and doesn't wait.
@@ -102,7 +100,7 @@ impl Kernel {
             bail!(Device, "kernel `{name}`: the arrays are on {device} and {other}; move one with to_device");
         }
         drop(devices);
-        let gpu = gpu(&device)?;
+        let gpu = device.gpu()?;
         arguments.iter().zip(parameters).try_for_each(|(argument, parameter)| argument.check(name, parameter))?;
         gpu.build_custom(std::slice::from_ref(&self.spec))?;
 
@@ -148,11 +146,6 @@ fn set<T>(entries: &mut Vec<(String, T)>, name: &str, value: T) {
     }
 }
 
-fn gpu(device: &Device) -> Result<&'static Gpu> {
-    let backend: &dyn Any = &*device.runtime()?.backend;
-    backend.downcast_ref().ok_or_else(|| no_kernels(device))
-}
-
-fn no_kernels(device: &Device) -> crate::Error {
+pub(crate) fn no_kernels(device: &Device) -> crate::Error {
     error!(Device, "{device} has no compiler, so it can't run a Kernel; use a cuda or opencl device")
 }
