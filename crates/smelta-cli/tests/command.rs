@@ -59,7 +59,12 @@ fn variables_choose_the_default_and_the_threads() {
 
 #[test]
 fn a_bad_variable_is_named_with_its_value() {
-    for (name, value) in [("SMELTA_DEVICE", "cuda:99"), ("SMELTA_MEMORY_LIMIT", "lots"), ("SMELTA_NUM_THREADS", "-1")] {
+    for (name, value) in [
+        ("SMELTA_DEVICE", "cuda:99"),
+        ("SMELTA_MEMORY_LIMIT", "lots"),
+        ("SMELTA_NUM_THREADS", "-1"),
+        ("SMELTA_PROFILES", "best"),
+    ] {
         for arguments in ["devices", "devices --json"] {
             let error = error_of(smelta(arguments).env(name, value), 1);
             assert!(error.contains(name) && error.contains(value), "{error}");
@@ -99,5 +104,82 @@ fn a_closed_pipe_ends_the_command_quietly() {
 fn a_mistaken_command_gets_the_usage() {
     for arguments in ["", "device", "cache", "devices --xml"] {
         assert!(error_of(&mut smelta(arguments), 2).contains("Usage: smelta"));
+    }
+}
+
+fn compiling_devices() -> impl Iterator<Item = Device> {
+    Device::all().into_iter().filter(|device| *device != Device::cpu())
+}
+
+#[test]
+fn the_benchmarks_shares_follow_from_its_times() {
+    let folder = tempfile::tempdir().unwrap();
+    let bench = |arguments: String| {
+        output_of(smelta(&arguments).env("SMELTA_CACHE_DIR", folder.path()).env("SMELTA_MEMORY_LIMIT", "2M"))
+    };
+    for device in Device::all() {
+        let families = if device == Device::cpu() { "" } else { "--family reduction" };
+        let report: Value = bench(format!("bench --json --device {device} {families}")).parse().unwrap();
+        let peaks = &report["operations_per_second"];
+        assert_eq!(peaks["float64"].as_f64() > Some(0.0), device.supports(smelta::DType::Float64));
+        let rows = report["kernels"].as_array().unwrap();
+        assert_eq!(rows.len(), if families.is_empty() { 11 } else { 2 });
+        for row in rows {
+            let (work, peak) = match row["family"] == "matrix_product" {
+                true => (&row["operations"], &peaks[row["dtype"].as_str().unwrap()]),
+                false => (&row["bytes"], &report["copy_bytes_per_second"]),
+            };
+            let [work, peak, seconds, share] =
+                [work, peak, &row["seconds"], &row["share"]].map(|n| n.as_f64().unwrap());
+            assert!((work / seconds / peak / share - 1.0).abs() < 1e-9, "{row}");
+        }
+        let sum = rows.iter().find(|row| row["family"] == "reduction").unwrap();
+        assert_eq!((&sum["work"], &sum["bytes"]), (&"sum of (65536,)".into(), &(4 * 65537).into()));
+    }
+    let text = bench("bench --device cpu --family scan".into());
+    assert!(["copy bandwidth", "float64 arithmetic", "% of copy"].iter().all(|part| text.contains(part)), "{text}");
+}
+
+#[test]
+fn tuning_refuses_bad_options_and_a_folder_that_cant_keep_the_results() {
+    assert!(output_of(&mut smelta("tune --device cpu")).starts_with("There is nothing to tune on cpu"));
+    for (option, words) in
+        [("--budget 0", "above zero"), ("--budget soon", "90s"), ("--dtype real", "float32"), ("--family gemm", "scan")]
+    {
+        assert!(error_of(&mut smelta(&format!("tune {option}")), 2).contains(words), "{option}");
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for device in compiling_devices() {
+        let error = error_of(smelta(&format!("tune --device {device}")).env("SMELTA_CACHE_DIR", file.path()), 1);
+        assert!(error.starts_with("error: can't write the tuned file"), "{error}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_what_was_tuned_and_so_does_clearing_the_cache() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    for device in compiling_devices() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command =
+            smelta(&format!("tune --json --device {device} --budget 1h --family elementwise --dtype float32"));
+        command.env("SMELTA_CACHE_DIR", folder.path()).env("SMELTA_MEMORY_LIMIT", "256M");
+        let mut tuner = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut progress = BufReader::new(tuner.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert!(progress.any(|line| line.starts_with("[1/6] elementwise float32 flat large: ")));
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", tuner.id())]).status().unwrap().success());
+        let Output { status, stdout, .. } = tuner.wait_with_output().unwrap();
+        assert_eq!(status.code(), Some(130));
+
+        let report: Value = serde_json::from_slice(&stdout).unwrap();
+        let first = &report["outcomes"][0];
+        assert!(report["interrupted"] == true && !report["unreached"].as_array().unwrap().is_empty());
+        assert!(first["candidates"].as_array().unwrap().iter().any(|tried| tried["seconds"].as_f64() > Some(0.0)));
+        assert!(first["after"].as_f64() <= first["before"].as_f64());
+        output_of(smelta("cache clear").env("SMELTA_CACHE_DIR", folder.path()));
+        let file: Value = fs::read_to_string(report["file"].as_str().unwrap()).unwrap().parse().unwrap();
+        assert_eq!(file["tables"][0]["profiles"][0]["parameters"], first["parameters_after"]);
     }
 }

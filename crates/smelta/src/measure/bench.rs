@@ -169,3 +169,24 @@ fn multiply_adds(dtype: DType, chains: usize, device: &Device) -> Result<Steps<'
         Ok(sums.size() * chains * 16)
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use smelta_core::{Api, DeviceInfo, ErrorKind};
+    use smelta_gpu::custom::Spec;
+
+    #[test]
+    fn the_multiply_adds_compile_for_cuda() {
+        let defines = [("T", "f32"), ("Chain", "float"), ("CHAINS", "6"), ("REPEATS", "16")];
+        let defines = defines.map(|(name, text)| (name.into(), text.into())).into();
+        let (source, entry) = (super::MULTIPLY_ADDS.into(), "multiply_adds".into());
+        let spec = Spec { source, entry, group_size: 128, defines, primitives: Vec::new() };
+        match smelta_gpu::compile_cuda(&spec.source(&DeviceInfo::made_up_nvidia(Api::Cuda)).unwrap(), 90) {
+            Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF")),
+            Err(missing) if missing.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
+                eprintln!("not run: {missing}");
+            }
+            Err(error) => panic!("{error}"),
+        }
+    }
+}
