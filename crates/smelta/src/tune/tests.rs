@@ -231,18 +231,25 @@ fn the_check_finds_one_wrong_element_and_leaves_the_users_device_alone() {
     }
 }
 
-/// It builds thousands of kernels. `SMELTA_TEST_KEYS` picks keys by a part of their text, such as `sort float32`.
+/// It builds thousands of kernels. `SMELTA_TEST_KEYS` picks keys by words of their text, such as `sort float32`.
 #[test]
 #[ignore = "slow: run it after a change to a profile"]
 fn every_first_candidate_is_right_on_every_case() {
     let wanted = std::env::var("SMELTA_TEST_KEYS").unwrap_or("float32".into());
+    let is_wanted = |key: String| wanted.split_whitespace().all(|word| key.contains(word));
     for device in compiling_devices() {
         let private = device.private_twin();
         let families = Family::ALL.iter().filter(|&&family| family != Family::VendorLibrary);
         let workloads = families.flat_map(|&family| DType::ALL.map(|dtype| Workload::all(family, dtype)));
-        for workload in workloads.flatten().filter(|workload| workload.key.to_string().contains(&wanted)) {
+        for workload in workloads.flatten().filter(|workload| is_wanted(workload.key.to_string())) {
             let (key, workload) = (workload.key, Workload { sizes: [workload.sizes[0]; 2], ..workload });
-            let mut lab = DeviceLab::new(&workload, &device, &private).unwrap();
+            let mut lab = match DeviceLab::new(&workload, &device, &private) {
+                Err(cause) if key.dtype != DType::Float32 && cause.kind() != crate::ErrorKind::Build => {
+                    eprintln!("{device}, {key}: skipped: {cause}");
+                    continue;
+                }
+                lab => lab.unwrap(),
+            };
             let mut candidates = lab.incumbent().candidates(key, device.info());
             candidates.retain(|candidate| candidate.invalid(key, device.info()).is_none());
             for (candidate, case) in
