@@ -120,10 +120,16 @@ impl Product {
         let rows = self.row_axis();
         let strides = &self.epilogue.access(self.epilogue.program.stores[0].access).strides;
         if self.rows() > 1 && self.columns() > 1 && strides[rows].abs() < strides[rows + 1].abs() {
-            std::mem::swap(&mut self.left, &mut self.right);
-            self.epilogue.extents.swap(rows, rows + 1);
-            self.accesses_mut().for_each(|access| access.strides.swap(rows, rows + 1));
+            self.transpose();
         }
+    }
+
+    /// Swaps the factors, and the rows with the columns, which changes no result.
+    pub fn transpose(&mut self) {
+        let rows = self.row_axis();
+        std::mem::swap(&mut self.left, &mut self.right);
+        self.epilogue.extents.swap(rows, rows + 1);
+        self.accesses_mut().for_each(|access| access.strides.swap(rows, rows + 1));
     }
 
     /// Whether every access steps evenly along `inner` and on along `outer`.

@@ -1,0 +1,36 @@
+//! The products that arithmetic bounds, by faer.
+
+use faer::linalg::matmul::matmul;
+use faer::traits::ComplexField;
+use faer::traits::math_utils::one;
+use faer::{Accum, MatMut, MatRef, Par};
+use num_complex::Complex;
+use smelta_core::DType;
+
+use super::block::Block;
+use crate::simd::Compiled;
+
+/// The loop for a type, if faer has one. It takes any strides, and picks its own instructions.
+pub fn find(dtype: DType) -> Option<Compiled<Block>> {
+    Some(match dtype {
+        DType::Float32 => multiply::<f32>,
+        DType::Float64 => multiply::<f64>,
+        DType::Complex64 => multiply::<Complex<f32>>,
+        DType::Complex128 => multiply::<Complex<f64>>,
+        _ => return None,
+    })
+}
+
+unsafe fn multiply<T: ComplexField>(blocks: &Block) {
+    for Block { left, right, sums, rows, depth, columns, adds, .. } in blocks.each::<T>() {
+        // SAFETY: a block's elements are there, and its sums are ours alone.
+        let (sums, left, right) = unsafe {
+            (
+                MatMut::from_raw_parts_mut(sums.start, rows, columns, sums.strides[1], sums.strides[2]),
+                MatRef::from_raw_parts(left.start, rows, depth, left.strides[1], left.strides[2]),
+                MatRef::from_raw_parts(right.start, depth, columns, right.strides[1], right.strides[2]),
+            )
+        };
+        matmul(sums, if adds { Accum::Add } else { Accum::Replace }, left, right, one::<T>(), Par::Seq);
+    }
+}

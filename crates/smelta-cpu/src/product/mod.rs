@@ -1,0 +1,75 @@
+//! Matrix products.
+//!
+//! A [`plan`] cuts a product into tasks. Each goes down its part of the depth, copies a [`panel`] of a factor if it
+//! must, and hands the [`block`] to faer ([`dense`]) or to one of the [`loops`]. The interpreter then runs the
+//! epilogue on the task's tile, while that is in the cache.
+
+mod block;
+mod dense;
+mod loops;
+mod panel;
+mod plan;
+mod task;
+
+use std::borrow::Cow;
+use std::sync::{Mutex, OnceLock};
+
+use smelta_core::{Access, Backend, Buffer, DType, Layout, Product, Result};
+
+use self::plan::Plan;
+use self::task::{Job, Target};
+use crate::primitives::team::Team;
+use crate::{Cpu, interpreter};
+
+/// # Safety
+/// As for [`Backend::multiply`].
+pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<()> {
+    let mut product = Cow::Borrowed(product);
+    if plan::prefers_transpose(&product) {
+        product.to_mut().transpose();
+    }
+    let plan = Plan::new(&product);
+    let parts = plan.depth.pieces;
+    if parts == 1 {
+        let is_side_by_side = |store: &&Access| product.columns() == 1 || store.strides[product.row_axis() + 1] == 1;
+        let store = product.plain_store().filter(is_side_by_side).filter(|_| plan.dtype == product.dtype);
+        // SAFETY: as the caller promises.
+        return unsafe { share(Job::new(cpu, &product, &plan, buffers, store.map_or(Target::Tile, Target::Buffer))) };
+    }
+
+    let Layout { strides, .. } = Layout::contiguous(&product.epilogue.extents);
+    let size = product.epilogue.outer_size();
+    let scratch = cpu.pool().allocate(parts * size * plan.dtype.size())?;
+    let sums = Access { buffer: Some(buffers.len()), offset: 0, strides, inner_stride: size as isize };
+    let buffers: Vec<_> = buffers.iter().copied().chain([&scratch]).collect();
+    // Bools are counted, and there are too few parts for a byte to wrap.
+    let dtype = if plan.dtype == DType::Bool { DType::UInt8 } else { plan.dtype };
+    // SAFETY: as the caller promises, and the scratch buffer has room for the sums of every part.
+    unsafe {
+        share(Job::new(cpu, &product, &plan, &buffers, Target::Buffer(&sums)))?;
+        interpreter::run(cpu, &product.finishing(sums, dtype, parts), &buffers)
+    }
+}
+
+/// Does a job's tasks on as many threads as there is scratch memory for.
+unsafe fn share(job: Job) -> Result<()> {
+    let (cpu, tasks, bytes) = (job.cpu, job.plan.tasks(), job.scratch_bytes());
+    let mut team = Team::of(cpu).at_most(tasks);
+    let mut spare = Vec::new();
+    if bytes > 0 {
+        spare.push(cpu.pool().allocate(bytes)?);
+        spare.extend((1..team.size()).map_while(|_| cpu.pool().allocate(bytes).ok()));
+        team = team.at_most(spare.len());
+    }
+    let (spare, failure) = (Mutex::new(spare), OnceLock::new());
+    team.deal(tasks, &|tasks| {
+        let scratch = spare.lock().expect("popping doesn't panic").pop();
+        for task in tasks {
+            // SAFETY: the caller vouches for the job, each task is dealt once, and each member has its own scratch.
+            if let Err(error) = unsafe { job.run(task, scratch.as_ref()) } {
+                failure.get_or_init(|| error);
+            }
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
