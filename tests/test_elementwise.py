@@ -58,7 +58,7 @@ def test_every_function_has_a_test():
     signatures = ("(x, /)", "(x1, x2, /)")
     table = {name for name, function in functions.items() if function.__text_signature__ in signatures}
     others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "real", "imag", "conj", "matrix_transpose"}
-    assert table == {*EXACT_UNARY, *EXACT_BINARY, *ULPS, *others, "nonzero"}
+    assert table == {*EXACT_UNARY, *EXACT_BINARY, *ULPS, *others, "nonzero", "matmul", "outer"}
 
 
 @pytest.mark.parametrize("dtype", REALS)
