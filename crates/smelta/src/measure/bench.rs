@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use smelta_core::{DType, Result};
 use smelta_cpu::Cpu;
-use smelta_gpu::profile::{Family, Key, Parameters, with_candidate};
+use smelta_gpu::profile::{Family, Key, Parameters, profile_used, with_candidate};
 
 use super::workloads::form;
 use super::{Case, Form, Workload, products, sample, size_for, size_within_memory};
@@ -57,10 +57,23 @@ impl Measurement {
 
 /// Measures a device's peaks.
 pub fn peaks(device: &Device) -> Result<Peaks> {
-    let copy = form("copy", |size| vec![vec![size]], |x| Ok(x[0].copied()));
-    let copy = measure(&copy, DType::Float32, streaming_sizes(device), 1.0, device)?;
+    let copy = fastest_copy(device)?;
     let arithmetic = floats(device).map(|dtype| Ok((dtype, arithmetic_rate(dtype, device)?))).collect::<Result<_>>()?;
     Ok(Peaks { copy, arithmetic })
+}
+
+/// The best of several widths, since a copy that the present profile does badly would flatter every other kernel.
+fn fastest_copy(device: &Device) -> Result<Measurement> {
+    let copy = form("copy", |size| vec![vec![size]], |x| Ok(x[0].copied()));
+    let run = || measure(&copy, DType::Float32, streaming_sizes(device), 1.0, device);
+    let key = Key { family: Family::Elementwise, dtype: DType::Float32, layout: "flat", bucket: "large" };
+    let (usual, profile) = profile_used(key, run);
+    let Some(profile) = profile else { return usual };
+    let is_width = |other: &Parameters| other.to_json()["group_size"] == profile.to_json()["group_size"];
+    let widths = profile.candidates(key, device.info()).into_iter().filter(is_width);
+    let widths = widths.filter(|width| width.invalid(key, device.info()).is_none());
+    let others = widths.filter_map(|width| with_candidate(key, &width, run).0.ok());
+    Ok(others.fold(usual?, |best, other| if other.rate() > best.rate() { other } else { best }))
 }
 
 /// Measures a family's main layouts on large operands, one for each call of `next`.

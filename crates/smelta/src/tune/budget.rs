@@ -1,5 +1,8 @@
 //! The time that is left, and what can be done in it. Times are in seconds from the start.
 
+use rustc_hash::FxHashMap;
+use smelta_gpu::profile::Family;
+
 /// The time that a winner's checks may take after an interruption.
 const GRACE: f64 = 5.0;
 /// More builds at once than this would each hold a result in the device's memory, for little gain.
@@ -13,11 +16,15 @@ pub(super) struct Budget<'a> {
     /// What a recent batch took for each of its builds. It falls if the driver builds side by side.
     build: f64,
     set_up: f64,
+    /// The family that those two are for, and the same for each family before it.
+    family: Option<Family>,
+    costs: FxHashMap<Family, (f64, f64)>,
 }
 
 impl<'a> Budget<'a> {
     pub fn new(seconds: f64, clock: &'a dyn Fn() -> f64, is_interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { clock, is_interrupted, was_interrupted: false, deadline: seconds, build: 0.0, set_up: 0.0 }
+        let (build, set_up, family, costs) = Default::default();
+        Self { clock, is_interrupted, was_interrupted: false, deadline: seconds, build, set_up, family, costs }
     }
 
     pub fn now(&self) -> f64 {
@@ -37,8 +44,11 @@ impl<'a> Budget<'a> {
         self.was_interrupted
     }
 
-    /// Whether there is time to try a few candidates for another key, and to check a winner.
-    pub fn can_start(&mut self) -> bool {
+    /// Whether there is time to try a few candidates for a key of that family, and to check a winner.
+    pub fn can_start(&mut self, family: Family) -> bool {
+        // A sort takes several times as long to build as a sum. A new family is taken to be like the last.
+        self.costs.extend(self.family.replace(family).map(|last| (last, (self.build, self.set_up))));
+        (self.build, self.set_up) = self.costs.get(&family).copied().unwrap_or((self.build, self.set_up));
         self.left() > self.set_up + self.builds(8) && !self.was_interrupted
     }
 

@@ -119,13 +119,13 @@ impl<'a> Tuner<'a> {
         let mut budget = Budget::new(self.budget.as_secs_f64(), &clock, &mut is_interrupted);
         let mut importance_left: f64 = workloads.iter().map(|workload| workload.importance).sum();
         for (nth, workload) in workloads.iter().enumerate() {
-            if !budget.can_start() {
-                report.unreached = workloads[nth..].iter().map(|workload| workload.key).collect();
-                break;
-            }
-            progress.start(nth, workloads.len(), workload.key);
             let share = workload.importance / importance_left;
             importance_left -= workload.importance;
+            if !budget.can_start(workload.key.family) {
+                report.unreached.push(workload.key);
+                continue;
+            }
+            progress.start(nth, workloads.len(), workload.key);
             let found = budget.setting_up(|| DeviceLab::new(workload, &self.device, &private)).and_then(|mut lab| {
                 lab.hints = report.outcomes.iter().filter_map(|outcome| outcome.hint_for(workload.key)).collect();
                 search::search(&mut lab, &mut budget, share)

@@ -180,6 +180,21 @@ fn slow_builds_keep_to_the_budget_and_leave_time_to_check_a_winner() {
 }
 
 #[test]
+fn the_end_of_a_budget_goes_to_families_that_build_quickly() {
+    let clock = Cell::new(0.0);
+    let (now, mut never) = (|| clock.get(), || false);
+    let mut budget = Budget::new(10.0, &now, &mut never);
+    for (family, seconds) in [(Family::Reduction, 0.25), (Family::Sort, 3.0)] {
+        assert!(budget.can_start(family));
+        budget.building(1, || clock.update(|now| now + seconds));
+    }
+    assert_eq!(
+        [Family::Sort, Family::Reduction, Family::Sort].map(|family| budget.can_start(family)),
+        [false, true, false]
+    );
+}
+
+#[test]
 fn an_interruption_ends_the_search_and_keeps_the_leader() {
     let clock = Cell::new(0.0);
     let outcome = MadeUp::new(&clock, &|at, _| bowl(at)).tune_for(1e9, 1.0);
