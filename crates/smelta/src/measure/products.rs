@@ -53,7 +53,7 @@ fn in_bucket(bucket: &str, layout: &'static str) -> (f64, [usize; 2], Vec<Form>)
             (3.0, [1 << 20, 1 << 24], vec![deep, product(layout, |size| [1, (size / 2048).max(4096), 512, 1024])])
         }
         ("medium", _) => {
-            let batch = product(layout, |size| [size >> 15, 256, 256, 256]);
+            let batch = product(layout, |size| [size >> 14, 256, 256, 256]);
             (1.3, [1 << 19, 1 << 21], vec![square(layout), batch])
         }
         (_, Some([Some(rows), Some(columns)])) => {
