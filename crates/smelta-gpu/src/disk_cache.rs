@@ -108,6 +108,11 @@ impl DiskCache {
         Some(bytes)
     }
 
+    /// Whether it has a folder, or can make one.
+    pub fn has_folder(&self) -> bool {
+        self.folder().is_some_and(|folder| fs::create_dir_all(folder).is_ok())
+    }
+
     /// Stores `content` under `key`, making room if need be. A failure is only logged.
     pub fn put(&self, key: &Key, content: &[u8]) {
         let Some(folder) = self.folder() else { return };

@@ -110,9 +110,11 @@ impl KernelCache {
         }
         let function = driver.build(source, entry)?;
         compiles.fetch_add(1, Relaxed);
-        match function.binary() {
-            Ok(binary) => self.disk.put(&key, &binary),
-            Err(error) => tracing::debug!(target: "smelta::builds", "a kernel can't be cached: {error}"),
+        // Some drivers compile again to give a binary.
+        match self.disk.has_folder().then(|| function.binary()) {
+            Some(Ok(binary)) => self.disk.put(&key, &binary),
+            Some(Err(error)) => tracing::debug!(target: "smelta::builds", "a kernel can't be cached: {error}"),
+            None => tracing::warn!("the kernel cache has no folder, and none can be made"),
         }
         tracing::debug!(target: "smelta::builds", "compiled a kernel for {} in {:.1?}", device.id(), start.elapsed());
         Ok(function)
