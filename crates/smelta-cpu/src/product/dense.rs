@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::traits::ComplexField;
-use faer::traits::math_utils::one;
+use faer::traits::math_utils::{one, zero};
 use faer::{Accum, MatMut, MatRef, Par};
 use num_complex::Complex;
 use smelta_core::DType;
@@ -24,13 +24,18 @@ pub fn find(dtype: DType) -> Option<Compiled<Block>> {
 unsafe fn multiply<T: ComplexField>(blocks: &Block) {
     for Block { left, right, sums, rows, depth, columns, adds, .. } in blocks.each::<T>() {
         // SAFETY: a block's elements are there, and its sums are ours alone.
-        let (sums, left, right) = unsafe {
+        let (mut sums, left, right) = unsafe {
             (
                 MatMut::from_raw_parts_mut(sums.start, rows, columns, sums.strides[1], sums.strides[2]),
                 MatRef::from_raw_parts(left.start, rows, depth, left.strides[1], left.strides[2]),
                 MatRef::from_raw_parts(right.start, depth, columns, right.strides[1], right.strides[2]),
             )
         };
-        matmul(sums, if adds { Accum::Add } else { Accum::Replace }, left, right, one::<T>(), Par::Seq);
+        // faer's complex sums come out as −0 where NumPy's are +0, unless they are added to that.
+        if !adds && !T::IS_REAL {
+            sums.fill(zero());
+        }
+        let accumulation = if adds || !T::IS_REAL { Accum::Add } else { Accum::Replace };
+        matmul(sums, accumulation, left, right, one::<T>(), Par::Seq);
     }
 }
