@@ -170,6 +170,17 @@ impl Product {
         Self { epilogue, ..self.clone() }
     }
 
+    /// The same factors, with an epilogue that takes the product from what `target` reaches, in place.
+    /// That is for a back end's own use.
+    pub fn subtracted_from(&self, target: Access) -> Self {
+        let mut epilogue = empty_epilogue(self.dtype, &self.epilogue.extents);
+        let access = epilogue.add_access(target.clone());
+        let old = epilogue.program.push(self.dtype, Instr::Load { access, nth: 0 });
+        let new = epilogue.program.subtract(old, Self::VALUE);
+        epilogue.store(new, target);
+        Self { epilogue, ..self.clone() }
+    }
+
     /// The epilogue as an ordinary kernel. It loads the product through `source` as values of `dtype`, which
     /// is the product's type or its sum type: the sum of `parts` of them, an inner stride apart.
     pub fn finishing(&self, source: Access, dtype: DType, parts: usize) -> Kernel {
@@ -220,6 +231,19 @@ fn empty_epilogue(dtype: DType, shape: &[usize]) -> Kernel {
 }
 
 impl Program {
+    /// The table subtracts only real numbers.
+    fn subtract(&mut self, x: Id, y: Id) -> Id {
+        let dtype = self.value(x).dtype;
+        if !dtype.is_complex() {
+            return self.apply(dtype, Op::Subtract, &[x, y]);
+        }
+        let parts = [Op::Real, Op::Imag].map(|part| {
+            let [x, y] = [x, y].map(|value| self.apply(dtype.real(), part, &[value]));
+            self.subtract(x, y)
+        });
+        self.apply(dtype, Op::Complex, &parts)
+    }
+
     fn cast(&mut self, value: Id, dtype: DType) -> Id {
         if self.value(value).dtype == dtype { value } else { self.apply(dtype, Op::Cast, &[value]) }
     }

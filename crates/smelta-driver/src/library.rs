@@ -57,3 +57,46 @@ impl Gemm {
         self.dtype.class() >= Class::Float && !self.result.is_transposed && sizes.all(|size| size <= i32::MAX as usize)
     }
 }
+
+/// A vendor's factorisations of float32, float64 and complex matrices, on the queue of the driver that found them.
+///
+/// # Safety
+/// For both calls: what a [`Call`] names lies within live allocations of that driver, and its sizes fit 31 bits.
+#[allow(clippy::missing_safety_doc)]
+pub trait Lapack: Send + Sync {
+    /// The workspace that a call needs.
+    unsafe fn workspace_bytes(&self, dtype: DType, call: &Call) -> Result<usize>;
+
+    /// Queues a call, with a workspace and its bytes. LAPACK's `info` goes to `status`, as an int32.
+    unsafe fn run(&self, dtype: DType, call: &Call, workspace: (Memory, usize), status: Memory) -> Result<()>;
+}
+
+/// A column-major matrix.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Columns {
+    pub memory: Memory,
+    pub rows: usize,
+    pub columns: usize,
+    pub pitch: usize,
+}
+
+/// One of LAPACK's routines, which overwrite their matrices.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Call {
+    /// `getrf`.
+    Lu { a: Columns, pivots: Memory },
+    /// `getrs`.
+    Solve { a: Columns, pivots: Memory, b: Columns },
+    /// `potrf`, of the lower triangle.
+    Cholesky { a: Columns },
+    /// `geqrf`.
+    Qr { a: Columns, scales: Memory },
+    /// `orgqr` or `ungqr`, from `count` reflections.
+    FormQ { a: Columns, scales: Memory, count: usize },
+    /// `syevd` or `heevd`, of the lower triangle.
+    Eigh { a: Columns, values: Memory, wants_vectors: bool },
+    /// `gesvd`, of a square matrix. The vectors are `U` and `Vᴴ`.
+    Svd { a: Columns, values: Memory, vectors: Option<[Columns; 2]> },
+}

@@ -21,8 +21,10 @@
 // A GPU keeps an array in registers only if its indices are constants. On a CPU, unrolling just slows the build.
 #if IS_GPU
 #define UNROLL _Pragma("unroll")
+#define UNROLL_BY_8 _Pragma("unroll 8")
 #else
 #define UNROLL
+#define UNROLL_BY_8
 #endif
 #define DONT_UNROLL _Pragma("unroll 1")
 

@@ -55,6 +55,8 @@ pub(crate) enum Piece {
     Ranking { items: usize, has_votes: bool },
     /// `Walk` and `walk`.
     Walk,
+    /// Arithmetic on `T`, and `View`.
+    Numbers,
 }
 
 impl Routine {
@@ -112,6 +114,7 @@ impl Builtin {
                 Piece::Fold(op, dtype) => pieces::scan("fold", op, dtype),
                 Piece::Ranking { items, has_votes } => pieces::rank("ranking", items, has_votes),
                 Piece::Walk => include_str!("primitives/walk.cl").into(),
+                Piece::Numbers => include_str!("linear/numbers.cl").into(),
             };
         }
         text + self.file.text

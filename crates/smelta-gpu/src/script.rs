@@ -41,12 +41,12 @@ pub(crate) struct Start(pub Place, pub usize);
 
 pub(crate) struct Launch {
     pub routine: Routine,
-    has_profile: bool,
-    group_size: usize,
-    groups: usize,
-    places: SmallVec<[Place; 8]>,
-    /// The fields of the kernel's `Parameters`, which all have 64 bits.
-    parameters: SmallVec<[u64; 16]>,
+    pub has_profile: bool,
+    pub group_size: usize,
+    pub groups: usize,
+    pub places: SmallVec<[Place; 8]>,
+    /// The bytes of the structs that follow the pointers.
+    pub structs: SmallVec<[SmallVec<[u8; 128]>; 2]>,
 }
 
 impl From<&Buffer> for Place {
@@ -73,17 +73,11 @@ impl<'a> Script<'a> {
         Place::New(self.sizes.len() - 1)
     }
 
+    /// `parameters` are the fields of the kernel's `Parameters`, which all have 64 bits.
     pub fn launch(&mut self, kernel: Builtin, groups: usize, places: &[Place], parameters: &[usize]) {
-        let parameters = parameters.iter().map(|&field| field as u64).collect();
+        let structs = smallvec::smallvec![parameters.iter().flat_map(|&field| (field as u64).to_le_bytes()).collect()];
         let (group_size, routine) = (kernel.group_size, Routine::Builtin(kernel));
-        self.launches.push(Launch {
-            routine,
-            has_profile: false,
-            group_size,
-            groups,
-            places: places.into(),
-            parameters,
-        });
+        self.launches.push(Launch { routine, has_profile: false, group_size, groups, places: places.into(), structs });
     }
 
     /// The same, for a kernel whose group is a picked profile's.
@@ -140,11 +134,13 @@ impl Gpu {
                 Place::Given(memory) => memory,
                 Place::New(nth) => buffers[nth].memory(),
             };
-            for (function, Launch { group_size, groups, places, parameters, .. }) in launches() {
+            for (function, Launch { group_size, groups, places, structs, .. }) in launches() {
                 let pointers: SmallVec<[_; 8]> = places.iter().map(memory).collect();
+                let arguments: SmallVec<[_; 12]> =
+                    pointers.iter().map(bytemuck::bytes_of).chain(structs.iter().map(|bytes| &bytes[..])).collect();
                 // SAFETY: the caller vouches for the launch.
-                self.queue(8 * (places.len() + parameters.len()), || unsafe {
-                    function.launch(*groups, *group_size, &pointers, bytemuck::cast_slice(parameters))
+                self.queue(arguments.iter().map(|bytes| bytes.len()).sum(), || unsafe {
+                    function.launch_with(*groups, *group_size, &arguments)
                 })?;
             }
             let mut buffers: Vec<_> = buffers.into_iter().map(Some).collect();

@@ -9,7 +9,7 @@ use libloading::Library;
 use smelta_core::{DType, Result, Scalar, bail};
 
 use super::Context;
-use super::search::find_library;
+use super::search::find_toolkit_library;
 use crate::transfer::lock;
 use crate::{Blas, Gemm, Matrices, Memory};
 
@@ -113,7 +113,7 @@ struct Calls {
     set_stream: unsafe extern "C" fn(Handle, CUstream) -> c_int,
     set_math_mode: unsafe extern "C" fn(Handle, c_int) -> c_int,
     gemm: StridedBatchedGemm,
-    _libraries: (Library, Option<Library>),
+    _library: Library,
 }
 
 #[rustfmt::skip]
@@ -128,10 +128,7 @@ type StridedBatchedGemm = unsafe extern "C" fn(
 
 impl Calls {
     fn find(major: u32) -> Option<Self> {
-        let name = |stem| if cfg!(windows) { format!("{stem}64_{major}.dll") } else { format!("lib{stem}.so.{major}") };
-        // cuBLAS needs this one by bare name. Outside the loader's path, that works only if it is loaded already.
-        let light = find_library(&name("cublasLt"));
-        let library = find_library(&name("cublas"))?;
+        let library = find_toolkit_library(("cublas", major), &[("cublasLt", major)])?;
         // SAFETY: the library is cuBLAS, whose calls have these types, and it is stored beside them.
         unsafe {
             Some(Self {
@@ -140,7 +137,7 @@ impl Calls {
                 set_stream: *library.get(b"cublasSetStream_v2").ok()?,
                 set_math_mode: *library.get(b"cublasSetMathMode").ok()?,
                 gemm: *library.get(b"cublasGemmStridedBatchedEx").ok()?,
-                _libraries: (library, light),
+                _library: library,
             })
         }
     }

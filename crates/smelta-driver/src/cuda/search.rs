@@ -1,4 +1,4 @@
-//! Where NVRTC and cuBLAS may be. They come with the toolkit or from pip, not with NVIDIA's driver.
+//! Where NVRTC and the numerical libraries may be. They come with the toolkit or from pip, not with NVIDIA's driver.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -18,9 +18,19 @@ pub fn add_library_root(path: PathBuf) {
     }
 }
 
-/// Loads the library of that name from the best folder that has it.
-pub(super) fn find_library(name: &str) -> Option<Library> {
-    library_folders().iter().find_map(|folder| open_library(folder.join(name)))
+/// Loads a library, given its name and its major version, from the best folder that has it.
+///
+/// It asks for those that it `needs` by bare name. Outside the loader's path, that works only if they are loaded already.
+pub(super) fn find_toolkit_library(wanted: (&str, u32), needs: &[(&str, u32)]) -> Option<Library> {
+    let folders = library_folders();
+    let find = |&(stem, major): &(&str, u32)| {
+        let name = if cfg!(windows) { format!("{stem}64_{major}.dll") } else { format!("lib{stem}.so.{major}") };
+        folders.iter().find_map(|folder| open_library(folder.join(&name)))
+    };
+    find(&wanted).or_else(|| {
+        let _needed: Vec<_> = needs.iter().map(find).collect();
+        find(&wanted)
+    })
 }
 
 pub(super) fn open_library(path: PathBuf) -> Option<Library> {

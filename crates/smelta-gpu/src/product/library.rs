@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use smelta_core::{Access, Api, Backend, DType, DeviceInfo, Product, Result};
+use smelta_core::{Access, Api, Backend, DType, DeviceInfo, Problem, Product, Result, Task};
 use smelta_driver::{Gemm, Matrices, Memory};
 
 use super::key::{BUCKETS, sides};
@@ -21,7 +21,7 @@ pub(crate) struct LibraryProfile {
 
 impl Profile for LibraryProfile {
     const FAMILY: Family = Family::VendorLibrary;
-    const LAYOUTS: &[&str] = &["matmul"];
+    const LAYOUTS: &[&str] = &["matmul", "lu", "solve", "cholesky", "qr", "eigh", "svd"];
     const BUCKETS: &[&str] = BUCKETS;
 
     /// It has the better kernels for large products, and the only ones that use matrix units for these types.
@@ -29,6 +29,7 @@ impl Profile for LibraryProfile {
         let has_matrix_units = matches!(key.dtype, DType::Float16 | DType::Complex128);
         let is_faster = match key.bucket {
             "large" => true,
+            bucket if key.layout != "matmul" => bucket == "medium",
             "medium" => key.dtype != DType::Float32,
             bucket => has_matrix_units && sides(bucket).contains(&None),
         };
@@ -49,6 +50,24 @@ impl Profile for LibraryProfile {
 
     fn local_memory(&self, _: Key, _: &DeviceInfo) -> usize {
         0
+    }
+}
+
+impl LibraryProfile {
+    /// The library takes one matrix at a time, so a batch that Smelta's kernels take side by side counts as small.
+    pub fn key_of(problem: &Problem) -> Key {
+        let side = problem.pivots();
+        let most_in_turn = match problem.task {
+            Task::Eigh { .. } | Task::Svd { .. } if side > 512 => usize::MAX,
+            Task::Eigh { .. } | Task::Svd { .. } => side * side / 2048,
+            _ => 1 + side / 2048,
+        };
+        let bucket = match side {
+            _ if side <= 32 || problem.batch > most_in_turn => "small",
+            ..1024 => "medium",
+            _ => "large",
+        };
+        Self::key(problem.dtype, problem.task.name(), bucket)
     }
 }
 

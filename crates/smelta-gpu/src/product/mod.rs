@@ -4,6 +4,7 @@
 mod key;
 mod library;
 mod profile;
+mod scripted;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -47,10 +48,14 @@ impl Gpu {
             return Ok(());
         }
         loop {
-            let (parts, scratch) = self.split_depth(product, &tiles.for_depth(product.depth))?;
+            tiles = tiles.for_depth(product.depth);
+            let (parts, scratch) = self.split_depth(product, &tiles)?;
             let size = product.epilogue.outer_size() as isize;
             let sums = Access { inner_stride: size, ..Access::in_order(buffers.len(), &product.epilogue.extents) };
-            let (spec, launch) = Launch::new(product, tiles.for_depth(product.depth), parts, &sums);
+            let (spec, launch) = match scratch {
+                Some(_) => Launch::split(&product.storing_sums(sums.clone()), tiles, parts),
+                None => Launch::whole(product, tiles),
+            };
             let routine = Routine::Product(spec.into());
             let slot = self.slot(&routine);
             let function = self.built(&slot, &routine)?;

@@ -72,7 +72,10 @@ fn every_kind_of_product_compiles_for_cuda() {
         let product = product(dtype, shape, layout);
         let tiles = heuristic(&product, &device);
         let scratch = Access { inner_stride: 1 << 10, ..Access::in_order(3, &product.epilogue.extents) };
-        let (spec, _) = Launch::new(&product, tiles, best_parts(&product, &tiles, &device), &scratch);
+        let (spec, _) = match best_parts(&product, &tiles, &device) {
+            1 => Launch::whole(&product, tiles),
+            parts => Launch::split(&product.storing_sums(scratch), tiles, parts),
+        };
         match crate::compile_cuda(&spec.source(&device), 90) {
             Err(error) if error.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
                 return;

@@ -30,11 +30,18 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    /// With more than one part, it only stores each part's sums through `scratch`, an inner stride apart.
-    pub fn new(whole: &Product, tiles: Tiles, parts: usize, scratch: &Access) -> (Spec, Self) {
-        let depth = whole.depth.div_ceil(parts).next_multiple_of(tiles.depth).min(whole.depth);
-        let mut product = if parts > 1 { whole.storing_sums(scratch.clone()) } else { whole.clone() };
-        let (is_split, parts) = (parts > 1, whole.depth.div_ceil(depth));
+    pub fn whole(product: &Product, tiles: Tiles) -> (Spec, Self) {
+        Self::new(product, tiles, None)
+    }
+
+    /// For a product that [only stores its sums](Product::storing_sums). Those of each part go an inner stride apart.
+    pub fn split(product: &Product, tiles: Tiles, parts: usize) -> (Spec, Self) {
+        Self::new(product, tiles, Some(parts))
+    }
+
+    fn new(whole: &Product, tiles: Tiles, split: Option<usize>) -> (Spec, Self) {
+        let depth = whole.depth.div_ceil(split.unwrap_or(1)).next_multiple_of(tiles.depth).min(whole.depth);
+        let (mut product, is_split, parts) = (whole.clone(), split.is_some(), whole.depth.div_ceil(depth));
         // The parts are the first batch axis. The kernel needs one, even of length 1.
         if is_split || product.batch().is_empty() {
             for factor in [&mut product.left, &mut product.right] {

@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use smelta_core::{
-    Bins, Buffer, DType, Elements, Gather, Histogram, IndexedAxis, Layout, Payload, Reduction, Repeats, Result, Scan,
-    Scatter, Search, Select, Sort, Strided,
+    Bins, Buffer, DType, Elements, Gather, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction, Repeats,
+    Result, Scan, Scatter, Search, Select, Sort, Strided,
 };
 
 use crate::Array;
@@ -135,6 +135,28 @@ pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
     // SAFETY: the values are stored in order on this device, and there are this many.
     let buffer = unsafe { values.runtime().backend.histogram(&request)? };
     Ok(values.result(DType::Int64, &[bins.count()], buffer))
+}
+
+/// A problem's outputs, each with the shape `[batch, rows, columns]`. The inputs have the types and sizes that it names.
+#[allow(dead_code)]
+pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>> {
+    let fits = |(input, part): (&&Array, Part)| {
+        (input.dtype(), input.size() * part.dtype.size()) == (part.dtype, problem.bytes(part))
+    };
+    assert!(inputs.len() == problem.inputs().len() && inputs.iter().zip(problem.inputs()).all(fits));
+    let inputs: Vec<_> = inputs.iter().map(|input| input.stored_in_order()).collect::<Result<_>>()?;
+    let (runtime, parts) = (inputs[0].runtime(), problem.outputs());
+    // The outputs, and a copy of the inputs to work in.
+    runtime.make_room(problem.inputs().iter().chain(&parts).map(|&part| problem.bytes(part)).sum());
+    let outputs: Vec<_> =
+        parts.iter().map(|&part| runtime.backend.pool().allocate(problem.bytes(part))).collect::<Result<_>>()?;
+    let elements: Vec<_> = inputs.iter().map(Array::elements).collect();
+    // SAFETY: the inputs are stored in order on this device, and all have the sizes that the problem names.
+    unsafe { runtime.backend.factor(problem, &elements, &outputs.iter().collect::<Vec<_>>())? };
+    let result = |(part, buffer): (&Part, Buffer)| {
+        inputs[0].result(part.dtype, &[problem.batch, part.rows, part.columns], buffer)
+    };
+    Ok(parts.iter().zip(outputs).map(result).collect())
 }
 
 impl Array {

@@ -1,0 +1,118 @@
+//! LU with partial pivoting, by halves of the columns, and the solve that rests on it.
+
+use std::ops::Range;
+
+use super::steps::{Steps, WHOLE, half};
+use super::triangular::Triangle;
+use super::view::View;
+use crate::routine::{Builtin, kernel_file};
+use crate::script::Place;
+
+const UNIT_LOWER: Triangle = Triangle { is_lower: true, has_unit_diagonal: true };
+const UPPER: Triangle = Triangle { is_lower: false, has_unit_diagonal: false };
+
+/// The most right-hand sides that a team works through by itself.
+const MAX_TEAM_SIDES: usize = 32;
+
+/// Column-major matrices that are factored where they lie.
+struct Work {
+    matrices: View,
+    /// An int32 for each of `pivot_count` swaps of each matrix.
+    pivots: Place,
+    pivot_count: usize,
+}
+
+impl Steps<'_, '_> {
+    pub fn lu(&mut self, matrices: View, factors: View, order: Place, is_odd: Place) {
+        let View { rows, columns, .. } = matrices;
+        if rows == columns && rows <= self.largest_team() {
+            return self.small_lu(&[matrices.place, factors.place, order, is_odd], [matrices, factors, factors], 0);
+        }
+        let work = self.allocate(rows, columns);
+        self.copy(matrices, work, WHOLE);
+        let pivots = self.lu_in_place(work);
+        self.copy(work, factors, WHOLE);
+        self.row_order(pivots, factors, order, is_odd);
+    }
+
+    pub fn solve(&mut self, matrices: View, sides: View, solution: View, failures: Place) {
+        let size = matrices.rows;
+        if size <= self.largest_team() && sides.columns <= MAX_TEAM_SIDES {
+            let places = [matrices.place, sides.place, solution.place, failures];
+            return self.small_lu(&places, [matrices, sides, solution], if sides.columns > 1 { 4 } else { 1 });
+        }
+        // As further columns of the matrix, the sides get its swaps and the first substitution with no more launches.
+        let work = self.allocate(size, size + sides.columns);
+        let [factors, rest] = work.split_columns(size);
+        self.copy(matrices, factors, WHOLE);
+        self.copy(sides, rest, WHOLE);
+        self.lu_in_place(work);
+        self.substitute(factors, UPPER, rest);
+        self.copy(rest, solution, WHOLE);
+        self.clear_failures(failures);
+        self.note_failures(factors, false, failures);
+    }
+
+    pub fn row_order(&mut self, pivots: Place, factors: View, order: Place, is_odd: Place) {
+        let (kernel, count) =
+            (Builtin::new(kernel_file!("row_order"), self.script.group_size), self.batch * factors.rows);
+        self.launch(
+            kernel,
+            count,
+            &[pivots, order, is_odd],
+            &[],
+            &[count, factors.rows, factors.rows.min(factors.columns)],
+        );
+    }
+
+    fn small_lu(&mut self, places: &[Place], views: [View; 3], sides_at_once: usize) {
+        let (size, team) = (views[0].rows, views[0].rows.next_power_of_two());
+        let kernel = self.kernel(kernel_file!("small_lu"), self.team_group());
+        let kernel = kernel.define("SIZE", team).define("SIDES", sides_at_once);
+        self.launch(kernel, self.batch * team, places, &views, &[self.batch, size, views[1].columns]);
+    }
+
+    /// Returns the pivots.
+    fn lu_in_place(&mut self, matrices: View) -> Place {
+        let pivot_count = matrices.rows.min(matrices.columns);
+        let pivots = self.script.allocate(self.batch * pivot_count * size_of::<i32>());
+        self.eliminate(&Work { matrices, pivots, pivot_count }, 0..pivot_count, matrices.columns);
+        pivots
+    }
+
+    /// Factors some columns, which are up to date, and brings those from there to `end` up to date with them.
+    fn eliminate(&mut self, work: &Work, columns: Range<usize>, end: usize) {
+        let rest = work.matrices.part(columns.start..work.matrices.rows, columns.start..end);
+        let done = if columns.len() <= self.panel_width() { columns.len() } else { half(columns.len()) };
+        if done == columns.len() {
+            self.lu_panel(work, columns.clone());
+        } else {
+            self.eliminate(work, columns.start..columns.start + done, columns.start + done);
+        }
+        let [[a, b], [c, d]] = rest.quarters(done);
+        self.substitute(a, UNIT_LOWER, b);
+        self.subtract_product(d, c, b);
+        if done < columns.len() {
+            self.eliminate(work, columns.start + done..columns.end, end);
+        }
+    }
+
+    fn panel_width(&self) -> usize {
+        self.largest_team().div_ceil(2)
+    }
+
+    fn lu_panel(&mut self, &Work { matrices, pivots, pivot_count }: &Work, columns: Range<usize>) {
+        let (first, width, most) = (columns.start, columns.len(), self.panel_width());
+        let (panel, group_size) = (matrices.part(first..matrices.rows, columns), self.panel_group(matrices.rows));
+        let kernel = self.kernel(kernel_file!("lu_panel"), group_size).define("WIDTH", most);
+        let places = [matrices.place, pivots];
+        self.launch(kernel, self.batch * group_size, &places, &[panel], &[panel.rows, width, first, pivot_count]);
+
+        let others = matrices.columns - width;
+        if others > 0 {
+            let kernel = self.kernel(kernel_file!("swap_rows"), self.script.group_size.max(2)).define("WIDTH", most);
+            let count = self.batch * others;
+            self.launch(kernel, count * 2 * most, &places, &[matrices], &[count, others, first, width, pivot_count]);
+        }
+    }
+}
