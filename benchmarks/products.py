@@ -137,7 +137,8 @@ def main() -> None:
             columns = [(".3f", [peer, *own]), (".2f", speedups[-1]), (".0%", shares)]
             print(f"{case!s:28}" + "".join(f"{x:10{form}}" for form, figures in columns for x in figures), flush=True)
         for device, figures in zip(options.devices, zip(*speedups, strict=True), strict=True):
-            print(f"= {group} on {device}: geometric mean {statistics.geometric_mean(figures):.2f}, worst {min(figures):.2f}")
+            mean = statistics.geometric_mean(figures)
+            print(f"= {group} on {device}: geometric mean {mean:.2f}, worst {min(figures):.2f}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from math import pi as pi
 
 from . import _smelta
 from . import group as group
+from . import linalg as linalg
 from . import random as random
 from ._creation import *
 from ._dtypes import *

@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Device,
     /// The device, or the limit set on it, has no room.
     OutOfMemory,
+    /// A matrix that isn't square, or is singular, not positive definite or not finite.
+    LinearAlgebra,
     /// A kernel didn't compile.
     Build,
     /// A call into CUDA or OpenCL failed.

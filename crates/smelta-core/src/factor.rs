@@ -37,6 +37,9 @@ pub enum Task {
     /// The real eigenvalues in rising order and then, if wanted, the eigenvectors as columns. `A` is read as for
     /// [`Task::Cholesky`], and is finite there.
     Eigh { wants_vectors: bool },
+    /// The complex eigenvalues and then, if wanted, the eigenvectors as complex columns of length 1. `A` is finite.
+    /// Only the host does it.
+    Eig { wants_vectors: bool },
     /// The singular values in falling order and then, if wanted, `U` and `Vᴴ`. `A` is finite.
     Svd { wants_vectors: bool },
 }
@@ -80,6 +83,10 @@ impl Problem {
             Task::Eigh { wants_vectors: false } | Task::Svd { wants_vectors: false } => vec![values],
             Task::Eigh { .. } => vec![values, whole],
             Task::Svd { .. } => vec![values, whole, whole],
+            Task::Eig { wants_vectors } => {
+                let dtype = self.dtype.promote(DType::Complex64);
+                [Part { dtype, ..values }].into_iter().chain(wants_vectors.then_some(Part { dtype, ..whole })).collect()
+            }
         }
     }
 
@@ -99,6 +106,7 @@ impl Task {
             Self::Cholesky => "cholesky",
             Self::Qr { .. } => "qr",
             Self::Eigh { .. } => "eigh",
+            Self::Eig { .. } => "eig",
             Self::Svd { .. } => "svd",
         }
     }

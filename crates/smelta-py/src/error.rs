@@ -5,6 +5,7 @@ use pyo3::exceptions::{PyIndexError, PyMemoryError, PyOverflowError, PyRuntimeEr
 use smelta::ErrorKind;
 
 pyo3::import_exception!(numpy.exceptions, AxisError);
+pyo3::import_exception!(smelta.linalg, LinAlgError);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -21,6 +22,7 @@ impl From<smelta::Error> for Error {
             DType => PyTypeError::new_err(message),
             Axis => AxisError::new_err(message),
             Index => PyIndexError::new_err(message),
+            LinearAlgebra => LinAlgError::new_err(message),
             Overflow => PyOverflowError::new_err(message),
             OutOfMemory => PyMemoryError::new_err(message),
             Io(kind) => std::io::Error::new(kind, message).into(),

@@ -8,6 +8,7 @@ pub use smelta_gpu::{DiskCache, add_library_root};
 pub use crate::graph::early::BlockingHook;
 pub use crate::io::destination::is_stream;
 use crate::io::{about, io_error, npy};
+pub use crate::linalg::factor::triangular_factor;
 pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;

@@ -16,7 +16,7 @@ impl Gpu {
     /// The vendor's library, if it is there and is the faster on this problem.
     pub(crate) fn library_for(&self, problem: &Problem) -> Option<&dyn Lapack> {
         let is_possible = self.info().api == Api::Cuda
-            && !matches!(problem.task, Task::Triangular { .. })
+            && !matches!(problem.task, Task::Triangular { .. } | Task::Eig { .. })
             && problem
                 .inputs()
                 .into_iter()
@@ -111,7 +111,7 @@ impl Gpu {
                 })?;
                 job.check_convergence(statuses)
             }
-            Task::Triangular { .. } => unreachable!("the library isn't asked for triangular solves"),
+            Task::Triangular { .. } | Task::Eig { .. } => unreachable!("the library isn't asked for these"),
         }
     }
 }

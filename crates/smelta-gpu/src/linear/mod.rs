@@ -10,7 +10,7 @@ mod steps;
 mod triangular;
 mod view;
 
-use smelta_core::{Buffer, Elements, Problem, Result, Task, bail};
+use smelta_core::{Backend, Buffer, Elements, Problem, Result, Task, bail};
 
 use self::steps::Steps;
 use self::triangular::Triangle;
@@ -45,6 +45,9 @@ impl Gpu {
         let inputs: Vec<_> = inputs.iter().map(|&input| input.into()).collect();
         let operands =
             Operands::new(problem, &inputs, &outputs.iter().map(|&output| output.into()).collect::<Vec<_>>());
+        if let Task::Eig { .. } = problem.task {
+            bail!(Device, "eig: {} has no kernel for it, and it runs only on the host", self.info().id());
+        }
         let is_jacobi = matches!(problem.task, Task::Eigh { .. } | Task::Svd { .. });
         let (side, most) = (problem.rows.max(problem.columns), if is_jacobi { MAX_JACOBI_SIDE } else { MAX_SIDE });
         if side > most {
@@ -77,5 +80,6 @@ fn write(script: &mut Script, problem: &Problem, Operands { inputs, outputs }: &
         Task::Qr { .. } => steps.qr(inputs[0], outputs[0], outputs.get(1).copied()),
         Task::Eigh { .. } => steps.jacobi(inputs[0], false, &places),
         Task::Svd { .. } => steps.jacobi(inputs[0], true, &places),
+        Task::Eig { .. } => unreachable!("it has been refused"),
     }
 }

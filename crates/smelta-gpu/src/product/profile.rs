@@ -183,10 +183,10 @@ impl Tiles {
     fn settled(self, key: Key, device: &DeviceInfo) -> Self {
         let registers = match self.item_sums() * key.dtype.sum_type().size() / 4 {
             ..=8 => 80,
-            ..=16 => 96,
-            ..=32 => 128,
-            ..=64 if self.group_size() >= 256 => 128,
-            ..=64 => 168,
+            9..=16 => 96,
+            17..=32 => 128,
+            33..=64 if self.group_size() >= 256 => 128,
+            33..=64 => 168,
             _ => 255,
         };
         let fitting = UNIT_REGISTERS / (registers * self.group_size().max(32));

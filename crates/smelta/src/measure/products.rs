@@ -29,7 +29,7 @@ pub(super) fn workloads(family: Family, dtype: DType) -> Vec<Workload> {
         let nudge = |length| if length > 64 { length + 1 } else { length - usize::from(length > 2) };
         Workload { key, importance, sizes, growth, nudge, forms }
     };
-    Key::all(family).filter(|key| key.dtype == dtype).map(workload).collect()
+    Key::all(family).filter(|key| key.dtype == dtype && (!is_library || key.layout == "matmul")).map(workload).collect()
 }
 
 /// A product of matrices that are square, or nearly.

@@ -138,7 +138,6 @@ pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
 }
 
 /// A problem's outputs, each with the shape `[batch, rows, columns]`. The inputs have the types and sizes that it names.
-#[allow(dead_code)]
 pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>> {
     let fits = |(input, part): (&&Array, Part)| {
         (input.dtype(), input.size() * part.dtype.size()) == (part.dtype, problem.bytes(part))

@@ -9,7 +9,7 @@ use crate::runtime::Runtime;
 use crate::{Array, Device};
 
 /// The device of the arrays among `operands`.
-pub(super) fn common_runtime(name: &str, operands: &[Input]) -> Result<&'static Runtime> {
+pub(crate) fn common_runtime(name: &str, operands: &[Input]) -> Result<&'static Runtime> {
     let mut arrays = operands.iter().filter_map(|operand| operand.array());
     let Some(first) = arrays.next() else { bail!(DType, "{name}: at least one operand must be an array") };
     if let Some(other) = arrays.find(|array| array.device() != first.device()) {
@@ -65,7 +65,7 @@ pub fn common_type(
     })
 }
 
-pub(super) fn common_type_of(operands: &[Input], device: &Device) -> DType {
+pub(crate) fn common_type_of(operands: &[Input], device: &Device) -> DType {
     let dtypes = operands.iter().filter_map(|operand| operand.array()).map(Array::dtype);
     common_type(dtypes, operands.iter().filter_map(|operand| operand.scalar()), device)
 }

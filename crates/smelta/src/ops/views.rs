@@ -93,7 +93,7 @@ impl Array {
     }
 
     /// Another view of the same node.
-    pub(super) fn with_layout(&self, layout: Layout) -> Self {
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         if layout == self.node.layout {
             return Self::whole(self.node.clone());
         }

@@ -1,0 +1,54 @@
+//! What needs no factorisation.
+
+use smelta_core::{Result, bail};
+
+use super::batch::{Batch, matrix_shape, square_side};
+use super::solve::inverse;
+use crate::operand::Input;
+use crate::ops::promote::describe;
+use crate::{Array, Index, s, stack};
+
+/// A view of each matrix's diagonal, or of the one `offset` above it.
+pub fn diagonal(a: &Array, offset: isize) -> Result<Array> {
+    let [rows, columns] = matrix_shape("diagonal", a)?;
+    let (row, column) = (offset.min(0).unsigned_abs().min(rows), offset.max(0).unsigned_abs().min(columns));
+    let length = (rows - row).min(columns - column);
+    let mut layout = a.layout().clone();
+    let axis = a.ndim() - 2;
+    layout.narrow(axis, row, length, 1);
+    layout.narrow(axis + 1, column, length, 1);
+    layout.strides[axis] += layout.strides[axis + 1];
+    Ok(a.with_layout(layout.select_axes(0..=axis)))
+}
+
+/// The sum of that diagonal.
+pub fn trace(a: &Array, offset: isize) -> Result<Array> {
+    matrix_shape("trace", a)?;
+    diagonal(a, offset)?.sum(-1)
+}
+
+/// The cross products of the vectors of length 3 along an axis of each array. Other axes broadcast.
+pub fn cross(a: &Array, b: &Array, axis: isize) -> Result<Array> {
+    let (x, y) = (a.moveaxis(axis, -1)?, b.moveaxis(axis, -1)?);
+    if [&x, &y].iter().any(|vectors| vectors.shape().last() != Some(&3)) {
+        let operands = describe(&[Input::Array(a), Input::Array(b)]);
+        bail!(Shape, "cross: the axis {axis} of {operands} must have length 3");
+    }
+    let term = |i: isize, j: isize| x.slice(s![Index::Ellipsis, i])?.try_multiply(y.slice(s![Index::Ellipsis, j])?);
+    let parts = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| term(i, j)?.try_subtract(term(j, i)?));
+    stack(parts.into_iter().collect::<Result<Vec<_>>>()?, axis)
+}
+
+/// A whole power of each matrix, by repeated squaring. A negative one is a power of the inverse.
+pub fn matrix_power(a: &Array, exponent: i64) -> Result<Array> {
+    let side = square_side("matrix_power", a)?;
+    if exponent == 0 {
+        return Array::eye(side, side, 0, a.dtype(), a.device())?.broadcast_to(a.shape());
+    }
+    let base = if exponent < 0 { inverse(Batch::new("matrix_power", a)?)? } else { a.clone() };
+    let count = exponent.unsigned_abs();
+    (0..count.ilog2()).rev().try_fold(base.clone(), |power, bit| {
+        let square = power.matmul(&power)?;
+        if count >> bit & 1 == 1 { square.matmul(&base) } else { Ok(square) }
+    })
+}

@@ -1,0 +1,71 @@
+//! Norms of vectors and matrices.
+
+use smelta_core::{Class, DType, Result, bail};
+
+use super::batch::{Batch, matrix_shape};
+use super::spectral::finite;
+use crate::{Array, Axes};
+
+/// A measure of a matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MatrixNorm {
+    /// The root of the sum of all squared magnitudes.
+    Frobenius,
+    /// The sum of the singular values.
+    Nuclear,
+    /// The greatest sum of magnitudes down a column: the 1-norm.
+    MaxColumnSum,
+    /// The least such sum.
+    MinColumnSum,
+    /// The greatest sum of magnitudes along a row: the ∞-norm.
+    MaxRowSum,
+    /// The least such sum.
+    MinRowSum,
+    /// The greatest singular value: the 2-norm.
+    MaxSingularValue,
+    /// The least singular value.
+    MinSingularValue,
+}
+
+/// The `order`-norm over some axes. The order 0 counts what isn't zero, and the infinite ones give the extreme magnitudes.
+pub fn vector_norm(x: &Array, order: f64, axes: impl Into<Axes>) -> Result<Array> {
+    let (axes, (magnitudes, dtype)) = (axes.into(), magnitudes(x)?);
+    let norm = match order {
+        _ if order.is_nan() => bail!(InvalidArgument, "vector_norm: the order is NaN"),
+        // The greatest of no magnitudes is 0.
+        f64::INFINITY if x.size() == 0 => magnitudes.sum(axes)?,
+        f64::INFINITY => magnitudes.max(axes)?,
+        f64::NEG_INFINITY => magnitudes.min(axes)?,
+        0.0 => magnitudes.not_equal(0).sum(axes)?,
+        1.0 => magnitudes.sum(axes)?,
+        2.0 => magnitudes.square().sum(axes)?.sqrt(),
+        _ => magnitudes.pow(order).sum(axes)?.pow(order.recip()),
+    };
+    norm.astype(dtype)
+}
+
+/// A norm of each matrix.
+pub fn matrix_norm(a: &Array, norm: MatrixNorm) -> Result<Array> {
+    use MatrixNorm::*;
+    matrix_shape("matrix_norm", a)?;
+    let (magnitudes, dtype) = magnitudes(a)?;
+    let terms = match norm {
+        Frobenius => return vector_norm(a, 2.0, [-2, -1]),
+        MaxColumnSum | MinColumnSum => magnitudes.sum(-2)?,
+        MaxRowSum | MinRowSum => magnitudes.sum(-1)?,
+        Nuclear | MaxSingularValue | MinSingularValue => finite(Batch::new("matrix_norm", a)?)?.singular_values()?,
+    };
+    let order = match norm {
+        Nuclear => 1.0,
+        MinColumnSum | MinRowSum | MinSingularValue => f64::NEG_INFINITY,
+        _ => f64::INFINITY,
+    };
+    vector_norm(&terms, order, -1)?.astype(dtype)
+}
+
+/// The magnitudes in a float of at least 32 bits, and the type of a norm.
+fn magnitudes(x: &Array) -> Result<(Array, DType)> {
+    let dtype = if x.dtype().class() < Class::Float { x.device().default_float() } else { x.dtype() };
+    Ok((x.astype(dtype.promote(DType::Float32))?.abs(), dtype.real()))
+}

@@ -1,0 +1,230 @@
+"""Linear algebra on the last two axes of arrays. Any axes before those are a batch.
+
+>>> import smelta as sm
+>>> a = sm.asarray([[2.0, 1.0], [1.0, 3.0]])
+>>> sm.linalg.solve(a, sm.asarray([3.0, 4.0])).tolist()
+[1.0, 1.0]
+
+It has the Array API's extension, and `lu`, `lstsq`, `solve_triangular` and `norm` as in SciPy and NumPy.
+"""
+
+from typing import Any, Literal, NamedTuple, overload
+
+import numpy as np
+
+from . import _smelta
+from ._creation import asarray
+from ._dtypes import finfo
+from ._smelta import Array, _DType, matmul, matrix_transpose, tensordot, vecdot
+
+__all__ = [
+    "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv", "lstsq", "lu",
+    "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "norm", "outer", "pinv", "qr",
+    "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "trace", "vecdot", "vector_norm",
+]  # fmt: skip
+
+
+class LinAlgError(np.linalg.LinAlgError):
+    """A matrix isn't square, or is singular, not positive definite or not finite. The message says which, and where."""
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class LstsqResult(NamedTuple):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+
+
+class LUResult(NamedTuple):
+    P: Array
+    L: Array
+    U: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+def solve(x1: Array, x2: Array, /) -> Array:
+    """The `x` with `x1 @ x == x2`. `x2` is one vector if it has one axis, and otherwise a batch of matrices."""
+    return _smelta._solve(x1, x2)[0]
+
+
+def solve_triangular(a: Array, b: Array, /, *, lower: bool = False, unit_diagonal: bool = False) -> Array:
+    """As `solve`, for one triangle of `a`. With `unit_diagonal`, its diagonal counts as ones."""
+    return _smelta._solve_triangular(a, b, bool(lower), bool(unit_diagonal))[0]
+
+
+def inv(x: Array, /) -> Array:
+    """The inverse."""
+    return _smelta._inv(x)[0]
+
+
+def lu(a: Array, /, *, p_indices: bool = False) -> LUResult:
+    """LU with partial pivoting: `a == P @ L @ U`. With `p_indices`, `P` is row numbers, and `a == (L @ U)[P]`."""
+    order, lower, upper = _smelta._lu(a)
+    if p_indices:
+        return LUResult(_smelta.argsort(order), lower, upper)
+    rows = _smelta.arange(order.shape[-1], device=a.device)
+    return LUResult((rows[:, None] == order[..., None, :]).astype(_smelta.real(lower).dtype), lower, upper)
+
+
+def cholesky(x: Array, /, *, upper: bool = False) -> Array:
+    """The lower triangular `L` with `x == L @ conj(L).mT`, or else that second factor. Only that triangle is read."""
+    return _smelta._cholesky(x.mT)[0].mT if upper else _smelta._cholesky(x)[0]
+
+
+@overload
+def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(x: Array, /, *, mode: Literal["r"]) -> Array: ...
+def qr(x: Array, /, *, mode: str = "reduced") -> QRResult | Array:
+    """Orthonormal columns `Q` and an upper triangular `R`. The mode "complete" makes `Q` square; "r" gives `R`."""
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"qr: mode is {mode!r}, and must be 'reduced', 'complete' or 'r'")
+    return _smelta._triangular_factor(x)[0] if mode == "r" else QRResult(*_smelta._qr(x, mode == "complete"))
+
+
+def det(x: Array, /) -> Array:
+    """The determinant."""
+    return _smelta._det(x)[0]
+
+
+def slogdet(x: Array, /) -> SlogdetResult:
+    """The determinant's sign, and the logarithm of its magnitude."""
+    return SlogdetResult(*_smelta._slogdet(x))
+
+
+def eigh(x: Array, /, *, UPLO: Literal["L", "U"] = "L") -> EigResult:
+    """The rising eigenvalues of a Hermitian matrix, and its eigenvectors as columns. `UPLO` is the triangle to read."""
+    return EigResult(*_smelta._eigh(_as_lower("eigh", x, UPLO)))
+
+
+def eigvalsh(x: Array, /, *, UPLO: Literal["L", "U"] = "L") -> Array:
+    """The eigenvalues of `eigh` alone."""
+    return _smelta._eigvalsh(_as_lower("eigvalsh", x, UPLO))[0]
+
+
+def eig(x: Array, /) -> EigResult:
+    """The complex eigenvalues of any square matrix, and its eigenvectors as columns. It always runs on the host."""
+    return EigResult(*_smelta._eig(x))
+
+
+def eigvals(x: Array, /) -> Array:
+    """The eigenvalues of `eig` alone."""
+    return _smelta._eigvals(x)[0]
+
+
+def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
+    """The singular value decomposition, with the largest value first. With `full_matrices`, `U` and `Vh` are square."""
+    return SVDResult(*_smelta._svd(x, bool(full_matrices)))
+
+
+def svdvals(x: Array, /) -> Array:
+    """The singular values of `svd` alone."""
+    return _smelta._svdvals(x)[0]
+
+
+def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """How many singular values are above `rtol` times the largest. By default it is max(M, N) epsilons."""
+    return _smelta._with_tolerance("matrix_rank", x, None, _tolerance(rtol, x))[0]
+
+
+def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
+    """The pseudo-inverse, from the singular values that `matrix_rank` counts."""
+    return _smelta._with_tolerance("pinv", x, None, _tolerance(rtol, x))[0]
+
+
+def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:
+    """The shortest `x` that brings `a @ x` closest to `b`, the squared distances, the rank and the singular values.
+
+    `rcond` is as `rtol` in `matrix_rank`. As in NumPy, one matrix has no distances unless it is tall and of full rank.
+    """
+    if isinstance(rcond, int | float) and rcond < 0:
+        rcond = finfo((a * 1.0).dtype).eps
+    fit = LstsqResult(*_smelta._with_tolerance("lstsq", a, b, _tolerance(rcond, a)))
+    if fit.residuals.ndim == 1 and (a.shape[0] <= a.shape[1] or int(fit.rank) < a.shape[1]):
+        return fit._replace(residuals=fit.residuals[:0])
+    return fit
+
+
+def matrix_power(x: Array, n: int, /) -> Array:
+    """A whole power of each matrix. A negative one is a power of the inverse."""
+    return _smelta._matrix_power(x, n)[0]
+
+
+def diagonal(x: Array, /, *, offset: int = 0) -> Array:
+    """Each matrix's diagonal, or the one `offset` above it."""
+    return _smelta._diagonal(x, offset)[0]
+
+
+def trace(x: Array, /, *, offset: int = 0, dtype: _DType | None = None) -> Array:
+    """The sum of that diagonal."""
+    return _smelta.sum(diagonal(x, offset=offset), axis=-1, dtype=dtype)
+
+
+def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
+    """The cross products of the vectors of length 3 along an axis of each array. Other axes broadcast."""
+    return _smelta._cross(x1, x2, axis)[0]
+
+
+def outer(x1: Array, x2: Array, /) -> Array:
+    """The matrix of the products of each element of one vector with each of another."""
+    if x1.ndim != 1 or x2.ndim != 1:
+        raise ValueError(f"outer: both operands must be vectors, and the shapes are {x1.shape} and {x2.shape}")
+    return _smelta.outer(x1, x2)
+
+
+def vector_norm(
+    x: Array, /, *, axis: int | tuple[int, ...] | None = None, keepdims: bool = False, ord: float = 2
+) -> Array:
+    """The `ord`-norm over some axes, or all. 0 counts what isn't zero, and `inf` and `-inf` give extreme magnitudes."""
+    axes = range(x.ndim) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    return _smelta._vector_norm(x, ord, list(axes), bool(keepdims))[0]
+
+
+def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | Literal["fro", "nuc"] | None = "fro") -> Array:
+    """A norm of each matrix: "fro", "nuc", or the greatest column sum (1), row sum (`inf`) or singular value (2).
+
+    The negative of such a number gives the least.
+    """
+    norms = _smelta._matrix_norm(x, "fro" if ord is None else ord if isinstance(ord, str) else f"{ord:g}")
+    return norms[..., None, None] if keepdims else norms
+
+
+def norm(x: Array, /, ord: Any = None, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
+    """NumPy's `norm`: `matrix_norm` over two axes if there is an `ord`, and otherwise `vector_norm`."""
+    axes = tuple(range(x.ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    if ord is None or (len(axes) == 1 and not isinstance(ord, str)):
+        return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+    if len(axes) != 2:
+        raise ValueError(f"norm: there is no norm {ord!r} over {len(axes)} axes")
+    norms = matrix_norm(_smelta.moveaxis(x, axes, (-2, -1)), keepdims=keepdims, ord=ord)
+    return _smelta.moveaxis(norms, (-2, -1), axes) if keepdims else norms
+
+
+def _as_lower(name: str, x: Array, triangle: str) -> Array:
+    if triangle not in ("L", "U", "l", "u"):
+        raise ValueError(f"{name}: UPLO is {triangle!r}, and must be 'L' or 'U'")
+    return _smelta.conj(x.mT) if triangle in "Uu" else x
+
+
+def _tolerance(rtol: float | Array | None, x: Array) -> Array | None:
+    return rtol if rtol is None or isinstance(rtol, Array) else asarray(rtol, device=x.device)
