@@ -14,8 +14,8 @@ import numpy as np
 
 from . import _smelta
 from ._creation import asarray
-from ._dtypes import finfo
-from ._smelta import Array, _DType, matmul, matrix_transpose, tensordot, vecdot
+from ._dtypes import DType, finfo
+from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
 
 __all__ = [
     "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv", "lstsq", "lu",
@@ -175,7 +175,7 @@ def diagonal(x: Array, /, *, offset: int = 0) -> Array:
     return _smelta._diagonal(x, offset)[0]
 
 
-def trace(x: Array, /, *, offset: int = 0, dtype: _DType | None = None) -> Array:
+def trace(x: Array, /, *, offset: int = 0, dtype: DType | None = None) -> Array:
     """The sum of that diagonal."""
     return _smelta.sum(diagonal(x, offset=offset), axis=-1, dtype=dtype)
 

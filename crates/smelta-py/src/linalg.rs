@@ -54,7 +54,7 @@ functions! {
     _cross(a, b; axis: isize) => [linalg::cross(a, b, axis)?];
     _matrix_power(a; exponent: i64) => [linalg::matrix_power(a, exponent)?];
     _vector_norm(x; order: f64, axes: Vec<isize>, keep: bool) => {
-        [linalg::vector_norm(x, order, if keep { Axes::keep(axes) } else { axes.into() })?]
+        [linalg::vector_norm(x, order, if keep { Axes::keep(&axes[..]) } else { axes[..].into() })?]
     };
 }
 

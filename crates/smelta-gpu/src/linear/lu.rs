@@ -11,7 +11,7 @@ use crate::script::Place;
 const UNIT_LOWER: Triangle = Triangle { is_lower: true, has_unit_diagonal: true };
 const UPPER: Triangle = Triangle { is_lower: false, has_unit_diagonal: false };
 
-/// The most right-hand sides that a team works through by itself.
+/// The most right-hand sides for which small matrices are solved in one launch.
 const MAX_TEAM_SIDES: usize = 32;
 
 /// Column-major matrices that are factored where they lie.
@@ -39,7 +39,15 @@ impl Steps<'_, '_> {
         let size = matrices.rows;
         if size <= self.largest_team() && sides.columns <= MAX_TEAM_SIDES {
             let places = [matrices.place, sides.place, solution.place, failures];
-            return self.small_lu(&places, [matrices, sides, solution], if sides.columns > 1 { 4 } else { 1 });
+            return self.small_lu(
+                &places,
+                [matrices, sides, solution],
+                match sides.columns {
+                    1 => 1,
+                    5.. if size > 8 => 16,
+                    _ => 4,
+                },
+            );
         }
         // As further columns of the matrix, the sides get its swaps and the first substitution with no more launches.
         let work = self.allocate(size, size + sides.columns);
@@ -69,7 +77,9 @@ impl Steps<'_, '_> {
         let (size, team) = (views[0].rows, views[0].rows.next_power_of_two());
         let kernel = self.kernel(kernel_file!("small_lu"), self.team_group());
         let kernel = kernel.define("SIZE", team).define("SIDES", sides_at_once);
-        self.launch(kernel, self.batch * team, places, &views, &[self.batch, size, views[1].columns]);
+        let (columns, teams) =
+            (views[1].columns, if sides_at_once > 0 { views[1].columns.div_ceil(sides_at_once) } else { 1 });
+        self.launch(kernel, self.batch * teams * team, places, &views, &[self.batch, size, columns, teams]);
     }
 
     /// Returns the pivots.
