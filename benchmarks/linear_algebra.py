@@ -49,10 +49,14 @@ def operands(name: str, batch: int, rows: int, columns: int, dtype: str) -> list
 def milliseconds(where: str, name: str, host: list[Any]) -> float:
     linalg, upload, wait = library(where)
     arrays = [upload(array) for array in host]
+    # torch's eigh fails on a batch of 100,000, so it gets four of a quarter.
+    is_split = where == "torch" and name == "eigh" and len(host[0]) >= 100_000
+    calls = [[part] for part in arrays[0].chunk(4)] if is_split else [arrays]
 
     def once() -> float:
         start = time.perf_counter()
-        results = getattr(linalg, name)(*arrays)
+        for arguments in calls:
+            results = getattr(linalg, name)(*arguments)
         wait(results if isinstance(results, tuple) else (results,))
         return 1e3 * (time.perf_counter() - start)
 
