@@ -54,7 +54,7 @@ fn in_bucket(bucket: &str, layout: &'static str) -> (f64, [usize; 2], Vec<Form>)
         }
         ("medium", _) => {
             let batch = product(layout, |size| [size >> 14, 256, 256, 256]);
-            (1.3, [1 << 19, 1 << 21], vec![square(layout), batch])
+            (1.3, [1 << 19, 1 << 21], vec![square(layout), batch, product(layout, |size| [1, size >> 7, 32, 4096])])
         }
         (_, Some([Some(rows), Some(columns)])) => {
             let depth = rows.max(columns);
@@ -69,7 +69,7 @@ fn in_bucket(bucket: &str, layout: &'static str) -> (f64, [usize; 2], Vec<Form>)
                     [1, rows.unwrap_or(many), depth(size), columns.unwrap_or(many)]
                 })
             };
-            (0.25, [1 << 16, 1 << 25], vec![thin(side), thin(|_| 64)])
+            (0.25, [1 << 16, 1 << 25], vec![thin(side), thin(|_| 64), thin(|_| 8)])
         }
         (_, None) => (0.3, [1 << 14, 1 << 18], vec![square(layout), product(layout, |size| [size >> 13, 96, 96, 96])]),
     }
