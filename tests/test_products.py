@@ -12,7 +12,19 @@ import pytest
 from numpy.exceptions import AxisError
 
 import smelta as sm
-from support import DTYPES, Checks, assert_matches, counting, nearest, random, require, run_python, supports, whole
+from support import (
+    DTYPES,
+    Checks,
+    assert_matches,
+    counting,
+    nearest,
+    random,
+    require,
+    run_python,
+    start_python,
+    supports,
+    whole,
+)
 
 
 def operands(device, *shapes, dtype="float32"):
@@ -434,3 +446,20 @@ def test_another_type_may_take_the_operator():
     x = sm.ones(2, device="cpu")
     assert x @ Identity() is x
     assert x.__rmatmul__(sm.ones((3, 2), device="cpu")).shape == (3,)
+
+
+def test_a_sum_of_one_term_is_never_negative_zero(device):
+    product = sm.asarray([[-1.0]], device=device) @ sm.asarray([[0.0]], device=device)
+    assert not np.signbit(np.asarray(product)).any()
+
+
+def test_a_held_product_is_left_unjoined_if_memory_is_short():
+    code = """
+    x, a, b = (sm.asarray(np.ones(shape), device="cpu") for shape in [(131072, 16), (131072, 2), (2, 16)])
+    product = a @ b
+    x += product
+    sm.eval(x)
+    print(float(x.max()), float(product.min()))
+    """
+    output, errors = start_python(code, SMELTA_MEMORY_LIMIT="42M").communicate(timeout=60)
+    assert output.split() == ["3.0", "2.0"], errors

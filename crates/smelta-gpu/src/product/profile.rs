@@ -89,6 +89,7 @@ impl Profile for Tiles {
             ("item_columns", self.item_columns, self.columns.min(32)),
             ("buffers", self.buffers, 2),
         ])
+        .or_else(|| broken(self.depth < 4, "depth must be at least 4, which keeps the panels aligned"))
         .or_else(|| broken(self.item_sums() > 256, "a work-item keeps at most 256 sums"))
         .or_else(|| {
             let is_possible = (1..=32).contains(&self.resident_groups)
@@ -102,8 +103,8 @@ impl Profile for Tiles {
         .or_else(|| broken(self.panel_bytes(key.dtype.sum_type()) > MAX_LOCAL_BYTES, "the panels take at most 48 KiB"))
         .or_else(|| broken(self.matrix_units && key.dtype != DType::Float64, "matrix units are for float64"))
         .or_else(|| {
-            let rule = "matrix units need a depth of 4, and warps of 8 by 4 work-items that each keep 2 by 4 sums";
-            broken(self.matrix_units && !(self.depth >= 4 && fills_warps()), rule)
+            let rule = "matrix units need warps of 8 by 4 work-items that each keep 2 by 4 sums";
+            broken(self.matrix_units && !fills_warps(), rule)
         })
     }
 
@@ -172,7 +173,7 @@ impl Tiles {
             (&mut self.columns, &mut self.item_columns)
         };
         match () {
-            _ if self.depth > 8 || *side == 1 && self.depth > 1 => self.depth /= 2,
+            _ if self.depth > 8 || *side == 1 && self.depth > 4 => self.depth /= 2,
             _ if *side > 1 => (*side, *item_side) = (*side / 2, (*side / 2).min(*item_side)),
             _ => return false,
         }

@@ -53,6 +53,7 @@ fn matrix_units_are_used_for_float64_where_they_exist() {
     }
     assert!(tiles.invalid(Tiles::key(DType::Int64, "nn", "large"), &hopper).unwrap().contains("float64"));
     assert!(Tiles { rows: 32, ..tiles }.invalid(key, &hopper).unwrap().contains("warps"));
+    assert!(Tiles { depth: 2, ..tiles }.invalid(key, &hopper).unwrap().contains("aligned"));
     assert!(Tiles { rows: 4, ..tiles }.invalid(key, &hopper).unwrap().contains("item_rows"));
 }
 

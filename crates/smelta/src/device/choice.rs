@@ -103,7 +103,7 @@ fn parse(name: &str) -> (Kind, &str) {
 fn choose<'a>(name: &str, kind: Kind, selector: &str, devices: &[&'a DeviceInfo]) -> Result<&'a DeviceInfo> {
     let candidates = if kind == Kind::Gpu { gpus(devices) } else { distinct(devices) };
     let index = selector.parse::<usize>().ok();
-    if let Some(index) = index.filter(|_| kind != Kind::Any) {
+    if let Some(index) = index.filter(|&index| kind != Kind::Any && index < 100) {
         let missing = || error!(Device, "there is no device {name} among {}", list(devices));
         return candidates.get(index).copied().ok_or_else(missing);
     }

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use smelta_core::DeviceInfo;
 
-use super::limits;
+use super::limits::{self, Target};
 use super::lower::{Outline, Work};
 use super::snapshot::Graph;
 
-pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, device: &DeviceInfo) -> Vec<Outline> {
+pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, target: &Target) -> Vec<Outline> {
     if steps.len() < 2 || steps.iter().all(|step| matches!(step.work, Work::Kernel(_))) {
         return steps;
     }
@@ -26,7 +26,11 @@ pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, device: &Device
         for place in places.into_iter().rev() {
             let product = fused[place].as_ref().expect("a waiting product has its step");
             let item = product.outputs[0].node;
-            if let Some(joined) = join(product, &step, is_wanted_later[item] || loaders[item] > 1, device) {
+            let is_kept = is_wanted_later[item] || loaders[item] > 1;
+            // A product that is stored anyway costs memory when joined, since the consumer can't then reuse an input's buffer.
+            if let Some(joined) =
+                join(product, &step, is_kept, target.device).filter(|_| !(is_kept && target.is_frugal))
+            {
                 (fused[place], step) = (None, joined);
             }
         }

@@ -1,6 +1,6 @@
 //! The matrix product.
 
-use smelta_core::{DType, Result, Shape, bail};
+use smelta_core::{Class, DType, Result, Shape, bail};
 
 use crate::Array;
 use crate::graph::{Action, Recipe, Source};
@@ -12,7 +12,7 @@ impl Array {
     /// The matrix product over the last two axes, with the axes before them broadcast. A vector on
     /// the left counts as a row and one on the right as a column, and the result lacks that axis.
     ///
-    /// Views are read where they lie, and element-wise work on the result is done in the same kernel.
+    /// Views are read where they lie, and element-wise work on the result joins its kernel where it can.
     ///
     /// ```
     /// use smelta::{Array, Device};
@@ -46,7 +46,9 @@ impl Array {
         let product = if depth == 0 || shape.contains(&0) {
             Self::zeros(&shape, dtype, self.device())?
         } else if depth == 1 {
-            left.try_multiply(&right)?
+            // A sum starts from +0, so it is never −0.
+            let products = left.try_multiply(&right)?;
+            if dtype.class() >= Class::Float { products + 0 } else { products }
         } else {
             let factor =
                 |array: &Self, matrix| array.as_factor(dtype)?.broadcast_to(batch_of(matrix)).map(Source::Array);
