@@ -98,6 +98,8 @@ def factors(case: Case, numbers: Any) -> list[Any]:
 def time_case(case: Case, libraries: dict[str, Library], numbers: dict[str, Any]) -> list[float]:
     times, expected = [], None
     for name, each in libraries.items():
+        if name == "cpu":
+            time.sleep(0.3)  # OpenBLAS's threads spin for a while after their work
         a, b = factors(case, numbers[name])
         times.append(milliseconds(each, lambda a=a, b=b: a @ b))
         flat = (a @ b).reshape(-1)

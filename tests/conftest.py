@@ -7,6 +7,9 @@ import pytest
 import smelta as sm
 from smelta._smelta import _device_info
 
+# Otherwise OpenCL on a CPU would leave every factorisation to the host, and its kernels would go untested.
+os.environ.setdefault("SMELTA_OFFLOAD", "never")
+
 pytest.register_assert_rewrite("support")
 
 

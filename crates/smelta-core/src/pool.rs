@@ -46,7 +46,7 @@ struct Spare {
 pub struct Buffer {
     memory: u64,
     capacity: usize,
-    pool: Arc<Pool>,
+    pool: Option<Arc<Pool>>,
 }
 
 /// Capacities are multiples of this, so a kernel may read the whole 16 bytes around any element.
@@ -101,7 +101,7 @@ impl Pool {
         self.in_use.store(in_use + capacity, Relaxed);
         self.peak.fetch_max(in_use + capacity, Relaxed);
         self.handed_out.fetch_add(capacity, Relaxed);
-        Ok(Buffer { memory, capacity, pool: self.clone() })
+        Ok(Buffer { memory, capacity, pool: Some(self.clone()) })
     }
 
     fn allocate_anew(&self, spare: &mut Spare, capacity: usize) -> Result<u64> {
@@ -181,6 +181,14 @@ impl Drop for Pool {
 }
 
 impl Buffer {
+    /// Stands for memory that belongs to someone else.
+    ///
+    /// # Safety
+    /// That memory has `capacity` bytes, and outlives it.
+    pub unsafe fn borrowed(memory: u64, capacity: usize) -> Self {
+        Self { memory, capacity, pool: None }
+    }
+
     /// The address or handle that the allocator gave.
     #[inline]
     pub fn memory(&self) -> u64 {
@@ -196,12 +204,13 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut spare = self.pool.lock();
+        let Some(pool) = &self.pool else { return };
+        let mut spare = pool.lock();
         spare.clock += 1;
         let block = (self.memory, spare.clock);
         spare.blocks.entry(self.capacity).or_default().push_back(block);
         spare.bytes += self.capacity;
-        self.pool.in_use.fetch_sub(self.capacity, Relaxed);
+        pool.in_use.fetch_sub(self.capacity, Relaxed);
     }
 }
 

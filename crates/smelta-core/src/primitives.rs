@@ -1,6 +1,6 @@
 //! The work that doesn't fuse. Every other such operation is composed from these, above the back ends.
 
-use crate::{Buffer, DType, Edges, Layout, Problem, Reduction, Result};
+use crate::{Buffer, DType, Edges, Fourier, Layout, Problem, Reduction, Result};
 
 /// A device's primitives. Each allocates its results, which are row-major, and leaves its inputs as they were.
 /// No count or extent is 0.
@@ -33,10 +33,11 @@ pub trait Primitives {
     /// How many values fall in each bin, as int64.
     unsafe fn histogram(&self, histogram: &Histogram) -> Result<Buffer>;
 
+    /// The discrete Fourier transform of each row.
+    unsafe fn fourier(&self, fourier: &Fourier) -> Result<Buffer>;
+
     /// Fills new buffers with a problem's [outputs](Problem::outputs), from its [inputs](Problem::inputs) in row-major order.
-    unsafe fn factor(&self, problem: &Problem, _inputs: &[Elements], _outputs: &[&Buffer]) -> Result<()> {
-        crate::bail!(Device, "{} isn't available on this device", problem.task.name())
-    }
+    unsafe fn factor(&self, problem: &Problem, inputs: &[Elements], outputs: &[&Buffer]) -> Result<()>;
 }
 
 /// Consecutive elements of a buffer.

@@ -44,6 +44,14 @@ impl Threads {
         self.pool.get_or_init(start).as_ref()
     }
 
+    /// Calls `work` within the pool, so that rayon's calls use it, with the number of threads that it may count on.
+    pub fn within<R: Send>(&self, work: impl FnOnce(usize) -> R + Send) -> R {
+        match (self.count > 1).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(|| work(self.count)),
+            None => work(1),
+        }
+    }
+
     /// Calls `work` here and on other threads, `most` times at most in all. Each call must take
     /// tasks from a common store until none is left, since a helper that comes late is sent away.
     ///

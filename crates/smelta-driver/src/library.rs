@@ -1,6 +1,6 @@
 //! What a vendor's library can be asked for.
 
-use smelta_core::{Class, DType, Result};
+use smelta_core::{Class, DType, Result, Transform};
 
 use crate::Memory;
 
@@ -99,4 +99,24 @@ pub enum Call {
     Eigh { a: Columns, values: Memory, wants_vectors: bool },
     /// `gesvd`, of a square matrix. The vectors are `U` and `Vᴴ`.
     Svd { a: Columns, values: Memory, vectors: Option<[Columns; 2]> },
+}
+
+/// A vendor's Fourier transforms, on the queue of the driver that found them.
+pub trait Fft: Send + Sync {
+    /// Queues transforms that aren't scaled, and leaves the source as it was.
+    ///
+    /// # Safety
+    /// Both ends lie within live allocations of that driver, are aligned as complex numbers, and have under 2³¹ elements.
+    /// The transform isn't [`Transform::ToReal`].
+    unsafe fn transform(&self, signal: Signal, source: Memory, target: Memory) -> Result<()>;
+}
+
+/// Consecutive rows, in the precision of a complex type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Signal {
+    pub dtype: DType,
+    pub transform: Transform,
+    pub rows: usize,
+    pub length: usize,
 }

@@ -8,7 +8,7 @@ use smelta_core::{DType, DeviceInfo, Reduction, Result};
 
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
-use crate::{custom, product};
+use crate::{custom, fourier, product};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
@@ -57,6 +57,8 @@ pub(crate) enum Piece {
     Walk,
     /// Arithmetic on `T`, and `View`.
     Numbers,
+    /// The `STAGES` of a Fourier transform.
+    Stages { length: usize, is_double: bool },
 }
 
 impl Routine {
@@ -115,6 +117,7 @@ impl Builtin {
                 Piece::Ranking { items, has_votes } => pieces::rank("ranking", items, has_votes),
                 Piece::Walk => include_str!("primitives/walk.cl").into(),
                 Piece::Numbers => include_str!("linear/numbers.cl").into(),
+                Piece::Stages { length, is_double } => fourier::stages_source(length, is_double),
             };
         }
         text + self.file.text

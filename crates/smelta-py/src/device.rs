@@ -165,6 +165,7 @@ fn _device_info(py: Python, device: DeviceArg) -> PyResult<Bound<PyDict>> {
     let (info, fields) = (internal::device_info(&device.0), PyDict::new(py));
     fields.set_item("name", &info.name)?;
     fields.set_item("is_gpu", info.is_gpu)?;
+    fields.set_item("unified_memory", info.unified_memory)?;
     fields.set_item("float64", info.float64)?;
     fields.set_item("exact_division", info.exact_division)?;
     fields.set_item("sub_groups", info.shuffle != smelta_core::Shuffle::None)?;

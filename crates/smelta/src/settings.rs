@@ -7,6 +7,8 @@ use smelta_gpu::profile::Source;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::offload::Mode;
+
 const LOG_TOPICS: [&str; 7] = ["devices", "cuts", "profiles", "builds", "source", "offloads", "timings"];
 
 pub(crate) struct Settings {
@@ -15,6 +17,7 @@ pub(crate) struct Settings {
     pub threads: Option<usize>,
     pub fuse: bool,
     pub vendor_libraries: bool,
+    pub offload: Mode,
     /// The first source of profiles to consult.
     pub profiles: Source,
 }
@@ -40,6 +43,7 @@ fn read() -> Result<Settings> {
         })?,
         profiles: variable("SMELTA_PROFILES", "tuned, shipped or heuristic", parse_source)?.unwrap_or(Source::Tuned),
         fuse: is_on("SMELTA_FUSE")?,
+        offload: variable("SMELTA_OFFLOAD", "auto, always or never", parse_mode)?.unwrap_or(Mode::Auto),
         vendor_libraries: is_on("SMELTA_VENDOR_LIBS")?,
     })
 }
@@ -58,6 +62,13 @@ fn variable<T>(name: &str, expected: &str, parse: impl FnOnce(&str) -> Option<T>
             parse(text).map(Some).ok_or_else(|| error!(InvalidArgument, "{name} is {text:?}, and must be {expected}"))
         }
     }
+}
+
+fn parse_mode(text: &str) -> Option<Mode> {
+    [("auto", Mode::Auto), ("always", Mode::Always), ("never", Mode::Never)]
+        .into_iter()
+        .find(|&(name, _)| name == text)
+        .map(|(_, mode)| mode)
 }
 
 fn parse_bytes(text: &str) -> Option<usize> {

@@ -102,7 +102,7 @@ fn check(call: &str, status: c_int) -> Result<()> {
     match status {
         0 => Ok(()),
         ALLOCATION_FAILED => bail!(OutOfMemory, "out of memory in {call}"),
-        _ => bail!(Driver, "{call} failed with status {status}; SMELTA_VENDOR_LIBS=0 does without cuBLAS"),
+        _ => bail!(Driver, "{call} failed with status {status}"),
     }
 }
 

@@ -7,13 +7,18 @@ mod queue;
 mod serial;
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
+use cl3::command_queue::{enqueue_map_buffer, enqueue_unmap_mem_object};
+use cl3::event::release_event;
 use opencl3::error_codes::{
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_SUCCESS, error_text,
 };
-use opencl3::memory::{CL_MEM_READ_WRITE, create_buffer, release_mem_object};
+use opencl3::memory::{
+    CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, create_buffer, release_mem_object,
+};
+use opencl3::types::CL_NON_BLOCKING;
 use smelta_core::{DeviceInfo, Error, ErrorKind, Result, error};
 
 use crate::transfer::{Transfers, lanes_for};
@@ -119,6 +124,28 @@ impl Driver for OpenCl {
         }
         // SAFETY: the caller vouches for the range.
         unsafe { self.transfers.download(memory, offset, bytes) }
+    }
+
+    unsafe fn map(&self, memory: Memory, bytes: usize, access: [bool; 2]) -> Result<u64> {
+        let (queue, mut address) = (self.queue.commands.raw, null_mut());
+        let access = match access {
+            [_, false] => CL_MAP_READ,
+            [true, true] => CL_MAP_READ | CL_MAP_WRITE,
+            [false, true] => CL_MAP_WRITE_INVALIDATE_REGION,
+        };
+        // SAFETY: the caller vouches for the range.
+        let event = unsafe {
+            enqueue_map_buffer(queue, memory as _, CL_NON_BLOCKING, access, 0, bytes, &mut address, 0, null())
+        };
+        drop(Object { raw: event.map_err(failed("clEnqueueMapBuffer"))?, release: release_event });
+        Ok(address as u64)
+    }
+
+    unsafe fn unmap(&self, memory: Memory, address: u64) -> Result<()> {
+        // SAFETY: the caller vouches for the mapping.
+        let event = unsafe { enqueue_unmap_mem_object(self.queue.commands.raw, memory as _, address as _, 0, null()) };
+        drop(Object { raw: event.map_err(failed("clEnqueueUnmapMemObject"))?, release: release_event });
+        Ok(())
     }
 
     fn build(&self, source: &str, entry: &str) -> Result<Box<dyn Function>> {

@@ -60,6 +60,16 @@ impl Driver for Serial<dyn Driver> {
         self.with(|driver| unsafe { driver.download(memory, offset, bytes) })
     }
 
+    unsafe fn map(&self, memory: Memory, bytes: usize, access: [bool; 2]) -> Result<u64> {
+        // SAFETY: the caller's contract is the same.
+        self.with(|driver| unsafe { driver.map(memory, bytes, access) })
+    }
+
+    unsafe fn unmap(&self, memory: Memory, address: u64) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        self.with(|driver| unsafe { driver.unmap(memory, address) })
+    }
+
     fn build(&self, source: &str, entry: &str) -> Result<Box<dyn Function>> {
         Ok(Serial::new(self.with(|driver| driver.build(source, entry))?))
     }

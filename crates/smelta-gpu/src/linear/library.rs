@@ -13,6 +13,11 @@ use crate::product::LibraryProfile;
 use crate::script::Place;
 
 impl Gpu {
+    /// Whether the vendor's library would take a problem. Asking may load it.
+    pub fn has_library_for(&self, problem: &Problem) -> bool {
+        self.library_for(problem).is_some()
+    }
+
     /// The vendor's library, if it is there and is the faster on this problem.
     pub(crate) fn library_for(&self, problem: &Problem) -> Option<&dyn Lapack> {
         let is_possible = self.info().api == Api::Cuda

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::steps::{Steps, WHOLE, half};
 use super::triangular::Triangle;
 use super::view::View;
+use crate::prelude::has_warps;
+use crate::primitives::zeros;
 use crate::routine::{Builtin, kernel_file};
 use crate::script::Place;
 
@@ -14,12 +16,18 @@ const UPPER: Triangle = Triangle { is_lower: false, has_unit_diagonal: false };
 /// The most right-hand sides for which small matrices are solved in one launch.
 const MAX_TEAM_SIDES: usize = 32;
 
+/// The rows of a panel that one group keeps in its registers.
+const ROWS_GROUP: usize = 256;
+
 /// Column-major matrices that are factored where they lie.
 struct Work {
     matrices: View,
     /// An int32 for each of `pivot_count` swaps of each matrix.
     pivots: Place,
     pivot_count: usize,
+    panel_width: usize,
+    /// If panels are kept in registers, where their groups post rows to one another.
+    posts: Option<Place>,
 }
 
 impl Steps<'_, '_> {
@@ -86,14 +94,25 @@ impl Steps<'_, '_> {
     fn lu_in_place(&mut self, matrices: View) -> Place {
         let pivot_count = matrices.rows.min(matrices.columns);
         let pivots = self.script.allocate(self.batch * pivot_count * size_of::<i32>());
-        self.eliminate(&Work { matrices, pivots, pivot_count }, 0..pivot_count, matrices.columns);
+        let (mut panel_width, mut posts) = (self.largest_team().div_ceil(2), None);
+        if self.keeps_rows_in_registers(matrices.rows) {
+            // As `POST_WORDS` in the kernel, twice for each group.
+            panel_width = (256 / self.dtype.size()).min(32);
+            let (groups, words) = (matrices.rows.div_ceil(ROWS_GROUP), 3 + panel_width * self.dtype.size() / 4);
+            posts = Some(if groups > 1 {
+                zeros(self.script, 2 * self.batch * groups * words * size_of::<u64>())
+            } else {
+                pivots
+            });
+        }
+        self.eliminate(&Work { matrices, pivots, pivot_count, panel_width, posts }, 0..pivot_count, matrices.columns);
         pivots
     }
 
     /// Factors some columns, which are up to date, and brings those from there to `end` up to date with them.
     fn eliminate(&mut self, work: &Work, columns: Range<usize>, end: usize) {
         let rest = work.matrices.part(columns.start..work.matrices.rows, columns.start..end);
-        let done = if columns.len() <= self.panel_width() { columns.len() } else { half(columns.len()) };
+        let done = if columns.len() <= work.panel_width { columns.len() } else { half(columns.len()) };
         if done == columns.len() {
             self.lu_panel(work, columns.clone());
         } else {
@@ -107,22 +126,43 @@ impl Steps<'_, '_> {
         }
     }
 
-    fn panel_width(&self) -> usize {
-        self.largest_team().div_ceil(2)
+    /// Whether every row of a panel can have a work-item. Groups then wait for one another, so all must fit the device at once.
+    fn keeps_rows_in_registers(&self, rows: usize) -> bool {
+        let (device, groups) = (self.script.device, rows.div_ceil(ROWS_GROUP));
+        has_warps(device, ROWS_GROUP)
+            && self.script.group_size >= ROWS_GROUP
+            && (groups == 1 || device.groups_make_progress && self.batch * groups <= device.compute_units)
     }
 
-    fn lu_panel(&mut self, &Work { matrices, pivots, pivot_count }: &Work, columns: Range<usize>) {
-        let (first, width, most) = (columns.start, columns.len(), self.panel_width());
-        let (panel, group_size) = (matrices.part(first..matrices.rows, columns), self.panel_group(matrices.rows));
-        let kernel = self.kernel(kernel_file!("lu_panel"), group_size).define("WIDTH", most);
-        let places = [matrices.place, pivots];
-        self.launch(kernel, self.batch * group_size, &places, &[panel], &[panel.rows, width, first, pivot_count]);
+    fn lu_panel(&mut self, &Work { matrices, pivots, pivot_count, panel_width, posts }: &Work, columns: Range<usize>) {
+        let (first, width) = (columns.start, columns.len());
+        let panel = matrices.part(first..matrices.rows, columns);
+        let numbers = [panel.rows, width, first, pivot_count];
+        let swapped = if let Some(posts) = posts {
+            let group_size = matrices.rows.next_power_of_two().clamp(64, ROWS_GROUP);
+            let kernel = self.kernel(kernel_file!("lu_rows"), group_size).define("WIDTH", panel_width);
+            let (groups, places) = (panel.rows.div_ceil(group_size), [matrices.place, pivots, posts]);
+            self.launch(
+                kernel,
+                self.batch * groups * group_size,
+                &places,
+                &[panel],
+                &[&numbers[..], &[groups]].concat(),
+            );
+            0
+        } else {
+            let group_size = self.panel_group(matrices.rows);
+            let kernel = self.kernel(kernel_file!("lu_panel"), group_size).define("WIDTH", panel_width);
+            self.launch(kernel, self.batch * group_size, &[matrices.place, pivots], &[panel], &numbers);
+            width
+        };
 
-        let others = matrices.columns - width;
-        if others > 0 {
-            let kernel = self.kernel(kernel_file!("swap_rows"), self.script.group_size.max(2)).define("WIDTH", most);
-            let count = self.batch * others;
-            self.launch(kernel, count * 2 * most, &places, &[matrices], &[count, others, first, width, pivot_count]);
+        let (columns, team) = (matrices.columns - swapped, 2 * panel_width);
+        if columns > 0 {
+            let kernel =
+                self.kernel(kernel_file!("swap_rows"), self.script.group_size.max(2)).define("WIDTH", panel_width);
+            let numbers = [self.batch * columns, columns, first, width, pivot_count, swapped];
+            self.launch(kernel, self.batch * columns * team, &[matrices.place, pivots], &[matrices], &numbers);
         }
     }
 }

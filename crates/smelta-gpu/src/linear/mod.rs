@@ -7,6 +7,8 @@ mod library;
 mod lu;
 mod qr;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod triangular;
 mod view;
 

@@ -21,7 +21,7 @@ pub(crate) struct LibraryProfile {
 
 impl Profile for LibraryProfile {
     const FAMILY: Family = Family::VendorLibrary;
-    const LAYOUTS: &[&str] = &["matmul", "lu", "solve", "cholesky", "qr", "eigh", "svd"];
+    const LAYOUTS: &[&str] = &["matmul", "lu", "solve", "cholesky", "qr", "eigh", "svd", "fft"];
     const BUCKETS: &[&str] = BUCKETS;
 
     /// It has the better kernels for large products, and the only ones that use matrix units for these types.
@@ -29,6 +29,8 @@ impl Profile for LibraryProfile {
         let has_matrix_units = matches!(key.dtype, DType::Float16 | DType::Complex128);
         let is_faster = match key.bucket {
             "large" => true,
+            // On these the host is faster than its SVD.
+            "medium" if key.layout == "svd" => false,
             bucket if key.layout != "matmul" => bucket == "medium",
             "medium" => key.dtype != DType::Float32,
             bucket => has_matrix_units && sides(bucket).contains(&None),
@@ -63,7 +65,7 @@ impl LibraryProfile {
             _ => 1 + side / 2048,
         };
         let bucket = match side {
-            _ if side <= 32 || problem.batch > most_in_turn => "small",
+            _ if side <= 96 || problem.batch > most_in_turn => "small",
             ..1024 => "medium",
             _ => "large",
         };
@@ -92,7 +94,7 @@ impl Gpu {
         let Some(library) = self.library() else { return Ok(false) };
         if direct.is_some() {
             // SAFETY: it reaches just what the product does.
-            return self.queue(0, || unsafe { library.multiply(&gemm) }).map(|()| true);
+            return Ok(self.attempt(|| unsafe { library.multiply(&gemm) }));
         }
 
         // Smelta's own kernel needs no room for the product.
@@ -102,7 +104,9 @@ impl Gpu {
         let buffers: SmallVec<[_; 8]> = buffers.iter().copied().chain([scratch.memory()]).collect();
         // SAFETY: the two reach what the product does, and scratch that holds all of it.
         unsafe {
-            self.queue(0, || library.multiply(&gemm))?;
+            if !self.attempt(|| library.multiply(&gemm)) {
+                return Ok(false);
+            }
             self.run_fused(&product.finishing(in_order, product.dtype, 1), &buffers).map(|()| true)
         }
     }

@@ -23,6 +23,8 @@ pub enum Family {
     Sort,
     /// The choice between Smelta's own kernels and the vendor's library, where that is found.
     VendorLibrary,
+    /// The choice between the device and the host, for products and factorisations.
+    Offload,
 }
 
 impl Family {
@@ -35,6 +37,7 @@ impl Family {
         Self::Scan,
         Self::Sort,
         Self::VendorLibrary,
+        Self::Offload,
     ];
 
     /// Its name in commands and files, such as `matrix_vector`.
@@ -47,6 +50,7 @@ impl Family {
             Self::Scan => "scan",
             Self::Sort => "sort",
             Self::VendorLibrary => "vendor_library",
+            Self::Offload => "offload",
         }
     }
 }

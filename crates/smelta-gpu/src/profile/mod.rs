@@ -6,6 +6,7 @@
 mod choice;
 mod file;
 mod key;
+mod offload;
 mod parameters;
 mod table;
 #[cfg(test)]
@@ -21,6 +22,7 @@ pub use self::choice::{Profiles, Source};
 pub use self::file::TunedFile;
 pub use self::key::{Family, Key, LARGE};
 pub(crate) use self::key::{SIZE_BUCKETS, size_bucket};
+pub use self::offload::family_on_trial;
 pub use self::parameters::Parameters;
 pub use self::trial::{profile_used, with_candidate};
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use smelta_core::{DType, DeviceInfo};
 
+use super::offload::OffloadProfile;
 use super::{Family, Key, Profile};
 use crate::fused::{ElementwiseProfile, MatrixVectorProfile, ReductionProfile};
 use crate::primitives::{ScanProfile, SortProfile};
@@ -59,6 +60,7 @@ impl Kind {
             Family::Scan => Self::new::<ScanProfile>(),
             Family::Sort => Self::new::<SortProfile>(),
             Family::VendorLibrary => Self::new::<LibraryProfile>(),
+            Family::Offload => Self::new::<OffloadProfile>(),
         }
     }
 

@@ -40,6 +40,10 @@ fn during<T>(trial: Trial, work: impl FnOnce() -> T) -> (T, Option<Parameters>) 
     (work(), TRIAL.take().and_then(|trial| trial.picked))
 }
 
+pub(super) fn key() -> Option<Key> {
+    TRIAL.try_with(|trial| Some(trial.borrow().as_ref()?.key)).ok()?
+}
+
 /// The candidate that replaces the `usual` profile, if there is one.
 pub(super) fn candidate<P: Profile>(key: Key, usual: P) -> Option<P> {
     let pick = |trial: &RefCell<Option<Trial>>| {

@@ -2,6 +2,7 @@
 
 pub mod bench;
 mod products;
+mod routes;
 mod workloads;
 
 use std::time::Instant;

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use smelta_core::{DType, Reduction, Result};
 use smelta_gpu::profile::{Family, Key, LARGE};
 
+use super::{products, routes};
 use crate::ops::scan::cumulative;
 use crate::{Array, Axes, Order, s};
 
-/// A computation whose results are exact on small whole numbers, in whatever order it adds them.
+/// A computation whose results are exact on small whole numbers, in whatever order it adds them, unless its workload
+/// [is inexact](Workload::is_inexact).
 #[derive(Clone)]
 pub(crate) struct Form {
     pub name: &'static str,
@@ -33,6 +35,11 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
+    /// Whether it factors or transforms, so that its results are rounded whatever its operands.
+    pub fn is_inexact(&self) -> bool {
+        matches!(self.key.family, Family::Offload | Family::VendorLibrary) && self.key.layout != "matmul"
+    }
+
     /// One for each layout and bucket of a family.
     pub fn all(family: Family, dtype: DType) -> Vec<Self> {
         let layouts = match family {
@@ -41,7 +48,14 @@ impl Workload {
             Family::MatrixVector => matrix_vector(),
             Family::Scan => scans(),
             Family::Sort => sorts(),
-            _ => return super::products::workloads(family, dtype),
+            Family::Offload => return routes::workloads(family, dtype).collect(),
+            Family::VendorLibrary => {
+                return products::workloads(family, dtype)
+                    .into_iter()
+                    .chain(routes::workloads(family, dtype))
+                    .collect();
+            }
+            _ => return products::workloads(family, dtype),
         };
         let in_buckets = |(layout, importance, forms): Layout| {
             // Small kernels take little longer than their launch, so there is less to gain.

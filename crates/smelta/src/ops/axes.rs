@@ -28,7 +28,7 @@ impl Axes {
     }
 
     /// The axes of an array with `rank` axes, in the order given.
-    pub(super) fn resolve(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
+    pub(crate) fn resolve(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
         let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };
         let mut axes = SmallVec::new();
         for &axis in listed {

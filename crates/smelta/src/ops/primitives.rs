@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use smelta_core::{
-    Bins, Buffer, DType, Elements, Gather, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction, Repeats,
-    Result, Scan, Scatter, Search, Select, Sort, Strided,
+    Bins, Buffer, DType, Elements, Fourier, Gather, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction,
+    Repeats, Result, Scan, Scatter, Search, Select, Sort, Strided, Transform,
 };
 
 use crate::Array;
@@ -137,6 +137,25 @@ pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
     Ok(values.result(DType::Int64, &[bins.count()], buffer))
 }
 
+/// The transform of each row, which has the type and the length that it takes. The array may have no rows.
+pub(crate) fn fourier(rows: &Array, transform: Transform, length: usize, scale: f64) -> Result<Array> {
+    let (mut shape, last) = (rows.layout().shape.clone(), rows.ndim() - 1);
+    let given =
+        std::mem::replace(&mut shape[last], if transform == Transform::FromReal { length / 2 + 1 } else { length });
+    let dtype =
+        if transform == Transform::ToReal { rows.dtype().real() } else { rows.dtype().promote(DType::Complex64) };
+    if rows.size() == 0 {
+        return Array::zeros(shape, dtype, rows.device());
+    }
+    let rows = rows.stored_in_order()?;
+    let request = Fourier { values: rows.elements(), transform, rows: rows.size() / given, length, scale };
+    assert!(request.row_lengths()[0] == given && rows.dtype().is_complex() == (transform != Transform::FromReal));
+    rows.runtime().make_room(2 * request.result_bytes());
+    // SAFETY: the rows are stored in order on this device, and have the type and the length that the transform takes.
+    let buffer = unsafe { rows.runtime().backend.fourier(&request)? };
+    Ok(rows.result(dtype, &shape, buffer))
+}
+
 /// A problem's outputs, each with the shape `[batch, rows, columns]`. The inputs have the types and sizes that it names.
 pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>> {
     let fits = |(input, part): (&&Array, Part)| {
@@ -151,7 +170,7 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
         parts.iter().map(|&part| runtime.backend.pool().allocate(problem.bytes(part))).collect::<Result<_>>()?;
     let elements: Vec<_> = inputs.iter().map(Array::elements).collect();
     // SAFETY: the inputs are stored in order on this device, and all have the sizes that the problem names.
-    unsafe { runtime.backend.factor(problem, &elements, &outputs.iter().collect::<Vec<_>>())? };
+    unsafe { crate::offload::factor(&*runtime.backend, problem, &elements, &outputs.iter().collect::<Vec<_>>())? };
     let result = |(part, buffer): (&Part, Buffer)| {
         inputs[0].result(part.dtype, &[problem.batch, part.rows, part.columns], buffer)
     };

@@ -13,6 +13,7 @@ use super::explain::StepText;
 use super::lower::{Step, Work};
 use crate::graph::watch::Gate;
 use crate::graph::{Node, Recipe, ownership};
+use crate::offload;
 use crate::runtime::Runtime;
 
 /// Smaller buffers aren't worth the walk that proves them free.
@@ -72,7 +73,7 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
     unsafe {
         match &step.work {
             Work::Kernel(kernel) => runtime.backend.run(kernel, &buffers)?,
-            Work::Product(product) => runtime.backend.multiply(product, &buffers)?,
+            Work::Product(product) => offload::multiply(&*runtime.backend, product, &buffers, step.inputs.len())?,
         }
     }
     drop(buffers);

@@ -140,6 +140,11 @@ impl Lab for DeviceLab<'_> {
         })?;
         let operands: Vec<_> = on_host.iter().map(|operand| operand.to_device(self.device)).collect::<Result<_>>()?;
         let result = with_candidate(self.key(), profile, || case.run(&operands)).0?;
-        result.to_device(&Device::cpu())?.try_equal(case.run(&on_host)?)?.all(..)?.item()
+        let (result, expected) = (result.to_device(&Device::cpu())?, case.run(&on_host)?);
+        if !self.workload.is_inexact() {
+            return result.try_equal(expected)?.all(..)?.item();
+        }
+        let tolerance = expected.abs().max(..)? * if dtype.is_double() { 1e-10 } else { 1e-4 };
+        result.try_subtract(expected)?.abs().less_equal(tolerance).all(..)?.item()
     }
 }

@@ -134,7 +134,9 @@ impl<'a> Tuner<'a> {
             private.runtime()?.backend.pool().trim();
             match found {
                 Ok(outcome) => {
-                    if outcome.was_contested() {
+                    // Where the tuned file is passed over, its entry hasn't been timed, so only a winner replaces it.
+                    let is_from_file = crate::settings::settings()?.profiles == smelta_gpu::profile::Source::Tuned;
+                    if outcome.was_contested() && (is_from_file || outcome.winner != outcome.incumbent) {
                         file.save(self.device.info(), &[(workload.key, outcome.winner.clone())])?;
                         gpus.iter().for_each(|gpu| gpu.profiles().reload());
                     }

@@ -46,7 +46,7 @@ pub struct Outcome {
     /// Its time after, which is the same if nothing was clearly better.
     pub after: Duration,
     case: String,
-    incumbent: Parameters,
+    pub(super) incumbent: Parameters,
     pub(super) winner: Parameters,
     pub(super) attempts: Vec<Attempt>,
 }

@@ -210,7 +210,12 @@ fn every_key_has_a_workload_and_each_family_comes_early() {
     }
     let first = &Tuner::new(&Device::cpu()).workloads().unwrap()[..9];
     let comes_early = |&family: &Family| first.iter().any(|workload| workload.key.family == family);
-    assert!(Family::ALL.iter().filter(|&&family| family != Family::VendorLibrary).all(comes_early));
+    assert!(
+        Family::ALL
+            .iter()
+            .filter(|&&family| !matches!(family, Family::VendorLibrary | Family::Offload))
+            .all(comes_early)
+    );
     assert!(first.iter().all(|workload| workload.key.dtype.is_float() && workload.key.bucket != "small"));
 }
 
@@ -254,7 +259,7 @@ fn every_first_candidate_is_right_on_every_case() {
     let is_wanted = |key: String| wanted.split_whitespace().all(|word| key.contains(word));
     for device in compiling_devices() {
         let private = device.private_twin();
-        let families = Family::ALL.iter().filter(|&&family| family != Family::VendorLibrary);
+        let families = Family::ALL.iter().filter(|&&family| !matches!(family, Family::VendorLibrary | Family::Offload));
         let workloads = families.flat_map(|&family| DType::ALL.map(|dtype| Workload::all(family, dtype)));
         for workload in workloads.flatten().filter(|workload| is_wanted(workload.key.to_string())) {
             let (key, workload) = (workload.key, Workload { sizes: [workload.sizes[0]; 2], ..workload });

@@ -1,0 +1,130 @@
+//! LU, Cholesky and the solves.
+
+use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
+use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place};
+use faer::{Mat, MatMut, MatRef, Par};
+use smelta_core::Result;
+
+use super::operand::{Number, Operand, zeros};
+use super::with_scratch;
+
+/// Up to this size, plain loops are done before faer has set up.
+const SMALL: usize = 24;
+
+struct Factors<T> {
+    matrix: Mat<T>,
+    order: Vec<usize>,
+    swaps: usize,
+}
+
+pub fn lu<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
+    let Factors { matrix, order, swaps } = factor::<T>(a, true, par)?;
+    outputs[0].write(matrix.as_ref());
+    outputs[1].fill(|_, row| order[row] as f64);
+    outputs[2].fill(|_, _| (swaps % 2) as f64);
+    Ok(())
+}
+
+pub fn solve<T: Number>(a: &Operand, operands: &[Operand], par: Par) -> Result<()> {
+    let (Factors { matrix, order, .. }, sides) = (factor::<T>(a, false, par)?, operands[0].read::<T>()?);
+    let mut x = zeros(sides.nrows(), sides.ncols())?;
+    (0..x.ncols()).for_each(|j| order.iter().enumerate().for_each(|(i, &source)| x[(i, j)] = sides[(source, j)]));
+    substitute(matrix.as_ref(), true, true, x.as_mut(), par);
+    substitute(matrix.as_ref(), false, false, x.as_mut(), par);
+    operands[1].write(x.as_ref());
+    note(&operands[2], first_zero(matrix.as_ref()));
+    Ok(())
+}
+
+pub fn triangular<T: Number>(a: &Operand, is_lower: bool, is_unit: bool, operands: &[Operand], par: Par) -> Result<()> {
+    let (matrix, mut x) = (a.read::<T>()?, operands[0].read::<T>()?);
+    substitute(matrix.as_ref(), is_lower, is_unit, x.as_mut(), par);
+    operands[1].write(x.as_ref());
+    note(&operands[2], first_zero(matrix.as_ref()).filter(|_| !is_unit));
+    Ok(())
+}
+
+pub fn cholesky<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
+    let mut matrix = a.read_sharing::<T>(par)?;
+    (0..a.rows).for_each(|k| matrix[(k, k)] = T::of(matrix[(k, k)].re()));
+    let outcome = with_scratch(cholesky_in_place_scratch::<T>(a.rows, par, Default::default()), |stack| {
+        cholesky_in_place(matrix.as_mut(), Default::default(), par, stack, Default::default())
+    })?;
+    outputs[0].fill(|i, j| if i > j { matrix[(i, j)] } else { T::of(if i == j { matrix[(i, i)].re() } else { 0.0 }) });
+    note(&outputs[1], outcome.err().map(|LltError::NonPositivePivot { index }| index));
+    Ok(())
+}
+
+fn note(failure: &Operand, pivot: Option<usize>) {
+    failure.fill(|_, _| pivot.map_or(0, |pivot| pivot + 1) as f64);
+}
+
+fn first_zero<T: Number>(matrix: MatRef<T>) -> Option<usize> {
+    (0..matrix.nrows()).find(|&k| matrix[(k, k)] == T::of(0.0))
+}
+
+/// Unless it `goes_past_zeros`, what follows a pivot of zero may be anything.
+fn factor<T: Number>(a: &Operand, goes_past_zeros: bool, par: Par) -> Result<Factors<T>> {
+    let pivots = a.rows.min(a.columns);
+    if pivots > SMALL {
+        let (mut matrix, mut order, mut inverse) = (a.read_sharing::<T>(par)?, vec![0; a.rows], vec![0; a.rows]);
+        let swaps =
+            with_scratch(lu_in_place_scratch::<usize, T>(a.rows, a.columns, par, Default::default()), |stack| {
+                lu_in_place(matrix.as_mut(), &mut order, &mut inverse, par, stack, Default::default())
+                    .0
+                    .transposition_count
+            })?;
+        // faer multiplies by each pivot's reciprocal, which these don't have.
+        let tiny = (0..pivots).map(|k| matrix[(k, k)].l1_norm()).find(|&size| size < f64::MIN_POSITIVE);
+        if tiny.is_none_or(|size| size == 0.0 && !goes_past_zeros) {
+            return Ok(Factors { matrix, order, swaps });
+        }
+    }
+    Ok(factor_plainly(a.read()?))
+}
+
+fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
+    let (rows, columns) = matrix.shape();
+    let (mut order, mut swaps, mut multipliers) = ((0..rows).collect::<Vec<_>>(), 0, Vec::with_capacity(rows));
+    for k in 0..rows.min(columns) {
+        let column = matrix.col_as_slice_mut(k);
+        let chosen = (k..rows).fold(k, |best, i| if column[i].l1_norm() > column[best].l1_norm() { i } else { best });
+        let pivot = column[chosen];
+        if pivot == T::of(0.0) {
+            continue;
+        }
+        order.swap(k, chosen);
+        swaps += usize::from(chosen != k);
+        (0..columns).for_each(|j| matrix.col_as_slice_mut(j).swap(k, chosen));
+        let below = &mut matrix.col_as_slice_mut(k)[k + 1..];
+        below.iter_mut().for_each(|x| *x = x.over(pivot));
+        below.clone_into(&mut multipliers);
+        for j in k + 1..columns {
+            let (&mut top, below) = matrix.col_as_slice_mut(j)[k..].split_first_mut().expect("the row exists");
+            below.iter_mut().zip(&multipliers).for_each(|(x, &multiplier)| *x = *x - multiplier * top);
+        }
+    }
+    Factors { matrix, order, swaps }
+}
+
+fn substitute<T: Number>(matrix: MatRef<T>, is_lower: bool, is_unit: bool, x: MatMut<T>, par: Par) {
+    // An upper triangle is a lower one read from the far corner.
+    let (matrix, mut x) = if is_lower { (matrix, x) } else { (matrix.reverse_rows_and_cols(), x.reverse_rows_mut()) };
+    let size = matrix.nrows();
+    let has_reciprocals = || is_unit || (0..size).all(|k| matrix[(k, k)].l1_norm() >= f64::MIN_POSITIVE);
+    if size > SMALL || x.ncols() > SMALL {
+        if is_unit {
+            return solve_unit_lower_triangular_in_place(matrix, x, par);
+        } else if has_reciprocals() {
+            return solve_lower_triangular_in_place(matrix, x, par);
+        }
+    }
+    for j in 0..x.ncols() {
+        for k in 0..size {
+            let known = if is_unit { x[(k, j)] } else { x[(k, j)].over(matrix[(k, k)]) };
+            x[(k, j)] = known;
+            (k + 1..size).for_each(|i| x[(i, j)] = x[(i, j)] - matrix[(i, k)] * known);
+        }
+    }
+}

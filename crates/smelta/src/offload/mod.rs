@@ -1,0 +1,106 @@
+//! Factorisations and products that run on the host in place of a device.
+
+mod policy;
+
+use std::any::Any;
+use std::sync::atomic::Ordering::Relaxed;
+
+use smelta_core::{Backend, Buffer, Elements, Problem, Product, Result};
+use smelta_gpu::profile::{Family, family_on_trial};
+use smelta_gpu::{Gpu, Loan};
+
+pub(crate) use self::policy::Mode;
+use self::policy::{Job, Setting};
+use crate::Device;
+use crate::settings::settings;
+
+/// Does a problem on a back end or in its place.
+///
+/// # Safety
+/// As for [`Primitives::factor`](smelta_core::Primitives::factor).
+pub(crate) unsafe fn factor(
+    backend: &dyn Backend,
+    problem: &Problem,
+    inputs: &[Elements],
+    outputs: &[&Buffer],
+) -> Result<()> {
+    let Problem { task, dtype, batch, rows, columns } = *problem;
+    let widest = problem.inputs().iter().map(|part| part.columns).max().unwrap_or(columns);
+    let job = Job { routine: task.name(), dtype, batch, sides: [rows, widest, problem.pivots()] };
+    let Some((gpu, host)) = offloading(backend, job, |gpu| gpu.has_library_for(problem))? else {
+        // SAFETY: the caller's promise is passed on.
+        return unsafe { backend.factor(problem, inputs, outputs) };
+    };
+    let read = inputs.iter().zip(problem.inputs()).map(|(input, part)| {
+        let start = input.offset * dtype.size();
+        Loan { buffer: input.buffer, bytes: start..start + problem.bytes(part), is_read: true, is_written: false }
+    });
+    let filled = outputs.iter().zip(problem.outputs());
+    let filled =
+        filled.map(|(buffer, part)| Loan { buffer, bytes: 0..problem.bytes(part), is_read: false, is_written: true });
+    // SAFETY: the loans are the problem's own bytes, and the host's buffers have them in the same places.
+    unsafe {
+        gpu.lend(&read.chain(filled).collect::<Vec<_>>(), host, |buffers| {
+            let (read, filled) = buffers.split_at(inputs.len());
+            let inputs: Vec<_> = inputs.iter().zip(read).map(|(&input, buffer)| Elements { buffer, ..input }).collect();
+            host.factor(problem, &inputs, &filled.iter().collect::<Vec<_>>())
+        })
+    }
+}
+
+/// Does a product on a back end or in its place. It writes the buffers from `first_output` on.
+///
+/// # Safety
+/// As for [`Backend::multiply`].
+pub(crate) unsafe fn multiply(
+    backend: &dyn Backend,
+    product: &Product,
+    buffers: &[&Buffer],
+    first_output: usize,
+) -> Result<()> {
+    let sides = [product.rows(), product.columns(), product.depth];
+    let job = Job { routine: "matmul", dtype: product.dtype, batch: product.batch().iter().product(), sides };
+    let Some((gpu, host)) = offloading(backend, job, |_| false)? else {
+        // SAFETY: the caller's promise is passed on.
+        return unsafe { backend.multiply(product, buffers) };
+    };
+    // A store may cover only part of its buffer, so each is read too.
+    let loan = |(nth, &buffer): (usize, _)| Loan {
+        buffer,
+        bytes: 0..Buffer::capacity(buffer),
+        is_read: true,
+        is_written: nth >= first_output,
+    };
+    let loans: Vec<_> = buffers.iter().enumerate().map(loan).collect();
+    // SAFETY: the host's buffers stand for the whole of the device's.
+    unsafe { gpu.lend(&loans, host, |buffers| host.multiply(product, &buffers.iter().collect::<Vec<_>>())) }
+}
+
+/// The device and the host, if a job should go from one to the other. That is counted and logged.
+fn offloading(
+    backend: &dyn Backend,
+    job: Job,
+    has_library: impl Fn(&Gpu) -> bool,
+) -> Result<Option<(&Gpu, &dyn Backend)>> {
+    let Some(gpu) = (backend as &dyn Any).downcast_ref::<Gpu>() else { return Ok(None) };
+    let mode = match family_on_trial() {
+        None => settings()?.offload,
+        Some(Family::Offload) => Mode::Auto,
+        Some(_) => Mode::Never,
+    };
+    let (cpu, Job { routine, dtype, batch, sides }) = (Device::cpu(), job);
+    let setting = Setting {
+        mode,
+        device: gpu.info(),
+        system: std::env::consts::OS,
+        host_threads: cpu.info().compute_units,
+        has_library: mode == Mode::Auto && has_library(gpu),
+        prefers_host: gpu.profiles().prefers_host(routine, dtype, batch, job.work()),
+    };
+    let Some(reason) = policy::reason(job, setting) else { return Ok(None) };
+    let (device, how) = (gpu.info().id(), if gpu.lends_in_place() { "in place" } else { "on copies" });
+    let [rows, columns, _] = sides;
+    tracing::info!(target: "smelta::offloads", "{device}: {routine} of {batch} {dtype} {rows}x{columns} runs on the host, {how}: {reason}");
+    gpu.counters().offloads.fetch_add(1, Relaxed);
+    Ok(Some((gpu, &*cpu.runtime()?.backend)))
+}
