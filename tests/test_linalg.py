@@ -75,6 +75,30 @@ def test_eig(device, dtype):
         assert np.abs(alone[:, None] - np.linalg.eigvals(a)[..., None]).min(-1).max() < 1e-4
 
 
+def test_eig_of_repeated_eigenvalues_and_bad_scaling():
+    graphs = [(np.random.default_rng(seed).random((n, n)) < 2 / n) * 1.0 for n in (8, 30) for seed in range(250, 300)]
+    markov = np.tile(np.random.default_rng(13).dirichlet(np.ones(20)), (20, 1))
+    checkered, jordan = np.add.outer(np.arange(15), np.arange(15)) % 2 * 1.0, np.eye(24) + np.eye(24, k=1)
+    for a in [*graphs, markov, checkered, jordan, np.triu(np.ones((40, 40))) * 1j, np.zeros((3, 3))]:
+        values, vectors = map(np.asarray, sm.linalg.eig(sm.asarray(a, device="cpu")))
+        np.testing.assert_allclose(a @ vectors, vectors * values, atol=1e-11, equal_nan=False)
+        np.testing.assert_allclose(np.linalg.norm(vectors, axis=0), 1)
+    assert np.linalg.matrix_rank(np.asarray(sm.linalg.eig(sm.asarray(checkered, device="cpu"))[1])) == 15
+
+    a, scales = RNG.standard_normal((8, 8)), np.geomspace(1e-6, 1e6, 8)
+    values = np.asarray(sm.linalg.eigvals(sm.asarray(scales[:, None] * a / scales, device="cpu")))
+    assert np.abs(values - np.linalg.eigvals(a)[:, None]).min(-1).max() < 1e-12
+
+
+def test_extreme_scales():
+    for diagonal in ([1e200, 1e200, -1e-200, 1e-200], [1e-200, 1e-200, 1e200, 1e200]):
+        compare("cpu", "det", np.diag(diagonal))
+    with pytest.raises(np.linalg.LinAlgError, match="overflows"):
+        sm.linalg.svdvals(sm.full((40, 30), 1e38, dtype="float32", device="cpu"))
+    rank_one = np.outer(TALL[0, 0], TALL[0, 1]).astype("float16")
+    assert int(sm.linalg.matrix_rank(sm.asarray(rank_one, device="cpu"))) == 1
+
+
 # These are formulas of operations that other tests run on every device.
 def test_norms_and_small_functions():
     for x in (TALL, TALL + 1j * TALL[::-1], (9 * TALL).astype("int32")):

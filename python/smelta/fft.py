@@ -8,7 +8,7 @@
 halves the last of its axes. `norm` names the direction that is divided by the number of points, or is "ortho".
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from numpy.typing import DTypeLike
@@ -132,7 +132,7 @@ def ifftshift(x: Array, /, axes: int | Sequence[int] | None = None) -> Array:
 
 
 def _listed(axes: int | Sequence[int] | None, count: int) -> list[int]:
-    return list(range(-count, 0) if axes is None else axes if isinstance(axes, Sequence) else [axes])
+    return list(range(-count, 0) if axes is None else axes if isinstance(axes, Iterable) else [axes])
 
 
 def _count(name: str, n: int) -> int:

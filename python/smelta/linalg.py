@@ -205,7 +205,7 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | Literal["fr
 
     The negative of such a number gives the least.
     """
-    norms = _smelta._matrix_norm(x, "fro" if ord is None else ord if isinstance(ord, str) else f"{ord:g}")
+    norms = _smelta._matrix_norm(x, "fro" if ord is None else ord if isinstance(ord, str) else f"{ord:.17g}")
     return norms[..., None, None] if keepdims else norms
 
 

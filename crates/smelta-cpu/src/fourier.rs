@@ -92,15 +92,17 @@ unsafe fn transform<T: FftNum>(
                     },
                 );
             }
-            // realfft's way from the pairs' spectrum to the row's isn't vectorised, and takes a copy of the row.
+            // realfft's way from the pairs' spectrum to the row's isn't vectorised.
             Transform::FromReal if length.is_multiple_of(2) => {
                 let (half, plan) = (length / 2, planners.complex.plan_fft_forward(length / 2));
                 let turns = planners.turns.entry(length).or_insert_with(|| turns(length)).clone();
                 drop(guard);
-                let (unfold, room) = (cpu.simd.compile::<Unfold<T>>(), || vec![zero; plan.get_immutable_scratch_len()]);
+                let (unfold, room) = (cpu.simd.compile::<Unfold<T>>(), || vec![zero; plan.get_inplace_scratch_len()]);
                 each_row(cpu, request, addresses, room, |scratch, row: &[T], result| {
                     let pairs = std::slice::from_raw_parts(row.as_ptr().cast(), half);
-                    plan.process_immutable_with_scratch(pairs, &mut result[..half], scratch);
+                    // A copy streams from memory, where the transform's first pass would jump about.
+                    result[..half].copy_from_slice(pairs);
+                    plan.process_with_scratch(&mut result[..half], scratch);
                     unfold(&Unfold { spectrum: result, turns: &*turns, scale: factor });
                 });
             }

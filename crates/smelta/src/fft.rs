@@ -78,6 +78,7 @@ pub fn irfft(x: &Array, options: &Options) -> Result<Array> {
 
 /// The frequencies of [`fft`] for `n` points that are `spacing` apart, in cycles for each unit.
 pub fn fftfreq(n: usize, spacing: f64, dtype: DType, device: &Device) -> Result<Array> {
+    check_shape("fftfreq", &[n])?;
     let (count, half) = (n as i64, n as i64 / 2);
     frequencies(
         "fftfreq",
@@ -90,6 +91,7 @@ pub fn fftfreq(n: usize, spacing: f64, dtype: DType, device: &Device) -> Result<
 
 /// The same for [`rfft`].
 pub fn rfftfreq(n: usize, spacing: f64, dtype: DType, device: &Device) -> Result<Array> {
+    check_shape("rfftfreq", &[n])?;
     frequencies("rfftfreq", Array::arange(0, n as i64 / 2 + 1, 1, DType::Int64, device)?, n, spacing, dtype)
 }
 

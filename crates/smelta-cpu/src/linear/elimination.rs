@@ -12,8 +12,8 @@ use super::with_scratch;
 /// Up to this size, plain loops are done before faer has set up.
 const SMALL: usize = 24;
 
-struct Factors<T> {
-    matrix: Mat<T>,
+pub struct Factors<T> {
+    pub matrix: Mat<T>,
     order: Vec<usize>,
     swaps: usize,
 }
@@ -84,7 +84,7 @@ fn factor<T: Number>(a: &Operand, goes_past_zeros: bool, par: Par) -> Result<Fac
     Ok(factor_plainly(a.read()?))
 }
 
-fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
+pub fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
     let (rows, columns) = matrix.shape();
     let (mut order, mut swaps, mut multipliers) = ((0..rows).collect::<Vec<_>>(), 0, Vec::with_capacity(rows));
     for k in 0..rows.min(columns) {

@@ -1,5 +1,6 @@
 //! Factorisations, on faer. As in NumPy, single precision is widened and the results are rounded.
 
+mod eig;
 mod elimination;
 mod operand;
 mod qr;
@@ -66,8 +67,7 @@ fn factor<T: Number>(task: Task, operands: &[Operand], par: Par) -> Result<()> {
         Task::Qr { .. } => qr::qr::<T>(a, rest, par),
         Task::Eigh { .. } => spectral::eigh::<T>(a, rest, par),
         Task::Svd { .. } => spectral::svd::<T>(a, rest, par),
-        Task::Eig { .. } if T::IS_REAL => spectral::real_eig(a, rest, par),
-        Task::Eig { .. } => spectral::complex_eig(a, rest, par),
+        Task::Eig { .. } => eig::eig(a, T::IS_REAL, rest, par),
     }
 }
 

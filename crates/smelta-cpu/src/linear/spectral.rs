@@ -1,9 +1,8 @@
-//! Eigenvalues and singular values. An operand past the values is for vectors.
+//! Hermitian eigenvalues, and singular values. An operand past the values is for vectors.
 
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{Mat, Par};
-use num_complex::Complex;
 use smelta_core::{Result, error};
 
 use super::operand::{Number, Operand, zeros};
@@ -48,60 +47,8 @@ pub fn svd<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> 
     Ok(())
 }
 
-pub fn complex_eig(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let (mut matrix, mut values) = (a.read::<Complex<f64>>()?, zeros(a.rows, 1)?);
-    let (unit, mut vectors) = (normalize(&mut matrix), room_for(outputs.get(1))?);
-    let need =
-        evd::evd_scratch::<Complex<f64>>(a.rows, ComputeEigenvectors::No, wanted(&vectors), par, Default::default());
-    converged(
-        "eig",
-        with_scratch(need, |stack| {
-            let (values, vectors) = (values.col_mut(0).as_diagonal_mut(), vectors.as_mut().map(Mat::as_mut));
-            evd::evd_cplx(matrix.as_ref(), values, None, vectors, par, stack, Default::default())
-        })?,
-    )?;
-    outputs[0].fill(|_, k| values[(k, 0)] * unit);
-    vectors.iter().for_each(|vectors| write_directions(&outputs[1], |i, j| vectors[(i, j)]));
-    Ok(())
-}
-
-/// Real eigenvalues come out exactly real, and the others in exactly conjugate pairs.
-pub fn real_eig(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let (mut matrix, mut re, mut im) = (a.read::<f64>()?, zeros(a.rows, 1)?, zeros(a.rows, 1)?);
-    let (unit, mut vectors) = (normalize(&mut matrix), room_for(outputs.get(1))?);
-    let need = evd::evd_scratch::<f64>(a.rows, ComputeEigenvectors::No, wanted(&vectors), par, Default::default());
-    converged(
-        "eig",
-        with_scratch(need, |stack| {
-            let (re, im, vectors) =
-                (re.col_mut(0).as_diagonal_mut(), im.col_mut(0).as_diagonal_mut(), vectors.as_mut().map(Mat::as_mut));
-            evd::evd_real(matrix.as_ref(), re, im, None, vectors, par, stack, Default::default())
-        })?,
-    )?;
-    // The two columns of a pair hold the real and imaginary parts of its first vector.
-    let mut is_second = vec![false; a.rows];
-    (1..a.rows).for_each(|k| is_second[k] = im[(k - 1, 0)] != 0.0 && !is_second[k - 1]);
-    let value = |k: usize| Complex::new(re[(k, 0)], im[(k, 0)]) * unit;
-    outputs[0].fill(|_, k| if is_second[k] { value(k - 1).conj() } else { value(k) });
-    let Some(vectors) = vectors else { return Ok(()) };
-    write_directions(&outputs[1], |i, j| match is_second[j] {
-        true => Complex::new(vectors[(i, j - 1)], -vectors[(i, j)]),
-        false => {
-            Complex::new(vectors[(i, j)], if is_second.get(j + 1) == Some(&true) { vectors[(i, j + 1)] } else { 0.0 })
-        }
-    });
-    Ok(())
-}
-
-/// Writes columns at length 1.
-fn write_directions(output: &Operand, element: impl Fn(usize, usize) -> Complex<f64>) {
-    let length = |j| (0..output.rows).map(|i| element(i, j).norm()).fold(0.0, f64::hypot);
-    let lengths: Vec<_> = (0..output.columns).map(length).collect();
-    output.fill(|i, j| element(i, j) / lengths[j]);
-}
-
 /// Divides by a power of two near the largest element, so that squares stay in range, and returns it.
-fn normalize<T: Number>(matrix: &mut Mat<T>) -> f64 {
+pub fn normalize<T: Number>(matrix: &mut Mat<T>) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
     let columns = 0..matrix.ncols();
     let largest = columns.clone().flat_map(|j| matrix.col_as_slice(j)).map(|x| x.largest_part()).fold(0.0, f64::max);
@@ -110,14 +57,14 @@ fn normalize<T: Number>(matrix: &mut Mat<T>) -> f64 {
     unit
 }
 
-fn room_for<T: Number>(vectors: Option<&Operand>) -> Result<Option<Mat<T>>> {
+pub fn room_for<T: Number>(vectors: Option<&Operand>) -> Result<Option<Mat<T>>> {
     vectors.map(|vectors| zeros(vectors.rows, vectors.columns)).transpose()
 }
 
-fn wanted<T>(vectors: &Option<Mat<T>>) -> ComputeEigenvectors {
+pub fn wanted<T>(vectors: &Option<Mat<T>>) -> ComputeEigenvectors {
     if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 
-fn converged<E>(name: &str, outcome: Result<(), E>) -> Result<()> {
+pub fn converged<E>(name: &str, outcome: Result<(), E>) -> Result<()> {
     outcome.map_err(|_| error!(LinearAlgebra, "{name}: the iteration didn't converge"))
 }

@@ -1,7 +1,7 @@
 // Notes each matrix's first bad element on the diagonal, unless an earlier one has been noted. 0 stands for none.
 typedef struct { View view; u64 count, size, must_be_positive; } Parameters;
 
-INLINE bool is_bad(T x, const Parameters p) { return p.must_be_positive ? !(real_part(x) > 0) : is_zero(x); }
+INLINE bool is_bad(T x, const Parameters p) { return p.must_be_positive ? !(real_part(x) > 0) || isinf(real_part(x)) : is_zero(x); }
 
 KERNEL void first_failure(GLOBAL const T* matrices, GLOBAL i32* failures, const Parameters p) {
     if (GLOBAL_ID >= p.count) return;

@@ -47,7 +47,8 @@ impl Profiles {
     pub fn prefers_host(&self, routine: &'static str, dtype: DType, batch: usize, work: usize) -> Option<bool> {
         let bucket = match [32_usize, 128, 512].partition_point(|side| side.pow(3) < work) {
             0 if batch >= BATCH => "batch",
-            _ if batch >= BATCH => "more",
+            // No such batch is measured.
+            _ if batch >= BATCH => return None,
             nth => OffloadProfile::BUCKETS[nth],
         };
         let key = OffloadProfile::LAYOUTS.contains(&routine).then(|| OffloadProfile::key(dtype, routine, bucket))?;

@@ -16,7 +16,7 @@ pub(super) struct Batch {
     pub rows: usize,
     pub columns: usize,
     /// Whether results go back to float16.
-    is_half: bool,
+    pub is_half: bool,
 }
 
 impl Batch {
@@ -113,7 +113,9 @@ impl Batch {
     pub fn require_finite(&self, elements: &Array) -> Result<()> {
         let flags = elements.isfinite().all([-2, -1])?.logical_not().astype(DType::Int32)?;
         match self.first_flagged(&flags)? {
-            Some((matrix, _)) => bail!(LinearAlgebra, "{}: {matrix} holds NaN or infinity", self.name),
+            Some((matrix, _)) => {
+                bail!(LinearAlgebra, "{}: {matrix} holds NaN or infinity, or its norm overflows", self.name)
+            }
             None => Ok(()),
         }
     }
@@ -139,7 +141,7 @@ impl Batch {
 
 pub(super) fn matrix_shape(name: &str, array: &Array) -> Result<[usize; 2]> {
     let &[.., rows, columns] = array.shape() else {
-        bail!(Shape, "{name}: a matrix needs two axes, and the shape is {}", ShapeText(array.shape()));
+        bail!(LinearAlgebra, "{name}: a matrix needs two axes, and the shape is {}", ShapeText(array.shape()));
     };
     Ok([rows, columns])
 }

@@ -65,7 +65,7 @@ pub fn lu(a: &Array) -> Result<Lu> {
 pub fn cholesky(a: &Array) -> Result<Array> {
     let a = Batch::new("cholesky", a)?.square()?;
     let [l, failures] = a.run(Task::Cholesky, None)?;
-    a.check(&failures, "is not positive definite", "is negative, zero or NaN")?;
+    a.check(&failures, "is not positive definite", "isn't positive and finite")?;
     a.result(l)
 }
 
@@ -87,6 +87,9 @@ pub fn det(a: &Array) -> Result<Array> {
     let a = Batch::new("det", a)?.square()?;
     let (pivots, is_odd) = a.signed_pivots()?;
     let product = pivots.prod(-1)?;
+    // The product may leave the range on its way to a result within it.
+    let by_logarithms = pivots.sign().prod(-1)? * pivots.abs().log().sum(-1)?.exp();
+    let product = where_(product.isfinite() & product.not_equal(0) | by_logarithms.isnan(), &product, &by_logarithms)?;
     // Subtracting leaves the zero of a singular matrix positive.
     a.result(where_(is_odd, product.zeros_like() - &product, &product + 0)?)
 }

@@ -45,7 +45,7 @@ pub fn lstsq(a: &Array, b: &Array, tolerance: Option<&Array>) -> Result<LeastSqu
     let (Svd { u, values, vh }, sides) = if a.rows > a.columns && columns <= a.columns && is_alike {
         // As further columns of the matrix, the sides are turned as it is, and Q is never made.
         let (r, size) = (a.with(concat([&a.matrices, &system.sides], -1)?).r()?, a.columns);
-        (a.with(r.block(0..size, 0..size)).svd(Form::Reduced)?, r.block(0..size, size..size + columns))
+        (finite(a.with(r.block(0..size, 0..size)))?.svd(Form::Reduced)?, r.block(0..size, size..size + columns))
     } else {
         (a.svd(Form::Reduced)?, system.sides.clone())
     };
@@ -72,7 +72,11 @@ impl Batch {
             return values.astype(DType::Bool);
         }
         let largest = values.max(crate::Axes::keep(-1))?;
-        let epsilon = if self.dtype().is_double() { f64::EPSILON } else { f32::EPSILON.into() };
+        let epsilon = match self.dtype().is_double() {
+            _ if self.is_half => crate::f16::EPSILON.into(),
+            true => f64::EPSILON,
+            false => f32::EPSILON.into(),
+        };
         values.try_greater(match tolerance {
             Some(tolerance) => largest.try_multiply(tolerance.expand_dims(-1)?)?,
             None => largest * (self.rows.max(self.columns) as f64 * epsilon),

@@ -90,7 +90,7 @@ impl Batch {
             return Ok(Svd { u, values: self.vectors(&values), vh });
         }
         let Qr { q, r } = self.qr(form)?;
-        let square = self.with(r.block(0..columns, 0..columns)).svd(form)?;
+        let square = finite(self.with(r.block(0..columns, 0..columns)))?.svd(form)?;
         let u = q.block(0..rows, 0..columns).matmul(&square.u)?;
         let u = if form == Form::Complete { concat([u, q.block(0..rows, columns..rows)], -1)? } else { u };
         Ok(Svd { u, ..square })
@@ -101,6 +101,6 @@ impl Batch {
             return self.run(Task::Svd { wants_vectors: false }, None).map(|[values]| self.vectors(&values));
         }
         let tall = if self.rows < self.columns { self.with(self.matrices.mirrored()) } else { self.clone() };
-        self.with(tall.r()?).singular_values()
+        finite(self.with(tall.r()?))?.singular_values()
     }
 }
