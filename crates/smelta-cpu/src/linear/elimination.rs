@@ -102,7 +102,7 @@ pub fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
         below.clone_into(&mut multipliers);
         for j in k + 1..columns {
             let (&mut top, below) = matrix.col_as_slice_mut(j)[k..].split_first_mut().expect("the row exists");
-            below.iter_mut().zip(&multipliers).for_each(|(x, &multiplier)| *x = *x - multiplier * top);
+            below.iter_mut().zip(&multipliers).for_each(|(x, &multiplier)| *x -= multiplier * top);
         }
     }
     Factors { matrix, order, swaps }
@@ -124,7 +124,7 @@ fn substitute<T: Number>(matrix: MatRef<T>, is_lower: bool, is_unit: bool, x: Ma
         for k in 0..size {
             let known = if is_unit { x[(k, j)] } else { x[(k, j)].over(matrix[(k, k)]) };
             x[(k, j)] = known;
-            (k + 1..size).for_each(|i| x[(i, j)] = x[(i, j)] - matrix[(i, k)] * known);
+            (k + 1..size).for_each(|i| x[(i, j)] -= matrix[(i, k)] * known);
         }
     }
 }

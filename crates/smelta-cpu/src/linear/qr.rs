@@ -68,7 +68,7 @@ fn reduce_column<T: Number>(mut x: MatMut<T>, mut v: MatMut<T>, mut t: MatMut<T>
         let beta = -f64::sqrt(square(head) + tail).copysign(head.re());
         let gap = head - T::of(beta);
         let factor = T::of(1.0).over(gap);
-        (1..x.nrows()).for_each(|i| v[(i, 0)] = v[(i, 0)] * factor);
+        (1..x.nrows()).for_each(|i| v[(i, 0)] *= factor);
         (t[(0, 0)], x[(0, 0)]) = (gap.over_real(-beta), T::of(beta * unit));
     }
 }
