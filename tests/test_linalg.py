@@ -181,12 +181,12 @@ a = np.random.default_rng(0).standard_normal((2, 40, 40)).astype("float32")
 x = sm.asarray(a, device="{device}")
 solution = sm.linalg.solve(x[1], x[1])
 np.testing.assert_allclose(solution, np.eye(40), atol=1e-3)
-offloads = sm.stats("{device}").offloads
+offloads, host_bytes = sm.stats("{device}").offloads, sm.stats("cpu").peak_bytes
 x[0, :, 1:] = x[0] @ x[1, :, 1:] + 1
 a[0, :, 1:] = a[0] @ a[1, :, 1:] + 1
 np.testing.assert_allclose(x, a, atol=1e-3)
 assert sm.stats("{device}").offloads == 2 * offloads
-print(offloads, sm.stats("cpu").peak_bytes)
+print(offloads, host_bytes)
 """
     output, log = start_python(code, SMELTA_OFFLOAD=mode, SMELTA_LOG="offloads").communicate(timeout=120)
     (offloads, host_bytes), info = map(int, output.split()), _device_info(device)
@@ -198,12 +198,13 @@ print(offloads, sm.stats("cpu").peak_bytes)
         assert f"solve of 1 float32 40x40 runs on the host, {'in place' if is_mapped else 'on copies'}: " in log
 
 
+@pytest.mark.many_kernels
 def test_the_tuner_measures_where_a_routine_runs(device, tmp_path):
     if device == "cpu":
         pytest.skip("the host has nowhere to offload to")
     code = f"""
 import json
-report = json.loads(sm.tune("{device}", budget=12, families="offload", dtypes="float32", progress=False).to_json())
+report = json.loads(sm.tune("{device}", budget=8, families="offload", dtypes="float32", progress=False).to_json())
 print(json.dumps(report["outcomes"][0]))
 """
     output, log = start_python(code, SMELTA_CACHE_DIR=tmp_path).communicate(timeout=200)

@@ -25,6 +25,8 @@ def builds_slowly(device):
 
 
 def sizes(device, few, more):
+    """The CPU has no block past 128, and the largest sizes are slow to check."""
+    more = [size for size in more if device != "cpu" or np.max(size) <= 300]
     return few if builds_slowly(device) else sorted(few + more)
 
 

@@ -206,7 +206,14 @@ fn an_interruption_ends_the_search_and_keeps_the_leader() {
 fn every_key_has_a_workload_and_each_family_comes_early() {
     for &family in Family::ALL {
         let keys: Vec<_> = Workload::all(family, DType::Int8).iter().map(|workload| workload.key).collect();
-        assert!(Key::all(family).filter(|key| key.dtype == DType::Int8).all(|key| keys.contains(&key)), "{family}");
+        // Only floats are factored and transformed.
+        let is_route = matches!(family, Family::VendorLibrary | Family::Offload);
+        let inexact = Workload::all(family, DType::Complex64);
+        let is_covered = |key: Key| match is_route {
+            true => inexact.iter().any(|workload| workload.key.layout == key.layout),
+            false => keys.contains(&key),
+        };
+        assert!(Key::all(family).filter(|key| key.dtype == DType::Int8).all(is_covered), "{family}");
     }
     let first = &Tuner::new(&Device::cpu()).workloads().unwrap()[..9];
     let comes_early = |&family: &Family| first.iter().any(|workload| workload.key.family == family);
