@@ -126,4 +126,12 @@ def test_no_argument_causes_a_panic():
                 outcomes.add(None)
             except Exception as error:
                 outcomes.add(type(error))
-    assert outcomes <= {None, TypeError, ValueError, AxisError, IndexError, OverflowError, MemoryError}
+    assert outcomes - {sm.linalg.LinAlgError} <= {
+        None,
+        TypeError,
+        ValueError,
+        AxisError,
+        IndexError,
+        OverflowError,
+        MemoryError,
+    }

@@ -14,6 +14,7 @@ from typing import Literal
 from numpy.typing import DTypeLike
 
 from . import _smelta
+from ._arguments import array
 from ._smelta import Array, Device
 
 __all__ = [
@@ -123,12 +124,12 @@ def rfftfreq(n: int, /, d: float = 1.0, *, dtype: DTypeLike | None = None, devic
 
 def fftshift(x: Array, /, axes: int | Sequence[int] | None = None) -> Array:
     """Moves the frequency zero to the middle of some axes, or all."""
-    return _smelta._shift(x, _listed(axes, x.ndim), False)
+    return _smelta._shift(x, _listed(axes, array(x).ndim), False)
 
 
 def ifftshift(x: Array, /, axes: int | Sequence[int] | None = None) -> Array:
     """The inverse of `fftshift`."""
-    return _smelta._shift(x, _listed(axes, x.ndim), True)
+    return _smelta._shift(x, _listed(axes, array(x).ndim), True)
 
 
 def _listed(axes: int | Sequence[int] | None, count: int) -> list[int]:
@@ -146,10 +147,10 @@ def _along(name: str, x: Array, n: int | None, axis: int, norm: str | None) -> A
 
 
 def _over(name: str, x: Array, s: Sequence[int] | None, axes: Sequence[int] | None, norm: str | None) -> Array:
-    axes, lengths = _listed(axes, x.ndim if s is None else len(s)), None
+    axes, lengths = _listed(axes, array(x).ndim if s is None else len(s)), None
     if s is not None:
         if len(s) != len(axes):
             raise ValueError(f"{name}: s has {len(s)} lengths for {len(axes)} axes")
         # -1 stands for the input's own length.
-        lengths = [x.shape[axis] if n == -1 else _count(name, n) for n, axis in zip(s, axes, strict=True)]
+        lengths = [array(x).shape[axis] if n == -1 else _count(name, n) for n, axis in zip(s, axes, strict=True)]
     return _smelta._fourier(name, x, axes, lengths, norm or "backward")

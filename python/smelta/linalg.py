@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 
 from . import _smelta
+from ._arguments import array
 from ._creation import asarray
 from ._dtypes import DType, finfo
 from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
@@ -88,7 +89,7 @@ def lu(a: Array, /, *, p_indices: bool = False) -> LUResult:
 
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """The lower triangular `L` with `x == L @ conj(L).mT`, or else that second factor. Only that triangle is read."""
-    return _smelta._cholesky(x.mT)[0].mT if upper else _smelta._cholesky(x)[0]
+    return _smelta._cholesky(array(x).mT)[0].mT if upper else _smelta._cholesky(x)[0]
 
 
 @overload
@@ -158,7 +159,7 @@ def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqRes
     `rcond` is as `rtol` in `matrix_rank`. As in NumPy, one matrix has no distances unless it is tall and of full rank.
     """
     if isinstance(rcond, int | float) and rcond < 0:
-        rcond = finfo((a * 1.0).dtype).eps
+        rcond = finfo((array(a) * 1.0).dtype).eps
     fit = LstsqResult(*_smelta._with_tolerance("lstsq", a, b, _tolerance(rcond, a)))
     if fit.residuals.ndim == 1 and (a.shape[0] <= a.shape[1] or int(fit.rank) < a.shape[1]):
         return fit._replace(residuals=fit.residuals[:0])
@@ -187,7 +188,7 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
 
 def outer(x1: Array, x2: Array, /) -> Array:
     """The matrix of the products of each element of one vector with each of another."""
-    if x1.ndim != 1 or x2.ndim != 1:
+    if (array(x1).ndim, array(x2).ndim) != (1, 1):
         raise ValueError(f"outer: both operands must be vectors, and the shapes are {x1.shape} and {x2.shape}")
     return _smelta.outer(x1, x2)
 
@@ -196,7 +197,7 @@ def vector_norm(
     x: Array, /, *, axis: int | tuple[int, ...] | None = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
     """The `ord`-norm over some axes, or all. 0 counts what isn't zero, and `inf` and `-inf` give extreme magnitudes."""
-    axes = range(x.ndim) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    axes = range(array(x).ndim) if axis is None else axis if isinstance(axis, tuple) else (axis,)
     return _smelta._vector_norm(x, ord, list(axes), bool(keepdims))[0]
 
 
@@ -211,7 +212,7 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | Literal["fr
 
 def norm(x: Array, /, ord: Any = None, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Array:
     """NumPy's `norm`: `matrix_norm` over two axes if there is an `ord`, and otherwise `vector_norm`."""
-    axes = tuple(range(x.ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
+    axes = tuple(range(array(x).ndim)) if axis is None else axis if isinstance(axis, tuple) else (axis,)
     if ord is None or (len(axes) == 1 and not isinstance(ord, str)):
         return vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
     if len(axes) != 2:
@@ -223,8 +224,8 @@ def norm(x: Array, /, ord: Any = None, axis: int | tuple[int, ...] | None = None
 def _as_lower(name: str, x: Array, triangle: str) -> Array:
     if triangle not in ("L", "U", "l", "u"):
         raise ValueError(f"{name}: UPLO is {triangle!r}, and must be 'L' or 'U'")
-    return _smelta.conj(x.mT) if triangle in "Uu" else x
+    return _smelta.conj(array(x).mT) if triangle in "Uu" else x
 
 
 def _tolerance(rtol: float | Array | None, x: Array) -> Array | None:
-    return rtol if rtol is None or isinstance(rtol, Array) else asarray(rtol, device=x.device)
+    return rtol if rtol is None or isinstance(rtol, Array) else asarray(rtol, device=array(x).device)
