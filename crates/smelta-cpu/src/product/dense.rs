@@ -10,6 +10,12 @@ use smelta_core::DType;
 use super::block::Block;
 use crate::simd::Compiled;
 
+/// A whole number of faer's tiles. Left to itself, it cuts a deep and tall block into strips that each end in a third
+/// of a tile, which takes as long as a whole one.
+const STRIP_BYTES: usize = 384;
+const DEEP: usize = 384;
+const TALL: usize = 128;
+
 /// The loop for a type, if faer has one. It takes any strides, and picks its own instructions.
 pub fn find(dtype: DType) -> Option<Compiled<Block>> {
     Some(match dtype {
@@ -36,6 +42,11 @@ unsafe fn multiply<T: ComplexField>(blocks: &Block) {
             sums.fill(zero());
         }
         let accumulation = if adds || !T::IS_REAL { Accum::Add } else { Accum::Replace };
-        matmul(sums, accumulation, left, right, one::<T>(), Par::Seq);
+        let width = if T::IS_REAL && depth >= DEEP && rows >= TALL { STRIP_BYTES / size_of::<T>() } else { columns };
+        for first in (0..columns).step_by(width) {
+            let width = width.min(columns - first);
+            let (sums, right) = (sums.as_mut().subcols_mut(first, width), right.subcols(first, width));
+            matmul(sums, accumulation, left, right, one::<T>(), Par::Seq);
+        }
     }
 }
