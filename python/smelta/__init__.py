@@ -16,6 +16,7 @@ from math import nan as nan
 from math import pi as pi
 
 from . import _smelta
+from . import boost as boost
 from . import fft as fft
 from . import group as group
 from . import linalg as linalg

@@ -8,13 +8,14 @@ use smelta_core::{DType, DeviceInfo, Reduction, Result};
 
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
-use crate::{custom, fourier, product};
+use crate::{custom, fourier, guest, product};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
     Builtin(Builtin),
     Custom(Arc<custom::Spec>),
     Product(Arc<product::Spec>),
+    Guest(Arc<guest::Source>),
 }
 
 /// One of the kernels in `primitives`, with its defines.
@@ -67,6 +68,7 @@ impl Routine {
             Self::Builtin(builtin) => builtin.file.entry,
             Self::Custom(spec) => &spec.entry,
             Self::Product(_) => product::ENTRY,
+            Self::Guest(source) => source.entry,
         }
     }
 
@@ -75,6 +77,7 @@ impl Routine {
             Self::Builtin(builtin) => Ok(builtin.source(device)),
             Self::Custom(spec) => spec.source(device),
             Self::Product(spec) => Ok(spec.source(device)),
+            Self::Guest(source) => Ok(source.whole(device)),
         }
     }
 }

@@ -9,7 +9,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::offload::Mode;
 
-const LOG_TOPICS: [&str; 7] = ["devices", "cuts", "profiles", "builds", "source", "offloads", "timings"];
+const LOG_TOPICS: [&str; 8] = ["devices", "cuts", "profiles", "builds", "source", "offloads", "timings", "boost"];
 
 pub(crate) struct Settings {
     pub device: Option<String>,

@@ -21,10 +21,12 @@ pub struct Team<'a> {
 }
 
 impl<'a> Team<'a> {
+    /// All of a back end's threads.
     pub fn of(cpu: &'a Cpu) -> Self {
         Self { threads: &cpu.threads, size: cpu.threads.count() }
     }
 
+    /// The number of members.
     pub fn size(self) -> usize {
         self.size
     }
@@ -130,6 +132,7 @@ impl<T> From<Elements<'_>> for Shared<T> {
 }
 
 impl<T> Shared<T> {
+    /// The address of an element.
     #[inline(always)]
     pub fn at(self, nth: usize) -> *mut T {
         self.0.wrapping_add(nth)
@@ -141,6 +144,7 @@ impl<T> Shared<T> {
         Self(self.at(count))
     }
 
+    /// The same address, as that of another type.
     #[inline(always)]
     pub fn cast<U>(self) -> Shared<U> {
         Shared(self.0.cast())

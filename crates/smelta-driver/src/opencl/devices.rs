@@ -17,10 +17,16 @@ const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 pub(super) struct Device {
     pub handle: Handle,
     info: DeviceInfo,
+    place: [usize; 2],
 }
 
 pub(crate) fn discover() -> Result<Vec<DeviceInfo>, Unavailable> {
     Ok(all()?.iter().map(|device| device.info.clone()).collect())
+}
+
+/// For each OpenCL device, the number of its platform and its own number within that.
+pub fn opencl_places() -> Vec<[usize; 2]> {
+    all().unwrap_or_default().iter().map(|device| device.place).collect()
 }
 
 pub(super) fn all() -> Result<&'static [Device], Unavailable> {
@@ -43,10 +49,11 @@ fn list() -> Result<Vec<Device>, Unavailable> {
 
     // One broken platform or device must not hide the others.
     let mut devices = Vec::new();
-    for platform in &platforms {
-        for handle in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(Handle::new) {
+    for (number, platform) in platforms.iter().enumerate() {
+        let handles = platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default().into_iter().map(Handle::new);
+        for (nth, handle) in handles.enumerate() {
             match describe(platform, handle, devices.len()) {
-                Ok(Some(info)) => devices.push(Device { handle, info }),
+                Ok(Some(info)) => devices.push(Device { handle, info, place: [number, nth] }),
                 Ok(None) => tracing::debug!(name = ?handle.name(), "skipping a device that can't build OpenCL 1.2"),
                 Err(error) => tracing::debug!(%error, "skipping an OpenCL device that can't be queried"),
             }

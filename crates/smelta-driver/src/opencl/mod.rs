@@ -24,6 +24,7 @@ use smelta_core::{DeviceInfo, Error, ErrorKind, Result, error};
 use crate::transfer::{Transfers, lanes_for};
 use crate::{Driver, Function, Memory, build_error, check_allocation, select};
 pub(crate) use devices::discover;
+pub use devices::opencl_places;
 use function::OpenClFunction;
 use link::OpenClLink;
 use queue::Queue;

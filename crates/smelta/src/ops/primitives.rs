@@ -214,7 +214,7 @@ impl Array {
         self.node.buffer.get().expect("a primitive's operands are stored, and aren't empty")
     }
 
-    fn elements(&self) -> Elements<'_> {
+    pub(crate) fn elements(&self) -> Elements<'_> {
         Elements { buffer: self.buffer(), offset: self.layout().offset as usize, dtype: self.dtype() }
     }
 
@@ -223,7 +223,7 @@ impl Array {
     }
 
     /// A primitive's result on this array's device.
-    fn result(&self, dtype: DType, shape: &[usize], buffer: Buffer) -> Self {
+    pub(crate) fn result(&self, dtype: DType, shape: &[usize], buffer: Buffer) -> Self {
         Self::whole(Node::stored(self.runtime(), dtype, shape, buffer))
     }
 }

@@ -1,0 +1,101 @@
+//! Dividing a leaf's rows between its children, in their order.
+
+use smelta_core::Result;
+use smelta_cpu::{Shared, Team};
+
+use crate::Host;
+use crate::data::cells::{Cell, Cells, with_cell};
+use crate::data::layout::{Layout, Place};
+use crate::host::{ROWS, Slab, prefetch};
+use crate::learner::has_bit;
+
+/// How many rows ahead a cell is asked for.
+const AHEAD: usize = 48;
+
+/// Reads one feature of many rows.
+pub(super) struct Divider {
+    /// The lanes again, one after another, so that a feature's cells share cache lines. With many lanes, histograms
+    /// take nearly all of the time, and it is empty.
+    by_lane: Slab<u8>,
+}
+
+impl Divider {
+    pub fn new(host: Host, layout: &Layout, cells: &Cells) -> Result<Self> {
+        let (lanes, rows) = (if layout.blocks() <= 2 { layout.lanes() } else { 0 }, cells.rows);
+        let mut by_lane = host.slab(lanes * rows * layout.cell_size)?;
+        with_cell!(layout, C => {
+            let (from, to): (&[C], Shared<C>) = (bytemuck::cast_slice(&cells.lanes), by_lane.shared().cast());
+            host.team.pieces(rows, 512, &|range| {
+                for lane in 0..lanes {
+                    let first = layout.block_start(lane / layout.width, rows) + lane % layout.width;
+                    // SAFETY: the slab has every lane's every row, and these rows are this task's.
+                    let to = unsafe { to.skip(lane * rows).slice_mut(range.clone()) };
+                    to.iter_mut().zip(range.clone()).for_each(|(cell, row)| *cell = from[first + row * layout.width]);
+                }
+            });
+        });
+        Ok(Self { by_lane })
+    }
+
+    /// Moves the rows whose bin is in `set` to the front, and counts them. `scratch` is as long as `rows`.
+    pub fn divide(&self, team: Team, (layout, cells): (&Layout, &Cells), place: &Place, set: &[u32], rows: &mut [u32], scratch: &mut [u32]) -> usize {
+        assert_eq!(rows.len(), scratch.len());
+        let goes_left: Vec<u8> = (0..place.bins).map(|bin| has_bit(set, bin).into()).collect();
+        let (count, unsorted, scratch) = (rows.len(), &*rows, Shared::from(scratch.as_mut_ptr()));
+        let piece = |nth| smelta_cpu::nth_piece(nth, ROWS, count);
+        let lefts = team.map(count.div_ceil(ROWS), &|nth| {
+            // SAFETY: each task has its own piece.
+            let to = unsafe { scratch.slice_mut(piece(nth)) };
+            with_cell!(layout, C => self.divide_piece::<C>(layout, cells, place, &goes_left, &unsorted[piece(nth)], to))
+        });
+
+        let lefts_before: Vec<_> = lefts.iter().scan(0, |total, left| Some(std::mem::replace(total, *total + left))).collect();
+        let (total, rows) = (lefts.iter().sum(), Shared::from(rows.as_mut_ptr()));
+        team.each(lefts.len(), &|nth| {
+            let (piece, before) = (piece(nth), lefts_before[nth]);
+            // SAFETY: the pieces' left rows fill the front without overlap, and their right rows the rest.
+            unsafe {
+                let (left, right) = scratch.slice(piece.clone()).split_at(lefts[nth]);
+                rows.skip(before).slice_mut(0..left.len()).copy_from_slice(left);
+                let to = rows.skip(total + piece.start - before).slice_mut(0..right.len());
+                to.iter_mut().zip(right.iter().rev()).for_each(|(to, from)| *to = *from);
+            }
+        });
+        total
+    }
+
+    fn divide_piece<C: Cell>(&self, layout: &Layout, cells: &Cells, place: &Place, goes_left: &[u8], rows: &[u32], to: &mut [u32]) -> usize {
+        let (lanes, first): (&[C], _) = (bytemuck::cast_slice(&cells.lanes), layout.first_cell(place, cells.rows));
+        if place.is_sparse != 0 {
+            return to_both_ends(rows, to, |_| {}, |row| goes_left[cells.bin(lanes, layout, place, first, row) as usize]);
+        }
+        let (lane, step): (&[C], _) = match self.by_lane.is_empty() {
+            true => (&lanes[first..], layout.width),
+            false => (&bytemuck::cast_slice(&self.by_lane)[place.lane as usize * cells.rows..], 1),
+        };
+        let fetch = |row: usize| prefetch(lane.as_ptr().wrapping_add(row * step));
+        to_both_ends(rows, to, fetch, |row| goes_left[lane[row * step].into() as usize])
+    }
+}
+
+/// Fills `to` from its start with the rows that go left, which it counts, and from its end with the others.
+#[inline(always)]
+fn to_both_ends(rows: &[u32], to: &mut [u32], fetch: impl Fn(usize), goes_left: impl Fn(usize) -> u8) -> usize {
+    assert_eq!(rows.len(), to.len());
+    let mut lefts = 0;
+    let mut place = |nth: usize, row: u32| {
+        // SAFETY: `lefts` is at most `nth`, which is below the length. Writing both saves a branch.
+        unsafe {
+            *to.get_unchecked_mut(lefts) = row;
+            *to.get_unchecked_mut(rows.len() - 1 - nth + lefts) = row;
+        }
+        lefts += usize::from(goes_left(row as usize) & 1);
+    };
+    let fetching = rows.len().saturating_sub(AHEAD);
+    for (nth, (&row, &later)) in rows.iter().zip(&rows[rows.len() - fetching..]).enumerate() {
+        fetch(later as usize);
+        place(nth, row);
+    }
+    (fetching..rows.len()).for_each(|nth| place(nth, rows[nth]));
+    lefts
+}

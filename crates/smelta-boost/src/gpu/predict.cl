@@ -1,0 +1,53 @@
+// A work-item takes a row down every tree, as `model/tree.rs` does, and then applies the link of `objective/loss.rs`.
+// With GIVES_LEAVES it writes the leaves' numbers, which takes no float64.
+
+typedef struct { u64 rows, offset, columns, trees, classes, link; Real slope; } Parameters;
+typedef struct { u32 first_fork, forks, first_leaf; } Tree;
+// A categorical split has the first of its words and their number in place of a threshold.
+typedef struct __attribute__((aligned(8))) {
+    union { Value threshold; u32 words[2]; } test;
+    u32 column;
+    u16 kind, nan_side;
+    i32 children[2];
+} Split;
+enum { IDENTITY, SQUARE, EXP, SIGMOID, SOFTMAX };
+
+INLINE u32 leaf_of(GLOBAL const Value* row, Tree tree, GLOBAL const Split* splits, GLOBAL const u32* words) {
+    i32 place = tree.forks ? 0 : ~0;
+    while (place >= 0) {
+        const Split split = splits[tree.first_fork + place];
+        const Value value = row[split.column];
+        bool goes_right = value > split.test.threshold;
+        if (split.kind & 1) {
+            const u32 category = value > -1 && value < 4294967296.0f ? (u32)value : NONE;
+            goes_right = category / 32 >= split.test.words[1] || !(words[split.test.words[0] + category / 32] >> category % 32 & 1);
+        } else if (value != value || (split.kind & 4 && fabs(value) <= 1e-35f)) {
+            goes_right = split.nan_side;
+        }
+        place = goes_right ? split.children[1] : split.children[0];
+    }
+    return ~place;
+}
+
+KERNEL void predict(GLOBAL Result* results, GLOBAL const Value* values, GLOBAL const Tree* trees, GLOBAL const Split* splits,
+                    GLOBAL const u32* words, GLOBAL const Real* leaves, Parameters p) {
+    if (GLOBAL_ID >= p.rows) return;
+    GLOBAL const Value* row = values + p.offset + GLOBAL_ID * p.columns;
+#if GIVES_LEAVES
+    for (u32 tree = 0; tree < p.trees; tree++) results[GLOBAL_ID * p.trees + tree] = leaf_of(row, trees[tree], splits, words);
+#else
+    results += GLOBAL_ID * p.classes;
+    f64 most = LOWEST, total = 0;
+    for (u32 nth = 0; nth < p.classes; nth++) {
+        f64 score = 0;
+        for (u32 tree = nth; tree < p.trees; tree += p.classes) score += leaves[trees[tree].first_leaf + leaf_of(row, trees[tree], splits, words)];
+        if (p.link == SQUARE) score = sign_of(score) * score * score;
+        if (p.link == EXP) score = exact_exp(score);
+        if (p.link == SIGMOID) score = 1.0 / (1.0 + exact_exp(-p.slope * score));
+        most = fmax(most, results[nth] = score);
+    }
+    if (p.link != SOFTMAX) return;
+    for (u32 nth = 0; nth < p.classes; nth++) total += results[nth] = exact_exp(results[nth] - most);
+    for (u32 nth = 0; nth < p.classes; nth++) results[nth] /= total;
+#endif
+}

@@ -1,0 +1,125 @@
+//! A trained model: its trees, their predictions and LightGBM's text format.
+
+mod predict;
+mod read;
+mod tree;
+mod write;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smelta_core::{Result, bail};
+
+pub(crate) use self::predict::{BATCH, descend};
+pub(crate) use self::tree::{Fork, Leaf, Missing, Tree};
+pub(crate) use self::write::number;
+use crate::Link;
+
+/// Trees, a round after another. Each round has one for each class.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) trees: Vec<Arc<Tree>>,
+    /// The scores that a row gets.
+    pub classes: usize,
+    /// The objective's line in the file, unless it was a custom one.
+    pub objective: Option<String>,
+    /// What makes predictions of scores.
+    pub link: Link,
+    /// The name of each column.
+    pub names: Vec<String>,
+    /// The range or the categories of each column.
+    pub(crate) summaries: Vec<String>,
+    pub(crate) monotone: Vec<i32>,
+    /// The names and values of the parameters that it was trained with.
+    pub parameters: Vec<(String, String)>,
+}
+
+/// What a prediction gives for each row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// For each class, what the objective predicts: a value, a probability or a rank's score.
+    Value,
+    /// For each class, the sum of its trees.
+    Raw,
+    /// For each tree, the number of the row's leaf.
+    Leaf,
+}
+
+/// How a feature's importance is measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Importance {
+    /// By the number of splits on it.
+    Splits,
+    /// By their gains.
+    Gain,
+}
+
+impl Model {
+    /// The rounds that it has.
+    pub fn rounds(&self) -> usize {
+        self.trees.len() / self.classes
+    }
+
+    /// The model with just those of these rounds that it has.
+    pub fn slice(self: &Arc<Self>, rounds: Range<usize>) -> Arc<Self> {
+        let end = rounds.end.min(self.rounds());
+        if rounds.start == 0 && end == self.rounds() {
+            return self.clone();
+        }
+        let trees = self.trees[rounds.start.min(end) * self.classes..end * self.classes].to_vec();
+        Arc::new(Self { trees, ..Self::clone(self) })
+    }
+
+    /// The importance of each column.
+    pub fn importance(&self, measure: Importance) -> Vec<f64> {
+        let mut totals = vec![0.0; self.names.len()];
+        for (fork, &gain) in self.trees.iter().flat_map(|tree| tree.forks.iter().zip(&tree.gains)) {
+            if gain > 0.0 {
+                totals[fork.column as usize] += if measure == Importance::Gain { gain.into() } else { 1.0 };
+            }
+        }
+        totals
+    }
+
+    /// The numbers that each row gets.
+    pub fn outputs(&self, output: Output) -> usize {
+        if output == Output::Leaf { self.trees.len() } else { self.classes }
+    }
+
+    /// Refuses a table of another width.
+    pub fn check_columns(&self, columns: usize) -> Result<()> {
+        if columns != self.names.len() {
+            bail!(Shape, "boost: the data has {columns} columns, and the model has {}", self.names.len());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn trees_to_continue(&self, classes: usize, columns: usize) -> Result<Vec<Arc<Tree>>> {
+        self.check_columns(columns)?;
+        if classes != self.classes {
+            bail!(InvalidArgument, "boost: num_class is {classes}, and the model to continue has {}", self.classes);
+        }
+        Ok(self.trees.clone())
+    }
+}
+
+/// Names as a model file can hold them: with `_` for each blank or control character, and all different.
+pub fn file_names(names: impl IntoIterator<Item = impl AsRef<str>>, columns: usize) -> Result<Vec<String>> {
+    let is_separator = |letter: char| letter.is_whitespace() || letter.is_control();
+    let names: Vec<_> = names.into_iter().map(|name| name.as_ref().replace(is_separator, "_")).collect();
+    if names.len() != columns {
+        bail!(Shape, "boost: there are {} feature names for {columns} columns", names.len());
+    }
+    let mut seen = std::collections::HashMap::new();
+    for (column, name) in names.iter().enumerate() {
+        if name.is_empty() {
+            bail!(InvalidArgument, "boost: the name of column {column} is empty");
+        }
+        if let Some(first) = seen.insert(name, column) {
+            bail!(InvalidArgument, "boost: columns {first} and {column} are both named {name:?}");
+        }
+    }
+    Ok(names)
+}

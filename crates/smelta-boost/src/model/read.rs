@@ -1,0 +1,165 @@
+//! Reading LightGBM's text format. Whatever it accepts can be walked without a check.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use smelta_core::{Error, Result, error};
+
+use super::{Fork, Leaf, Model, Tree};
+use crate::Link;
+use crate::objective::Loss;
+
+/// The `key=value` lines of the header or of a tree, each with its number.
+struct Section<'a> {
+    first_line: usize,
+    entries: HashMap<&'a str, (usize, &'a str)>,
+}
+
+fn damaged(line: usize, fault: impl std::fmt::Display) -> Error {
+    error!(Format, "line {line} of the model: {fault}")
+}
+
+impl<'a> Section<'a> {
+    fn new(first_line: usize) -> Self {
+        Self { first_line, entries: HashMap::new() }
+    }
+
+    fn fault(&self, key: &str, fault: &str) -> Error {
+        damaged(self.entries.get(key).map_or(self.first_line, |entry| entry.0), format_args!("{key} {fault}"))
+    }
+
+    fn list<T: FromStr>(&self, key: &str, length: usize) -> Result<Vec<T>> {
+        let &(_, text) = self.entries.get(key).ok_or_else(|| self.fault(key, "is missing from this section"))?;
+        let parse = |word: &str| word.parse().map_err(|_| self.fault(key, &format!("can't have {word:.40}")));
+        let items: Vec<T> = text.split(' ').filter(|word| !word.is_empty()).map(parse).collect::<Result<_>>()?;
+        if items.len() != length {
+            return Err(self.fault(key, &format!("has {} entries, and should have {length}", items.len())));
+        }
+        Ok(items)
+    }
+
+    /// A list that may be absent or empty, and is then all zeros.
+    fn optional<T: FromStr + Default + Clone>(&self, key: &str, length: usize) -> Result<Vec<T>> {
+        match self.entries.get(key).is_none_or(|entry| entry.1.trim().is_empty()) {
+            true => Ok(vec![T::default(); length]),
+            false => self.list(key, length),
+        }
+    }
+
+    fn count(&self, key: &str, least: i32) -> Result<usize> {
+        let count = self.list::<i32>(key, 1)?[0];
+        if count < least { Err(self.fault(key, &format!("is under {least}"))) } else { Ok(count as usize) }
+    }
+
+    fn leaves(&self, kind: &str, values: Vec<f64>) -> Result<Vec<Leaf>> {
+        let weights = self.optional(&format!("{kind}_weight"), values.len())?;
+        let rows = self.optional(&format!("{kind}_count"), values.len())?;
+        Ok(values.into_iter().zip(weights).zip(rows).map(|((value, weight), rows)| Leaf { value, weight, rows }).collect())
+    }
+
+    fn tree(&self, columns: usize) -> Result<Tree> {
+        if self.optional::<u8>("is_linear", 1)? != [0] {
+            return Err(self.fault("is_linear", "is set, and linear trees aren't supported"));
+        }
+        let leaves = self.leaves("leaf", self.list("leaf_value", self.count("num_leaves", 1)?)?)?;
+        let (count, sets) = (leaves.len() - 1, self.count("num_cat", 0)?);
+        let shrinkage = if self.entries.contains_key("shrinkage") { self.list("shrinkage", 1)?[0] } else { 1.0 };
+        if count == 0 {
+            return Ok(Tree { shrinkage, ..Tree::of_leaf(leaves[0]) });
+        }
+
+        let set_starts: Vec<u32> = if sets > 0 { self.list("cat_boundaries", sets + 1)? } else { vec![0] };
+        if !set_starts.is_sorted() {
+            return Err(self.fault("cat_boundaries", "doesn't ascend"));
+        }
+        let set_words = if sets > 0 { self.list("cat_threshold", set_starts[sets] as usize)? } else { Vec::new() };
+        let (features, thresholds) = (self.list::<u32>("split_feature", count)?, self.list::<f64>("threshold", count)?);
+        let kinds = self.optional::<u16>("decision_type", count)?;
+        let children = [self.list::<i32>("left_child", count)?, self.list("right_child", count)?];
+        let mut has_parent = vec![false; 2 * count + 1];
+        let mut forks = Vec::new();
+        for nth in 0..count {
+            let fork = Fork::new(features[nth], thresholds[nth], kinds[nth], [children[0][nth], children[1][nth]]);
+            if fork.column as usize >= columns {
+                return Err(self.fault("split_feature", &format!("has {}, among {columns} features", fork.column)));
+            }
+            if fork.kind >= 12 {
+                return Err(self.fault("decision_type", &format!("can't have {}", fork.kind)));
+            }
+            if fork.threshold.is_nan() || (fork.is_categorical() && !(0.0..sets as f64).contains(&fork.threshold)) {
+                return Err(self.fault("threshold", &format!("can't have {} for split {nth}", fork.threshold)));
+            }
+            for (child, key) in fork.children.into_iter().zip(["left_child", "right_child"]) {
+                let place = if child < 0 { count + !child as usize } else { child as usize };
+                let is_later = child < 0 || (nth + 1..count).contains(&place);
+                if !is_later || has_parent.get_mut(place).is_none_or(|has| std::mem::replace(has, true)) {
+                    return Err(self.fault(key, &format!("leads from split {nth} to {child}, so this is no tree")));
+                }
+            }
+            forks.push(fork);
+        }
+        let inner = self.leaves("internal", self.optional("internal_value", count)?)?;
+        Ok(Tree { forks, gains: self.optional("split_gain", count)?, inner, leaves, set_starts, set_words, shrinkage })
+    }
+
+    fn link(&self) -> Result<Link> {
+        let Some(&(_, text)) = self.entries.get("objective") else { return Ok(Link::Identity) };
+        let name = text.split(' ').next().unwrap_or_default();
+        let loss = Loss::named(name).map_err(|_| self.fault("objective", &format!("{name:.40} isn't supported")))?;
+        let slope = text.split(' ').find_map(|word| word.strip_prefix("sigmoid:")).unwrap_or("1").parse::<f64>().ok();
+        let slope = slope.filter(|&slope| slope > 0.0).ok_or_else(|| self.fault("objective", "needs a sigmoid above 0"))?;
+        Ok(loss.link(slope, text.split(' ').any(|word| word == "sqrt")))
+    }
+}
+
+impl Model {
+    /// Reads a model that LightGBM or Smelta saved.
+    pub fn from_text(text: &str) -> Result<Self> {
+        let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(|line| line.trim_end_matches('\r')));
+        if lines.next().is_none_or(|(_, line)| line.trim() != "tree") {
+            return Err(damaged(1, "a model starts with the word `tree`"));
+        }
+        let (mut sections, mut last_line) = (vec![Section::new(1)], 1);
+        loop {
+            let Some((number, line)) = lines.next() else {
+                return Err(damaged(last_line, "the model ends before `end of trees`, so it has been cut short"));
+            };
+            last_line = number;
+            match line.split_once('=').unwrap_or((line, "")) {
+                ("end of trees", _) => break,
+                ("Tree", _) => sections.push(Section::new(number)),
+                ("average_output", _) => return Err(damaged(number, "random forests aren't supported")),
+                ("", "") => {}
+                (key, value) => {
+                    let section = sections.last_mut().expect("there is the header");
+                    if section.entries.insert(key, (number, value)).is_some() {
+                        return Err(section.fault(key, "comes twice"));
+                    }
+                }
+            }
+        }
+
+        let (header, trees) = sections.split_first().expect("there is the header");
+        let (classes, columns) = (header.count("num_class", 1)?, header.count("max_feature_idx", 0)? + 1);
+        if !trees.len().is_multiple_of(classes) {
+            return Err(header.fault("num_class", &format!("doesn't divide the {} trees", trees.len())));
+        }
+        if header.entries.contains_key("tree_sizes") {
+            header.list::<u64>("tree_sizes", trees.len())?;
+        }
+        let listed = lines.map(|(_, line)| line).skip_while(|&line| line != "parameters:");
+        let pairs = listed.filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')?.split_once(": "));
+        let has_monotone = header.entries.contains_key("monotone_constraints");
+        Ok(Self {
+            names: header.list("feature_names", columns)?,
+            summaries: header.list("feature_infos", columns)?,
+            monotone: if has_monotone { header.list("monotone_constraints", columns)? } else { Vec::new() },
+            trees: trees.iter().map(|tree| tree.tree(columns).map(Arc::new)).collect::<Result<_>>()?,
+            objective: header.entries.get("objective").map(|entry| entry.1.into()),
+            link: header.link()?,
+            parameters: pairs.map(|(name, value)| (name.into(), value.into())).collect(),
+            classes,
+        })
+    }
+}

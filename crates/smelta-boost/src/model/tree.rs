@@ -1,0 +1,125 @@
+//! One tree, over features' values.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::exact::ZERO;
+
+/// Which of a feature's values follow a split's default side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Missing {
+    /// None do, and NaN counts as zero.
+    None,
+    /// Zero and NaN.
+    Zero,
+    Nan,
+}
+
+/// A split. `gpu/predict.cl` has the same.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Fork {
+    /// The largest value that goes left, or the number of the set of categories that do.
+    pub threshold: f64,
+    pub column: u32,
+    /// LightGBM's `decision_type`.
+    pub kind: u16,
+    /// The side that NaN goes to, which follows from the rest.
+    pub nan_side: u16,
+    /// A fork's number, or the complement of a leaf's.
+    pub children: [i32; 2],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Leaf {
+    pub value: f64,
+    /// The sum of its rows' hessians.
+    pub weight: f64,
+    pub rows: u32,
+}
+
+/// A fork's children come after it, and each child has one parent.
+#[derive(Clone, Debug)]
+pub(crate) struct Tree {
+    pub forks: Vec<Fork>,
+    pub gains: Vec<f32>,
+    /// What each fork was as a leaf.
+    pub inner: Vec<Leaf>,
+    pub leaves: Vec<Leaf>,
+    /// Where each set of categories starts in `set_words`, and where the last ends.
+    pub set_starts: Vec<u32>,
+    pub set_words: Vec<u32>,
+    pub shrinkage: f64,
+}
+
+impl Fork {
+    pub fn kind(is_categorical: bool, missing_goes_left: bool, missing: Missing) -> u16 {
+        u16::from(is_categorical) | u16::from(missing_goes_left) << 1 | (missing as u16) << 2
+    }
+
+    pub fn new(column: u32, threshold: f64, kind: u16, children: [i32; 2]) -> Self {
+        let nan_goes_left = kind & 1 == 0 && if kind >> 2 == Missing::None as u16 { threshold >= 0.0 } else { kind & 2 != 0 };
+        Self { threshold, column, kind, nan_side: (!nan_goes_left).into(), children }
+    }
+
+    pub fn is_categorical(&self) -> bool {
+        self.kind & 1 == 1
+    }
+
+    /// Whether anything but its threshold decides for a value that isn't NaN.
+    #[inline(always)]
+    fn is_special(&self) -> bool {
+        self.kind & 0b101 != 0
+    }
+}
+
+impl Tree {
+    pub fn of_leaf(leaf: Leaf) -> Self {
+        let (forks, gains, inner, set_words) = Default::default();
+        Self { forks, gains, inner, leaves: vec![leaf], set_starts: vec![0], set_words, shrinkage: 1.0 }
+    }
+
+    /// Adds a set, and gives the threshold that stands for it.
+    pub fn add_categories(&mut self, categories: impl Iterator<Item = u32>) -> f64 {
+        let start = self.set_words.len();
+        for category in categories {
+            let word = start + category as usize / 32;
+            self.set_words.resize(self.set_words.len().max(word + 1), 0);
+            self.set_words[word] |= 1 << (category % 32);
+        }
+        self.set_starts.push(self.set_words.len() as u32);
+        (self.set_starts.len() - 2) as f64
+    }
+
+    fn change_values(&mut self, change: impl Fn(f64) -> f64) {
+        for leaf in self.leaves.iter_mut().chain(&mut self.inner) {
+            leaf.value = Some(change(leaf.value)).filter(|value| value.abs() > ZERO).unwrap_or(0.0);
+        }
+    }
+
+    pub fn shrink(&mut self, rate: f64) {
+        self.change_values(|value| value * rate);
+        self.shrinkage *= rate;
+    }
+
+    pub fn shift(&mut self, bias: f64) {
+        self.change_values(|value| value + bias);
+        self.shrinkage = 1.0;
+    }
+
+    /// The child of a fork that a value goes to.
+    #[inline(always)]
+    pub fn child(&self, fork: &Fork, value: f64) -> i32 {
+        let mut side = usize::from(value > fork.threshold) | (usize::from(value.is_nan()) & usize::from(fork.nan_side));
+        if fork.is_special() {
+            if fork.is_categorical() {
+                let (set, category) = (fork.threshold as usize, value as u32);
+                let words = &self.set_words[self.set_starts[set] as usize..self.set_starts[set + 1] as usize];
+                let has_category = words.get(category as usize / 32).is_some_and(|word| word >> (category % 32) & 1 == 1);
+                side = usize::from(!(value > -1.0 && has_category));
+            } else if value.abs() <= ZERO {
+                side = fork.nan_side.into();
+            }
+        }
+        fork.children[side & 1]
+    }
+}

@@ -1,0 +1,78 @@
+//! Writing version 4 of LightGBM's text format.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use super::{Importance, Leaf, Model, Tree};
+
+/// The shortest text that gives the number back.
+pub(crate) fn number(value: f64) -> String {
+    if value == 0.0 || (1e-5..1e17).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+/// Six digits, for what no prediction depends on.
+fn brief(value: f64) -> String {
+    number(format!("{value:.5e}").parse().unwrap_or(value))
+}
+
+fn line<T: ToString>(text: &mut String, key: &str, items: impl IntoIterator<Item = T>) {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    _ = writeln!(text, "{key}={}", items.join(" "));
+}
+
+impl Model {
+    /// The model as LightGBM would save it.
+    pub fn to_text(&self) -> String {
+        let (classes, last_column) = (self.classes, self.names.len() - 1);
+        let mut text = format!("tree\nversion=v4\nnum_class={classes}\nnum_tree_per_iteration={classes}\n");
+        _ = writeln!(text, "label_index=0\nmax_feature_idx={last_column}");
+        if self.objective.is_some() {
+            line(&mut text, "objective", &self.objective);
+        }
+        line(&mut text, "feature_names", &self.names);
+        if !self.monotone.is_empty() {
+            line(&mut text, "monotone_constraints", &self.monotone);
+        }
+        line(&mut text, "feature_infos", &self.summaries);
+        let trees: Vec<_> = self.trees.iter().enumerate().map(|(nth, tree)| tree.to_text(nth)).collect();
+        line(&mut text, "tree_sizes", trees.iter().map(String::len));
+        _ = write!(text, "\n{}end of trees\n\nfeature_importances:\n", trees.concat());
+
+        let splits = self.importance(Importance::Splits).into_iter().map(|splits| splits as u64);
+        let mut used: Vec<_> = self.names.iter().zip(splits).filter(|&(_, splits)| splits > 0).collect();
+        used.sort_by_key(|&(_, splits)| Reverse(splits));
+        used.iter().for_each(|(name, splits)| _ = writeln!(text, "{name}={splits}"));
+        if !self.parameters.is_empty() {
+            text += "\nparameters:\n";
+            self.parameters.iter().for_each(|(name, value)| _ = writeln!(text, "[{name}: {value}]"));
+            text += "\nend of parameters\n";
+        }
+        text
+    }
+}
+
+impl Tree {
+    fn to_text(&self, nth: usize) -> String {
+        let (forks, sets) = (|| self.forks.iter(), self.set_starts.len() - 1);
+        let mut text = format!("Tree={nth}\nnum_leaves={}\nnum_cat={sets}\n", self.leaves.len());
+        line(&mut text, "split_feature", forks().map(|fork| fork.column));
+        line(&mut text, "split_gain", self.gains.iter().map(|&gain| brief(gain.into())));
+        line(&mut text, "threshold", forks().map(|fork| number(fork.threshold)));
+        line(&mut text, "decision_type", forks().map(|fork| fork.kind));
+        line(&mut text, "left_child", forks().map(|fork| fork.children[0]));
+        line(&mut text, "right_child", forks().map(|fork| fork.children[1]));
+        let mut describe = |kind: &str, leaves: &[Leaf], show: fn(f64) -> String| {
+            line(&mut text, &format!("{kind}_value"), leaves.iter().map(|leaf| show(leaf.value)));
+            let weights = if self.forks.is_empty() { &[] } else { leaves };
+            line(&mut text, &format!("{kind}_weight"), weights.iter().map(|leaf| show(leaf.weight)));
+            line(&mut text, &format!("{kind}_count"), leaves.iter().map(|leaf| leaf.rows));
+        };
+        describe("leaf", &self.leaves, number);
+        describe("internal", &self.inner, brief);
+        if sets > 0 {
+            line(&mut text, "cat_boundaries", &self.set_starts);
+            line(&mut text, "cat_threshold", &self.set_words);
+        }
+        text + &format!("is_linear=0\nshrinkage={}\n\n\n", brief(self.shrinkage))
+    }
+}

@@ -1,0 +1,184 @@
+//! LightGBM's parameters: their names, aliases, defaults and limits.
+
+mod table;
+mod value;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use smelta_core::{Result, bail};
+
+pub use self::table::Config;
+use self::table::{ALREADY_MET, Role, SUPPORTED, UNSUPPORTED};
+use self::value::Value;
+use crate::exact::EPSILON;
+use crate::objective::Loss;
+use crate::random::Random;
+
+/// The main name for each key.
+static MAIN_NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let supported = SUPPORTED.iter().map(|&(name, aliases, _)| (name, aliases));
+    let unsupported = UNSUPPORTED.iter().map(|&(name, aliases, _)| (name, aliases));
+    let all = supported.chain(unsupported).chain(ALREADY_MET.iter().copied());
+    all.flat_map(|(name, aliases)| aliases.split_whitespace().chain([name]).map(move |key| (key, name))).collect()
+});
+
+/// The main name of the parameter that a key stands for.
+pub fn main_name(key: &str) -> Option<&'static str> {
+    MAIN_NAMES.get(key).copied()
+}
+
+/// Where a key stands among a parameter's: the main name wins, then the shortest alias, then the first in the alphabet.
+pub fn precedence(key: &str) -> impl Ord {
+    (main_name(key) != Some(key), key.len(), key)
+}
+
+impl Config {
+    /// Reads keys and values. It also gives warnings about those that it passed over.
+    pub fn new(pairs: &[(String, String)]) -> Result<(Self, Vec<String>)> {
+        let mut pairs: Vec<_> = pairs.iter().map(|(key, text)| (key.trim(), text.trim())).collect();
+        pairs.sort_by_key(|&(key, _)| precedence(key));
+        let (mut chosen, mut warnings) = (HashMap::new(), Vec::new());
+        for (key, text) in pairs {
+            let Some(name) = main_name(key) else {
+                let hint = nearest_key(key).map(|near| format!("; did you mean {near}?")).unwrap_or_default();
+                warnings.push(format!("unknown parameter {key:?}{hint}"));
+                continue;
+            };
+            let &mut (winner, value) = chosen.entry(name).or_insert((key, text));
+            if value != text {
+                warnings.push(format!("{key}={text} is passed over for {winner}={value}"));
+            }
+        }
+        for (name, _, default) in UNSUPPORTED {
+            if let Some((key, text)) = chosen.get(name).filter(|(_, text)| !is_same(text, default)) {
+                let main = if key == name { String::new() } else { format!(" ({name})") };
+                bail!(InvalidArgument, "boost: the parameter {key}{main} isn't supported, and is set to {text:?}");
+            }
+        }
+        let mut config = Self::read(&|name| chosen.get(name).copied())?;
+        config.settle()?;
+        Ok((config, warnings))
+    }
+
+    /// Whether a parameter was given, under any of its keys.
+    pub fn has(&self, main_name: &str) -> bool {
+        self.given.contains(&main_name)
+    }
+
+    /// Applies the rules that tie parameters together.
+    fn settle(&mut self) -> Result<()> {
+        self.objective = Loss::named(&self.objective)?.name().into();
+        if self.metric.is_empty() {
+            self.metric = vec![self.objective.clone()];
+        }
+        match self.boosting.as_str() {
+            "gbdt" | "gbrt" => {}
+            "goss" => self.data_sample_strategy = "goss".into(),
+            other => bail!(InvalidArgument, "boost: boosting={other} isn't supported: use gbdt or goss"),
+        }
+        self.boosting = "gbdt".into();
+        match self.data_sample_strategy.as_str() {
+            "bagging" => {}
+            "goss" if self.bagging_freq > 0 && self.bagging_fraction < 1.0 => {
+                bail!(InvalidArgument, "boost: GOSS can't be used with bagging_fraction and bagging_freq");
+            }
+            "goss" if self.top_rate == 0.0 || self.other_rate == 0.0 || self.top_rate + self.other_rate > 1.0 => {
+                bail!(InvalidArgument, "boost: top_rate and other_rate must be above 0, and at most 1 together");
+            }
+            "goss" => {}
+            other => bail!(InvalidArgument, "boost: data_sample_strategy must be bagging or goss, not {other:?}"),
+        }
+        if self.has("seed") {
+            let mut random = Random::new(self.seed);
+            let [data, bagging, _drop, features, objective] = [(); 5].map(|()| (random.short() % 32767) as i32);
+            for (name, seed, drawn) in [
+                ("data_random_seed", &mut self.data_random_seed, data),
+                ("bagging_seed", &mut self.bagging_seed, bagging),
+                ("feature_fraction_seed", &mut self.feature_fraction_seed, features),
+                ("objective_seed", &mut self.objective_seed, objective),
+            ] {
+                if !self.given.contains(&name) {
+                    *seed = drawn;
+                }
+            }
+        }
+        if (1..5).contains(&self.max_depth) && !self.has("num_leaves") {
+            self.num_leaves = 1 << self.max_depth;
+        }
+        if self.path_smooth > EPSILON {
+            self.min_data_in_leaf = self.min_data_in_leaf.max(2);
+        }
+        if self.min_sum_hessian_in_leaf <= EPSILON {
+            self.min_data_in_leaf = self.min_data_in_leaf.max(1);
+        }
+        self.eval_at.sort_unstable();
+        self.categorical_feature.sort_unstable();
+        self.categorical_feature.dedup();
+        Ok(())
+    }
+
+    /// Refuses what would have given other bins than those made with `binned`.
+    pub(crate) fn check_same_bins(&self, binned: &Self) -> Result<()> {
+        for (&(name, _, role), (now, then)) in SUPPORTED.iter().zip(self.texts().into_iter().zip(binned.texts())) {
+            if role == Role::Bins && self.has(name) && now != then {
+                bail!(InvalidArgument, "boost: {name} is {now}, but the dataset has been binned with {name}={then}");
+            }
+        }
+        Ok(())
+    }
+
+    /// The names and values that a model records. Those of the bins are `binned`'s.
+    pub(crate) fn record(&self, binned: &Self) -> Vec<(String, String)> {
+        let values = SUPPORTED.iter().zip(self.texts().into_iter().zip(binned.texts()));
+        let recorded = values.filter_map(|(&(name, _, role), (own, binned))| match role {
+            Role::Trees => Some((name.into(), own)),
+            Role::Bins => Some((name.into(), binned)),
+            Role::Run => None,
+        });
+        recorded.collect()
+    }
+
+    /// Refuses a list that should have an entry for each of the table's columns, or none.
+    pub(crate) fn check_per_column(name: &str, entries: usize, columns: usize) -> Result<()> {
+        if entries != 0 && entries != columns {
+            bail!(InvalidArgument, "boost: {name} has {entries} entries, and the data has {columns} columns");
+        }
+        Ok(())
+    }
+
+    /// Refuses a list of columns that has one past the table's.
+    pub(crate) fn check_columns(name: &str, listed: &[i32], columns: usize) -> Result<()> {
+        if let Some(column) = listed.iter().find(|&&column| column as usize >= columns) {
+            bail!(InvalidArgument, "boost: {name} has column {column}, and the data has {columns} columns");
+        }
+        Ok(())
+    }
+}
+
+fn is_same(text: &str, default: &str) -> bool {
+    match (f64::parse(default), bool::parse(default)) {
+        (Some(number), _) => f64::parse(text) == Some(number),
+        (_, Some(flag)) => bool::parse(text) == Some(flag),
+        _ => text.eq_ignore_ascii_case(default),
+    }
+}
+
+/// The known key that is fewest edits away, if that is few.
+fn nearest_key(key: &str) -> Option<&'static str> {
+    let key = key.get(..64).unwrap_or(key).to_ascii_lowercase();
+    let distance = |known: &str| {
+        let mut costs: Vec<_> = (0..=known.len()).collect();
+        for letter in key.bytes() {
+            let mut diagonal = costs[0];
+            costs[0] += 1;
+            for (nth, other) in known.bytes().enumerate() {
+                let cost = (diagonal + usize::from(letter != other)).min(costs[nth] + 1).min(costs[nth + 1] + 1);
+                diagonal = std::mem::replace(&mut costs[nth + 1], cost);
+            }
+        }
+        costs[known.len()]
+    };
+    let (edits, known) = MAIN_NAMES.keys().map(|&known| (distance(known), known)).min()?;
+    (edits <= key.len() / 4).then_some(known)
+}

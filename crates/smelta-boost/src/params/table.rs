@@ -1,0 +1,215 @@
+//! Every parameter that LightGBM knows, with its aliases, and what Smelta does with it.
+
+use smelta_core::{Result, bail};
+
+use super::value::Range::{self, *};
+use super::value::Value;
+
+/// What a parameter bears on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The bins, so it is fixed once a dataset is made.
+    Bins,
+    /// The trees, so a model file records it.
+    Trees,
+    /// Only how and where the work is done.
+    Run,
+}
+
+macro_rules! parameters {
+    ($($role:ident { $($name:ident: $type:ty = $default:literal, $range:expr, $aliases:literal;)+ })+) => {
+        /// The parameters that have an effect, checked and under their main names.
+        #[derive(Clone, Debug)]
+        #[allow(missing_docs)]
+        pub struct Config {
+            $($(pub $name: $type,)+)+
+            /// The main names of those that were given.
+            pub(super) given: Vec<&'static str>,
+        }
+
+        /// Names, aliases and roles.
+        pub(super) const SUPPORTED: &[(&str, &str, Role)] = &[$($((stringify!($name), $aliases, Role::$role),)+)+];
+
+        impl Config {
+            /// `find` gives the key and the text that were given for a main name.
+            pub(super) fn read<'a>(find: &dyn Fn(&str) -> Option<(&'a str, &'a str)>) -> Result<Self> {
+                Ok(Self {
+                    $($($name: read(find(stringify!($name)).unwrap_or(("", $default)), $range)?,)+)+
+                    given: SUPPORTED.iter().map(|&(name, ..)| name).filter(|name| find(name).is_some()).collect(),
+                })
+            }
+
+            /// The values, in the order of [`SUPPORTED`].
+            pub(super) fn texts(&self) -> Vec<String> {
+                vec![$($(self.$name.text(),)+)+]
+            }
+        }
+    };
+}
+
+fn read<T: Value>((key, text): (&str, &str), range: Range) -> Result<T> {
+    let Some(value) = T::parse(text) else { bail!(InvalidArgument, "boost: {key} must be {}, not {text:?}", T::KIND) };
+    if let Some(number) = value.numbers().into_iter().find(|&number| !range.has(number)) {
+        bail!(InvalidArgument, "boost: {key} must be {range}, not {number}");
+    }
+    Ok(value)
+}
+
+parameters! {
+    Trees {
+        boosting: String = "gbdt", Any, "boost boosting_type";
+        objective: String = "regression", Any, "app loss application objective_type";
+        metric: Vec<String> = "", Any, "metrics metric_types";
+        data_sample_strategy: String = "bagging", Any, "";
+        num_iterations: i32 = "100", AtLeast(0.0), "n_iter nrounds max_iter num_tree num_round num_trees num_rounds n_estimators num_iteration num_boost_round";
+        learning_rate: f64 = "0.1", Above(0.0), "eta shrinkage_rate";
+        num_leaves: i32 = "31", Between(2.0, 131_072.0), "max_leaf num_leaf max_leaves max_leaf_nodes";
+        seed: i32 = "0", Any, "random_seed random_state";
+        max_depth: i32 = "-1", Any, "";
+        min_data_in_leaf: i32 = "20", AtLeast(0.0), "min_data min_samples_leaf min_child_samples min_data_per_leaf";
+        min_sum_hessian_in_leaf: f64 = "1e-3", AtLeast(0.0), "min_hessian min_sum_hessian min_child_weight min_sum_hessian_per_leaf";
+        bagging_fraction: f64 = "1", Share, "bagging sub_row subsample";
+        pos_bagging_fraction: f64 = "1", Share, "pos_bagging pos_sub_row pos_subsample";
+        neg_bagging_fraction: f64 = "1", Share, "neg_bagging neg_sub_row neg_subsample";
+        bagging_freq: i32 = "0", Any, "subsample_freq";
+        bagging_seed: i32 = "3", Any, "bagging_fraction_seed";
+        feature_fraction: f64 = "1", Share, "sub_feature colsample_bytree";
+        feature_fraction_bynode: f64 = "1", Share, "colsample_bynode sub_feature_bynode";
+        feature_fraction_seed: i32 = "2", Any, "";
+        early_stopping_round: i32 = "0", Any, "early_stopping n_iter_no_change early_stopping_rounds";
+        early_stopping_min_delta: f64 = "0", AtLeast(0.0), "";
+        first_metric_only: bool = "false", Any, "";
+        max_delta_step: f64 = "0", Any, "max_leaf_output max_tree_output";
+        lambda_l1: f64 = "0", AtLeast(0.0), "reg_alpha l1_regularization";
+        lambda_l2: f64 = "0", AtLeast(0.0), "lambda reg_lambda l2_regularization";
+        min_gain_to_split: f64 = "0", AtLeast(0.0), "min_split_gain";
+        top_rate: f64 = "0.2", Between(0.0, 1.0), "";
+        other_rate: f64 = "0.1", Between(0.0, 1.0), "";
+        min_data_per_group: i32 = "100", AtLeast(1.0), "";
+        max_cat_threshold: i32 = "32", AtLeast(1.0), "";
+        cat_l2: f64 = "10", AtLeast(0.0), "";
+        cat_smooth: f64 = "10", AtLeast(0.0), "";
+        max_cat_to_onehot: i32 = "4", AtLeast(1.0), "";
+        monotone_constraints: Vec<i32> = "", Between(-1.0, 1.0), "mc monotonic_cst monotone_constraint";
+        monotone_penalty: f64 = "0", AtLeast(0.0), "mc_penalty ms_penalty monotone_splits_penalty";
+        feature_contri: Vec<f64> = "", AtLeast(0.0), "fc fp feature_contrib feature_penalty";
+        path_smooth: f64 = "0", AtLeast(0.0), "";
+        interaction_constraints: Vec<Vec<i32>> = "", AtLeast(0.0), "";
+        objective_seed: i32 = "5", Any, "";
+        num_class: i32 = "1", Between(1.0, 1e6), "num_classes";
+        is_unbalance: bool = "false", Any, "unbalance unbalanced_sets";
+        scale_pos_weight: f64 = "1", Above(0.0), "";
+        sigmoid: f64 = "1", Above(0.0), "";
+        boost_from_average: bool = "true", Any, "";
+        reg_sqrt: bool = "false", Any, "";
+        alpha: f64 = "0.9", Above(0.0), "";
+        fair_c: f64 = "1", Above(0.0), "";
+        poisson_max_delta_step: f64 = "0.7", Above(0.0), "";
+        tweedie_variance_power: f64 = "1.5", Between(1.0, 2.0), "";
+        lambdarank_truncation_level: i32 = "30", AtLeast(1.0), "";
+        lambdarank_norm: bool = "true", Any, "";
+        label_gain: Vec<f64> = "", Any, "";
+        eval_at: Vec<i32> = "1,2,3,4,5", AtLeast(1.0), "map_at ndcg_at map_eval_at ndcg_eval_at";
+        multi_error_top_k: i32 = "1", AtLeast(1.0), "";
+        auc_mu_weights: Vec<f64> = "", Any, "";
+    }
+    Bins {
+        max_bin: i32 = "255", AtLeast(2.0), "max_bins";
+        max_bin_by_feature: Vec<i32> = "", AtLeast(2.0), "";
+        min_data_in_bin: i32 = "3", AtLeast(1.0), "";
+        bin_construct_sample_cnt: i32 = "200000", AtLeast(1.0), "subsample_for_bin";
+        data_random_seed: i32 = "1", Any, "data_seed";
+        use_missing: bool = "true", Any, "";
+        zero_as_missing: bool = "false", Any, "";
+        feature_pre_filter: bool = "true", Any, "";
+        categorical_feature: Vec<i32> = "", AtLeast(0.0), "cat_column cat_feature categorical_column categorical_features";
+    }
+    Run {
+        enable_bundle: bool = "true", Any, "bundle is_enable_bundle";
+        is_enable_sparse: bool = "true", Any, "sparse is_sparse enable_sparse";
+        device_type: String = "auto", Any, "device";
+        gpu_platform_id: i32 = "-1", AtLeast(-1.0), "";
+        gpu_device_id: i32 = "-1", AtLeast(-1.0), "";
+        num_threads: i32 = "0", Any, "n_jobs nthread nthreads num_thread";
+        verbosity: i32 = "1", Any, "verbose";
+    }
+}
+
+/// Names and aliases of those that are met whatever their value, or that concern only a command's files and output.
+pub(super) const ALREADY_MET: &[(&str, &str)] = &[
+    ("deterministic", ""),
+    ("force_col_wise", ""),
+    ("force_row_wise", ""),
+    ("gpu_use_dp", ""),
+    ("precise_float_parser", ""),
+    ("two_round", "two_round_loading use_two_round_loading"),
+    ("pre_partition", "is_pre_partition"),
+    // On one machine, LightGBM's learners are all the same.
+    ("tree_learner", "tree tree_type tree_learner_type"),
+    ("local_listen_port", "port local_port"),
+    ("machine_list_filename", "mlist machine_list machine_list_file"),
+    ("time_out", ""),
+    ("config", "config_file"),
+    ("task", "task_type"),
+    ("data", "train train_data data_filename train_data_file"),
+    ("valid", "test test_data valid_data test_data_file valid_data_file valid_filenames"),
+    ("header", "has_header"),
+    ("label_column", "label"),
+    ("output_model", "model_out model_output"),
+    ("output_result", "name_pred pred_name predict_name predict_result prediction_name prediction_result"),
+    ("metric_freq", "output_freq"),
+    ("is_provide_training_metric", "train_metric training_metric is_training_metric"),
+];
+
+/// Names and aliases of those that are refused, unless they have this value, their default.
+pub(super) const UNSUPPORTED: &[(&str, &str, &str)] = &[
+    ("bagging_by_query", "", "false"),
+    ("cegb_penalty_feature_coupled", "", ""),
+    ("cegb_penalty_feature_lazy", "", ""),
+    ("cegb_penalty_split", "", "0"),
+    ("cegb_tradeoff", "", "1"),
+    ("convert_model", "convert_model_file", "gbdt_prediction.cpp"),
+    ("convert_model_language", "", ""),
+    ("drop_rate", "rate_drop", "0.1"),
+    ("drop_seed", "", "4"),
+    ("extra_seed", "", "6"),
+    ("extra_trees", "extra_tree", "false"),
+    ("forcedbins_filename", "", ""),
+    ("forcedsplits_filename", "fs forced_splits forced_splits_file forced_splits_filename", ""),
+    ("gpu_device_id_list", "", ""),
+    ("group_column", "group query group_id query_id query_column", ""),
+    ("histogram_pool_size", "hist_pool_size", "-1"),
+    ("ignore_column", "blacklist ignore_feature", ""),
+    ("input_model", "model_in model_input", ""),
+    ("lambdarank_position_bias_regularization", "", "0"),
+    ("linear_lambda", "", "0"),
+    ("linear_tree", "linear_trees", "false"),
+    ("machines", "nodes workers", ""),
+    ("max_drop", "", "50"),
+    ("monotone_constraints_method", "mc_method monotone_constraining_method", "basic"),
+    ("num_gpu", "", "1"),
+    ("num_grad_quant_bins", "", "4"),
+    ("num_iteration_predict", "", "-1"),
+    ("num_machines", "num_machine", "1"),
+    ("parser_config_file", "", ""),
+    ("pred_early_stop", "", "false"),
+    ("pred_early_stop_freq", "", "10"),
+    ("pred_early_stop_margin", "", "10"),
+    ("predict_contrib", "contrib is_predict_contrib", "false"),
+    ("predict_disable_shape_check", "", "false"),
+    ("predict_leaf_index", "leaf_index is_predict_leaf_index", "false"),
+    ("predict_raw_score", "raw_score predict_rawscore is_predict_raw_score", "false"),
+    ("quant_train_renew_leaf", "", "false"),
+    ("refit_decay_rate", "", "0.9"),
+    ("save_binary", "is_save_binary is_save_binary_file", "false"),
+    ("saved_feature_importance_type", "", "0"),
+    ("skip_drop", "", "0.5"),
+    ("snapshot_freq", "save_period", "-1"),
+    ("start_iteration_predict", "", "0"),
+    ("stochastic_rounding", "", "true"),
+    ("top_k", "topk", "20"),
+    ("uniform_drop", "", "false"),
+    ("use_quantized_grad", "", "false"),
+    ("weight_column", "weight", ""),
+    ("xgboost_dart_mode", "", "false"),
+];

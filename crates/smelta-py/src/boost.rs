@@ -1,0 +1,245 @@
+//! Boosted trees. `smelta.boost` gives these LightGBM's names and habits.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use smelta::boost::internal::{self, Notice};
+use smelta::boost::{Dataset, Feature, Importance, Model, Output, Params, Table, Trainer};
+
+use crate::array::PyArray;
+use crate::device::PyDevice;
+use crate::error::{Result, raise};
+use crate::gil::released;
+
+type Sparse<'py, T> = (PyReadonlyArray1<'py, T>, PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, usize>, usize);
+
+/// Features, as `smelta.boost` has prepared them. NumPy's arrays are contiguous and aligned.
+#[derive(FromPyObject)]
+enum Features<'py> {
+    Array(PyRef<'py, PyArray>),
+    Single(PyReadonlyArray2<'py, f32>),
+    Double(PyReadonlyArray2<'py, f64>),
+    SparseSingle(Sparse<'py, f32>),
+    SparseDouble(Sparse<'py, f64>),
+}
+
+fn slice<'a, T: numpy::Element>(array: &'a PyReadonlyArray1<T>) -> Result<&'a [T]> {
+    Ok(array.as_slice().map_err(PyErr::from)?)
+}
+
+fn dense<'a, T: Feature + numpy::Element>(array: &'a PyReadonlyArray2<T>) -> Result<Table<'a>> {
+    let (values, columns) = (array.as_slice().map_err(PyErr::from)?, array.shape()[1]);
+    Ok(if array.is_c_contiguous() { Table::from_rows(values, columns) } else { Table::from_columns(values, columns) }?)
+}
+
+fn sparse<'a, T: Feature + numpy::Element>((values, indices, starts, columns): &'a Sparse<T>) -> Result<Table<'a>> {
+    Ok(Table::from_sparse_rows(slice(values)?, slice(indices)?, slice(starts)?, *columns)?)
+}
+
+impl Features<'_> {
+    /// Lends them as a table, without the GIL.
+    fn lend<T: Send>(&self, py: Python, work: impl FnOnce(&Table) -> smelta::Result<T> + Send) -> Result<T> {
+        let table = match self {
+            Self::Array(array) => return array.compute(py, |array| work(&Table::from_array(&array)?)),
+            Self::Single(array) => dense(array),
+            Self::Double(array) => dense(array),
+            Self::SparseSingle(parts) => sparse(parts),
+            Self::SparseDouble(parts) => sparse(parts),
+        }?;
+        Ok(released(py, || work(&table))?)
+    }
+}
+
+fn output(name: &str) -> Result<Output> {
+    Ok(match name {
+        "value" => Output::Value,
+        "raw" => Output::Raw,
+        "leaf" => Output::Leaf,
+        _ => raise!(InvalidArgument, "boost: unknown output {name:?}"),
+    })
+}
+
+fn as_pairs(notices: &[Notice]) -> Vec<(bool, String)> {
+    notices.iter().map(|notice| (notice.is_warning, notice.text.clone())).collect()
+}
+
+#[pyclass(frozen, name = "_Bins", module = "smelta._smelta")]
+struct PyBins(Dataset);
+
+#[pymethods]
+impl PyBins {
+    #[new]
+    fn new(py: Python, features: Features, params: Vec<(String, String)>) -> Result<Self> {
+        features.lend(py, |table| Dataset::new(table, &Params::from_iter(params))).map(Self)
+    }
+
+    fn like(&self, py: Python, features: Features) -> Result<Self> {
+        features.lend(py, |table| Dataset::like(table, &self.0)).map(Self)
+    }
+
+    fn with_label(&self, labels: PyReadonlyArray1<f32>) -> Result<Self> {
+        Ok(Self(self.0.clone().with_labels(slice(&labels)?)?))
+    }
+
+    fn with_weight(&self, weights: PyReadonlyArray1<f32>) -> Result<Self> {
+        Ok(Self(self.0.clone().with_weights(slice(&weights)?)?))
+    }
+
+    fn with_group(&self, sizes: PyReadonlyArray1<usize>) -> Result<Self> {
+        Ok(Self(self.0.clone().with_groups(slice(&sizes)?)?))
+    }
+
+    fn with_init_score(&self, scores: PyReadonlyArray1<f64>) -> Result<Self> {
+        Ok(Self(self.0.clone().with_initial_scores(slice(&scores)?)?))
+    }
+
+    fn with_names(&self, names: Vec<String>) -> Result<Self> {
+        Ok(Self(self.0.clone().with_feature_names(names)?))
+    }
+
+    fn continuing(&self, py: Python, model: &PyModel, features: Features) -> Result<Self> {
+        features.lend(py, |table| self.0.clone().continuing(&model.0, table)).map(Self)
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.0.rows(), self.0.columns())
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.feature_names()
+    }
+
+    fn bins_of(&self, column: usize) -> usize {
+        internal::bins_of(&self.0, column)
+    }
+
+    fn notices(&self) -> Vec<(bool, String)> {
+        as_pairs(internal::dataset_notices(&self.0))
+    }
+}
+
+#[pyclass(frozen, name = "_Trainer", module = "smelta._smelta")]
+struct PyTrainer(Mutex<Trainer>);
+
+impl PyTrainer {
+    fn with<T: Send>(&self, py: Python, work: impl FnOnce(&mut Trainer) -> T + Send) -> T {
+        released(py, || work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
+
+#[pymethods]
+impl PyTrainer {
+    #[new]
+    fn new(py: Python, params: Vec<(String, String)>, data: &PyBins, validation: Vec<PyRef<PyBins>>) -> Result<Self> {
+        let validation: Vec<_> = validation.iter().map(|set| &set.0).collect();
+        Ok(Self(Mutex::new(released(py, || Trainer::new(&Params::from_iter(params), &data.0, &validation))?)))
+    }
+
+    fn step(&self, py: Python) -> Result<bool> {
+        Ok(self.with(py, Trainer::step)?)
+    }
+
+    fn step_with(&self, py: Python, gradients: PyReadonlyArray1<f32>, hessians: PyReadonlyArray1<f32>) -> Result<bool> {
+        let (gradients, hessians) = (slice(&gradients)?, slice(&hessians)?);
+        Ok(self.with(py, |trainer| trainer.step_with(gradients, hessians))?)
+    }
+
+    fn scores<'py>(&self, py: Python<'py>, set: usize, kind: &str) -> Result<Bound<'py, PyArray1<f64>>> {
+        let output = output(kind)?;
+        Ok(PyArray1::from_vec(py, self.with(py, |trainer| trainer.scores(set, output))?))
+    }
+
+    fn evaluate(&self, py: Python, set: usize) -> Result<Vec<(String, f64, bool)>> {
+        let all = self.with(py, |trainer| trainer.evaluate(set))?;
+        Ok(all.into_iter().map(|each| (each.metric, each.value, each.higher_is_better)).collect())
+    }
+
+    fn model(&self, py: Python) -> PyModel {
+        PyModel(self.with(py, |trainer| trainer.model()))
+    }
+
+    fn device(&self, py: Python) -> PyDevice {
+        PyDevice(self.with(py, |trainer| trainer.device().clone()))
+    }
+
+    fn notices(&self, py: Python) -> Vec<(bool, String)> {
+        as_pairs(&self.with(py, internal::take_notices))
+    }
+}
+
+#[pyclass(frozen, name = "_Model", module = "smelta._smelta")]
+struct PyModel(Model);
+
+#[pymethods]
+impl PyModel {
+    #[new]
+    fn new(py: Python, text: &str) -> Result<Self> {
+        Ok(Self(released(py, || Model::from_text(text))?))
+    }
+
+    fn predict<'py>(&self, py: Python<'py>, features: Features, kind: &str) -> Result<Bound<'py, PyArray1<f64>>> {
+        let output = output(kind)?;
+        Ok(PyArray1::from_vec(py, features.lend(py, |table| self.0.predict_as(table, output))?))
+    }
+
+    fn predict_array(&self, py: Python, features: &PyArray, kind: &str) -> Result<PyArray> {
+        let output = output(kind)?;
+        Ok(features.compute(py, |array| self.0.predict_array(&array, output))?.into())
+    }
+
+    fn rounds(&self) -> usize {
+        self.0.rounds()
+    }
+
+    fn classes(&self) -> usize {
+        self.0.classes()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.0.feature_names().to_vec()
+    }
+
+    fn parameters(&self) -> Vec<(String, String)> {
+        internal::recorded_parameters(&self.0).to_vec()
+    }
+
+    fn slice(&self, start: usize, end: usize) -> Self {
+        Self(self.0.slice(start..end))
+    }
+
+    fn importance(&self, by_gain: bool) -> Vec<f64> {
+        self.0.importance(if by_gain { Importance::Gain } else { Importance::Splits })
+    }
+
+    fn text(&self, py: Python) -> String {
+        released(py, || self.0.to_text())
+    }
+}
+
+/// The keys that stand for a parameter, the one that wins first.
+#[pyfunction]
+fn _keys_for(name: &str, mut keys: Vec<String>) -> Vec<String> {
+    keys.retain(|key| internal::main_name(key) == Some(name));
+    keys.sort_by(|one, other| internal::precedence(one).cmp(&internal::precedence(other)));
+    keys
+}
+
+#[pyfunction]
+fn _main_name(key: &str) -> Option<&'static str> {
+    internal::main_name(key)
+}
+
+#[pyfunction]
+fn _save_text(py: Python, path: PathBuf, text: &str) -> Result<()> {
+    Ok(released(py, || internal::save_text(&path, text))?)
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<PyBins>()?;
+    module.add_class::<PyTrainer>()?;
+    module.add_class::<PyModel>()?;
+    crate::add_functions!(module: _keys_for, _main_name, _save_text);
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Binned rows, with what is to be learnt of them.
+
+use std::sync::Arc;
+
+use smelta_boost::data::{self, Binned, Schema, Targets, sampled_rows};
+use smelta_boost::gpu::DeviceTable;
+use smelta_boost::model::file_names;
+use smelta_boost::params::Config;
+use smelta_core::{ErrorKind, Result};
+
+use super::internal::Notice;
+use super::placement::{Placement, gpu, host};
+use super::table::{Source, stored_floats};
+use super::{Model, Output, Params, Table, transposed};
+use crate::{Array, Device};
+
+/// A table's rows as bins, with their labels. It keeps nothing of the table, and is cheap to clone.
+#[derive(Clone)]
+pub struct Dataset {
+    pub(super) bins: Binned,
+    pub(super) targets: Targets,
+    names: Option<Arc<[String]>>,
+    pub(super) base: Option<Model>,
+    /// The device that its bins were made for.
+    pub(super) device: Device,
+    pub(super) notices: Vec<Notice>,
+}
+
+impl Dataset {
+    /// Finds each feature's bins from a sample of the rows, and bins them all on the device that will train.
+    pub fn new(table: &Table, params: &Params) -> Result<Self> {
+        let (config, mut notices) = params.read()?;
+        let values = match table.0 {
+            Source::Host(table) => table.entries(),
+            Source::Array(array) => array.size(),
+        };
+        // The trainer makes the choice again, and tells of it.
+        let mut placement = Placement::new(&config, values, table.on_device().map(Array::device), &mut Vec::new())?;
+        let bins = placement.attempt(&mut notices, |device| bin(table, survey(table, &config, device)?, device))?;
+        Ok(Self { targets: Targets::new(bins.rows), names: None, base: None, device: placement.device, bins, notices })
+    }
+
+    /// Other rows in the same bins, as a validation set needs.
+    pub fn like(table: &Table, reference: &Self) -> Result<Self> {
+        let (schema, device) = (&reference.bins.schema, reference.device.clone());
+        let bins = match bin(table, schema.clone(), &device) {
+            // If the trainer can't move them either, it says so.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => bin(table, schema.clone(), &Device::cpu()),
+            outcome => outcome,
+        }?;
+        Ok(Self { targets: Targets::new(bins.rows), names: reference.names.clone(), base: None, device, bins, notices: Vec::new() })
+    }
+
+    /// With a label for each row.
+    pub fn with_labels(mut self, labels: &[f32]) -> Result<Self> {
+        self.targets.set_labels(labels).map(|()| self)
+    }
+
+    /// With a weight for each row.
+    pub fn with_weights(mut self, weights: &[f32]) -> Result<Self> {
+        self.targets.set_weights(weights).map(|()| self)
+    }
+
+    /// With its rows in queries of those sizes, for ranking.
+    pub fn with_groups(mut self, sizes: &[usize]) -> Result<Self> {
+        self.targets.set_groups(sizes).map(|()| self)
+    }
+
+    /// With the raw scores that each row starts from. A model doesn't keep them.
+    pub fn with_initial_scores(mut self, scores: &[f64]) -> Result<Self> {
+        self.base = None;
+        self.targets.set_initial_scores(&transposed(scores, self.rows())).map(|()| self)
+    }
+
+    /// With a name for each column. Blanks in them become `_`.
+    pub fn with_feature_names(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        Ok(Self { names: Some(file_names(names, self.columns())?.into()), ..self })
+    }
+
+    /// For training that adds to `model`, whose scores replace any initial ones. `table` is the one that was binned.
+    pub fn continuing(self, model: &Model, table: &Table) -> Result<Self> {
+        if table.shape() != [self.rows(), self.columns()] {
+            let (given, rows, columns) = (table.shape(), self.rows(), self.columns());
+            smelta_core::bail!(Shape, "boost: the table's shape is {given:?}, and the dataset's [{rows}, {columns}]");
+        }
+        Ok(Self { base: Some(model.clone()), ..self.with_initial_scores(&model.predict_as(table, Output::Raw)?)? })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.bins.rows
+    }
+
+    /// The number of columns, whether or not they can be split.
+    pub fn columns(&self) -> usize {
+        self.bins.schema.columns
+    }
+
+    /// The columns' names, which are `Column_0` and so on unless others were given.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.names.as_deref().map_or_else(|| (0..self.columns()).map(|column| format!("Column_{column}")).collect(), <[_]>::to_vec)
+    }
+}
+
+/// Whether a device can bin a table itself.
+fn can_bin(device: &Device, table: &Table) -> bool {
+    *device != Device::cpu() && device.info().float64 && !matches!(table.0, Source::Host(table) if !table.is_dense())
+}
+
+fn survey(table: &Table, config: &Config, device: &Device) -> Result<Arc<Schema>> {
+    let ([rows, _], host) = (table.shape(), host(config.num_threads)?);
+    let picked = sampled_rows(rows, config);
+    let schema = |table: &data::Table, picked: &[usize], is_plain| Schema::new(host, table, picked, rows, config.clone(), is_plain);
+    let is_plain = can_bin(device, table);
+    let found = match table.on_device() {
+        // Only the sample comes to the host.
+        Some(array) if picked.len() < rows => {
+            let indices: Vec<_> = picked.iter().map(|&row| row as i64).collect();
+            let sample = array.take(&Array::from_slice(&indices, [indices.len()], array.device())?, 0)?;
+            Table::from_array(&sample)?.on_host(|sample| schema(sample, &(0..sample.rows).collect::<Vec<_>>(), is_plain))
+        }
+        _ => table.on_host(|table| schema(table, &picked, is_plain)),
+    };
+    found.map(Arc::new)
+}
+
+fn bin(table: &Table, schema: Arc<Schema>, device: &Device) -> Result<Binned> {
+    let Some(gpu) = gpu(device)?.filter(|_| can_bin(device, table) && schema.is_plain()) else {
+        let host = host(schema.config.num_threads)?;
+        return table.on_host(|table| Binned::on_host(host, schema, table));
+    };
+    match table.on_device().filter(|array| array.device() == device && array.size() > 0) {
+        Some(array) => Binned::on_device(gpu, schema, &DeviceTable::Stored(stored_floats(array)?.elements(), table.shape())),
+        None => table.on_host(|table| Binned::on_device(gpu, schema, &DeviceTable::OnHost(*table))),
+    }
+}

@@ -1,0 +1,54 @@
+//! What the Python module and the command need beyond the public API. Nothing here is stable.
+
+pub use smelta_boost::params::{main_name, precedence};
+use smelta_core::Result;
+
+use super::{Dataset, Model, Trainer};
+
+/// Something that the user should hear of. It also goes to the log.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Notice {
+    pub is_warning: bool,
+    pub text: String,
+}
+
+impl Notice {
+    pub(super) fn info(text: String) -> Self {
+        tracing::info!(target: "smelta::boost", "{text}");
+        Self { is_warning: false, text }
+    }
+
+    pub(super) fn warning(text: String) -> Self {
+        tracing::warn!(target: "smelta::boost", "{text}");
+        Self { is_warning: true, text }
+    }
+}
+
+/// What came up as a dataset was binned.
+pub fn dataset_notices(dataset: &Dataset) -> &[Notice] {
+    &dataset.notices
+}
+
+/// What has come up since this was last called.
+pub fn take_notices(trainer: &mut Trainer) -> Vec<Notice> {
+    std::mem::take(&mut trainer.notices)
+}
+
+/// The bins of a column, or 0 if it can't be split.
+pub fn bins_of(dataset: &Dataset, column: usize) -> usize {
+    dataset.bins.schema.bins_of(column)
+}
+
+/// The names and values of the parameters that a model was trained with.
+pub fn recorded_parameters(model: &Model) -> &[(String, String)] {
+    &model.0.parameters
+}
+
+/// Writes a file whole or not at all.
+pub fn save_text(path: &std::path::Path, text: &str) -> Result<()> {
+    use crate::io::{about, destination, io_error};
+
+    let written = destination::write(path, |file| std::io::Write::write_all(file, text.as_bytes()));
+    written.map_err(|cause| about("save", path.display(), &io_error(cause)))
+}

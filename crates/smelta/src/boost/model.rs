@@ -1,0 +1,116 @@
+//! A trained model.
+
+use std::ops::{Bound, RangeBounds};
+use std::path::Path;
+use std::sync::Arc;
+
+use smelta_core::{DType, Result, error};
+
+use super::placement::host;
+use super::table::stored_floats;
+use super::{Importance, Output, Table, internal};
+use crate::Array;
+use crate::io::{about, io_error};
+
+/// Boosted trees. It is cheap to clone, and belongs to no device.
+#[derive(Clone)]
+pub struct Model(pub(super) Arc<smelta_boost::model::Model>);
+
+impl Model {
+    /// What the objective predicts for each row, such as a value, or a probability for each class.
+    pub fn predict(&self, table: &Table) -> Result<Vec<f64>> {
+        self.predict_as(table, Output::Value)
+    }
+
+    /// The same, or raw scores, or leaves. An array is read on its own device, and a slice on the CPU.
+    pub fn predict_as(&self, table: &Table, output: Output) -> Result<Vec<f64>> {
+        match table.on_device().filter(|array| array.device().supports(DType::Float64)) {
+            Some(array) => self.predict_array(array, output)?.astype(DType::Float64)?.to_vec(),
+            None => table.on_host(|table| self.0.predict(host(0)?, table, output)),
+        }
+    }
+
+    /// Predictions on the array's device, with an axis of rows and one of outputs. Leaves are int32, and the others
+    /// float64, or float32 on a device without that.
+    pub fn predict_array(&self, features: &Array, output: Output) -> Result<Array> {
+        let (table, device) = (Table::from_array(features)?, features.device());
+        let shape = [table.shape()[0], self.0.outputs(output)];
+        self.0.check_columns(table.shape()[1])?;
+        let dtype = if output == Output::Leaf { DType::Int32 } else { device.default_float() };
+        if shape.contains(&0) {
+            return Array::zeros(shape, dtype, device);
+        }
+        if table.on_device().is_none() {
+            return Array::from_slice(&self.predict_as(&table, output)?, shape, device)?.astype(dtype);
+        }
+        let features = stored_floats(features)?;
+        // SAFETY: they are stored in order on this device, with the model's columns.
+        let buffer = unsafe { smelta_boost::gpu::predict(device.gpu()?, &self.0, features.elements(), shape[0], output)? };
+        Ok(features.result(dtype, &shape, buffer))
+    }
+
+    /// The rounds that it has, each with a tree for each class.
+    pub fn rounds(&self) -> usize {
+        self.0.rounds()
+    }
+
+    /// The scores that each row gets: 1, or the number of classes.
+    pub fn classes(&self) -> usize {
+        self.0.classes
+    }
+
+    /// The name of each column.
+    pub fn feature_names(&self) -> &[String] {
+        &self.0.names
+    }
+
+    /// The model with only those of these rounds that it has.
+    pub fn slice(&self, rounds: impl RangeBounds<usize>) -> Self {
+        let start = match rounds.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match rounds.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => usize::MAX,
+        };
+        Self(self.0.slice(start..end))
+    }
+
+    /// The importance of each column.
+    pub fn importance(&self, measure: Importance) -> Vec<f64> {
+        self.0.importance(measure)
+    }
+
+    /// The model in LightGBM's text format.
+    pub fn to_text(&self) -> String {
+        self.0.to_text()
+    }
+
+    /// Reads LightGBM's text format. A fault is an error that names its line.
+    pub fn from_text(text: &str) -> Result<Self> {
+        Ok(Self(Arc::new(smelta_boost::model::Model::from_text(text)?)))
+    }
+
+    /// Writes that text to a file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        internal::save_text(path.as_ref(), &self.to_text())
+    }
+
+    /// Reads a file that Smelta or LightGBM saved.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let read = || {
+            let bytes = std::fs::read(&path).map_err(io_error)?;
+            Self::from_text(str::from_utf8(&bytes).map_err(|cause| error!(Format, "a model is text in UTF-8: {cause}"))?)
+        };
+        read().map_err(|cause| about("load", path.as_ref().display(), &cause))
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Model").field("rounds", &self.rounds()).field("classes", &self.classes()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,40 @@
+//! Parameters, by LightGBM's names.
+
+use std::fmt::Display;
+
+use smelta_boost::params::Config;
+use smelta_core::Result;
+
+use super::internal::Notice;
+
+/// LightGBM's parameters, under their names or aliases. They are checked when they are used.
+///
+/// One that LightGBM has and Smelta doesn't support is then an error, and an unknown one a warning in the log.
+#[derive(Clone, Debug, Default)]
+pub struct Params(Vec<(String, String)>);
+
+impl Params {
+    /// All at their defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a key, in place of any earlier value for it. A list is text with commas, such as `"1,0,-1"`.
+    #[must_use]
+    pub fn set(mut self, key: &str, value: impl Display) -> Self {
+        self.0.retain(|(other, _)| other != key);
+        self.0.push((key.into(), value.to_string()));
+        self
+    }
+
+    pub(super) fn read(&self) -> Result<(Config, Vec<Notice>)> {
+        let (config, warnings) = Config::new(&self.0)?;
+        Ok((config, warnings.into_iter().map(Notice::warning).collect()))
+    }
+}
+
+impl<K: AsRef<str>, V: Display> FromIterator<(K, V)> for Params {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        pairs.into_iter().fold(Self::new(), |params, (key, value)| params.set(key.as_ref(), value))
+    }
+}

@@ -1,0 +1,112 @@
+//! The features of some rows, wherever they are.
+
+use smelta_boost::data::{self, Values};
+use smelta_core::{Class, DType, Result, bail};
+use smelta_cpu::Shared;
+
+use crate::{Array, Device};
+
+/// Rows of features: a borrowed slice, dense or sparse, or an [`Array`] on any device. NaN is a missing value.
+#[derive(Clone)]
+pub struct Table<'a>(pub(super) Source<'a>);
+
+#[derive(Clone)]
+pub(super) enum Source<'a> {
+    Host(data::Table<'a>),
+    /// It has two axes, and is real.
+    Array(&'a Array),
+}
+
+/// The type of a slice of features: `f32` or `f64`.
+pub trait Feature: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed: Sized {
+        fn values(slice: &[Self]) -> super::Values<'_>;
+    }
+}
+
+impl Feature for f32 {}
+impl Feature for f64 {}
+
+impl sealed::Sealed for f32 {
+    fn values(slice: &[Self]) -> Values<'_> {
+        Values::Single(slice)
+    }
+}
+
+impl sealed::Sealed for f64 {
+    fn values(slice: &[Self]) -> Values<'_> {
+        Values::Double(slice)
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Rows of `columns` values, one after another.
+    pub fn from_rows<T: Feature>(values: &'a [T], columns: usize) -> Result<Self> {
+        let shape = [values.len() / columns.max(1), columns];
+        Ok(Self(Source::Host(data::Table::dense(T::values(values), shape, false)?)))
+    }
+
+    /// `columns` whole columns, one after another.
+    pub fn from_columns<T: Feature>(values: &'a [T], columns: usize) -> Result<Self> {
+        let shape = [values.len() / columns.max(1), columns];
+        Ok(Self(Source::Host(data::Table::dense(T::values(values), shape, true)?)))
+    }
+
+    /// Compressed sparse rows. Row `i` has the values from `starts[i]` up to `starts[i + 1]`, in the columns that
+    /// `indices` has there, which ascend. Its other values are 0.
+    pub fn from_sparse_rows<T: Feature>(values: &'a [T], indices: &'a [u32], starts: &'a [usize], columns: usize) -> Result<Self> {
+        Ok(Self(Source::Host(data::Table::sparse(T::values(values), starts, indices, columns)?)))
+    }
+
+    /// An array with an axis of rows and one of columns, of any real type.
+    pub fn from_array(array: &'a Array) -> Result<Self> {
+        let &[rows, columns] = array.shape() else {
+            bail!(Shape, "boost: the data needs an axis of rows and one of columns, and has the shape {:?}", array.shape());
+        };
+        if array.dtype().class() == Class::Complex {
+            bail!(DType, "boost: features can't be {}", array.dtype());
+        }
+        data::check_shape(rows, columns)?;
+        Ok(Self(Source::Array(array)))
+    }
+
+    pub(super) fn shape(&self) -> [usize; 2] {
+        match self.0 {
+            Source::Host(table) => [table.rows, table.columns],
+            Source::Array(array) => [array.shape()[0], array.shape()[1]],
+        }
+    }
+
+    /// The array, if it is one that isn't on the CPU.
+    pub(super) fn on_device(&self) -> Option<&'a Array> {
+        match self.0 {
+            Source::Array(array) if *array.device() != Device::cpu() => Some(array),
+            _ => None,
+        }
+    }
+
+    /// Lends it in the host's memory.
+    pub(super) fn on_host<T>(&self, work: impl FnOnce(&data::Table) -> Result<T>) -> Result<T> {
+        let array = match self.0 {
+            Source::Host(table) => return work(&table),
+            Source::Array(array) if array.size() == 0 => return work(&data::Table::dense(Values::Single(&[]), self.shape(), false)?),
+            Source::Array(array) => stored_floats(&array.to_device(&Device::cpu())?)?,
+        };
+        // SAFETY: the array is stored in order in the host's memory with that type, and no array that is held changes.
+        let values = unsafe {
+            match array.dtype() {
+                DType::Float32 => Values::Single(Shared::from(array.elements()).slice(0..array.size())),
+                _ => Values::Double(Shared::from(array.elements()).slice(0..array.size())),
+            }
+        };
+        work(&data::Table::dense(values, self.shape(), false)?)
+    }
+}
+
+/// The same values as float32, or as float64 if that might lose some, stored row after row.
+pub(super) fn stored_floats(array: &Array) -> Result<Array> {
+    let is_narrow = array.dtype() == DType::Float32 || array.dtype().size() <= 2;
+    array.astype(if is_narrow { DType::Float32 } else { DType::Float64 })?.stored_in_order()
+}
