@@ -63,7 +63,8 @@ def ours(params, x, fields, rounds=20, device="cpu", **arguments):
 
 
 def theirs(params, x, fields, rounds=20, **arguments):
-    params = {**QUIET, "num_threads": 1, "force_col_wise": True, "enable_bundle": False, **params}
+    # By columns, LightGBM gives every row the first one's weight as its hessian under MAPE.
+    params = {**QUIET, "num_threads": 1, "force_row_wise": True, "enable_bundle": False, **params}
     return lightgbm.train(params, lightgbm.Dataset(x, **fields), rounds, **arguments)
 
 
@@ -87,6 +88,30 @@ def assert_same_trees(model, oracle, x):
             np.testing.assert_allclose(one[key], other[key], 3e-5, 1e-7, err_msg=f"{key} of tree {nth}")
     np.testing.assert_array_equal(model.predict(x, pred_leaf=True), oracle.predict(x, pred_leaf=True))
     np.testing.assert_allclose(model.predict(x), oracle.predict(x), rtol=0, atol=1e-6)
+
+
+def splits_before_a_tie(model, oracle):
+    """Counts the splits up to the first that differs, which must gain as much as LightGBM's."""
+    count = 0
+    for one, other in zip(trees(model), trees(oracle), strict=False):
+        for nth in range(max(len(one["threshold"]), len(other["threshold"]))):
+            gain, their_gain = (np.append(tree["split_gain"], 0)[nth] for tree in (one, other))
+            np.testing.assert_allclose(gain, their_gain, 3e-5, 1e-9, err_msg=f"after {count} splits")
+            mine, others = (describe_split(tree, nth) for tree in (one, other))
+            if mine != others:
+                return count
+            count += 1
+    return count
+
+
+def describe_split(tree, nth):
+    if nth == len(tree["threshold"]):
+        return None
+    kind, test = tree["decision_type"][nth], tree["threshold"][nth]
+    if kind % 2:
+        test = tree["cat_threshold"][slice(*tree["cat_boundaries"][int(test) : int(test) + 2].astype(int))].tolist()
+    parent = [np.flatnonzero(tree[side] == nth).tolist() for side in ("left_child", "right_child")]
+    return tree["split_feature"][nth], kind, test, parent
 
 
 def check(params, x, fields, device, rounds=20):

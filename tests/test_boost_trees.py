@@ -1,9 +1,11 @@
 """The trees are LightGBM's, and the same on every device."""
 
+import os
+
 import numpy as np
 import pytest
 import scipy.sparse
-from boost_support import assert_same_trees, check, labels_for, mixed_table, ours, problem, table, theirs, trees
+from boost_support import assert_same_trees, check, labels_for, mixed_table, ours, problem, splits_before_a_tie, table, theirs, trees
 
 import smelta as sm
 
@@ -55,7 +57,7 @@ def test_options_of_objectives(device, objective, options):
     "options",
     [
         {},
-        {"num_leaves": 60, "min_data_in_leaf": 8},
+        {"num_leaves": 20, "min_data_in_leaf": 70},
         {"lambda_l1": 2, "lambda_l2": 5, "min_gain_to_split": 0.5},
         {"max_delta_step": 0.8},
         {"max_depth": 3},
@@ -66,7 +68,8 @@ def test_options_of_objectives(device, objective, options):
         {"interaction_constraints": [[0, 1, 7], [1, 2, 3], [6, 8]]},
         {"feature_contri": [0.5, 1, 1, 2, 1, 1, 0, 0.3, 1]},
         {"feature_fraction": 0.6, "bagging_fraction": 0.7, "bagging_freq": 3},
-        {"feature_fraction": 0.8, "feature_fraction_bynode": 0.5, "seed": 42, "bagging_fraction": 0.5, "bagging_freq": 1},
+        {"feature_fraction": 0.8, "feature_fraction_bynode": 0.5, "seed": 42},
+        {"random_state": -5, "bagging_fraction": 0.9, "bagging_freq": 1, "num_leaves": 6},
         {"feature_fraction_bynode": 0.4, "interaction_constraints": [[0, 1, 7, 2], [1, 2, 3, 6, 8]], "max_depth": 4},
         {"boosting": "goss", "top_rate": 0.3, "other_rate": 0.2, "learning_rate": 0.25},
         {"zero_as_missing": True},
@@ -213,3 +216,31 @@ def test_random_settings_agree_between_devices(device, seed):
     leaves = model.predict(x, pred_leaf=True)
     for tree, reached in zip(trees(model), leaves.T, strict=True):
         np.testing.assert_array_equal(np.bincount(reached), tree["leaf_count"])
+
+
+def test_random_settings_differ_from_lightgbm_only_at_ties():
+    alike = 0
+    for seed in range(int(os.environ.get("SMELTA_TEST_PROGRAMS", 40))):
+        rng = np.random.default_rng(seed)
+        x, signal = mixed_table(int(rng.integers(100, 3000)), seed)
+        x[:, :3] = np.round(x[:, :3], int(rng.integers(0, 5)))
+        choices = {
+            "objective": ["regression", "binary", "poisson", "l1", "quantile"],
+            "num_leaves": [3, 31, 90],
+            "min_data_in_leaf": [2, 20],
+            "max_bin": [2, 3, 10, 255, 600],
+            "min_data_in_bin": [1, 3, 30],
+            "min_data_per_group": [5, 100],
+            "max_depth": [-1, 5],
+            "lambda_l1": [0, 1],
+            "lambda_l2": [0, 3],
+            "path_smooth": [0, 0, 4],
+            "zero_as_missing": [False, False, True],
+            "feature_fraction_bynode": [1, 0.7],
+            "bagging_freq": [0, 2],
+            "bin_construct_sample_cnt": [300, 10_000],
+        }
+        params = {"bagging_fraction": 0.7, "seed": seed, **{name: rng.choice(values) for name, values in choices.items()}}
+        fields = {"label": labels_for(params["objective"], signal), **CATEGORIES}
+        alike += splits_before_a_tie(ours(params, x, fields, 5), theirs(params, x, fields, 5))
+    assert alike > 1000

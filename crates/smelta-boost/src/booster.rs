@@ -10,26 +10,13 @@ use crate::cpu::{HostLearner, HostRows};
 use crate::data::{Binned, Schema, Targets};
 use crate::exact::{EPSILON, Scale, Slope};
 use crate::gpu::{DeviceLearner, IntegerRows};
-use crate::grow::{Features, Habit, Plan, Rules, grow};
+use crate::grow::{Features, Plan, Rules, grow};
 use crate::learner::{Learner, Shape};
 use crate::metric::{Evaluation, Metrics};
 use crate::model::{Leaf, Model, Tree};
-use crate::objective::{Loss, Objective};
+use crate::objective::Loss;
 use crate::params::Config;
-use crate::sampling::Sampling;
-
-/// What a learner is made from.
-#[derive(Clone)]
-pub(crate) struct Setup {
-    pub host: Host,
-    pub data: Binned,
-    pub objective: Arc<Objective>,
-    pub habits: Arc<[Habit]>,
-    pub sampling: Sampling,
-    pub rules: Rules,
-    /// The most that a tree can have.
-    pub leaves: usize,
-}
+use crate::setup::Setup;
 
 /// A model in training.
 pub struct Booster {
@@ -59,7 +46,8 @@ impl Booster {
     ) -> Result<Self> {
         let schema = &*data.schema;
         check_same_bins(config, schema)?;
-        let objective = Arc::new(Objective::new(config, targets)?);
+        let setup = Setup::new(host, config, data, targets)?;
+        let objective = &setup.objective;
         let (features, metrics) = (Features::new(schema, config)?, Metrics::new(config)?);
         let trees = base.map(|base| base.trees_to_continue(objective.classes, schema.columns)).transpose()?;
         let mut summaries = vec![String::from("none"); schema.columns];
@@ -75,16 +63,6 @@ impl Booster {
             parameters: config.record(&schema.config),
         };
 
-        let by_depth = if (1..18).contains(&config.max_depth) { 1 << config.max_depth } else { usize::MAX };
-        let setup = Setup {
-            host,
-            data: data.clone(),
-            habits: Habit::of_each(schema, config).into(),
-            sampling: Sampling::new(config, objective.loss),
-            rules: Rules::new(config, objective.percentile.is_some()),
-            leaves: (config.num_leaves as usize).min(data.rows).min(by_depth).max(2),
-            objective,
-        };
         let learner: Box<dyn Learner> = match gpu.filter(|_| !schema.mappers.is_empty()) {
             Some(gpu) if gpu.info().float64 => Box::new(DeviceLearner::new(gpu, &setup)?),
             Some(gpu) => Box::new(HostLearner::new(&setup, Box::new(IntegerRows::new(gpu, &setup)?))?),

@@ -82,9 +82,16 @@ impl Scale {
     }
 }
 
+/// `as f64`, in steps that every vector unit has: each half goes into a float's low bits.
+#[inline(always)]
+pub fn to_float(x: i64) -> f64 {
+    const BIASES: f64 = ((1u128 << 84) + (1 << 63) + (1 << 52)) as f64;
+    (f64::from_bits((x as u64 >> 32) ^ 0x4530_0000_8000_0000) - BIASES) + f64::from_bits(x as u32 as u64 | 0x4330 << 48)
+}
+
 /// `as i64`, without its costly saturation.
 #[inline(always)]
-pub fn truncate(x: f64) -> i64 {
+fn truncate(x: f64) -> i64 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE2.
     return unsafe { std::arch::x86_64::_mm_cvttsd_si64(std::arch::x86_64::_mm_set_sd(x)) };
@@ -151,6 +158,13 @@ mod tests {
         }
         assert_eq!([0.0, 1e3, -1e3].map(exp), [1.0, f64::INFINITY, 0.0]);
         assert!(exp(f64::NAN).is_nan());
+    }
+
+    #[test]
+    fn integers_round_as_a_cast_does() {
+        for x in (0..64).flat_map(|shift| [i64::MIN, i64::MAX, 0x1234_5678_9abc_de80, -0x7fff_ffff_ffff_fe01].map(|x| x >> shift)) {
+            assert_eq!(to_float(x), x as f64);
+        }
     }
 
     #[test]

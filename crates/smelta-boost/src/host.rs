@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
 use smelta_core::{Backend, Buffer, Result};
@@ -24,6 +24,9 @@ pub(crate) struct Slab<T> {
     length: usize,
     element: PhantomData<T>,
 }
+
+/// Things that threads take and put back, or leave for the caller.
+pub(crate) struct Shelf<T>(Mutex<Vec<T>>);
 
 impl Host {
     /// With `threads` threads at most, or all of the CPU's if that isn't positive.
@@ -52,6 +55,22 @@ impl Host {
             *results[nth].lock().expect("each task has its own") = Some(result);
         });
         results.into_iter().map(|result| result.into_inner().ok().flatten().expect("every task has run")).collect()
+    }
+}
+
+impl<T> Default for Shelf<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Shelf<T> {
+    pub fn take(&self) -> Option<T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    pub fn put(&self, thing: T) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(thing);
     }
 }
 

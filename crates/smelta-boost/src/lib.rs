@@ -19,6 +19,7 @@ mod objective;
 pub mod params;
 mod random;
 mod sampling;
+mod setup;
 
 pub use booster::Booster;
 pub use host::Host;

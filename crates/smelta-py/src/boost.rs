@@ -5,11 +5,12 @@ use std::sync::{Mutex, PoisonError};
 
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use smelta::Device;
 use smelta::boost::internal::{self, Notice};
 use smelta::boost::{Dataset, Feature, Importance, Model, Output, Params, Table, Trainer};
 
 use crate::array::PyArray;
-use crate::device::PyDevice;
+use crate::device::{PyDevice, scoped_default};
 use crate::error::{Result, raise};
 use crate::gil::released;
 
@@ -61,6 +62,14 @@ fn output(name: &str) -> Result<Output> {
     })
 }
 
+/// Does `work` with any `with` block's device as the one that `device_type=auto` starts from.
+fn within<T>(scope: Option<Device>, work: impl FnOnce() -> T) -> T {
+    match scope {
+        Some(device) => device.as_default(work),
+        None => work(),
+    }
+}
+
 fn as_pairs(notices: &[Notice]) -> Vec<(bool, String)> {
     notices.iter().map(|notice| (notice.is_warning, notice.text.clone())).collect()
 }
@@ -72,7 +81,8 @@ struct PyBins(Dataset);
 impl PyBins {
     #[new]
     fn new(py: Python, features: Features, params: Vec<(String, String)>) -> Result<Self> {
-        features.lend(py, |table| Dataset::new(table, &Params::from_iter(params))).map(Self)
+        let (scope, params) = (scoped_default(py)?, Params::from_iter(params));
+        features.lend(py, |table| within(scope, || Dataset::new(table, &params))).map(Self)
     }
 
     fn like(&self, py: Python, features: Features) -> Result<Self> {
@@ -134,7 +144,8 @@ impl PyTrainer {
     #[new]
     fn new(py: Python, params: Vec<(String, String)>, data: &PyBins, validation: Vec<PyRef<PyBins>>) -> Result<Self> {
         let validation: Vec<_> = validation.iter().map(|set| &set.0).collect();
-        Ok(Self(Mutex::new(released(py, || Trainer::new(&Params::from_iter(params), &data.0, &validation))?)))
+        let (scope, params) = (scoped_default(py)?, Params::from_iter(params));
+        Ok(Self(Mutex::new(released(py, || within(scope, || Trainer::new(&params, &data.0, &validation)))?)))
     }
 
     fn step(&self, py: Python) -> Result<bool> {

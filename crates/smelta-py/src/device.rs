@@ -109,10 +109,15 @@ pub fn or_default(py: Python, device: Option<DeviceArg>) -> Result<Device> {
     if let Some(DeviceArg(device)) = device {
         return Ok(device);
     }
-    match innermost_scope(py)? {
-        Some((device, _)) => Ok(device.get().0.clone()),
+    match scoped_default(py)? {
+        Some(device) => Ok(device),
         None => Ok(released(py, Device::try_default)?),
     }
+}
+
+/// The device of the innermost `with` block, if there is one.
+pub fn scoped_default(py: Python) -> Result<Option<Device>> {
+    Ok(innermost_scope(py)?.map(|(device, _)| device.get().0.clone()))
 }
 
 /// What a device has done so far in this process.

@@ -1,7 +1,8 @@
 //! Adding rows to a histogram.
 //!
 //! A chunk of rows is first gathered into *strips* of four lanes. A strip's part of the histogram fits the first-level
-//! cache, where a whole one doesn't, and the rows are read in order.
+//! cache, where a whole one doesn't, and the rows are read in order. Meanwhile the next chunk's rows are fetched, which
+//! would otherwise take as long again.
 
 use crate::data::cells::{Cell, Cells, with_cell};
 use crate::data::layout::{BLOCK, Layout};
@@ -9,7 +10,7 @@ use crate::exact::{Scale, Slope, Sums};
 use crate::host::prefetch;
 
 /// The most rows that are added together.
-pub(super) const CHUNK: usize = 2048;
+const CHUNK: usize = 1024;
 pub(super) const STRIP: usize = 4;
 /// The rows between strips, which keeps them in different sets of the cache.
 const PITCH: usize = CHUNK + 16;
@@ -31,6 +32,15 @@ pub(super) struct Builder<'a> {
     pub is_used: &'a [bool],
 }
 
+/// Rows that will soon be gathered, at least one, and where they lie.
+#[derive(Clone, Copy)]
+struct Coming<'a> {
+    rows: &'a [u32],
+    cells: *const u8,
+    row_bytes: usize,
+    slopes: *const Slope,
+}
+
 impl Scratch {
     pub fn new(layout: &Layout) -> Self {
         Self { slopes: vec![Sums::default(); CHUNK], strips: vec![0; BLOCK * PITCH * layout.cell_size / 4] }
@@ -38,43 +48,55 @@ impl Scratch {
 }
 
 impl Builder<'_> {
-    /// Adds up to a chunk of rows.
     pub fn add(&self, rows: &[u32], scratch: &mut Scratch, histogram: &mut [Sums]) {
-        assert!(rows.len() <= CHUNK && histogram.len() == self.layout.cells);
-        with_cell!(self.layout, C => self.add_lanes::<C>(rows, scratch, histogram));
-        if !self.cells.loose.is_empty() {
-            self.add_loose(rows, &scratch.slopes, histogram);
+        assert_eq!(histogram.len(), self.layout.cells);
+        let mut chunks = rows.chunks(CHUNK).peekable();
+        while let Some(rows) = chunks.next() {
+            let (slopes, quantise) = (&mut scratch.slopes[..rows.len()], self.scale.quantiser());
+            for (nth, (to, &row)) in slopes.iter_mut().zip(rows).enumerate() {
+                prefetch(self.slopes.as_ptr().wrapping_add(*rows.get(nth + AHEAD).unwrap_or(&row) as usize));
+                *to = quantise(self.slopes[row as usize]);
+            }
+            let next = chunks.peek().unwrap_or(&rows);
+            with_cell!(self.layout, C => self.add_lanes::<C>([rows, next], slopes, bytemuck::cast_slice_mut(&mut scratch.strips), histogram));
+            if !self.cells.loose.is_empty() {
+                self.add_loose(rows, slopes, histogram);
+            }
         }
     }
 
-    fn add_lanes<C: Cell>(&self, rows: &[u32], scratch: &mut Scratch, histogram: &mut [Sums]) {
-        let (layout, quantise) = (self.layout, self.scale.quantiser());
-        let (slopes, strips): (_, &mut [[C; STRIP]]) = (&mut scratch.slopes[..rows.len()], bytemuck::cast_slice_mut(&mut scratch.strips));
-        let later = |nth: usize, ahead: usize| rows[(nth + ahead).min(rows.len() - 1)] as usize;
-        for (nth, (to, &row)) in slopes.iter_mut().zip(rows).enumerate() {
-            prefetch(self.slopes.as_ptr().wrapping_add(later(nth, 2 * AHEAD)));
-            *to = quantise(self.slopes[row as usize]);
-        }
-
-        let (all, across): (&[[C; STRIP]], _) = (bytemuck::cast_slice(&self.cells.lanes), layout.width / STRIP);
-        for (block, is_used) in self.is_used.chunks(across).enumerate().filter(|(_, is_used)| is_used.contains(&true)) {
-            let from = &all[layout.block_start(block, self.cells.rows) / STRIP..][..self.cells.rows * across];
+    fn add_lanes<C: Cell>(&self, [rows, next]: [&[u32]; 2], slopes: &[Sums], strips: &mut [[C; STRIP]], histogram: &mut [Sums]) {
+        let (layout, all): (_, &[[C; STRIP]]) = (self.layout, bytemuck::cast_slice(&self.cells.lanes));
+        let across = layout.width / STRIP;
+        let cells_of = |block: usize| &all[layout.block_start(block, self.cells.rows) / STRIP..][..self.cells.rows * across];
+        let mut blocks = self.is_used.chunks(across).enumerate().filter(|(_, is_used)| is_used.contains(&true)).peekable();
+        let first_block = blocks.peek().map_or(0, |&(block, _)| block);
+        while let Some((block, is_used)) = blocks.next() {
             match across {
-                2 => gather::<_, 2>(from, rows, strips),
-                4 => gather::<_, 4>(from, rows, strips),
-                6 => gather::<_, 6>(from, rows, strips),
-                _ => gather::<_, 8>(from, rows, strips),
+                2 => gather::<_, 2>(cells_of(block), rows, strips),
+                4 => gather::<_, 4>(cells_of(block), rows, strips),
+                6 => gather::<_, 6>(cells_of(block), rows, strips),
+                _ => gather::<_, 8>(cells_of(block), rows, strips),
             }
-            for strip in (0..is_used.len()).filter(|&strip| is_used[strip]) {
+            let (next_block, next) = blocks.peek().map_or((first_block, next), |&(block, _)| (block, rows));
+            let used = || (0..is_used.len()).filter(|&strip| is_used[strip]);
+            let share = next.len().div_ceil(used().count());
+            for (nth, strip) in used().enumerate() {
                 let starts = &layout.lane_starts[block * layout.width + strip * STRIP..layout.lanes()];
                 let cells = &strips[strip * PITCH..][..rows.len()];
+                let coming = Coming {
+                    rows: &next[(nth * share).min(next.len() - share)..][..share],
+                    cells: cells_of(next_block).as_ptr().cast(),
+                    row_bytes: layout.width * size_of::<C>(),
+                    slopes: self.slopes.as_ptr(),
+                };
                 // SAFETY: each cell is below its lane's count, and the histogram has every lane's.
                 unsafe {
                     match starts.len() {
-                        1 => add_strip::<C, 1>(cells, slopes, starts, histogram),
-                        2 => add_strip::<C, 2>(cells, slopes, starts, histogram),
-                        3 => add_strip::<C, 3>(cells, slopes, starts, histogram),
-                        _ => add_strip::<C, 4>(cells, slopes, starts, histogram),
+                        1 => add_strip::<C, 1>(cells, slopes, starts, coming, histogram),
+                        2 => add_strip::<C, 2>(cells, slopes, starts, coming, histogram),
+                        3 => add_strip::<C, 3>(cells, slopes, starts, coming, histogram),
+                        _ => add_strip::<C, 4>(cells, slopes, starts, coming, histogram),
                     }
                 }
             }
@@ -108,13 +130,23 @@ fn gather<T: Copy, const N: usize>(from: &[T], rows: &[u32], strips: &mut [T]) {
 /// # Safety
 /// Each lane's start and any of its cells add up to a position in the histogram.
 #[inline(never)]
-unsafe fn add_strip<C: Cell, const N: usize>(cells: &[[C; STRIP]], slopes: &[Sums], starts: &[u32], histogram: &mut [Sums]) {
+unsafe fn add_strip<C: Cell, const N: usize>(cells: &[[C; STRIP]], slopes: &[Sums], starts: &[u32], coming: Coming, histogram: &mut [Sums]) {
     let histogram = histogram.as_mut_ptr();
     let lanes: [*mut Sums; N] = std::array::from_fn(|lane| histogram.wrapping_add(starts[lane] as usize));
-    for (cells, &slope) in cells.iter().zip(slopes) {
+    let add = |cells: &[C; STRIP], slope: Sums| {
         for (lane, &cell) in lanes.iter().zip(cells) {
             // SAFETY: as the caller promises.
             unsafe { *lane.add(cell.into() as usize) += slope };
         }
+    };
+    let ((runs, last_cells), (slope_runs, last_slopes)) = (cells.as_chunks::<4>(), slopes.as_chunks::<4>());
+    // The fetches are spread evenly, since only a few can be under way. The pace has 16 bits after the point.
+    let pace = (coming.rows.len() << 16) / runs.len().max(1);
+    for (nth, (cells, slopes)) in runs.iter().zip(slope_runs).enumerate() {
+        let row = coming.rows[(nth * pace) >> 16] as usize;
+        prefetch(coming.cells.wrapping_add(row * coming.row_bytes));
+        prefetch(coming.slopes.wrapping_add(row));
+        cells.iter().zip(slopes).for_each(|(cells, &slope)| add(cells, slope));
     }
+    last_cells.iter().zip(last_slopes).for_each(|(cells, &slope)| add(cells, slope));
 }

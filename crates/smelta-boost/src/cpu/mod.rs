@@ -14,7 +14,7 @@ use smelta_cpu::{Shared, Simd};
 
 pub(crate) use self::rows::HostRows;
 use self::search::Histograms;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::data::Binned;
 use crate::data::cells::Cells;
 use crate::exact::{Scale, Slope, Sums};

@@ -2,20 +2,20 @@
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use smelta_core::Result;
 use smelta_cpu::{Shared, Team};
 
 use super::Rows;
-use super::histogram::{Builder, CHUNK, STRIP, Scratch};
+use super::histogram::{Builder, STRIP, Scratch};
 use super::partition::Divider;
 use crate::Host;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::data::Schema;
 use crate::data::cells::Cells;
 use crate::exact::{Scale, Slope, Sums};
-use crate::host::{ROWS, Slab};
+use crate::host::{ROWS, Shelf, Slab};
 use crate::learner::{NONE, Pace, Wave};
 
 /// The updates of a histogram that are worth waking a thread for.
@@ -33,13 +33,9 @@ pub(crate) struct HostRows {
     drawn: usize,
     scale: Scale,
     is_used: Vec<bool>,
-    scratch: Mutex<Vec<Scratch>>,
+    scratch: Shelf<Scratch>,
     /// Histograms for threads that help with another's.
-    partial: Mutex<Vec<Slab<Sums>>>,
-}
-
-fn lock<T>(shelf: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    shelf.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    partial: Shelf<Slab<Sums>>,
 }
 
 impl HostRows {
@@ -54,8 +50,8 @@ impl HostRows {
             drawn: 0,
             scale: Scale::default(),
             is_used: Vec::new(),
-            scratch: Mutex::default(),
-            partial: Mutex::default(),
+            scratch: Shelf::default(),
+            partial: Shelf::default(),
             cells,
         })
     }
@@ -64,33 +60,34 @@ impl HostRows {
     fn fill(&self, team: Team, builder: &Builder, rows: &[u32], histogram: &mut [Sums]) {
         let length = histogram.len();
         let team = team.at_most(rows.len() * self.row_cost / (TASK + 4 * length));
-        let chunk = CHUNK.min(rows.len().div_ceil(team.size())).max(1);
+        let chunk = rows.len().div_ceil(if team.size() == 1 { 1 } else { team.size() * (rows.len() / ROWS / team.size()).clamp(1, 16) }).max(1);
         histogram.fill(Sums::default());
-        let (first, filled) = (Mutex::new(Some(&mut *histogram)), Mutex::new(Vec::new()));
+        let (first, filled) = (Shelf::default(), Shelf::default());
+        first.put(&mut *histogram);
         team.deal(rows.len().div_ceil(chunk), &|chunks| {
-            let (first, mut own) = (lock(&first).take(), None);
-            let histogram = match first {
+            let mut own = None;
+            let histogram = match first.take() {
                 Some(histogram) => histogram,
                 None => {
                     // A helper that finds no memory leaves its share to the rest.
-                    let Some(slab) = lock(&self.partial).pop().or_else(|| self.host.slab(length).ok()) else { return };
+                    let Some(slab) = self.partial.take().or_else(|| self.host.slab(length).ok()) else { return };
                     own.insert(slab).fill(Sums::default());
                     own.as_deref_mut().expect("it has just been set")
                 }
             };
-            let mut scratch = lock(&self.scratch).pop().unwrap_or_else(|| Scratch::new(builder.layout));
+            let mut scratch = self.scratch.take().unwrap_or_else(|| Scratch::new(builder.layout));
             chunks.for_each(|nth| builder.add(&rows[smelta_cpu::nth_piece(nth, chunk, rows.len())], &mut scratch, histogram));
-            lock(&self.scratch).push(scratch);
-            lock(&filled).extend(own);
+            self.scratch.put(scratch);
+            own.into_iter().for_each(|slab| filled.put(slab));
         });
-        let filled = std::mem::take(&mut *lock(&filled));
+        let filled: Vec<_> = std::iter::from_fn(|| filled.take()).collect();
         if !filled.is_empty() {
             self.host.chunks(histogram, ROWS, &|start, totals| {
                 for part in &filled {
                     totals.iter_mut().zip(&part[start..]).for_each(|(total, &part)| *total += part);
                 }
             });
-            lock(&self.partial).extend(filled);
+            filled.into_iter().for_each(|slab| self.partial.put(slab));
         }
     }
 }

@@ -19,7 +19,8 @@ pub(super) fn around_zero(tallies: &[Tally], budget: usize, min_rows: usize) -> 
     let positives = &tallies[tallies.partition_point(|tally| tally.value <= 0.0)..];
     let mut cuts = Vec::new();
     if !negatives.is_empty() && budget > 1 {
-        let share = rows_of(negatives) as f64 / (rows_of(negatives) + rows_of(positives)) as f64;
+        let below = rows_of(negatives);
+        let share = below as f64 / (below + rows_of(positives)) as f64;
         cuts = one_side(negatives, ((share * (budget - 1) as f64) as usize).max(1), min_rows);
         cuts.push(-ZERO);
     }
@@ -46,18 +47,18 @@ fn one_side(tallies: &[Tally], budget: usize, min_rows: usize) -> Vec<f64> {
     let rows = rows_of(tallies);
     let budget = budget.min(rows / min_rows).max(1);
     // A heavy value would fill a bin by itself. The others share the remaining bins evenly.
-    let even_share = rows as f64 / budget as f64;
-    let is_heavy = |tally: &Tally| tally.rows as f64 >= even_share;
-    let (mut light_rows, mut light_bins) = (rows as f64, budget as f64);
-    for heavy in tallies.iter().filter(|tally| is_heavy(tally)) {
-        (light_rows, light_bins) = (light_rows - heavy.rows as f64, light_bins - 1.0);
+    let even_share = rows.div_ceil(budget);
+    let (mut light_rows, mut light_bins) = (rows, budget);
+    for heavy in tallies.iter().filter(|tally| tally.rows >= even_share) {
+        (light_rows, light_bins) = (light_rows - heavy.rows, light_bins - 1);
     }
-    let (mut target, mut bins) = (light_rows / light_bins, 1);
+    let share = |rows: usize, bins: usize| if bins == 0 { usize::MAX } else { rows.div_ceil(bins) };
+    let (mut target, mut bins) = (share(light_rows, light_bins), 1);
     for pair in tallies.windows(2) {
-        let is_light = !is_heavy(&pair[0]);
-        light_rows -= if is_light { pair[0].rows as f64 } else { 0.0 };
+        let is_light = pair[0].rows < even_share;
+        light_rows -= if is_light { pair[0].rows } else { 0 };
         open += pair[0].rows;
-        if is_light && (open as f64) < if is_heavy(&pair[1]) { (target * 0.5).max(1.0).min(target) } else { target } {
+        if is_light && open < target && (pair[1].rows < even_share || open < target.div_ceil(2)) {
             continue;
         }
         if bins == budget {
@@ -66,8 +67,8 @@ fn one_side(tallies: &[Tally], budget: usize, min_rows: usize) -> Vec<f64> {
         cut_between(pair, &mut cuts);
         (open, bins) = (0, bins + 1);
         if is_light {
-            light_bins -= 1.0;
-            target = light_rows / light_bins;
+            light_bins -= 1;
+            target = share(light_rows, light_bins);
         }
     }
     cuts

@@ -46,10 +46,10 @@ pub(crate) struct Mapper {
 }
 
 impl Mapper {
-    /// The bins for a column, unless no split could leave `min_side` sampled rows on each side.
-    pub(super) fn new(sample: &Sample, config: &Config, min_side: usize) -> Result<Option<Self>> {
+    /// The bins for a column, unless no split could leave `min_side` sampled rows on each side. `tallies` is scratch.
+    pub(super) fn new(sample: &Sample, config: &Config, min_side: usize, tallies: &mut Vec<Tally>) -> Result<Option<Self>> {
         let nans = if config.use_missing && !config.zero_as_missing { sample.nans } else { 0 };
-        let tallies = tally(sample.codes, sample.rows - sample.codes.len() - nans);
+        tally(sample.codes, sample.rows - sample.codes.len() - nans, tallies);
         let budget = *config.max_bin_by_feature.get(sample.column).unwrap_or(&config.max_bin) as usize;
         let min_rows = config.min_data_in_bin as usize;
         let mut mapper = Self {
@@ -66,9 +66,9 @@ impl Mapper {
         };
         let is_categorical = config.categorical_feature.binary_search(&(sample.column as i32)).is_ok();
         let counts = if is_categorical {
-            mapper.choose_categories(&tallies, sample.rows, budget, min_rows)?
+            mapper.choose_categories(tallies, sample.rows, budget, min_rows)?
         } else {
-            mapper.edges = cuts::around_zero(&tallies, budget - usize::from(nans > 0), min_rows);
+            mapper.edges = cuts::around_zero(tallies, budget - usize::from(nans > 0), min_rows);
             if config.use_missing && config.zero_as_missing && mapper.edges.len() != 1 {
                 mapper.missing = Missing::Zero;
             }
@@ -161,20 +161,12 @@ impl Mapper {
 }
 
 /// The distinct values, zero among them if there are `zeros` or it lies between others. Those an ulp apart are one.
-fn tally(codes: &[i64], zeros: usize) -> Vec<Tally> {
-    let mut tallies: Vec<Tally> = Vec::with_capacity(codes.len() + 1);
-    let mut last_code = i64::MIN;
-    for &next in codes {
-        let value = f64::from_bits(code(next) as u64);
-        match tallies.last_mut() {
-            Some(last) if next <= last_code + 1 => *last = Tally { value, rows: last.rows + 1 },
-            _ => tallies.push(Tally { value, rows: 1 }),
-        }
-        last_code = next;
-    }
+fn tally(codes: &[i64], zeros: usize, tallies: &mut Vec<Tally>) {
+    tallies.clear();
+    let runs = codes.chunk_by(|&one, &next| next <= one + 1);
+    tallies.extend(runs.map(|run| Tally { value: f64::from_bits(code(run[run.len() - 1]) as u64), rows: run.len() }));
     let negatives = tallies.partition_point(|tally| tally.value < 0.0);
     if zeros > 0 || tallies.is_empty() || (1..tallies.len()).contains(&negatives) {
         tallies.insert(negatives, Tally { value: 0.0, rows: zeros });
     }
-    tallies
 }

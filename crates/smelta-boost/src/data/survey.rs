@@ -2,11 +2,12 @@
 
 use smelta_core::Result;
 
+use super::cuts::Tally;
 use super::mapper::{Mapper, Sample, code};
 use super::table::{Form, Table, with_values};
 use crate::Host;
 use crate::exact::ZERO;
-use crate::host::prefetch;
+use crate::host::{Shelf, prefetch};
 use crate::params::Config;
 use crate::random::Random;
 
@@ -30,6 +31,13 @@ pub fn sampled_rows(rows: usize, config: &Config) -> Vec<usize> {
 struct Column {
     codes: Vec<i64>,
     occupied: Vec<u32>,
+}
+
+/// What a task works in. It is used again, since fresh memory would cost as much as the sorting.
+#[derive(Default)]
+struct Scratch {
+    columns: Vec<Column>,
+    tallies: Vec<Tally>,
 }
 
 struct Survey<'a> {
@@ -75,9 +83,10 @@ impl Survey<'_> {
     ) -> Vec<Result<Vec<Finding>>> {
         // Neighbouring columns share cache lines, so a task takes a few.
         let width = (columns / self.host.team.size() / 2).clamp(1, 8);
+        let spare = Shelf::<Scratch>::default();
         self.host.map(columns, width, &|range| {
-            let room = || Column { codes: Vec::with_capacity(picked.len()), occupied: Vec::new() };
-            let mut gathered: Vec<_> = range.clone().map(|_| room()).collect();
+            let Scratch { columns: mut gathered, mut tallies } = spare.take().unwrap_or_default();
+            gathered.resize_with(width, || Column { codes: Vec::with_capacity(picked.len()), occupied: Vec::new() });
             for (nth, &row) in picked.iter().enumerate() {
                 let ahead = picked.get(nth + 16).unwrap_or(&row);
                 prefetch(&values[ahead * row_step + range.start * column_step]);
@@ -85,7 +94,10 @@ impl Survey<'_> {
                     self.note(gathered, nth, values[row * row_step + column * column_step].into());
                 }
             }
-            range.zip(gathered).filter_map(|(column, gathered)| self.finish(column, gathered).transpose()).collect()
+            let finish = |(column, gathered)| self.finish(column, gathered, &mut tallies).transpose();
+            let findings = range.zip(&mut gathered).filter_map(finish).collect();
+            spare.put(Scratch { columns: gathered, tallies });
+            findings
         })
     }
 
@@ -98,14 +110,15 @@ impl Survey<'_> {
         self.host.cpu.sort_integers(&mut entries);
         let runs: Vec<_> = entries.chunk_by(|one, next| one >> 32 == next >> 32).collect();
         self.host.map(runs.len(), (runs.len() / self.host.team.size() / 8).max(1), &|range| {
+            let (mut gathered, mut tallies) = Default::default();
             let survey_run = |run: &&[i64]| {
-                let (column, mut gathered) = ((run[0] >> 32) as u32, Column::default());
+                let column = (run[0] >> 32) as u32;
                 for nth in run.iter().map(|&entry| entry as u32 as usize) {
                     let (start, end) = (starts[picked[nth]], starts[picked[nth] + 1]);
                     let position = start + columns[start..end].partition_point(|&other| other < column);
                     self.note(&mut gathered, nth, table.values.get(position));
                 }
-                self.finish(column as usize, gathered).transpose()
+                self.finish(column as usize, &mut gathered, &mut tallies).transpose()
             };
             runs[range].iter().filter_map(survey_run).collect()
         })
@@ -121,14 +134,18 @@ impl Survey<'_> {
         }
     }
 
-    fn finish(&self, column: usize, Column { mut codes, occupied }: Column) -> Result<Option<Finding>> {
+    /// It leaves the column empty.
+    fn finish(&self, column: usize, Column { codes, occupied }: &mut Column, tallies: &mut Vec<Tally>) -> Result<Option<Finding>> {
         if codes.is_empty() {
             return Ok(None);
         }
-        self.host.cpu.sort_integers(&mut codes);
+        self.host.cpu.sort_integers(codes);
         let numbers = codes.partition_point(|&code| code < i64::MAX);
         let sample = Sample { column, codes: &codes[..numbers], nans: codes.len() - numbers, rows: self.sampled };
-        let occupied = (codes.len() < self.dense_from).then_some(occupied);
-        Ok(Mapper::new(&sample, self.config, self.min_side)?.map(|mapper| Finding { mapper, occupied }))
+        let mapper = Mapper::new(&sample, self.config, self.min_side, tallies);
+        let rows = (codes.len() < self.dense_from).then(|| occupied.clone());
+        codes.clear();
+        occupied.clear();
+        Ok(mapper?.map(|mapper| Finding { mapper, occupied: rows }))
     }
 }

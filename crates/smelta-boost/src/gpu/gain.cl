@@ -15,7 +15,7 @@ typedef struct { Sums left; f64 score; u32 left_rows, mark; } Best;
 
 INLINE f64 gradient_of(const Search* search, Sums sums) {
     const f64 gradient = sums.gradient * search->rules.gradient_unit, l1 = search->rules.l1;
-    return l1 > 0 ? sign_of(gradient) * fmax(fabs(gradient) - l1, 0.0) : gradient;
+    return l1 > 0 ? gradient - limited(gradient, -l1, l1) : gradient;
 }
 
 INLINE f64 hessian_of(const Search* search, Sums sums) { return sums.hessian * search->rules.hessian_unit; }

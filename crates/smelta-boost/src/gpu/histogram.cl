@@ -81,7 +81,7 @@ KERNEL void histogram(GLOBAL Sums* histograms, GLOBAL Task* tasks, GLOBAL const 
         if (lane >= p.lanes) continue;
         const u32 cell = lane_starts[lane] + tile.first_cell + nth / 16;
         if (cell >= lane_starts[lane + 1]) continue;
-        GLOBAL i64* total = (GLOBAL i64*)(sums + cell) + is_hessian;
+        GLOBAL i64* total = is_hessian ? &sums[cell].hessian : &sums[cell].gradient;
         const u64 sum = (u64)words[word + 8] << 32 | words[word];
         if (parts == 1) *total = sum; else add_atomically(total, sum);
     }

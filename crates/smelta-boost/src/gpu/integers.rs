@@ -7,7 +7,7 @@ use smelta_gpu::Gpu;
 
 use super::kernels::{Kernels, download, upload};
 use super::rows::{DeviceRows, Task};
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::cpu::Rows;
 use crate::exact::{Scale, Slope, Sums};
 use crate::learner::{Expansion, Pace, Wave};

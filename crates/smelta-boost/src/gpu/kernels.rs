@@ -55,7 +55,8 @@ impl Draft {
     }
 
     pub fn source(self) -> Source {
-        Source { entry: self.entry, group_size: self.group_size, text: self.defines + &self.libraries + self.text }
+        let text = std::fs::read_to_string(format!("{}/{}.cl", std::env::var("KDIR").unwrap_or_default(), self.entry)).unwrap_or(self.text.into()); // TWEAK
+        Source { entry: self.entry, group_size: self.group_size, text: self.defines + &self.libraries + &text }
     }
 }
 

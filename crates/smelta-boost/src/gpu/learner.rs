@@ -11,7 +11,7 @@ use super::objective::DeviceObjective;
 use super::rows::DeviceRows;
 use super::sampling::DeviceSampling;
 use super::search::DeviceSearch;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::data::Binned;
 use crate::exact::{Scale, Slope, Sums};
 use crate::learner::{Learner, Outcome, Pace, Shape, Wave};

@@ -9,6 +9,8 @@ mod predict;
 mod rows;
 mod sampling;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use smelta_core::{Backend, Result, bail};
 use smelta_gpu::Gpu;
@@ -18,7 +20,7 @@ pub use self::cells::DeviceTable;
 pub(crate) use self::integers::IntegerRows;
 pub(crate) use self::learner::DeviceLearner;
 pub use self::predict::predict;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::exact::Sums;
 use crate::learner::Pace;
 

@@ -8,7 +8,7 @@ use smelta_gpu::Gpu;
 
 use super::cells::DeviceCells;
 use super::kernels::{Draft, Kernels, download, draft, fields, upload, word};
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::data::Schema;
 use crate::data::layout::{Layout, TILE};
 use crate::exact::{Scale, Sums};
@@ -60,7 +60,7 @@ pub(super) struct DeviceRows {
 }
 
 /// The cells of each lane that a group counts at once: 16, 64 or 256, if the local memory has room.
-fn window(layout: &Layout, device: &DeviceInfo) -> usize {
+pub(super) fn window(layout: &Layout, device: &DeviceInfo) -> usize {
     let widest = layout.lane_starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize).max().unwrap_or(0);
     let room = (device.local_memory.saturating_sub(64) / (TILE * size_of::<Sums>())).saturating_sub(1).max(2);
     [16, 64].into_iter().find(|&cells| cells >= widest).unwrap_or(256).min(1 << room.ilog2())

@@ -4,7 +4,7 @@ use smelta_core::{Backend, Buffer, Result};
 use smelta_gpu::Gpu;
 
 use super::kernels::{Draft, Kernels, draft, fields, upload, word};
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::sampling::{BLOCK, Goss, Sampling};
 
 /// The rows that each work-item of `bag.cl` draws.

@@ -6,7 +6,7 @@ use smelta_gpu::Gpu;
 
 use super::kernels::{Draft, download, draft, fields, upload};
 use super::rows::DeviceRows;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::grow::method;
 use crate::learner::{Candidate, Outcome, Pace, Split, Wave};
 

@@ -10,7 +10,7 @@ use super::DeviceLearner;
 use super::cells::binning;
 use super::predict::prediction;
 use crate::Host;
-use crate::booster::Setup;
+use crate::setup::Setup;
 use crate::data::{Binned, Schema, Table, Targets, Values};
 use crate::params::Config;
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::data::Schema;
-use crate::exact::{EPSILON, Sums, sign, truncate};
+use crate::exact::{EPSILON, Sums, sign, to_float};
 use crate::learner::Child;
 use crate::model::Missing;
 use crate::params::Config;
@@ -89,11 +89,11 @@ impl Habit {
 
 /// A leaf under search, on one feature.
 #[derive(Clone, Copy)]
-pub struct Search<'a> {
-    pub rules: &'a Rules,
-    pub leaf: &'a Child,
+pub struct Search {
+    pub rules: Rules,
+    pub leaf: Child,
     pub rows: i32,
-    pub habit: &'a Habit,
+    pub habit: Habit,
     /// What the children's scores must pass together.
     pub bar: f64,
     rows_per_hessian: f64,
@@ -125,13 +125,13 @@ impl Rules {
     /// The sum of the gradients, less what L1 takes.
     #[inline(always)]
     pub fn gradient(&self, sums: Sums) -> f64 {
-        let gradient = sums.gradient as f64 * self.units[0];
-        if self.l1 > 0.0 { sign(gradient) * (gradient.abs() - self.l1).max(0.0) } else { gradient }
+        let gradient = to_float(sums.gradient) * self.units[0];
+        gradient - limited(gradient, -self.l1, self.l1)
     }
 
     #[inline(always)]
     pub fn hessian(&self, sums: Sums) -> f64 {
-        sums.hessian as f64 * self.units[1]
+        to_float(sums.hessian) * self.units[1]
     }
 
     /// `curvature` is the hessians' sum with L2.
@@ -157,13 +157,20 @@ impl Rules {
     }
 }
 
+/// NaN gives `least`.
+#[inline(always)]
+fn limited(x: f64, least: f64, most: f64) -> f64 {
+    let raised = if x > least { x } else { least };
+    if raised < most { raised } else { most }
+}
+
 #[inline(always)]
 fn score_at(gradient: f64, curvature: f64, output: f64) -> f64 {
     -(2.0 * gradient * output + curvature * output * output)
 }
 
-impl<'a> Search<'a> {
-    pub fn new(rules: &'a Rules, leaf: &'a Child, rows: u32, habit: &'a Habit) -> Self {
+impl Search {
+    pub fn new(&rules: &Rules, &leaf: &Child, rows: u32, &habit: &Habit) -> Self {
         let (gradient, hessian) = (rules.gradient(leaf.sums), rules.hessian(leaf.sums) + 2.0 * EPSILON);
         let (rows, curvature) = (rows as i32, hessian + rules.l2);
         let score = match rules.max_step > 0.0 || rules.smoothing > 0.0 {
@@ -184,7 +191,8 @@ impl<'a> Search<'a> {
     /// Histograms hold no counts, so a bin's rows are taken from its share of the hessians.
     #[inline(always)]
     pub fn rows_in(&self, bin: Sums) -> i32 {
-        truncate((self.rules.hessian(bin) * self.rows_per_hessian + 0.5).clamp(0.0, 2e9)) as i32
+        // SAFETY: it is within the range of an i32.
+        unsafe { limited(self.rules.hessian(bin) * self.rows_per_hessian + 0.5, 0.0, 2e9).to_int_unchecked() }
     }
 
     #[inline(always)]
@@ -195,7 +203,7 @@ impl<'a> Search<'a> {
     /// Whether a child would be large enough.
     #[inline(always)]
     pub fn allows(&self, side: Sums, rows: i32) -> bool {
-        rows >= self.rules.min_rows && self.rules.hessian(side) + EPSILON >= self.rules.min_hessian && side != Sums::default()
+        (rows >= self.rules.min_rows) & (self.rules.hessian(side) + EPSILON >= self.rules.min_hessian) & (side.gradient | side.hessian != 0)
     }
 
     pub fn output(&self, side: Sums, rows: i32) -> f64 {
@@ -206,19 +214,28 @@ impl<'a> Search<'a> {
 
     /// The children's scores together, or −∞ if the split isn't allowed.
     pub fn score(&self, left: Sums, left_rows: i32) -> f64 {
+        if self.rules.is_plain() {
+            return self.plain_score(left, left_rows);
+        }
         let sides = [(left, left_rows), (self.leaf.sums - left, self.rows.wrapping_sub(left_rows))];
         if !sides.iter().all(|&(side, rows)| self.allows(side, rows)) {
             return f64::NEG_INFINITY;
         }
         let [(first, first_curvature), (second, second_curvature)] = sides.map(|(side, _)| (self.rules.gradient(side), self.curvature(side)));
-        if self.rules.is_plain() {
-            return first * first / first_curvature + second * second / second_curvature;
-        }
         let [first_output, second_output] = sides.map(|(side, rows)| self.output(side, rows));
         if f64::from(self.habit.monotone) * (first_output - second_output) > 0.0 {
             return f64::NEG_INFINITY;
         }
         score_at(first, first_curvature, first_output) + score_at(second, second_curvature, second_output)
+    }
+
+    /// The same under [plain](Rules::is_plain) rules, with no branch.
+    #[inline(always)]
+    pub fn plain_score(&self, left: Sums, left_rows: i32) -> f64 {
+        let right = self.leaf.sums - left;
+        let (first, second) = (self.rules.gradient(left), self.rules.gradient(right));
+        let score = first * first / self.curvature(left) + second * second / self.curvature(right);
+        if self.allows(left, left_rows) & self.allows(right, self.rows.wrapping_sub(left_rows)) { score } else { f64::NEG_INFINITY }
     }
 
     /// What a split with that score gains, after the feature's penalties.

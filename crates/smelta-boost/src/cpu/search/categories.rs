@@ -14,7 +14,7 @@ pub(super) fn one_against_the_rest(search: &Search, bins: &[Sums]) -> Option<Spl
 }
 
 pub(super) fn from_either_end(search: &Search, bins: &[Sums]) -> Option<Split> {
-    let rules = search.rules;
+    let rules = &search.rules;
     let ratio = |sums: Sums| sums.gradient as f64 * rules.units[0] / (rules.hessian(sums) + rules.category_smoothing).max(EPSILON);
     let common = (1..bins.len()).filter(|&bin| f64::from(search.rows_in(bins[bin])) >= rules.category_smoothing);
     let mut order: Vec<_> = common.map(|bin| (ratio(bins[bin]), bin as u32)).collect();

@@ -4,9 +4,10 @@ mod categories;
 mod thresholds;
 
 use smelta_core::Result;
-use smelta_cpu::Shared;
+use smelta_cpu::{Shared, Simd};
 
-use crate::booster::Setup;
+use self::thresholds::Thresholds;
+use crate::setup::Setup;
 use crate::exact::Sums;
 use crate::grow::{Search, method};
 use crate::host::Slab;
@@ -49,10 +50,12 @@ impl Histograms {
         };
         let slots: Vec<_> = wave.expansions.iter().map(|leaf| [parts(leaf.new_slot), parts(leaf.slot)]).collect();
         let (features, pieces) = (layout.places.len(), layout.cells.div_ceil(CELLS));
+        let simd = Simd::best();
         let team = setup.host.team.at_most(1 + layout.cells * slots.len() / CELLS);
         let found = team.map(slots.len() * pieces, &|task| {
-            let (nth, mut splits) = (task / pieces, [Vec::new(), Vec::new()]);
+            let (nth, (thresholds, splits)) = (task / pieces, Default::default());
             let leaf = &wave.expansions[nth];
+            let mut searcher = Searcher { setup, wave, leaf, left_rows: left_rows[nth], thresholds, splits };
             for feature in smelta_cpu::nth_piece(task % pieces, features.div_ceil(pieces), features).filter(|_| leaf.is_searched != 0) {
                 let place = &layout.places[feature];
                 let cells = place.offset as usize..(place.offset + place.bins) as usize;
@@ -61,10 +64,10 @@ impl Histograms {
                 let (smaller, larger) = (part(slots[nth][0]), (leaf.feature != NONE).then(|| part(slots[nth][1])));
                 *smaller.1 = larger.as_ref().map_or(self.is_chosen[feature], |larger| *larger.1);
                 if *smaller.1 != 0 {
-                    search_feature(setup, wave, (leaf, left_rows[nth]), feature, smaller, larger, &mut splits);
+                    simd.vectorize(#[inline(always)] || searcher.feature(feature, smaller, larger));
                 }
             }
-            splits
+            searcher.splits
         });
 
         let mut found = found.into_iter();
@@ -82,15 +85,20 @@ impl Histograms {
 /// A feature's bins in a leaf, and whether it is open there.
 type Part<'a> = (&'a mut [Sums], &'a mut u8);
 
-fn search_feature(
-    setup: &Setup,
-    wave: &Wave,
-    (leaf, left_rows): (&Expansion, u32),
-    feature: usize,
-    smaller: Part,
-    mut larger: Option<Part>,
-    splits: &mut [Vec<Split>; 2],
-) {
+/// One task's search of an expansion's children.
+struct Searcher<'a> {
+    setup: &'a Setup,
+    wave: &'a Wave,
+    leaf: &'a Expansion,
+    left_rows: u32,
+    thresholds: Thresholds,
+    splits: [Vec<Split>; 2],
+}
+
+impl Searcher<'_> {
+#[inline(always)]
+fn feature(&mut self, feature: usize, smaller: Part, mut larger: Option<Part>) {
+    let Self { setup, wave, leaf, left_rows, ref mut thresholds, ref mut splits } = *self;
     let (place, habit) = (&setup.data.schema.layout.places[feature], &setup.habits[feature]);
     let (small_side, zero_bin) = (leaf.smaller(left_rows), place.zero_bin as usize);
     if place.is_sparse != 0 {
@@ -104,7 +112,7 @@ fn search_feature(
         let best = match habit.method {
             method::ONE_CATEGORY => categories::one_against_the_rest(&search, bins),
             method::SORTED_CATEGORIES => categories::from_either_end(&search, bins),
-            _ => thresholds::best(&search, bins, zero_bin),
+            _ => thresholds.best(&search, bins, zero_bin),
         };
         *is_open = best.is_some().into();
         let Some(mut split) = best.filter(|split| split.candidate.gain > 0.0) else { continue };
@@ -115,6 +123,7 @@ fn search_feature(
             None => splits[side].push(split),
         }
     }
+}
 }
 
 /// The best split so far.

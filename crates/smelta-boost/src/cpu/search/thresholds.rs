@@ -5,49 +5,89 @@ use crate::exact::Sums;
 use crate::grow::{Search, method};
 use crate::learner::Split;
 
-pub(super) fn best(search: &Search, bins: &[Sums], zero_bin: usize) -> Option<Split> {
-    let (method, last) = (search.habit.method, bins.len() - 1);
-    let missing = match method {
-        method::AROUND_NAN => last,
-        method::AROUND_ZERO => zero_bin,
-        _ => usize::MAX,
-    };
-    let mut down = Best::none(search);
-    let (mut left, mut left_rows) = (search.leaf.sums, search.rows);
-    for (bin, &sums) in bins.iter().enumerate().skip(1).rev() {
-        if bin != missing {
-            (left, left_rows) = (left - sums, left_rows.wrapping_sub(search.rows_in(sums)));
-            if may_beat(search, left, down.score) {
-                down.consider(search, left, left_rows, bin - 1);
-            }
-        }
-    }
-
-    let mut up = Best::none(search);
-    if missing != usize::MAX {
-        let (mut below, mut rows_below) = (Sums::default(), 0);
-        if search.habit.counts_from_above != 0 {
-            rows_below = left_rows.wrapping_sub(search.rows_in(bins[last])).wrapping_sub(search.rows_in(bins[0]));
-        }
-        for (bin, &sums) in bins[..last].iter().enumerate().filter(|&(bin, _)| bin != missing) {
-            (below, rows_below) = (below + sums, rows_below.wrapping_add(search.rows_in(sums)));
-            if may_beat(search, below, up.score) {
-                up.consider(search, below, rows_below, bin);
-            }
-        }
-    }
-    // LightGBM compares with a gain, so rounding may settle a tie for the scan upward.
-    let up_wins = up.mark.is_some() && (down.mark.is_none() || up.score > (down.score - search.bar) + search.bar);
-    let best = if up_wins { up } else { down };
-    Some(best.split(search, best.mark?, !up_wins && method != method::ONLY_NAN, Vec::new()))
+/// For each threshold, the bins up to it and their score. Each is an array of its own, so that the loops are vectorised.
+#[derive(Default)]
+pub(super) struct Thresholds {
+    gradients: Vec<i64>,
+    hessians: Vec<i64>,
+    rows: Vec<i32>,
+    scores: Vec<f64>,
 }
 
-/// False only for a split that is sure to score less. It takes no division, and rules out most.
-#[inline(always)]
-fn may_beat(search: &Search, left: Sums, score: f64) -> bool {
-    let right = search.leaf.sums - left;
-    let (first, second) = (search.rules.gradient(left), search.rules.gradient(right));
-    let (first_curvature, second_curvature) = (search.curvature(left), search.curvature(right));
-    // No limit on the outputs can raise a score.
-    first * first * second_curvature + second * second * first_curvature >= score * (1.0 - 1e-12) * (first_curvature * second_curvature)
+impl Thresholds {
+    #[inline(always)]
+    pub fn best(&mut self, search: &Search, bins: &mut [Sums], zero_bin: usize) -> Option<Split> {
+        let method = search.habit.method;
+        let missing_bin = match method {
+            method::AROUND_NAN => Some(bins.len() - 1),
+            method::AROUND_ZERO => Some(zero_bin),
+            _ => None,
+        };
+        let missing = missing_bin.map_or(Sums::default(), |bin| std::mem::take(&mut bins[bin]));
+        // What the estimates leave over stays on the side that a scan hasn't reached.
+        let uncounted = search.rows.wrapping_sub(self.accumulate(search, bins));
+        missing_bin.into_iter().for_each(|bin| bins[bin] = missing);
+
+        let down = self.scan(search, missing, uncounted, missing_bin.and_then(|bin| bin.checked_sub(1)), true);
+        let mut up = Best::none(search);
+        if missing_bin.is_some() {
+            let rows = if search.habit.counts_from_above != 0 { uncounted.wrapping_sub(search.rows_in(missing)) } else { 0 };
+            up = self.scan(search, Sums::default(), rows, missing_bin, false);
+        }
+        // LightGBM compares with a gain, so rounding may settle a tie for the scan upward.
+        let up_wins = up.mark.is_some() && (down.mark.is_none() || up.score > (down.score - search.bar) + search.bar);
+        let best = if up_wins { up } else { down };
+        Some(best.split(search, best.mark?, !up_wins && method != method::ONLY_NAN, Vec::new()))
+    }
+
+    /// Takes the running sums of the bins, and gives their estimated rows in all.
+    #[inline(always)]
+    fn accumulate(&mut self, search: &Search, bins: &[Sums]) -> i32 {
+        self.gradients.resize(bins.len(), 0);
+        self.hessians.resize(bins.len(), 0);
+        self.rows.resize(bins.len(), 0);
+        self.scores.resize(bins.len() - 1, 0.0);
+        for (rows, &sums) in self.rows.iter_mut().zip(bins) {
+            *rows = search.rows_in(sums);
+        }
+        let (mut below, mut rows_below) = (Sums::default(), 0i32);
+        for (((gradient, hessian), rows), &sums) in self.gradients.iter_mut().zip(&mut self.hessians).zip(&mut self.rows).zip(bins) {
+            (below, rows_below) = (below + sums, rows_below.wrapping_add(*rows));
+            (*gradient, *hessian, *rows) = (below.gradient, below.hessian, rows_below);
+        }
+        rows_below
+    }
+
+    /// The best of the thresholds but `skipped`, with `extra` sums and rows on the left. Of equal ones, LightGBM's scan
+    /// `is_downward` keeps the highest, and the other the lowest.
+    #[inline(always)]
+    fn scan(&mut self, search: &Search, extra: Sums, extra_rows: i32, skipped: Option<usize>, is_downward: bool) -> Best {
+        let Self { gradients, hessians, rows, scores } = self;
+        let (gradients, hessians, rows) = (&gradients[..scores.len()], &hessians[..scores.len()], &rows[..scores.len()]);
+        let left = |nth: usize| (Sums { gradient: gradients[nth], hessian: hessians[nth] } + extra, rows[nth].wrapping_add(extra_rows));
+        let floor = search.floor();
+        if search.rules.is_plain() {
+            for (nth, score) in scores.iter_mut().enumerate() {
+                *score = search.plain_score(left(nth).0, left(nth).1);
+            }
+        } else {
+            scores.iter_mut().enumerate().for_each(|(nth, score)| *score = search.score(left(nth).0, left(nth).1));
+        }
+        skipped.and_then(|nth| scores.get_mut(nth)).into_iter().for_each(|score| *score = f64::NEG_INFINITY);
+
+        let larger = |one: f64, other: f64| if other > one { other } else { one };
+        let (runs, rest) = scores.as_chunks::<8>();
+        let mut tops = [floor; 8];
+        for run in runs {
+            for (top, &score) in tops.iter_mut().zip(run) {
+                *top = larger(*top, score);
+            }
+        }
+        let score = tops.iter().chain(rest).copied().fold(floor, larger);
+        let is_top = |&other: &f64| other == score;
+        match if is_downward { scores.iter().rposition(is_top) } else { scores.iter().position(is_top) } {
+            Some(nth) if score > floor => Best { score, left: left(nth).0, left_rows: left(nth).1, mark: Some(nth) },
+            _ => Best::none(search),
+        }
+    }
 }
