@@ -7,9 +7,9 @@ import lightgbm
 import numpy as np
 import pytest
 import scipy.sparse
-from boost_support import QUIET, mixed_table, ours, problem, table, theirs
 
 import smelta as sm
+from boost_support import QUIET, mixed_table, ours, problem, table, theirs
 from smelta import boost
 
 REGRESSION = ["l1", "l2", "rmse", "quantile", "mape", "huber", "fair", "r2"]
@@ -45,7 +45,12 @@ def assert_same_history(record, expected):
         {"objective": "binary", "metric": ["auc", "binary", "binary_error", "average_precision", "l2"]},
         {"objective": "cross_entropy", "metric": ["xentropy", "kldiv"]},
         {"objective": "multiclass", "metric": ["multi_logloss", "multi_error", "auc_mu"]},
-        {"objective": "multiclassova", "metric": ["multi_error", "auc_mu"], "multi_error_top_k": 2, "auc_mu_weights": [0, 1, 2, 3, 0, 4, 5, 6, 0]},
+        {
+            "objective": "multiclassova",
+            "metric": ["multi_error", "auc_mu"],
+            "multi_error_top_k": 2,
+            "auc_mu_weights": [0, 1, 2, 3, 0, 4, 5, 6, 0],
+        },
         {"objective": "lambdarank", "metric": ["ndcg", "map"], "eval_at": [10, 2]},
         {"objective": "rank_xendcg"},
         {"objective": "regression", "metric": "None"},
@@ -62,7 +67,13 @@ def test_metrics(params, is_weighted):
     ids=str,
 )
 def test_early_stopping(device, options):
-    params = {"objective": "binary", "metric": ["auc", "binary_logloss"], "learning_rate": 0.3, "early_stopping_round": 4, **options}
+    params = {
+        "objective": "binary",
+        "metric": ["auc", "binary_logloss"],
+        "learning_rate": 0.3,
+        "early_stopping_round": 4,
+        **options,
+    }
     model, record = history(boost, {**params, "device_type": str(device)}, False, rounds=40)
     oracle, expected = history(lightgbm, params, False, rounds=40)
     assert_same_history(record, expected)
@@ -77,7 +88,15 @@ def test_a_users_metric_and_the_log(capsys):
     outputs = []
     for library in (boost, lightgbm):
         callbacks = [library.log_evaluation(2)]
-        history(library, {"objective": "multiclass"}, False, rounds=4, feval=worst, valid_names=["a", "b"], callbacks=callbacks)
+        history(
+            library,
+            {"objective": "multiclass"},
+            False,
+            rounds=4,
+            feval=worst,
+            valid_names=["a", "b"],
+            callbacks=callbacks,
+        )
         outputs.append(capsys.readouterr().out)
     assert "b's worst" in outputs[0]
     assert outputs[0] == outputs[1]
@@ -90,16 +109,29 @@ def test_validation_scores_are_predictions(device):
     x, y = mixed_table()
     x[:1900, 1], x[::9, 5] = 0, 0
     data = boost.Dataset(scipy.sparse.csr_array(x), y, categorical_feature=[6, 7, 8], free_raw_data=False)
-    model = boost.Booster({**QUIET, "device_type": str(device), "metric": "none", "subsample": 0.5, "bagging_freq": 1}, data)
+    model = boost.Booster(
+        {**QUIET, "device_type": str(device), "metric": "none", "subsample": 0.5, "bagging_freq": 1}, data
+    )
     unseen, y = mixed_table(seed=8)
-    model.add_valid(data.create_valid(unseen * 2, y), "dense").add_valid(data.create_valid(scipy.sparse.coo_array(unseen), y), "sparse")
+    model.add_valid(data.create_valid(unseen * 2, y), "dense").add_valid(
+        data.create_valid(scipy.sparse.coo_array(unseen), y), "sparse"
+    )
     assert [model.update() for _ in range(5)] == [False] * 5
     results = model.eval_train(mismatch) + model.eval_valid(mismatch)
     assert [name for name, *_ in results] == ["training", "dense", "sparse"]
     assert max(value for _, _, value, _ in results) < 1e-14
 
 
-@pytest.mark.parametrize("options", [{"objective": "binary"}, {"objective": "multiclass", "num_class": 2}, {"objective": "poisson", "zero_as_missing": True}, {"reg_sqrt": True}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"objective": "binary"},
+        {"objective": "multiclass", "num_class": 2},
+        {"objective": "poisson", "zero_as_missing": True},
+        {"reg_sqrt": True},
+    ],
+    ids=str,
+)
 def test_prediction_and_lightgbms_reading_of_the_model(device, options):
     x, signal = mixed_table()
     model = ours(options, x, {"label": signal > 1, "categorical_feature": [6, 7, 8]}, 6)
@@ -117,7 +149,11 @@ def test_prediction_and_lightgbms_reading_of_the_model(device, options):
             on_device = model.predict(sm.asarray(data, device=device), **arguments)
             assert on_device.device == device and (device == "cpu" or sm.stats(device).launches > before)
             np.testing.assert_array_equal(np.asarray(on_device), on_host.astype(on_device.dtype), strict=True)
-    assert model.predict(rows[:0]).shape == model.predict(sm.zeros((0, 9), device=device)).shape == (0, *oracle.predict(rows).shape[1:])
+    assert (
+        model.predict(rows[:0]).shape
+        == model.predict(sm.zeros((0, 9), device=device)).shape
+        == (0, *oracle.predict(rows).shape[1:])
+    )
 
 
 def test_importance_names_and_files(tmp_path):
@@ -131,7 +167,9 @@ def test_importance_names_and_files(tmp_path):
     for copy in (boost.Booster(model_file=tmp_path / "model.txt"), pickle.loads(pickle.dumps(model))):
         assert copy.model_to_string() == model.model_to_string()
     assert lightgbm.Booster(model_file=tmp_path / "model.txt").params["num_leaves"] == 31
-    np.testing.assert_array_equal(boost.Booster(model_str=oracle.model_to_string().replace("\n", "\r\n")).predict(x), oracle.predict(x))
+    np.testing.assert_array_equal(
+        boost.Booster(model_str=oracle.model_to_string().replace("\n", "\r\n")).predict(x), oracle.predict(x)
+    )
     with pytest.raises(FileNotFoundError):
         model.save_model(tmp_path / "absent" / "model.txt")
 
@@ -153,7 +191,9 @@ def test_a_damaged_model_is_an_error_or_can_predict():
     rng, refused = np.random.default_rng(0), 0
     for _ in range(2000):
         changed = list(words)
-        changed[rng.integers(len(words))] = rng.choice(["", "0", "1", "-1", "7", "-12", "2147483647", "4294967295", "nan", "x"])
+        changed[rng.integers(len(words))] = rng.choice(
+            ["", "0", "1", "-1", "7", "-12", "2147483647", "4294967295", "nan", "x"]
+        )
         try:
             model = boost.Booster(model_str=" ".join(changed).replace(" \n ", "\n").replace("= ", "="))
         except ValueError as error:
@@ -255,7 +295,10 @@ def test_every_parameter_of_lightgbm_is_known():
     x, y = table(100)
     defaults = lightgbm.Booster(model_str=theirs({}, x, {"label": y}, 1).model_to_string()).params
     del defaults["seed"]
-    assert ours(defaults, x, {"label": y}).model_to_string() == ours({"n_estimators": 1, "metric": "l2"}, x, {"label": y}).model_to_string()
+    assert (
+        ours(defaults, x, {"label": y}).model_to_string()
+        == ours({"n_estimators": 1, "metric": "l2"}, x, {"label": y}).model_to_string()
+    )
     with pytest.warns(UserWarning, match="did you mean num_leaves"):
         ours({"num_leafes": 3}, x, {"label": y}, 1)
 

@@ -7,9 +7,9 @@ import sys
 import numpy as np
 import pytest
 import scipy.sparse
-from boost_support import ours, table, trees
 
 import smelta as sm
+from boost_support import ours, table, trees
 from smelta import boost
 
 BARE = {
@@ -95,7 +95,9 @@ def test_nan_is_no_category(device):
         np.testing.assert_allclose(np.asarray(model.predict(data)), [10, 5, 5, 5, 5, 10, 10, 5, 5], 1e-14)
 
 
-@pytest.mark.parametrize(("x", "y"), [([5], [3]), ([5, 5, 5], [1, 2, 6]), ([1, 2, 3], [3, 3, 3]), ([np.nan] * 2, [2, 4])])
+@pytest.mark.parametrize(
+    ("x", "y"), [([5], [3]), ([5, 5, 5], [1, 2, 6]), ([1, 2, 3], [3, 3, 3]), ([np.nan] * 2, [2, 4])]
+)
 def test_nothing_to_split_gives_one_constant(device, x, y):
     model = fit(device, x, y, rounds=5)
     assert model.num_trees() == 1
@@ -153,7 +155,9 @@ def test_a_tree_takes_fewer_launches_than_it_has_leaves(device):
 
 def test_sparse_data_costs_by_its_entries(device):
     rng, rows, columns = np.random.default_rng(0), 50_000, 200_000
-    indices = np.column_stack([rng.integers(0, 40, rows), rng.integers(40, 1000, rows), rng.integers(1000, columns, rows)])
+    indices = np.column_stack(
+        [rng.integers(0, 40, rows), rng.integers(40, 1000, rows), rng.integers(1000, columns, rows)]
+    )
     x = scipy.sparse.csr_array((np.ones(3 * rows), indices.ravel(), np.arange(rows + 1) * 3), (rows, columns))
     before = sm.stats(device).bytes_in_use
     model = ours({}, x, {"label": indices[:, 0] < 9}, 2, device, keep_training_booster=True)
@@ -173,7 +177,7 @@ def test_data_that_is_too_large(device):
     program = """
 x = np.random.default_rng(0).standard_normal((100_000, 20), dtype="f4")
 params = dict(num_leaves=2000, max_depth=16, min_data_in_leaf=20_000, verbosity=-1)
-held = sm.zeros(37 << 20, dtype=sm.uint8, device=device) + 1
+held = sm.zeros(41 << 20, dtype=sm.uint8, device=device) + 1
 sm.eval(held)
 try:
     boost.train(dict(params, device_type=device), boost.Dataset(x, x[:, 0]), 1)
@@ -196,4 +200,6 @@ def test_ids_pick_a_device(device):
     with pytest.raises(ValueError, match="99"):
         boost.train({**params, "device": "opencl", "gpu_platform_id": 99}, data, 1)
     if device == "opencl:0":
-        assert boost.train({**params, "device": "gpu", "gpu_platform_id": 0, "gpu_device_id": 0}, data, 1).device == device
+        assert (
+            boost.train({**params, "device": "gpu", "gpu_platform_id": 0, "gpu_device_id": 0}, data, 1).device == device
+        )

@@ -5,9 +5,20 @@ import os
 import numpy as np
 import pytest
 import scipy.sparse
-from boost_support import assert_same_trees, check, labels_for, mixed_table, ours, problem, splits_before_a_tie, table, theirs, trees
 
 import smelta as sm
+from boost_support import (
+    assert_same_trees,
+    check,
+    labels_for,
+    mixed_table,
+    ours,
+    problem,
+    splits_before_a_tie,
+    table,
+    theirs,
+    trees,
+)
 
 OBJECTIVES = (
     "regression regression_l1 huber fair quantile mape poisson gamma tweedie binary multiclass multiclassova "
@@ -122,13 +133,19 @@ def sparse_table(rows=4000):
     return x, signal + np.nan_to_num(x[:, 2:], nan=1) @ rng.standard_normal(x.shape[1] - 2)
 
 
-@pytest.mark.parametrize("options", [{}, {"zero_as_missing": True, "bagging_fraction": 0.7, "bagging_freq": 1}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"zero_as_missing": True, "bagging_fraction": 0.7, "bagging_freq": 1}], ids=str
+)
 def test_no_layout_changes_a_tree(device, options):
     x, y = sparse_table()
     # The sample misses most of the rows where bundled columns meet.
     params, fields = {"bin_construct_sample_cnt": 600, **options}, {"label": y, "categorical_feature": [51]}
     expected = check(params, scipy.sparse.csr_array(x).tocsc().tocsr(), fields, device, 8).model_to_string()
-    for data, layout in [(x, {}), (x, {"is_enable_sparse": False}), (scipy.sparse.csc_matrix(x), {"enable_bundle": False})]:
+    for data, layout in [
+        (x, {}),
+        (x, {"is_enable_sparse": False}),
+        (scipy.sparse.csc_matrix(x), {"enable_bundle": False}),
+    ]:
         assert ours({**params, **layout}, data, fields, 8, device).model_to_string() == expected
 
 
@@ -158,7 +175,9 @@ def test_many_rows(device):
 
 def test_threads_change_nothing():
     x, y = table(60_000, 30)
-    texts = {ours({"num_threads": threads, "num_leaves": 100}, x, {"label": y}, 3).model_to_string() for threads in (1, 2, 0)}
+    texts = {
+        ours({"num_threads": threads, "num_leaves": 100}, x, {"label": y}, 3).model_to_string() for threads in (1, 2, 0)
+    }
     assert len(texts) == 1
 
 
@@ -170,7 +189,10 @@ def test_every_form_of_a_table_gives_the_same_trees(device):
     resident = sm.asarray(np.column_stack([x, x]).T, device=device).T[:, 9:]
     for data in (x.astype(np.float64), np.asfortranarray(x), x.astype(">f4"), x.tolist(), resident):
         assert ours(params, data, fields, 4, device).model_to_string() == expected
-    assert ours(params, resident, {**fields, "label": sm.asarray(y.astype("f4"), device=device)}, 4).model_to_string() == expected
+    assert (
+        ours(params, resident, {**fields, "label": sm.asarray(y.astype("f4"), device=device)}, 4).model_to_string()
+        == expected
+    )
 
 
 @pytest.mark.parametrize("classes", [1, 3])
@@ -191,7 +213,10 @@ def test_continued_training(device, tmp_path):
     assert_same_trees(model, theirs(params, later, fields, 5, init_model=oracle), later)
     assert (first.current_iteration(), model.current_iteration()) == (4, 9)
     first.save_model(tmp_path / "first.txt")
-    assert ours(params, later, fields, 5, device, init_model=tmp_path / "first.txt").model_to_string() == model.model_to_string()
+    assert (
+        ours(params, later, fields, 5, device, init_model=tmp_path / "first.txt").model_to_string()
+        == model.model_to_string()
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -240,7 +265,11 @@ def test_random_settings_differ_from_lightgbm_only_at_ties():
             "bagging_freq": [0, 2],
             "bin_construct_sample_cnt": [300, 10_000],
         }
-        params = {"bagging_fraction": 0.7, "seed": seed, **{name: rng.choice(values) for name, values in choices.items()}}
+        params = {
+            "bagging_fraction": 0.7,
+            "seed": seed,
+            **{name: rng.choice(values) for name, values in choices.items()},
+        }
         fields = {"label": labels_for(params["objective"], signal), **CATEGORIES}
         alike += splits_before_a_tie(ours(params, x, fields, 5), theirs(params, x, fields, 5))
     assert alike > 1000

@@ -69,7 +69,8 @@ impl Booster {
             None => Box::new(HostLearner::new(&setup, Box::new(HostRows::new(&setup)?))?),
         };
         let (config, model) = (config.clone(), Arc::new(model));
-        let mut this = Self { setup, config, learner, features, metrics, targets: Vec::new(), model, round: 0, is_broken: false };
+        let mut this =
+            Self { setup, config, learner, features, metrics, targets: Vec::new(), model, round: 0, is_broken: false };
         this.add_set(data, targets)?;
         Ok(this)
     }
@@ -148,7 +149,9 @@ impl Booster {
     fn own_slopes(&self, own: Option<[&[f32]; 2]>) -> Result<Option<Vec<Slope>>> {
         let (rows, classes) = (self.setup.data.rows, self.model.classes);
         match (own, self.setup.objective.loss) {
-            (None, Loss::Custom) => bail!(InvalidArgument, "boost: objective=custom needs each round's gradients and hessians"),
+            (None, Loss::Custom) => {
+                bail!(InvalidArgument, "boost: objective=custom needs each round's gradients and hessians")
+            }
             (None, _) => Ok(None),
             (Some(both @ [gradients, hessians]), Loss::Custom) => {
                 for (values, what) in both.into_iter().zip(["gradient", "hessian"]) {
@@ -161,7 +164,9 @@ impl Booster {
                 }
                 Ok(Some(gradients.iter().zip(hessians).map(|(&gradient, &hessian)| [gradient, hessian]).collect()))
             }
-            (Some(_), loss) => bail!(InvalidArgument, "boost: gradients were given, and the objective is {}, not custom", loss.name()),
+            (Some(_), loss) => {
+                bail!(InvalidArgument, "boost: gradients were given, and the objective is {}, not custom", loss.name())
+            }
         }
     }
 
@@ -210,7 +215,11 @@ impl Booster {
         }
         let largest = self.learner.largest_slopes(class)?;
         if largest.iter().any(|&bits| !f32::from_bits(bits).is_finite()) {
-            bail!(Overflow, "boost: a gradient of round {} isn't a finite float32: lower learning_rate, set max_delta_step, or scale the labels or weights", self.round);
+            bail!(
+                Overflow,
+                "boost: a gradient of round {} isn't a finite float32: lower learning_rate, set max_delta_step, or scale the labels or weights",
+                self.round
+            );
         }
         let scale = Scale::new(largest, data.rows);
         let (sums, rows) = self.learner.start_tree(class, scale, &self.features.draw_for_tree())?;
@@ -239,7 +248,10 @@ impl Booster {
 fn check_same_bins(config: &Config, schema: &Schema) -> Result<()> {
     let (now, then) = (config.min_data_in_leaf, schema.config.min_data_in_leaf);
     if now < then && schema.has_filtered {
-        bail!(InvalidArgument, "boost: min_data_in_leaf is {now}, but the dataset has dropped the columns that can't leave {then} rows on each side: make it again, or with feature_pre_filter=false");
+        bail!(
+            InvalidArgument,
+            "boost: min_data_in_leaf is {now}, but the dataset has dropped the columns that can't leave {then} rows on each side: make it again, or with feature_pre_filter=false"
+        );
     }
     config.check_same_bins(&schema.config)
 }

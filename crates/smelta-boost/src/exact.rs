@@ -116,7 +116,9 @@ pub fn exp(x: f64) -> f64 {
     let r = (x - k * LN_2_HIGH) - k * LN_2_LOW;
     let r2 = r * r;
     let (mut even, mut odd) = (1.0 / 479_001_600.0, 1.0 / 6_227_020_800.0);
-    for (factorial, next) in [(3_628_800.0, 39_916_800.0), (40_320.0, 362_880.0), (720.0, 5040.0), (24.0, 120.0), (2.0, 6.0)] {
+    for (factorial, next) in
+        [(3_628_800.0, 39_916_800.0), (40_320.0, 362_880.0), (720.0, 5040.0), (24.0, 120.0), (2.0, 6.0)]
+    {
         (even, odd) = (even * r2 + 1.0 / factorial, odd * r2 + 1.0 / next);
     }
     let near_one = 1.0 + (r + r2 * (even + r * odd));
@@ -162,7 +164,9 @@ mod tests {
 
     #[test]
     fn integers_round_as_a_cast_does() {
-        for x in (0..64).flat_map(|shift| [i64::MIN, i64::MAX, 0x1234_5678_9abc_de80, -0x7fff_ffff_ffff_fe01].map(|x| x >> shift)) {
+        for x in (0..64)
+            .flat_map(|shift| [i64::MIN, i64::MAX, 0x1234_5678_9abc_de80, -0x7fff_ffff_ffff_fe01].map(|x| x >> shift))
+        {
             assert_eq!(to_float(x), x as f64);
         }
     }

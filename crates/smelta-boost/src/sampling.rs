@@ -114,7 +114,8 @@ impl Goss {
             for (row, (mark, size)) in marks.iter_mut().zip(sizes).enumerate() {
                 *mark = 1;
                 if size < least_top {
-                    *mark = (i64::from(generators[row / BLOCK].short()) * candidates < wanted * i64::from(SHORTS)).into();
+                    *mark =
+                        (i64::from(generators[row / BLOCK].short()) * candidates < wanted * i64::from(SHORTS)).into();
                     (wanted, candidates) = (wanted - i64::from(*mark), candidates - 1);
                     if *mark == 1 {
                         slopes.iter_mut().for_each(|class| class[row] = class[row].map(|value| value * factor));

@@ -56,7 +56,9 @@ class Booster:
         self._source: _Trainer | _Model
         self._has_rounds = False
 
-    def _start(self, train_set: Dataset, validation: list[tuple[Dataset, str]], base: _Model | None, name: str = "training") -> None:
+    def _start(
+        self, train_set: Dataset, validation: list[tuple[Dataset, str]], base: _Model | None, name: str = "training"
+    ) -> None:
         sets = [(train_set, name), *validation]
         for data, _ in sets:
             if not isinstance(data, Dataset):
@@ -99,7 +101,9 @@ class Booster:
         if fobj is None:
             return not trainer.step()
         slopes = zip(fobj(self._scores(0, "raw"), data), ("gradients", "hessians"), strict=True)
-        gradients, hessians = (_inputs.by_row(_inputs.numbers(values, np.float32, what), data.num_data(), what) for values, what in slopes)
+        gradients, hessians = (
+            _inputs.by_row(_inputs.numbers(values, np.float32, what), data.num_data(), what) for values, what in slopes
+        )
         return not trainer.step_with(gradients, hessians)
 
     def _scores(self, nth: int, kind: str) -> NDArray[np.float64]:
@@ -115,7 +119,7 @@ class Booster:
         return [(name, metric_name, value, is_higher_better) for metric_name, value, is_higher_better in results]
 
     def eval_train(self, feval: Metrics = None) -> list[Evaluation]:
-        """For each metric on the training set: the set's name, the metric's, its value, and whether higher is better."""
+        """Each metric on the training set: the set's name, the metric's, its value, and whether higher is better."""
         return self._evaluate(0, feval)
 
     def eval_valid(self, feval: Metrics = None) -> list[Evaluation]:
@@ -135,14 +139,29 @@ class Booster:
 
     @overload
     def predict(  # type: ignore[overload-overlap]
-        self, data: Array, start_iteration: int = 0, num_iteration: int | None = None, raw_score: bool = False, pred_leaf: bool = False
+        self,
+        data: Array,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
     ) -> Array: ...
     @overload
     def predict(
-        self, data: object, start_iteration: int = 0, num_iteration: int | None = None, raw_score: bool = False, pred_leaf: bool = False
+        self,
+        data: object,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
     ) -> NDArray[Any]: ...
     def predict(
-        self, data: object, start_iteration: int = 0, num_iteration: int | None = None, raw_score: bool = False, pred_leaf: bool = False
+        self,
+        data: object,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
     ) -> Array | NDArray[Any]:
         """A prediction for each row, or one for each class, or with `pred_leaf` the row's leaf in each tree.
 
@@ -165,7 +184,9 @@ class Booster:
         """The model in LightGBM's text format, by default up to `best_iteration`."""
         return self._rounds(start_iteration, num_iteration).text() + "\npandas_categorical:null\n"
 
-    def save_model(self, filename: str | os.PathLike[str], num_iteration: int | None = None, start_iteration: int = 0) -> Booster:
+    def save_model(
+        self, filename: str | os.PathLike[str], num_iteration: int | None = None, start_iteration: int = 0
+    ) -> Booster:
         """Writes that text to a file, whole or not at all."""
         _save_text(filename, self.model_to_string(num_iteration, start_iteration))
         return self
@@ -175,7 +196,9 @@ class Booster:
         self._source, self._sets, self._base, self.best_iteration = _Model(model_str), [], None, -1
         return self
 
-    def feature_importance(self, importance_type: Literal["split", "gain"] = "split", iteration: int | None = None) -> NDArray[Any]:
+    def feature_importance(
+        self, importance_type: Literal["split", "gain"] = "split", iteration: int | None = None
+    ) -> NDArray[Any]:
         """For each column, the number of splits on it, or their total gain."""
         if importance_type not in ("split", "gain"):
             raise ValueError(f"boost: importance_type must be 'split' or 'gain', not {importance_type!r}")

@@ -148,7 +148,9 @@ class Dataset:
 
     def _raw(self, purpose: str) -> Any:
         if self.data is None:
-            raise ValueError(f"boost: the Dataset has no raw data {purpose}: make it again, or with free_raw_data=False")
+            raise ValueError(
+                f"boost: the Dataset has no raw data {purpose}: make it again, or with free_raw_data=False"
+            )
         return _inputs.features(self.data)
 
     def _params_with(self, changes: Mapping[str, Any]) -> _params.Params:
@@ -165,7 +167,9 @@ class Dataset:
         if self._bins is not None and self.data is None:
             return  # The trainer refuses parameters that the bins don't suit.
         params = self._params_with(changes)
-        wanted = {name: _params.text(value) for name in _BIN_PARAMETERS if (value := _params.lookup(params, name)) is not None}
+        wanted = {
+            name: _params.text(value) for name in _BIN_PARAMETERS if (value := _params.lookup(params, name)) is not None
+        }
         if self._bins is None or (changes and wanted != self._binned_with):
             bins = _Bins(self._raw("to bin"), _params.pairs(params))
             self._bins = self._origin = bins if (names := self._names()) is None else bins.with_names(names)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def _real(values: Any, what: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(values.astype(np.float64), np.nan)
     array = np.asarray(values)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"boost: the {what} must be real numbers, not {array.dtype}")
@@ -38,8 +38,12 @@ def features(data: Any) -> _Features:
         return data
     if isinstance(data, str | os.PathLike):
         raise TypeError("boost: the data must be an array or a sparse matrix, not a path")
-    if hasattr(data, "columns") and any(str(dtype).lower().startswith("categor") for dtype in getattr(data, "dtypes", ())):
-        raise TypeError("boost: give a frame's categories as their codes, and list those columns in categorical_feature")
+    if hasattr(data, "columns") and any(
+        str(dtype).lower().startswith("categor") for dtype in getattr(data, "dtypes", ())
+    ):
+        raise TypeError(
+            "boost: give a frame's categories as their codes, and list those columns in categorical_feature"
+        )
     table = data.tocsr() if hasattr(data, "tocsr") else _floats(data)
     if table.ndim != 2:
         raise ValueError(f"boost: the data needs an axis of rows and one of columns, and has the shape {table.shape}")
@@ -69,7 +73,9 @@ def column(values: Any, dtype: DTypeLike, what: str) -> NDArray[Any]:
 def group_sizes(values: Any) -> NDArray[np.int32]:
     sizes = column(values, np.float64, "group sizes")
     if (wrong := np.flatnonzero(~((sizes >= 1) & (sizes < 2**31) & (sizes == np.floor(sizes))))).size:
-        raise ValueError(f"boost: the size of group {wrong[0]} is {sizes[wrong[0]]:g}, and must be a whole number above 0")
+        raise ValueError(
+            f"boost: the size of group {wrong[0]} is {sizes[wrong[0]]:g}, and must be a whole number above 0"
+        )
     return sizes.astype(np.int32)
 
 

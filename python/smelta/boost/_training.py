@@ -43,7 +43,9 @@ def train(
     train_name = next((name for data, name in named if data is train_set), None)
     booster = Booster.__new__(Booster)
     booster._reset(params)
-    booster._start(train_set, [(data, name) for data, name in named if data is not train_set], base, train_name or "training")
+    booster._start(
+        train_set, [(data, name) for data, name in named if data is not train_set], base, train_name or "training"
+    )
     booster.best_iteration = 0
 
     # The trainer has checked these, and has their values in one form.

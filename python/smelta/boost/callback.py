@@ -111,7 +111,9 @@ class _EarlyStopping:
         metrics = list(dict.fromkeys(metric for _, metric, _, _ in results))
         margins = list(self.min_delta) if isinstance(self.min_delta, Sequence) else [self.min_delta]
         if len(margins) not in (1, len(metrics)) or min(margins) < 0:
-            raise ValueError(f"boost: min_delta needs one value or {len(metrics)}, none negative, and is {self.min_delta}")
+            raise ValueError(
+                f"boost: min_delta needs one value or {len(metrics)}, none negative, and is {self.min_delta}"
+            )
         self._margins = dict(zip(metrics, margins * len(metrics), strict=False))
         # The training set's metrics improve for ever.
         self._watched = {
@@ -121,7 +123,12 @@ class _EarlyStopping:
         }
 
 
-def early_stopping(stopping_rounds: int, first_metric_only: bool = False, verbose: bool = True, min_delta: float | Sequence[float] = 0.0) -> Callback:
+def early_stopping(
+    stopping_rounds: int,
+    first_metric_only: bool = False,
+    verbose: bool = True,
+    min_delta: float | Sequence[float] = 0.0,
+) -> Callback:
     """Ends training once a metric on a validation set hasn't improved by over `min_delta` for so many rounds.
 
     The model's `best_iteration` is then that metric's best.

@@ -65,11 +65,19 @@ impl Builder<'_> {
         }
     }
 
-    fn add_lanes<C: Cell>(&self, [rows, next]: [&[u32]; 2], slopes: &[Sums], strips: &mut [[C; STRIP]], histogram: &mut [Sums]) {
+    fn add_lanes<C: Cell>(
+        &self,
+        [rows, next]: [&[u32]; 2],
+        slopes: &[Sums],
+        strips: &mut [[C; STRIP]],
+        histogram: &mut [Sums],
+    ) {
         let (layout, all): (_, &[[C; STRIP]]) = (self.layout, bytemuck::cast_slice(&self.cells.lanes));
         let across = layout.width / STRIP;
-        let cells_of = |block: usize| &all[layout.block_start(block, self.cells.rows) / STRIP..][..self.cells.rows * across];
-        let mut blocks = self.is_used.chunks(across).enumerate().filter(|(_, is_used)| is_used.contains(&true)).peekable();
+        let cells_of =
+            |block: usize| &all[layout.block_start(block, self.cells.rows) / STRIP..][..self.cells.rows * across];
+        let mut blocks =
+            self.is_used.chunks(across).enumerate().filter(|(_, is_used)| is_used.contains(&true)).peekable();
         let first_block = blocks.peek().map_or(0, |&(block, _)| block);
         while let Some((block, is_used)) = blocks.next() {
             match across {
@@ -130,7 +138,13 @@ fn gather<T: Copy, const N: usize>(from: &[T], rows: &[u32], strips: &mut [T]) {
 /// # Safety
 /// Each lane's start and any of its cells add up to a position in the histogram.
 #[inline(never)]
-unsafe fn add_strip<C: Cell, const N: usize>(cells: &[[C; STRIP]], slopes: &[Sums], starts: &[u32], coming: Coming, histogram: &mut [Sums]) {
+unsafe fn add_strip<C: Cell, const N: usize>(
+    cells: &[[C; STRIP]],
+    slopes: &[Sums],
+    starts: &[u32],
+    coming: Coming,
+    histogram: &mut [Sums],
+) {
     let histogram = histogram.as_mut_ptr();
     let lanes: [*mut Sums; N] = std::array::from_fn(|lane| histogram.wrapping_add(starts[lane] as usize));
     let add = |cells: &[C; STRIP], slope: Sums| {

@@ -14,7 +14,6 @@ use smelta_cpu::{Shared, Simd};
 
 pub(crate) use self::rows::HostRows;
 use self::search::Histograms;
-use crate::setup::Setup;
 use crate::data::Binned;
 use crate::data::cells::Cells;
 use crate::exact::{Scale, Slope, Sums};
@@ -22,6 +21,7 @@ use crate::host::{ROWS, Slab};
 use crate::learner::{Learner, Outcome, Pace, Shape, Wave};
 use crate::random::Random;
 use crate::sampling::Sampling;
+use crate::setup::Setup;
 
 /// The steps of growth that take only integers.
 pub(crate) trait Rows: Send {
@@ -65,7 +65,11 @@ impl HostLearner {
     pub fn new(setup: &Setup, rows: Box<dyn Rows>) -> Result<Self> {
         Ok(Self {
             slopes: setup.host.slab(setup.data.rows.saturating_mul(setup.objective.classes))?,
-            generators: if let Sampling::Goss(goss) = setup.sampling { goss.generators(setup.data.rows) } else { Vec::new() },
+            generators: if let Sampling::Goss(goss) = setup.sampling {
+                goss.generators(setup.data.rows)
+            } else {
+                Vec::new()
+            },
             histograms: Histograms::default(),
             setup: setup.clone(),
             sets: Vec::new(),
@@ -85,7 +89,8 @@ impl HostLearner {
             return order.into();
         }
         let mut ends: Vec<_> = shape.ranges.iter().map(|range| range[0] as usize).collect();
-        let (rows, count) = self.bag.as_ref().map_or((None, self.setup.data.rows), |bag| (Some(&bag.rows[..]), bag.rows.len()));
+        let (rows, count) =
+            self.bag.as_ref().map_or((None, self.setup.data.rows), |bag| (Some(&bag.rows[..]), bag.rows.len()));
         let mut order = vec![0; count];
         walk::leaves(&self.setup.data.schema.layout, &self.sets[0].cells, shape, rows, 0..count, &mut |row, leaf| {
             order[ends[leaf]] = row as u32;
@@ -99,7 +104,11 @@ impl Learner for HostLearner {
     fn add_set(&mut self, rows: &Binned, initial: &[f64]) -> Result<()> {
         let host = self.setup.host;
         let mut scores = host.slab(rows.rows.saturating_mul(self.setup.objective.classes))?;
-        if initial.is_empty() { scores.fill(0.0) } else { scores.copy_from_slice(initial) }
+        if initial.is_empty() {
+            scores.fill(0.0)
+        } else {
+            scores.copy_from_slice(initial)
+        }
         self.sets.push(Set { cells: rows.to_host(host)?, scores });
         Ok(())
     }
@@ -149,7 +158,8 @@ impl Learner for HostLearner {
     }
 
     fn start_tree(&mut self, class: usize, scale: Scale, is_chosen: &[u8]) -> Result<(Sums, u32)> {
-        let (slopes, quantise) = (&self.slopes[class * self.setup.data.rows..][..self.setup.data.rows], scale.quantiser());
+        let (slopes, quantise) =
+            (&self.slopes[class * self.setup.data.rows..][..self.setup.data.rows], scale.quantiser());
         let bag = self.bag.as_ref().map(|bag| &bag.rows[..]);
         let rows = bag.map_or(slopes.len(), <[u32]>::len);
         let sums = self.setup.host.map(rows, ROWS, &|range| -> Sums {

@@ -14,14 +14,14 @@ const AHEAD: usize = 48;
 
 /// Reads one feature of many rows.
 pub(super) struct Divider {
-    /// The lanes again, one after another, so that a feature's cells share cache lines. With many lanes, histograms
-    /// take nearly all of the time, and it is empty.
+    /// The lanes again, one after another, so that a feature's cells share cache lines. It is empty unless
+    /// the layout is narrow.
     by_lane: Slab<u8>,
 }
 
 impl Divider {
     pub fn new(host: Host, layout: &Layout, cells: &Cells) -> Result<Self> {
-        let (lanes, rows) = (if layout.blocks() <= 2 { layout.lanes() } else { 0 }, cells.rows);
+        let (lanes, rows) = (if layout.is_narrow() { layout.lanes() } else { 0 }, cells.rows);
         let mut by_lane = host.slab(lanes * rows * layout.cell_size)?;
         with_cell!(layout, C => {
             let (from, to): (&[C], Shared<C>) = (bytemuck::cast_slice(&cells.lanes), by_lane.shared().cast());
@@ -38,7 +38,15 @@ impl Divider {
     }
 
     /// Moves the rows whose bin is in `set` to the front, and counts them. `scratch` is as long as `rows`.
-    pub fn divide(&self, team: Team, (layout, cells): (&Layout, &Cells), place: &Place, set: &[u32], rows: &mut [u32], scratch: &mut [u32]) -> usize {
+    pub fn divide(
+        &self,
+        team: Team,
+        (layout, cells): (&Layout, &Cells),
+        place: &Place,
+        set: &[u32],
+        rows: &mut [u32],
+        scratch: &mut [u32],
+    ) -> usize {
         assert_eq!(rows.len(), scratch.len());
         let goes_left: Vec<u8> = (0..place.bins).map(|bin| has_bit(set, bin).into()).collect();
         let (count, unsorted, scratch) = (rows.len(), &*rows, Shared::from(scratch.as_mut_ptr()));
@@ -49,7 +57,8 @@ impl Divider {
             with_cell!(layout, C => self.divide_piece::<C>(layout, cells, place, &goes_left, &unsorted[piece(nth)], to))
         });
 
-        let lefts_before: Vec<_> = lefts.iter().scan(0, |total, left| Some(std::mem::replace(total, *total + left))).collect();
+        let lefts_before: Vec<_> =
+            lefts.iter().scan(0, |total, left| Some(std::mem::replace(total, *total + left))).collect();
         let (total, rows) = (lefts.iter().sum(), Shared::from(rows.as_mut_ptr()));
         team.each(lefts.len(), &|nth| {
             let (piece, before) = (piece(nth), lefts_before[nth]);
@@ -64,10 +73,23 @@ impl Divider {
         total
     }
 
-    fn divide_piece<C: Cell>(&self, layout: &Layout, cells: &Cells, place: &Place, goes_left: &[u8], rows: &[u32], to: &mut [u32]) -> usize {
+    fn divide_piece<C: Cell>(
+        &self,
+        layout: &Layout,
+        cells: &Cells,
+        place: &Place,
+        goes_left: &[u8],
+        rows: &[u32],
+        to: &mut [u32],
+    ) -> usize {
         let (lanes, first): (&[C], _) = (bytemuck::cast_slice(&cells.lanes), layout.first_cell(place, cells.rows));
         if place.is_sparse != 0 {
-            return to_both_ends(rows, to, |_| {}, |row| goes_left[cells.bin(lanes, layout, place, first, row) as usize]);
+            return to_both_ends(
+                rows,
+                to,
+                |_| {},
+                |row| goes_left[cells.bin(lanes, layout, place, first, row) as usize],
+            );
         }
         let (lane, step): (&[C], _) = match self.by_lane.is_empty() {
             true => (&lanes[first..], layout.width),

@@ -1,8 +1,8 @@
 //! A wave's partitions and histograms, shared among the host's threads.
 
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use smelta_core::Result;
 use smelta_cpu::{Shared, Team};
@@ -11,12 +11,12 @@ use super::Rows;
 use super::histogram::{Builder, STRIP, Scratch};
 use super::partition::Divider;
 use crate::Host;
-use crate::setup::Setup;
 use crate::data::Schema;
 use crate::data::cells::Cells;
 use crate::exact::{Scale, Slope, Sums};
 use crate::host::{ROWS, Shelf, Slab};
 use crate::learner::{NONE, Pace, Wave};
+use crate::setup::Setup;
 
 /// The updates of a histogram that are worth waking a thread for.
 const TASK: usize = 1 << 17;
@@ -60,7 +60,10 @@ impl HostRows {
     fn fill(&self, team: Team, builder: &Builder, rows: &[u32], histogram: &mut [Sums]) {
         let length = histogram.len();
         let team = team.at_most(rows.len() * self.row_cost / (TASK + 4 * length));
-        let chunk = rows.len().div_ceil(if team.size() == 1 { 1 } else { team.size() * (rows.len() / ROWS / team.size()).clamp(1, 16) }).max(1);
+        let chunk = rows
+            .len()
+            .div_ceil(if team.size() == 1 { 1 } else { team.size() * (rows.len() / ROWS / team.size()).clamp(1, 16) })
+            .max(1);
         histogram.fill(Sums::default());
         let (first, filled) = (Shelf::default(), Shelf::default());
         first.put(&mut *histogram);
@@ -76,7 +79,9 @@ impl HostRows {
                 }
             };
             let mut scratch = self.scratch.take().unwrap_or_else(|| Scratch::new(builder.layout));
-            chunks.for_each(|nth| builder.add(&rows[smelta_cpu::nth_piece(nth, chunk, rows.len())], &mut scratch, histogram));
+            chunks.for_each(|nth| {
+                builder.add(&rows[smelta_cpu::nth_piece(nth, chunk, rows.len())], &mut scratch, histogram)
+            });
             self.scratch.put(scratch);
             own.into_iter().for_each(|slab| filled.put(slab));
         });
@@ -99,7 +104,8 @@ impl Rows for HostRows {
             Some(bag) => order.copy_from_slice(&bag[start..][..order.len()]),
             None => order.iter_mut().enumerate().for_each(|(nth, row)| *row = (start + nth) as u32),
         });
-        self.is_used = self.schema.layout.lanes_of(is_chosen).chunks(STRIP).map(|lanes| lanes.contains(&true)).collect();
+        self.is_used =
+            self.schema.layout.lanes_of(is_chosen).chunks(STRIP).map(|lanes| lanes.contains(&true)).collect();
         self.scale = scale;
         Ok(())
     }
@@ -113,8 +119,9 @@ impl Rows for HostRows {
             let leaf = &wave.expansions[nth];
             let range = leaf.start as usize..(leaf.start + leaf.rows) as usize;
             // SAFETY: leaves have different rows within the order, and each is expanded once, with its own histogram.
-            let (rows, scratch, histogram) =
-                unsafe { (order.slice_mut(range.clone()), order.skip(cells.rows).slice_mut(range), &mut **histograms.at(nth)) };
+            let (rows, scratch, histogram) = unsafe {
+                (order.slice_mut(range.clone()), order.skip(cells.rows).slice_mut(range), &mut **histograms.at(nth))
+            };
             let mut lefts = rows.len();
             if leaf.feature != NONE {
                 let (place, set) = (&layout.places[leaf.feature as usize], &wave.sets[leaf.set as usize..]);

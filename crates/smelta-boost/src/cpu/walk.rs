@@ -20,7 +20,9 @@ pub(super) fn leaves(
     let sources: Vec<_> = shape.forks.iter().map(|fork| place_of(fork.feature)).collect();
     let first_cells: Vec<_> = sources.iter().map(|place| layout.first_cell(place, cells.rows)).collect();
     for first in range.clone().step_by(BATCH) {
-        let batch: [usize; BATCH] = std::array::from_fn(|nth| rows.and_then(|rows| rows.get(first + nth)).map_or(first + nth, |&row| row as usize));
+        let batch: [usize; BATCH] = std::array::from_fn(|nth| {
+            rows.and_then(|rows| rows.get(first + nth)).map_or(first + nth, |&row| row as usize)
+        });
         let places = &mut [!0; BATCH][..BATCH.min(range.end - first)];
         if !shape.forks.is_empty() {
             with_cell!(layout, C => {

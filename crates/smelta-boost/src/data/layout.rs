@@ -109,6 +109,11 @@ impl Layout {
         self.lanes().div_ceil(self.width)
     }
 
+    /// Whether partitions take enough of the time to be worth a second copy of the lanes.
+    pub fn is_narrow(&self) -> bool {
+        self.blocks() <= 2
+    }
+
     /// Whether every feature is dense, and so has the lane of its own number.
     pub fn is_plain(&self) -> bool {
         self.places.iter().all(|place| place.is_sparse == 0)
@@ -133,7 +138,9 @@ impl Layout {
     /// For each lane, whether it holds one of the chosen features.
     pub fn lanes_of(&self, is_chosen: &[u8]) -> Vec<bool> {
         let mut lanes = vec![false; self.lanes()];
-        for (place, _) in self.places.iter().zip(is_chosen).filter(|(place, chosen)| **chosen != 0 && place.lane != NO_LANE) {
+        for (place, _) in
+            self.places.iter().zip(is_chosen).filter(|(place, chosen)| **chosen != 0 && place.lane != NO_LANE)
+        {
             lanes[place.lane as usize] = true;
         }
         lanes
@@ -142,7 +149,8 @@ impl Layout {
 
 /// Gathers sparse features, fullest first, and keeps the bundles that are dense enough to be worth a lane.
 fn bundle(findings: &[Finding], sampled: usize) -> Vec<Vec<usize>> {
-    let with_rows = findings.iter().enumerate().filter_map(|(feature, found)| Some((feature, found.occupied.as_ref()?)));
+    let with_rows =
+        findings.iter().enumerate().filter_map(|(feature, found)| Some((feature, found.occupied.as_ref()?)));
     // A bundle has at most half as many features as cells, so it needs one that is this full.
     let dense = sampled as f64 * SPARSE;
     let may_lead = |rows: &[u32]| rows.len() as f64 * f64::from(BUNDLE_CELLS / 2) >= dense;
@@ -162,7 +170,12 @@ fn bundle(findings: &[Finding], sampled: usize) -> Vec<Vec<usize>> {
                 if bundles.len() >= OPEN_BUNDLES {
                     bundles[first_open].taken = Vec::new();
                 }
-                bundles.push_mut(Bundle { features: Vec::new(), cells: 1, rows: 0, taken: vec![0; sampled.div_ceil(64)] })
+                bundles.push_mut(Bundle {
+                    features: Vec::new(),
+                    cells: 1,
+                    rows: 0,
+                    taken: vec![0; sampled.div_ceil(64)],
+                })
             }
             None => continue,
         };

@@ -47,7 +47,12 @@ pub(crate) struct Mapper {
 
 impl Mapper {
     /// The bins for a column, unless no split could leave `min_side` sampled rows on each side. `tallies` is scratch.
-    pub(super) fn new(sample: &Sample, config: &Config, min_side: usize, tallies: &mut Vec<Tally>) -> Result<Option<Self>> {
+    pub(super) fn new(
+        sample: &Sample,
+        config: &Config,
+        min_side: usize,
+        tallies: &mut Vec<Tally>,
+    ) -> Result<Option<Self>> {
         let nans = if config.use_missing && !config.zero_as_missing { sample.nans } else { 0 };
         tally(sample.codes, sample.rows - sample.codes.len() - nans, tallies);
         let budget = *config.max_bin_by_feature.get(sample.column).unwrap_or(&config.max_bin) as usize;
@@ -95,7 +100,13 @@ impl Mapper {
     }
 
     /// Gives bins to the commonest categories, and returns the rows in each bin.
-    fn choose_categories(&mut self, tallies: &[Tally], rows: usize, budget: usize, min_rows: usize) -> Result<Vec<usize>> {
+    fn choose_categories(
+        &mut self,
+        tallies: &[Tally],
+        rows: usize,
+        budget: usize,
+        min_rows: usize,
+    ) -> Result<Vec<usize>> {
         let mut categories: Vec<(i32, usize)> = Vec::new();
         for tally in tallies.iter().filter(|tally| tally.value > -1.0 && tally.value.is_finite()) {
             match categories.last_mut() {
@@ -105,7 +116,10 @@ impl Mapper {
         }
         if categories.last().is_some_and(|&(last, _)| last >= CATEGORIES) {
             let (column, largest) = (self.column, self.range[1]);
-            bail!(InvalidArgument, "boost: column {column} has category {largest}: number categories from 0 to under 2^24");
+            bail!(
+                InvalidArgument,
+                "boost: column {column} has category {largest}: number categories from 0 to under 2^24"
+            );
         }
         categories.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         let known: usize = categories.iter().map(|&(_, count)| count).sum();

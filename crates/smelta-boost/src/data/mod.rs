@@ -41,7 +41,14 @@ pub struct Schema {
 impl Schema {
     /// Finds the bins from `picked` rows of a table, which stand for `rows` rows. If `is_plain`, every feature gets a
     /// lane of its own, which a device can fill.
-    pub fn new(host: Host, table: &Table, picked: &[usize], rows: usize, config: Config, is_plain: bool) -> Result<Self> {
+    pub fn new(
+        host: Host,
+        table: &Table,
+        picked: &[usize],
+        rows: usize,
+        config: Config,
+        is_plain: bool,
+    ) -> Result<Self> {
         if rows == 0 {
             bail!(Shape, "boost: the data has no rows");
         }

@@ -82,7 +82,7 @@ impl Survey<'_> {
         picked: &[usize],
     ) -> Vec<Result<Vec<Finding>>> {
         // Neighbouring columns share cache lines, so a task takes a few.
-        let width = (columns / self.host.team.size() / 2).clamp(1, 8);
+        let width = (columns / self.host.team.size() / 2).clamp(1, 16);
         let spare = Shelf::<Scratch>::default();
         self.host.map(columns, width, &|range| {
             let Scratch { columns: mut gathered, mut tallies } = spare.take().unwrap_or_default();
@@ -105,7 +105,9 @@ impl Survey<'_> {
         // Sorted by column, and not counted by it, so that empty columns cost nothing.
         let mut entries: Vec<i64> = Vec::new();
         for (nth, &row) in picked.iter().enumerate() {
-            entries.extend(columns[starts[row]..starts[row + 1]].iter().map(|&column| i64::from(column) << 32 | nth as i64));
+            entries.extend(
+                columns[starts[row]..starts[row + 1]].iter().map(|&column| i64::from(column) << 32 | nth as i64),
+            );
         }
         self.host.cpu.sort_integers(&mut entries);
         let runs: Vec<_> = entries.chunk_by(|one, next| one >> 32 == next >> 32).collect();
@@ -135,7 +137,12 @@ impl Survey<'_> {
     }
 
     /// It leaves the column empty.
-    fn finish(&self, column: usize, Column { codes, occupied }: &mut Column, tallies: &mut Vec<Tally>) -> Result<Option<Finding>> {
+    fn finish(
+        &self,
+        column: usize,
+        Column { codes, occupied }: &mut Column,
+        tallies: &mut Vec<Tally>,
+    ) -> Result<Option<Finding>> {
         if codes.is_empty() {
             return Ok(None);
         }

@@ -113,7 +113,12 @@ impl Targets {
     }
 }
 
-fn check_each<T: Copy + std::fmt::Display>(values: &[T], what: &str, rule: &str, is_valid: impl Fn(T) -> bool) -> Result<()> {
+fn check_each<T: Copy + std::fmt::Display>(
+    values: &[T],
+    what: &str,
+    rule: &str,
+    is_valid: impl Fn(T) -> bool,
+) -> Result<()> {
     // The first pass has no exit, so that it is vectorised.
     if !values.iter().fold(true, |all, &value| all & is_valid(value))
         && let Some(row) = values.iter().position(|&value| !is_valid(value))

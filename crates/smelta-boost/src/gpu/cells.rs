@@ -99,7 +99,8 @@ impl DeviceCells {
         let lanes = pool.allocate(schema.layout.bytes(rows))?;
         let (mut mappers, mut edges, mut category_bins) = (Vec::new(), Vec::<f64>::new(), Vec::<u32>::new());
         for mapper in &schema.mappers {
-            let [column, first_edge, count] = [mapper.column, edges.len(), mapper.edges.len()].map(|number| number as u32);
+            let [column, first_edge, count] =
+                [mapper.column, edges.len(), mapper.edges.len()].map(|number| number as u32);
             mappers.push([column, first_edge, count, mapper.nan_bin, mapper.is_categorical().into()]);
             if mapper.is_categorical() {
                 category_bins.resize(edges.len(), 0);
@@ -107,12 +108,25 @@ impl DeviceCells {
             }
             edges.extend(&mapper.edges);
         }
-        let (mappers, edges, category_bins) = (upload(gpu, &mappers)?, upload(gpu, &edges)?, upload(gpu, &category_bins)?);
+        let (mappers, edges, category_bins) =
+            (upload(gpu, &mappers)?, upload(gpu, &edges)?, upload(gpu, &category_bins)?);
         let kernels = Kernels::new(gpu, vec![("bin", binning(&schema.layout, table.is_double()))])?;
         table.each_piece(gpu, |piece| {
-            let [first, end] = [piece.columns.start, piece.columns.end].map(|column| schema.mappers.partition_point(|mapper| mapper.column < column));
-            let (groups, [row_step, column_step]) = (piece.rows.len().div_ceil(ROWS) * (end - first).div_ceil(8), piece.steps);
-            let fields = fields![rows, piece.rows.start, piece.rows.len(), first, end - first, piece.columns.start, piece.offset, row_step, column_step];
+            let [first, end] = [piece.columns.start, piece.columns.end]
+                .map(|column| schema.mappers.partition_point(|mapper| mapper.column < column));
+            let (groups, [row_step, column_step]) =
+                (piece.rows.len().div_ceil(ROWS) * (end - first).div_ceil(8), piece.steps);
+            let fields = fields![
+                rows,
+                piece.rows.start,
+                piece.rows.len(),
+                first,
+                end - first,
+                piece.columns.start,
+                piece.offset,
+                row_step,
+                column_step
+            ];
             // SAFETY: the piece has those rows of those features' columns, and the lanes have every row of each feature.
             unsafe { kernels.launch("bin", groups, &[&lanes, piece.buffer, &mappers, &edges, &category_bins], &fields) }
         })?;

@@ -7,10 +7,10 @@ use smelta_gpu::Gpu;
 
 use super::kernels::{Kernels, download, upload};
 use super::rows::{DeviceRows, Task};
-use crate::setup::Setup;
 use crate::cpu::Rows;
 use crate::exact::{Scale, Slope, Sums};
 use crate::learner::{Expansion, Pace, Wave};
+use crate::setup::Setup;
 
 pub(crate) struct IntegerRows {
     rows: DeviceRows,
@@ -21,7 +21,8 @@ pub(crate) struct IntegerRows {
 impl IntegerRows {
     pub fn new(gpu: &'static Gpu, setup: &Setup) -> Result<Self> {
         let slopes = setup.data.rows * size_of::<Slope>();
-        let pace = super::fit_pace(gpu, setup, |pace| DeviceRows::bytes(setup, gpu, pace.spare + 1).saturating_add(slopes))?;
+        let pace =
+            super::fit_pace(gpu, setup, |pace| DeviceRows::bytes(setup, gpu, pace.spare + 1).saturating_add(slopes))?;
         let kernels = Arc::new(Kernels::new(gpu, DeviceRows::drafts(setup, gpu.info(), false))?);
         Ok(Self { rows: DeviceRows::new(kernels, setup, pace.spare + 1)?, slopes: gpu.pool().allocate(slopes)?, pace })
     }
@@ -39,10 +40,14 @@ impl Rows for IntegerRows {
     fn build(&mut self, _: &[Slope], wave: &Wave, histograms: &mut [&mut [Sums]]) -> Result<Vec<u32>> {
         assert!(wave.expansions.len() <= self.pace.spare + 1);
         let gpu = self.rows.kernels.gpu;
-        let expansions = wave.expansions.iter().zip(0..).map(|(&leaf, new_slot)| Expansion { new_slot, ..leaf }).collect();
+        let expansions =
+            wave.expansions.iter().zip(0..).map(|(&leaf, new_slot)| Expansion { new_slot, ..leaf }).collect();
         // SAFETY: the slopes are one class's, and there is a slot for each leaf of a wave.
-        let tasks = unsafe { self.rows.build(&Wave { expansions, sets: wave.sets.clone(), ..*wave }, &self.slopes, 0)? };
-        for (nth, histogram) in histograms.iter_mut().enumerate().filter(|(nth, _)| wave.expansions[*nth].is_searched != 0) {
+        let tasks =
+            unsafe { self.rows.build(&Wave { expansions, sets: wave.sets.clone(), ..*wave }, &self.slopes, 0)? };
+        for (nth, histogram) in
+            histograms.iter_mut().enumerate().filter(|(nth, _)| wave.expansions[*nth].is_searched != 0)
+        {
             gpu.read(&self.rows.histograms, nth * size_of_val(*histogram), bytemuck::cast_slice_mut(histogram))?;
         }
         Ok(download::<Task>(gpu, &tasks, wave.expansions.len())?.iter().map(|task| task.counts[0]).collect())

@@ -45,7 +45,10 @@ impl Draft {
     pub fn reading(mut self, layout: &Layout) -> Self {
         self.libraries += include_str!("rows.cl");
         let cell = format!("u{}", 8 * layout.cell_size);
-        self.define("Cell", cell).define("CELL_SIZE", layout.cell_size).define("WIDTH", layout.width).flag("IS_PLAIN", layout.is_plain())
+        self.define("Cell", cell)
+            .define("CELL_SIZE", layout.cell_size)
+            .define("WIDTH", layout.width)
+            .flag("IS_PLAIN", layout.is_plain())
     }
 
     /// With the means to score splits.
@@ -55,8 +58,7 @@ impl Draft {
     }
 
     pub fn source(self) -> Source {
-        let text = std::fs::read_to_string(format!("{}/{}.cl", std::env::var("KDIR").unwrap_or_default(), self.entry)).unwrap_or(self.text.into()); // TWEAK
-        Source { entry: self.entry, group_size: self.group_size, text: self.defines + &self.libraries + &text }
+        Source { entry: self.entry, group_size: self.group_size, text: self.defines + &self.libraries + self.text }
     }
 }
 

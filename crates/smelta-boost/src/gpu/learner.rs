@@ -11,11 +11,11 @@ use super::objective::DeviceObjective;
 use super::rows::DeviceRows;
 use super::sampling::DeviceSampling;
 use super::search::DeviceSearch;
-use crate::setup::Setup;
 use crate::data::Binned;
 use crate::exact::{Scale, Slope, Sums};
 use crate::learner::{Learner, Outcome, Pace, Shape, Wave};
 use crate::sampling::Sampling;
+use crate::setup::Setup;
 
 /// The groups of `totals.cl` for each compute unit.
 const TOTALS_PER_UNIT: usize = 8;
@@ -70,7 +70,10 @@ impl DeviceLearner {
         let slopes = if has_unit_hessians(setup) { scores / 2 } else { scores };
         let pace = super::fit_pace(gpu, setup, |pace| {
             let growth = [DeviceRows::bytes(setup, gpu, pace.slots(setup.leaves)), DeviceSearch::bytes(setup, pace)];
-            [scores, slopes, DeviceObjective::bytes(&setup.objective)].into_iter().chain(growth).fold(0, usize::saturating_add)
+            [scores, slopes, DeviceObjective::bytes(&setup.objective)]
+                .into_iter()
+                .chain(growth)
+                .fold(0, usize::saturating_add)
         })?;
         let kernels = Arc::new(Kernels::new(gpu, Self::drafts(setup, gpu.info()))?);
         Ok(Self {
@@ -90,7 +93,8 @@ impl DeviceLearner {
 
     /// The drawn rows' sums in a scale, or without one the largest magnitudes of all rows, each in several parts.
     fn totals(&self, class: usize, scale: Option<Scale>) -> Result<Vec<Sums>> {
-        let (gpu, rows, bag) = (self.kernels.gpu, self.setup.data.rows, self.rows.bag.as_ref().filter(|_| scale.is_some()));
+        let (gpu, rows, bag) =
+            (self.kernels.gpu, self.setup.data.rows, self.rows.bag.as_ref().filter(|_| scale.is_some()));
         let count = if bag.is_some() { self.drawn as usize } else { rows };
         let groups = count.div_ceil(2048).clamp(1, TOTALS_PER_UNIT * gpu.info().compute_units);
         let results = gpu.pool().allocate(groups * size_of::<Sums>())?;
@@ -106,9 +110,17 @@ impl DeviceLearner {
         let tree: [&[u32]; 3] = [bytemuck::cast_slice(values), bytemuck::cast_slice(&shape.forks), &shape.sets];
         let tree = upload(self.kernels.gpu, &tree.concat())?;
         sets.iter().try_for_each(|Set { cells, scores }| {
-            let buffers = [scores, &self.rows.order, &tree, &cells.lanes, &cells.starts, &cells.loose, &self.rows.places];
+            let buffers =
+                [scores, &self.rows.order, &tree, &cells.lanes, &cells.starts, &cells.loose, &self.rows.places];
             // SAFETY: the set has the training set's layout, and a score for each of its rows in each class.
-            unsafe { self.kernels.launch_over("walk", cells.rows, &buffers, &fields![cells.rows, class * cells.rows, shape.forks.len(), action]) }
+            unsafe {
+                self.kernels.launch_over(
+                    "walk",
+                    cells.rows,
+                    &buffers,
+                    &fields![cells.rows, class * cells.rows, shape.forks.len(), action],
+                )
+            }
         })
     }
 }
@@ -135,7 +147,14 @@ impl Learner for DeviceLearner {
         match own {
             Some(slopes) => kernels.gpu.write(&mut self.slopes, bytemuck::cast_slice(slopes))?,
             // SAFETY: all were made for this setup.
-            None => unsafe { self.objective.slopes(kernels, &setup.objective, round, [&self.sets[0].scores, &self.slopes, scratch])? },
+            None => unsafe {
+                self.objective.slopes(
+                    kernels,
+                    &setup.objective,
+                    round,
+                    [&self.sets[0].scores, &self.slopes, scratch],
+                )?
+            },
         }
         if let Some(draw) = setup.sampling.draw(round) {
             // SAFETY: as above.
@@ -159,7 +178,10 @@ impl Learner for DeviceLearner {
 
     fn expand(&mut self, wave: &Wave) -> Result<Vec<Outcome>> {
         let slots = self.pace.slots(self.setup.leaves);
-        assert!(wave.expansions.len() <= self.pace.spare + 1 && wave.expansions.iter().all(|leaf| (leaf.new_slot as usize) < slots));
+        assert!(
+            wave.expansions.len() <= self.pace.spare + 1
+                && wave.expansions.iter().all(|leaf| (leaf.new_slot as usize) < slots)
+        );
         // SAFETY: the wave keeps to the pace, and its leaves' rows are as earlier waves counted them.
         unsafe {
             let tasks = self.rows.build(wave, &self.slopes, self.class * self.setup.data.rows)?;
@@ -171,7 +193,15 @@ impl Learner for DeviceLearner {
         self.walk(&self.sets[..1], 0, shape, &vec![0.0; shape.ranges.len()], Action::NoteLeaf)?;
         let marks = self.rows.bag.as_ref().map(|_| &self.sampling.marks);
         // SAFETY: the leaves are the shape's, which was grown on the marked rows.
-        unsafe { self.objective.percentiles(&self.kernels, &self.setup.objective, shape, [&self.sets[0].scores, &self.rows.order], marks) }
+        unsafe {
+            self.objective.percentiles(
+                &self.kernels,
+                &self.setup.objective,
+                shape,
+                [&self.sets[0].scores, &self.rows.order],
+                marks,
+            )
+        }
     }
 
     fn add_tree(&mut self, class: usize, shape: &Shape, values: &[f64]) -> Result<()> {

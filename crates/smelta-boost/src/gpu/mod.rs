@@ -20,9 +20,9 @@ pub use self::cells::DeviceTable;
 pub(crate) use self::integers::IntegerRows;
 pub(crate) use self::learner::DeviceLearner;
 pub use self::predict::predict;
-use crate::setup::Setup;
 use crate::exact::Sums;
 use crate::learner::Pace;
+use crate::setup::Setup;
 
 /// The most leaves in a wave.
 const WAVE: usize = 512;
@@ -30,9 +30,10 @@ const WAVE: usize = 512;
 /// The boldest pace for which the device has the `bytes`.
 fn fit_pace(gpu: &Gpu, setup: &Setup, bytes: impl Fn(Pace) -> usize) -> Result<Pace> {
     let free = gpu.pool().limit() - gpu.pool().in_use();
-    let histograms = |pace: Pace| pace.slots(setup.leaves).saturating_mul(setup.data.schema.layout.cells * size_of::<Sums>());
+    let histograms =
+        |pace: Pace| pace.slots(setup.leaves).saturating_mul(setup.data.schema.layout.cells * size_of::<Sums>());
     // A wait for the host costs more than a few splits that aren't taken.
-    let mut pace = Pace { spare: (setup.leaves * 3 / 4).min(WAVE), divisor: rows::tweak("DIV", 2), lead: rows::tweak("LEAD", 8) };
+    let mut pace = Pace { spare: (setup.leaves * 3 / 4).min(WAVE), divisor: 2, lead: 16 };
     while pace.spare > 0 && (bytes(pace) > free / 4 * 3 || histograms(pace) > gpu.info().max_buffer) {
         pace.spare /= 2;
     }

@@ -17,14 +17,21 @@ pub(super) fn prediction(is_double: bool, gives_leaves: bool) -> Draft {
 ///
 /// # Safety
 /// The elements are the device's, and hold `rows` rows of the model's columns, one after another.
-pub unsafe fn predict(gpu: &'static Gpu, model: &Model, table: Elements, rows: usize, output: Output) -> Result<Buffer> {
+pub unsafe fn predict(
+    gpu: &'static Gpu,
+    model: &Model,
+    table: Elements,
+    rows: usize,
+    output: Output,
+) -> Result<Buffer> {
     let (is_double, gives_leaves) = (table.dtype == DType::Float64, output == Output::Leaf || !gpu.info().float64);
     let (mut trees, mut splits, mut words, mut leaves) = (Vec::new(), Vec::new(), Vec::<u32>::new(), Vec::new());
     for tree in &model.trees {
         trees.push([splits.len(), tree.forks.len(), leaves.len()].map(|number| number as u32));
         splits.extend(tree.forks.iter().map(|fork| {
             let test = if fork.is_categorical() {
-                let (start, end) = (tree.set_starts[fork.threshold as usize], tree.set_starts[fork.threshold as usize + 1]);
+                let (start, end) =
+                    (tree.set_starts[fork.threshold as usize], tree.set_starts[fork.threshold as usize + 1]);
                 word([words.len() as u32 + start, end - start])
             } else if is_double {
                 fork.threshold.to_bits()
@@ -49,7 +56,14 @@ pub unsafe fn predict(gpu: &'static Gpu, model: &Model, table: Elements, rows: u
     let (width, dtype) = if gives_leaves { (trees.len(), DType::Int32) } else { (model.classes, DType::Float64) };
     let results = gpu.pool().allocate(rows.saturating_mul(width * dtype.size()))?;
     let kernels = Kernels::new(gpu, vec![("predict", prediction(is_double, gives_leaves))])?;
-    let buffers = [&results, table.buffer, &upload(gpu, &trees)?, &upload(gpu, &splits)?, &upload(gpu, &words)?, &upload(gpu, &leaves)?];
+    let buffers = [
+        &results,
+        table.buffer,
+        &upload(gpu, &trees)?,
+        &upload(gpu, &splits)?,
+        &upload(gpu, &words)?,
+        &upload(gpu, &leaves)?,
+    ];
     let fields = fields![rows, table.offset, model.names.len(), trees.len(), model.classes, link, slope.to_bits()];
     // SAFETY: as the caller promises, and a model's forks lead only to its own forks, leaves, sets and columns.
     unsafe { kernels.launch_over("predict", rows, &buffers, &fields)? };

@@ -8,11 +8,11 @@ use smelta_gpu::Gpu;
 
 use super::cells::DeviceCells;
 use super::kernels::{Draft, Kernels, download, draft, fields, upload, word};
-use crate::setup::Setup;
 use crate::data::Schema;
 use crate::data::layout::{Layout, TILE};
 use crate::exact::{Scale, Sums};
 use crate::learner::{Expansion, NONE, Wave};
+use crate::setup::Setup;
 
 /// The rows that each work-item of `partition.cl` takes.
 const ITEMS: usize = 8;
@@ -25,6 +25,8 @@ const PART_ROWS: usize = 2048;
 const GROUPS_PER_UNIT: usize = 16;
 /// The most passes over a tile's rows, one for each window of its cells.
 const WINDOWS: usize = 16;
+/// The rows from which the lanes outgrow a cache.
+const BY_LANE_ROWS: usize = 1 << 17;
 
 /// An expansion, and what the kernels need to share it out.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -45,6 +47,7 @@ pub(super) struct DeviceRows {
     pub kernels: Arc<Kernels>,
     schema: Arc<Schema>,
     pub cells: Arc<DeviceCells>,
+    by_lane: Option<Buffer>,
     has_loose: bool,
     pub places: Buffer,
     lane_starts: Buffer,
@@ -79,17 +82,28 @@ fn tiles(layout: &Layout, device: &DeviceInfo, is_used: &[bool]) -> Vec<[u32; 2]
     tiles
 }
 
+/// The size of the partition's copy of the lanes, or 0 if it isn't worth one.
+fn by_lane_bytes(Setup { data, .. }: &Setup) -> usize {
+    let layout = &data.schema.layout;
+    if data.rows >= BY_LANE_ROWS && layout.is_narrow() { layout.lanes() * data.rows * layout.cell_size } else { 0 }
+}
+
 impl DeviceRows {
     pub fn drafts(setup: &Setup, device: &DeviceInfo, has_unit_hessians: bool) -> Vec<(&'static str, Draft)> {
         let layout = &setup.data.schema.layout;
         let counting = |draft: Draft| draft.reading(layout).flag("HAS_UNIT_HESSIANS", has_unit_hessians);
         let has_wide_lanes = tiles(layout, device, &vec![true; layout.lanes()]).iter().any(|tile| tile[1] == NONE);
-        let mut drafts = vec![
-            ("partition", draft!("partition", 256).reading(layout).flag("BY_MARKS", false)),
-            ("clear", draft!("clear", 256)),
-        ];
+        let mut drafts = vec![("clear", draft!("clear", 256))];
+        let mut partition = draft!("partition", 256).flag("BY_MARKS", false);
+        if by_lane_bytes(setup) > 0 {
+            drafts.push(("by_lane", draft!("by_lane", 256).reading(layout)));
+            partition = partition.reading(&Layout { width: 1, ..layout.clone() });
+        } else {
+            partition = partition.reading(layout);
+        }
+        drafts.push(("partition", partition));
         if layout.lanes() > 0 {
-            let histogram = counting(draft!("histogram", tweak("HG", 256))).define("BINS", window(layout, device));
+            let histogram = counting(draft!("histogram", 256)).define("BINS", window(layout, device));
             drafts.push(("histogram", histogram.flag("HAS_WIDE_LANES", has_wide_lanes)));
         }
         if setup.data.loose_entries() > 0 {
@@ -101,13 +115,30 @@ impl DeviceRows {
     /// The bytes that it takes, with its data and with room for a bag.
     pub fn bytes(setup: &Setup, gpu: &Gpu, slots: usize) -> usize {
         let histograms = slots.saturating_mul(setup.data.schema.layout.cells * size_of::<Sums>());
-        histograms.saturating_add(setup.data.bytes_to_move(gpu) + setup.data.rows * 12)
+        histograms.saturating_add(setup.data.bytes_to_move(gpu) + by_lane_bytes(setup) + setup.data.rows * 12)
     }
 
     pub fn new(kernels: Arc<Kernels>, setup: &Setup, slots: usize) -> Result<Self> {
         let (gpu, layout) = (kernels.gpu, &setup.data.schema.layout);
+        let cells = setup.data.to_device(setup.host, gpu)?;
+        let by_lane = Some(by_lane_bytes(setup))
+            .filter(|&bytes| bytes > 0)
+            .map(|bytes| gpu.pool().allocate(bytes))
+            .transpose()?;
+        if let Some(copy) = &by_lane {
+            // SAFETY: both have each lane's cell for each row.
+            unsafe {
+                kernels.launch_over(
+                    "by_lane",
+                    cells.rows,
+                    &[copy, &cells.lanes],
+                    &fields![cells.rows, layout.lanes()],
+                )?
+            };
+        }
         Ok(Self {
-            cells: setup.data.to_device(setup.host, gpu)?,
+            cells,
+            by_lane,
             has_loose: setup.data.loose_entries() > 0,
             places: upload(gpu, &layout.places)?,
             lane_starts: upload(gpu, &layout.lane_starts)?,
@@ -150,14 +181,18 @@ impl DeviceRows {
     /// # Safety
     /// The slopes have every row's from `first_slope` on. The leaves' rows and new slots are within those that it has.
     pub unsafe fn build(&self, wave: &Wave, slopes: &Buffer, first_slope: usize) -> Result<Buffer> {
-        let (kernels, layout, DeviceCells { rows, lanes, starts, loose, .. }) = (&*self.kernels, &self.schema.layout, &*self.cells);
+        let (kernels, layout, DeviceCells { rows, lanes, starts, loose, .. }) =
+            (&*self.kernels, &self.schema.layout, &*self.cells);
         // The smaller child has at most half of the rows.
         let built_rows = |leaf: &Expansion| (leaf.rows >> u32::from(leaf.feature != NONE)) as usize;
         let searched = || wave.expansions.iter().filter(|leaf| leaf.is_searched != 0);
-        let wanted_groups = tweak("GPU", GROUPS_PER_UNIT) * kernels.gpu.info().compute_units;
-        let part_rows = (searched().map(built_rows).sum::<usize>() * self.tiles.len()).div_ceil(wanted_groups).clamp(tweak("PR", PART_ROWS), 1 << 30);
+        let wanted_groups = GROUPS_PER_UNIT * kernels.gpu.info().compute_units;
+        let part_rows = (searched().map(built_rows).sum::<usize>() * self.tiles.len())
+            .div_ceil(wanted_groups)
+            .clamp(PART_ROWS, 1 << 30);
 
-        let (chunk, root_area) = (ITEMS * kernels.group_size("partition"), if self.bag.is_some() { IN_BAG } else { ALL_ROWS });
+        let (chunk, root_area) =
+            (ITEMS * kernels.group_size("partition"), if self.bag.is_some() { IN_BAG } else { ALL_ROWS });
         let (mut chunks, mut parts, mut tasks) = (0, 0, Vec::new());
         for &expansion in &wave.expansions {
             let Expansion { depth, rows, .. } = expansion;
@@ -176,9 +211,16 @@ impl DeviceRows {
         let (clearing, scale, tiles) = (layout.cells.div_ceil(4096), word(self.scale), self.tiles.len());
         // SAFETY: as the caller promises. Each task has the chunks and parts that it needs, and the sets follow the tasks.
         unsafe {
-            kernels.launch("partition", chunks, &[order, &tasks, bag, bag, lanes, starts, loose, &self.places], &fields![*rows, count])?;
+            let buffers =
+                [order, &tasks, bag, bag, self.by_lane.as_ref().unwrap_or(lanes), starts, loose, &self.places];
+            kernels.launch("partition", chunks, &buffers, &fields![*rows, count])?;
             if adds_in_place || searched().any(|leaf| built_rows(leaf) > part_rows) {
-                kernels.launch("clear", count * clearing, &[histograms, &tasks], &fields![layout.cells, clearing, part_rows, adds_in_place])?;
+                kernels.launch(
+                    "clear",
+                    count * clearing,
+                    &[histograms, &tasks],
+                    &fields![layout.cells, clearing, part_rows, adds_in_place],
+                )?;
             }
             if tiles > 0 {
                 let buffers = [histograms, &tasks, &self.tile_buffer, &self.lane_starts, slopes, order, bag, lanes];
@@ -188,13 +230,14 @@ impl DeviceRows {
             if self.has_loose {
                 let shares = part_rows / 128;
                 let fields = fields![*rows, first_slope, scale, count, shares, part_rows, layout.cells];
-                kernels.launch("loose", parts * shares, &[histograms, &tasks, slopes, order, bag, starts, loose], &fields)?;
+                kernels.launch(
+                    "loose",
+                    parts * shares,
+                    &[histograms, &tasks, slopes, order, bag, starts, loose],
+                    &fields,
+                )?;
             }
         }
         Ok(tasks)
     }
-}
-
-pub(crate) fn tweak(name: &str, usual: usize) -> usize {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
 }

@@ -4,8 +4,8 @@ use smelta_core::{Backend, Buffer, Result};
 use smelta_gpu::Gpu;
 
 use super::kernels::{Draft, Kernels, draft, fields, upload, word};
-use crate::setup::Setup;
 use crate::sampling::{BLOCK, Goss, Sampling};
+use crate::setup::Setup;
 
 /// The rows that each work-item of `bag.cl` draws.
 const RUN: usize = 16;
@@ -38,7 +38,13 @@ impl DeviceSampling {
 
     /// # Safety
     /// This was made for the setup. The labels and the slopes are its rows', and `scratch` has a word for each row.
-    pub unsafe fn mark(&self, kernels: &Kernels, setup: &Setup, draw: u32, [labels, slopes, scratch]: [&Buffer; 3]) -> Result<()> {
+    pub unsafe fn mark(
+        &self,
+        kernels: &Kernels,
+        setup: &Setup,
+        draw: u32,
+        [labels, slopes, scratch]: [&Buffer; 3],
+    ) -> Result<()> {
         let (rows, marks) = (setup.data.rows, &self.marks);
         match setup.sampling {
             Sampling::All => Ok(()),
@@ -50,10 +56,13 @@ impl DeviceSampling {
             Sampling::Goss(goss) => {
                 let part = Goss::part(rows);
                 let quotas = [part, (rows - 1) % part + 1].map(|rows| goss.quotas(rows));
-                let quotas = quotas.map(|(top, others, factor)| [word([top as u32, others as u32]), word([factor, 0.0])]);
+                let quotas =
+                    quotas.map(|(top, others, factor)| [word([top as u32, others as u32]), word([factor, 0.0])]);
                 let fields = [&fields![rows, setup.objective.classes, part], quotas.as_flattened()].concat();
                 // SAFETY: as the caller promises, and there is a generator for each block.
-                unsafe { kernels.launch("mark", rows.div_ceil(part), &[marks, slopes, scratch, &self.generators], &fields) }
+                unsafe {
+                    kernels.launch("mark", rows.div_ceil(part), &[marks, slopes, scratch, &self.generators], &fields)
+                }
             }
         }
     }

@@ -6,9 +6,9 @@ use smelta_gpu::Gpu;
 
 use super::kernels::{Draft, download, draft, fields, upload};
 use super::rows::DeviceRows;
-use crate::setup::Setup;
 use crate::grow::method;
 use crate::learner::{Candidate, Outcome, Pace, Split, Wave};
+use crate::setup::Setup;
 
 /// What `pick.cl` writes for a child, before its categories.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,12 +31,20 @@ impl Sizes {
     fn new(setup: &Setup) -> Self {
         let categorical = || setup.data.schema.mappers.iter().filter(|mapper| mapper.is_categorical());
         let longest = categorical().map(|mapper| (mapper.bins / 2).min(setup.rules.max_categories)).max().unwrap_or(0);
-        Self { features: setup.habits.len(), categorical: categorical().count(), longest: longest.next_multiple_of(2) as usize }
+        Self {
+            features: setup.habits.len(),
+            categorical: categorical().count(),
+            longest: longest.next_multiple_of(2) as usize,
+        }
     }
 
     /// The bytes of candidates, of lists and of the record.
     fn bytes(self) -> [usize; 3] {
-        [self.features * size_of::<Candidate>(), self.categorical * self.longest * 8, size_of::<Record>() + self.longest * 4]
+        [
+            self.features * size_of::<Candidate>(),
+            self.categorical * self.longest * 8,
+            size_of::<Record>() + self.longest * 4,
+        ]
     }
 }
 
@@ -55,9 +63,10 @@ pub(super) struct DeviceSearch {
 impl DeviceSearch {
     pub fn drafts(setup: &Setup) -> Vec<(&'static str, Draft)> {
         let is_plain = setup.rules.is_plain();
-        let has_missing = setup.habits.iter().any(|habit| matches!(habit.method, method::AROUND_NAN | method::AROUND_ZERO));
+        let has_missing =
+            setup.habits.iter().any(|habit| matches!(habit.method, method::AROUND_NAN | method::AROUND_ZERO));
         let mut drafts = vec![
-            ("search", draft!("search", super::rows::tweak("SG", 32)).scoring(is_plain).flag("HAS_MISSING", has_missing)),
+            ("search", draft!("search", 32).scoring(is_plain).flag("HAS_MISSING", has_missing)),
             ("pick", draft!("pick", 128).scoring(true)),
         ];
         if Sizes::new(setup).categorical > 0 {
@@ -67,12 +76,14 @@ impl DeviceSearch {
     }
 
     pub fn bytes(setup: &Setup, pace: Pace) -> usize {
-        2 * (pace.spare + 1) * Sizes::new(setup).bytes().iter().sum::<usize>() + pace.slots(setup.leaves) * setup.habits.len()
+        2 * (pace.spare + 1) * Sizes::new(setup).bytes().iter().sum::<usize>()
+            + pace.slots(setup.leaves) * setup.habits.len()
     }
 
     pub fn new(gpu: &Gpu, setup: &Setup, pace: Pace) -> Result<Self> {
         let (sizes, mappers) = (Sizes::new(setup), &setup.data.schema.mappers);
-        let categorical: Vec<_> = (0..mappers.len() as u32).filter(|&feature| mappers[feature as usize].is_categorical()).collect();
+        let categorical: Vec<_> =
+            (0..mappers.len() as u32).filter(|&feature| mappers[feature as usize].is_categorical()).collect();
         let [candidates, lists, records] = sizes.bytes().map(|bytes| gpu.pool().allocate(2 * (pace.spare + 1) * bytes));
         Ok(Self {
             habits: upload(gpu, &setup.habits)?,
@@ -102,16 +113,31 @@ impl DeviceSearch {
             kernels.launch("search", children / 2 * features, &buffers, &with_rules(&fields![features, cells]))?;
             if categorical > 0 {
                 let buffers = [is_open, candidates, lists, histograms, tasks, places, habits, &self.categorical];
-                kernels.launch("categories", children * categorical, &buffers, &with_rules(&fields![features, cells, categorical, longest]))?;
+                kernels.launch(
+                    "categories",
+                    children * categorical,
+                    &buffers,
+                    &with_rules(&fields![features, cells, categorical, longest]),
+                )?;
             }
-            kernels.launch("pick", children, &[records, candidates, lists, tasks, habits], &fields![features, categorical, longest])?;
+            kernels.launch(
+                "pick",
+                children,
+                &[records, candidates, lists, tasks, habits],
+                &fields![features, categorical, longest],
+            )?;
         }
 
         let (head, stride) = (size_of::<Record>() / 4, self.sizes.bytes()[2] / 4);
         let words: Vec<u32> = download(gpu, records, children * stride)?;
-        let record = |child: usize| -> Record { bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[child * stride..][..head])) };
+        let record = |child: usize| -> Record {
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[child * stride..][..head]))
+        };
         let (all, all_lists): (Vec<Candidate>, Vec<u32>) = match wave.wants_all {
-            true => (download(gpu, candidates, children * features)?, download(gpu, lists, children * categorical * 2 * longest)?),
+            true => (
+                download(gpu, candidates, children * features)?,
+                download(gpu, lists, children * categorical * 2 * longest)?,
+            ),
             false => Default::default(),
         };
         let splits = |child: usize| {
@@ -128,6 +154,9 @@ impl DeviceSearch {
             };
             found.iter().filter(|candidate| candidate.gain > 0.0).map(split).collect()
         };
-        Ok((0..children).step_by(2).map(|left| Outcome { left_rows: record(left).rows as u32, splits: [left, left + 1].map(splits) }).collect())
+        Ok((0..children)
+            .step_by(2)
+            .map(|left| Outcome { left_rows: record(left).rows as u32, splits: [left, left + 1].map(splits) })
+            .collect())
     }
 }

@@ -8,11 +8,12 @@ use smelta_cpu::Cpu;
 
 use super::DeviceLearner;
 use super::cells::binning;
+use super::kernels::draft;
 use super::predict::prediction;
 use crate::Host;
-use crate::setup::Setup;
 use crate::data::{Binned, Schema, Table, Targets, Values};
 use crate::params::Config;
+use crate::setup::Setup;
 
 const ROWS: usize = 6000;
 
@@ -20,7 +21,9 @@ const ROWS: usize = 6000;
 fn setup(settings: &str) -> Setup {
     let pairs = settings.split_whitespace().filter_map(|pair| pair.split_once('='));
     let (config, _) = Config::new(&pairs.map(|(key, value)| (key.into(), value.into())).collect::<Vec<_>>()).unwrap();
-    let row = |nth: usize| [nth as f32, if nth % 5 == 1 { f32::NAN } else { nth as f32 }, (nth % 9) as f32, f32::from(nth % 20 == 1)];
+    let row = |nth: usize| {
+        [nth as f32, if nth % 5 == 1 { f32::NAN } else { nth as f32 }, (nth % 9) as f32, f32::from(nth % 20 == 1)]
+    };
     let values: Vec<_> = (0..ROWS).flat_map(row).collect();
     let table = Table::dense(Values::Single(&values), [ROWS, 4], false).unwrap();
     let host = Host::new(Box::leak(Box::new(Cpu::new(Cpu::describe(Some(1)), None))), 1);
@@ -46,10 +49,13 @@ fn every_kernel_compiles_for_cuda() {
         sources.extend(DeviceLearner::drafts(&setup, device).into_iter().map(|(_, draft)| draft.source()));
         sources.insert(binning(&setup.data.schema.layout, false).source());
     }
+    sources.insert(draft!("by_lane", 256).reading(&setup("").data.schema.layout).source());
     sources.extend([prediction(false, false).source(), prediction(true, true).source()]);
     for source in sources {
         match smelta_gpu::compile_cuda(&source.whole(device), 90) {
-            Err(error) if error.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => return,
+            Err(error) if error.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {
+                return;
+            }
             outcome => _ = outcome.unwrap_or_else(|error| panic!("{}: {error}", source.entry)),
         }
     }
@@ -58,8 +64,12 @@ fn every_kernel_compiles_for_cuda() {
 #[test]
 fn counters_fit_every_kind_of_device() {
     let setup = setup("");
-    for device in DeviceInfo::made_up_kinds().into_iter().chain([DeviceInfo { local_memory: 4096, ..DeviceInfo::made_up_amd() }]) {
+    for device in
+        DeviceInfo::made_up_kinds().into_iter().chain([DeviceInfo { local_memory: 4096, ..DeviceInfo::made_up_amd() }])
+    {
         let cells = super::rows::window(&setup.data.schema.layout, &device);
-        assert!((cells + 1) * 128 < device.local_memory && (cells == 256 || 2 * (cells + 1) * 128 > device.local_memory));
+        assert!(
+            (cells + 1) * 128 < device.local_memory && (cells == 256 || 2 * (cells + 1) * 128 > device.local_memory)
+        );
     }
 }

@@ -25,7 +25,8 @@ impl Features {
     pub fn new(schema: &Schema, config: &Config) -> Result<Self> {
         Config::check_per_column("monotone_constraints", config.monotone_constraints.len(), schema.columns)?;
         Config::check_per_column("feature_contri", config.feature_contri.len(), schema.columns)?;
-        let is_constrained = |&&column: &&i32| config.monotone_constraints.get(column as usize).is_some_and(|&sign| sign != 0);
+        let is_constrained =
+            |&&column: &&i32| config.monotone_constraints.get(column as usize).is_some_and(|&sign| sign != 0);
         if let Some(column) = schema.config.categorical_feature.iter().find(is_constrained) {
             bail!(InvalidArgument, "boost: monotone_constraints constrains column {column}, which is categorical");
         }
@@ -63,7 +64,8 @@ impl Features {
     /// Those for a leaf whose ancestors split on `path`, ascending. Leaves must ask in the order of best-first growth.
     pub fn draw_for_leaf(&mut self, path: &[usize]) -> Vec<usize> {
         let has = |list: &[usize], feature: &usize| list.binary_search(feature).is_ok();
-        let open: Vec<_> = self.interactions.iter().filter(|list| path.iter().all(|feature| has(list, feature))).collect();
+        let open: Vec<_> =
+            self.interactions.iter().filter(|list| path.iter().all(|feature| has(list, feature))).collect();
         let is_allowed = |feature: &usize| self.interactions.is_empty() || open.iter().any(|list| has(list, feature));
         let allowed: Vec<_> = self.chosen.iter().copied().filter(is_allowed).collect();
         let picks = self.random.pick(allowed.len(), share_of(self.chosen.len(), self.by_leaf));

@@ -71,7 +71,13 @@ struct Growth<'a> {
 }
 
 /// Grows a tree on the `rows` rows that the learner has in its root, whose slopes have those `sums`.
-pub fn grow(plan: &Plan, features: &mut Features, learner: &mut dyn Learner, sums: Sums, rows: u32) -> Result<(Tree, Shape)> {
+pub fn grow(
+    plan: &Plan,
+    features: &mut Features,
+    learner: &mut dyn Learner,
+    sums: Sums,
+    rows: u32,
+) -> Result<(Tree, Shape)> {
     let rules = &plan.rules;
     let output = rules.step(rules.gradient(sums), rules.hessian(sums) + rules.l2);
     let state = Child { sums, output, bounds: [f64::MIN, f64::MAX], monotone_factor: plan.monotone_factor(0) };
@@ -128,7 +134,9 @@ impl Plan<'_> {
         let word = |nth: u32| ((1u64 << below.saturating_sub(32 * nth).min(32)) - 1) as u32;
         sets.extend((0..mapper.bins.div_ceil(32)).map(word));
         let missing = mapper.missing_bin().filter(|_| !mapper.is_categorical());
-        for (bin, bit) in categories.iter().map(|&bin| (bin, 1)).chain(missing.map(|bin| (bin, candidate.missing_goes_left))) {
+        for (bin, bit) in
+            categories.iter().map(|&bin| (bin, 1)).chain(missing.map(|bin| (bin, candidate.missing_goes_left)))
+        {
             let word = &mut sets[start + bin as usize / 32];
             *word = *word & !(1 << (bin % 32)) | bit << (bin % 32);
         }
@@ -149,7 +157,12 @@ impl Growth<'_> {
     }
 
     fn wave(&self) -> Wave {
-        Wave { rules: self.plan.rules, expansions: Vec::new(), sets: Vec::new(), wants_all: self.features.differ_by_leaf() }
+        Wave {
+            rules: self.plan.rules,
+            expansions: Vec::new(),
+            sets: Vec::new(),
+            wants_all: self.features.differ_by_leaf(),
+        }
     }
 
     fn search_root(&mut self) -> Result<()> {
@@ -158,7 +171,8 @@ impl Growth<'_> {
             return Ok(());
         }
         let (mut wave, new_slot) = (self.wave(), self.new_slot());
-        let root = Expansion { children: [state; 2], feature: NONE, rows, new_slot, is_searched: 1, ..Expansion::default() };
+        let root =
+            Expansion { children: [state; 2], feature: NONE, rows, new_slot, is_searched: 1, ..Expansion::default() };
         wave.expansions.push(root);
         let Outcome { splits: [splits, _], .. } = self.learner.expand(&wave)?.remove(0);
         (self.nodes[0].slot, self.nodes[0].splits) = (Some(new_slot), splits);
@@ -176,7 +190,9 @@ impl Growth<'_> {
             let from_queue = queue.next_if(|&turn| known.peek().is_none_or(|&Reverse(other)| turn < other));
             let Some(turn) = from_queue.or_else(|| known.pop().map(|Reverse(turn)| turn)) else { break };
             match self.nodes[turn.node].children {
-                Some(left) => known.extend([left, left + 1].iter().filter_map(|&child| self.turn(child, 0)).map(Reverse)),
+                Some(left) => {
+                    known.extend([left, left + 1].iter().filter_map(|&child| self.turn(child, 0)).map(Reverse))
+                }
                 // The first is sure, and is taken at once.
                 None if chosen.is_empty() || self.ahead + chosen.len() <= pace.spare => chosen.push(turn.node),
                 None => break,
@@ -193,7 +209,8 @@ impl Growth<'_> {
             let node = &mut self.nodes[parent];
             let split = node.best.as_ref().expect("it has a turn");
             let children = plan.children(node, split);
-            let may_split = plan.has_room_to_split(node.rows) && children.iter().any(|child| plan.has_weight_to_split(child));
+            let may_split =
+                plan.has_room_to_split(node.rows) && children.iter().any(|child| plan.has_weight_to_split(child));
             wave.expansions.push(Expansion {
                 children,
                 feature: split.candidate.feature,
@@ -208,7 +225,8 @@ impl Growth<'_> {
         }
         let outcomes = self.learner.expand(&wave)?;
         self.ahead += parents.len();
-        for ((&parent, expansion), Outcome { left_rows, splits }) in parents.iter().zip(&wave.expansions).zip(outcomes) {
+        for ((&parent, expansion), Outcome { left_rows, splits }) in parents.iter().zip(&wave.expansions).zip(outcomes)
+        {
             self.nodes[parent].children = Some(self.nodes.len());
             for (side, splits) in splits.into_iter().enumerate() {
                 self.nodes.push(Node {
@@ -234,7 +252,9 @@ impl Growth<'_> {
         let mut splits = std::mem::take(&mut self.nodes[node].splits);
         if self.features.differ_by_leaf() {
             let ancestors = std::iter::successors(self.nodes[node].parent, |&above| self.nodes[above].parent);
-            let path: Vec<_> = ancestors.filter_map(|above| Some(self.nodes[above].best.as_ref()?.candidate.feature as usize)).collect();
+            let path: Vec<_> = ancestors
+                .filter_map(|above| Some(self.nodes[above].best.as_ref()?.candidate.feature as usize))
+                .collect();
             let allowed = self.features.draw_for_leaf(&path);
             splits.retain(|split| allowed.binary_search(&(split.candidate.feature as usize)).is_ok());
         }
@@ -260,7 +280,8 @@ impl Growth<'_> {
         let (right, new_leaf) = (left + 1, self.record.leaves());
         self.record.split(self.plan, turn.leaf, &self.nodes[turn.node], [&self.nodes[left], &self.nodes[right]]);
         let (left_rows, right_rows) = (self.nodes[left].rows, self.nodes[right].rows);
-        let may_split = self.nodes[left].depth < self.plan.max_depth && self.plan.has_room_to_split(left_rows.max(right_rows));
+        let may_split =
+            self.nodes[left].depth < self.plan.max_depth && self.plan.has_room_to_split(left_rows.max(right_rows));
         if self.features.differ_by_leaf() && may_split && self.splits_left() > 0 {
             // LightGBM draws for the smaller child first.
             for child in if left_rows < right_rows { [left, right] } else { [right, left] } {

@@ -175,7 +175,9 @@ impl Search {
         let (rows, curvature) = (rows as i32, hessian + rules.l2);
         let score = match rules.max_step > 0.0 || rules.smoothing > 0.0 {
             false => gradient * gradient / curvature,
-            true if rules.smoothing > 0.0 && habit.method >= method::ONE_CATEGORY => score_at(gradient, curvature, leaf.output),
+            true if rules.smoothing > 0.0 && habit.method >= method::ONE_CATEGORY => {
+                score_at(gradient, curvature, leaf.output)
+            }
             true => score_at(gradient, curvature, rules.smoothed(rules.step(gradient, curvature), rows, leaf.output)),
         };
         let l2 = if habit.method == method::SORTED_CATEGORIES { rules.l2 + rules.category_l2 } else { rules.l2 };
@@ -203,13 +205,21 @@ impl Search {
     /// Whether a child would be large enough.
     #[inline(always)]
     pub fn allows(&self, side: Sums, rows: i32) -> bool {
-        (rows >= self.rules.min_rows) & (self.rules.hessian(side) + EPSILON >= self.rules.min_hessian) & (side.gradient | side.hessian != 0)
+        (rows >= self.rules.min_rows)
+            & (self.rules.hessian(side) + EPSILON >= self.rules.min_hessian)
+            & (side.gradient | side.hessian != 0)
     }
 
     pub fn output(&self, side: Sums, rows: i32) -> f64 {
         let step = self.rules.step(self.rules.gradient(side), self.curvature(side));
         let (output, [least, most]) = (self.rules.smoothed(step, rows, self.leaf.output), self.leaf.bounds);
-        if output < least { least } else if output > most { most } else { output }
+        if output < least {
+            least
+        } else if output > most {
+            most
+        } else {
+            output
+        }
     }
 
     /// The children's scores together, or −∞ if the split isn't allowed.
@@ -221,7 +231,8 @@ impl Search {
         if !sides.iter().all(|&(side, rows)| self.allows(side, rows)) {
             return f64::NEG_INFINITY;
         }
-        let [(first, first_curvature), (second, second_curvature)] = sides.map(|(side, _)| (self.rules.gradient(side), self.curvature(side)));
+        let [(first, first_curvature), (second, second_curvature)] =
+            sides.map(|(side, _)| (self.rules.gradient(side), self.curvature(side)));
         let [first_output, second_output] = sides.map(|(side, rows)| self.output(side, rows));
         if f64::from(self.habit.monotone) * (first_output - second_output) > 0.0 {
             return f64::NEG_INFINITY;
@@ -235,7 +246,11 @@ impl Search {
         let right = self.leaf.sums - left;
         let (first, second) = (self.rules.gradient(left), self.rules.gradient(right));
         let score = first * first / self.curvature(left) + second * second / self.curvature(right);
-        if self.allows(left, left_rows) & self.allows(right, self.rows.wrapping_sub(left_rows)) { score } else { f64::NEG_INFINITY }
+        if self.allows(left, left_rows) & self.allows(right, self.rows.wrapping_sub(left_rows)) {
+            score
+        } else {
+            f64::NEG_INFINITY
+        }
     }
 
     /// What a split with that score gains, after the feature's penalties.

@@ -58,7 +58,9 @@ pub(super) fn auc_mu(host: Host, config: &Config, targets: &Targets, scores: &[f
     };
     let between = |first: usize, second: usize| {
         let direction: Vec<_> = (0..classes).map(|class| cost(first, class) - cost(second, class)).collect();
-        let along = |row: usize| -> f64 { direction.iter().zip(scores.chunks(targets.rows)).map(|(step, class)| step * class[row]).sum() };
+        let along = |row: usize| -> f64 {
+            direction.iter().zip(scores.chunks(targets.rows)).map(|(step, class)| step * class[row]).sum()
+        };
         let distance = |row: usize| (direction[first] - direction[second]) * along(row);
         let rows = members[first].iter().chain(&members[second]);
         area(rows.map(|&row| point(targets, row, distance(row), targets.labels[row] as usize == first)).collect())

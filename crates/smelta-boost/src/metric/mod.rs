@@ -103,7 +103,11 @@ impl Metrics {
                 bail!(InvalidArgument, "boost: the metric {name:?} isn't supported: use None, or some of {all}");
             };
             if metric.is_multiclass() != (classes > 1) {
-                bail!(InvalidArgument, "boost: metric={name} doesn't suit objective={} with num_class={classes}", config.objective);
+                bail!(
+                    InvalidArgument,
+                    "boost: metric={name} doesn't suit objective={} with num_class={classes}",
+                    config.objective
+                );
             }
             if !chosen.contains(&metric) {
                 chosen.push(metric);
@@ -131,7 +135,9 @@ impl Metrics {
                 _ if metric.is_multiclass() => targets.check_classes(user, self.config.num_class as usize),
                 Metric::Ndcg => targets.check_classes(user, label_gains(&self.config).len()),
                 Metric::Gamma | Metric::GammaDeviance => targets.check_labels(user, "above 0", |label| label > 0.0),
-                Metric::CrossEntropy | Metric::KullbackLeibler => targets.check_labels(user, "from 0 to 1", |label| (0.0..=1.0).contains(&label)),
+                Metric::CrossEntropy | Metric::KullbackLeibler => {
+                    targets.check_labels(user, "from 0 to 1", |label| (0.0..=1.0).contains(&label))
+                }
                 _ => targets.check_labels(user, "finite", |_| true),
             }
         })
@@ -142,19 +148,28 @@ impl Metrics {
         let (config, mut all) = (&self.config, Vec::new());
         for &metric in &self.chosen {
             let name = metric.name();
-            let mut report = |metric: String, value, higher_is_better| all.push(Evaluation { metric, value, higher_is_better });
+            let mut report =
+                |metric: String, value, higher_is_better| all.push(Evaluation { metric, value, higher_is_better });
             match metric {
                 Metric::Auc => report(name.into(), curves::auc(targets, scores), true),
                 Metric::AveragePrecision => report(name.into(), curves::average_precision(targets, scores), true),
                 Metric::AucMu => report(name.into(), curves::auc_mu(host, config, targets, scores), true),
                 Metric::Ndcg | Metric::Map => {
                     let values = ranking::means(host, metric, config, targets, scores);
-                    config.eval_at.iter().zip(values).for_each(|(at, value)| report(format!("{name}@{at}"), value, true));
+                    config
+                        .eval_at
+                        .iter()
+                        .zip(values)
+                        .for_each(|(at, value)| report(format!("{name}@{at}"), value, true));
                 }
                 _ => {
                     let has_depth = metric == Metric::MultiError && config.multi_error_top_k > 1;
                     let name = if has_depth { format!("{name}@{}", config.multi_error_top_k) } else { name.into() };
-                    report(name, pointwise::evaluate(host, metric, config, targets, scores, link), metric == Metric::R2);
+                    report(
+                        name,
+                        pointwise::evaluate(host, metric, config, targets, scores, link),
+                        metric == Metric::R2,
+                    );
                 }
             }
         }

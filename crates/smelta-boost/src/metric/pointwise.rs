@@ -7,12 +7,22 @@ use crate::host::ROWS;
 use crate::params::Config;
 use crate::{Host, Link};
 
-pub(super) fn evaluate(host: Host, metric: Metric, config: &Config, targets: &Targets, scores: &[f64], link: Link) -> f64 {
+pub(super) fn evaluate(
+    host: Host,
+    metric: Metric,
+    config: &Config,
+    targets: &Targets,
+    scores: &[f64],
+    link: Link,
+) -> f64 {
     let weighted_sum = |term: &(dyn Fn(f64, &[f64]) -> f64 + Sync), link: Link| -> f64 {
         let sums = host.map(targets.rows, ROWS, &|rows| {
             let mut predictions = vec![0.0; scores.len() / targets.rows];
             let weighted = rows.map(|row| {
-                predictions.iter_mut().zip(scores[row..].iter().step_by(targets.rows)).for_each(|(to, from)| *to = *from);
+                predictions
+                    .iter_mut()
+                    .zip(scores[row..].iter().step_by(targets.rows))
+                    .for_each(|(to, from)| *to = *from);
                 link.apply(&mut predictions);
                 term(targets.labels[row].into(), &predictions) * targets.weight(row)
             });
@@ -21,7 +31,8 @@ pub(super) fn evaluate(host: Host, metric: Metric, config: &Config, targets: &Ta
         sums.iter().sum()
     };
     let total = weighted_sum(&|label, predictions| loss(metric, config, label, predictions), link);
-    let weight = if targets.weights.is_empty() { targets.rows as f64 } else { weighted_sum(&|_, _| 1.0, Link::Identity) };
+    let weight =
+        if targets.weights.is_empty() { targets.rows as f64 } else { weighted_sum(&|_, _| 1.0, Link::Identity) };
     match metric {
         Metric::Rmse => (total / weight).sqrt(),
         Metric::GammaDeviance => 2.0 * total,
@@ -39,7 +50,8 @@ pub(super) fn evaluate(host: Host, metric: Metric, config: &Config, targets: &Ta
 fn loss(metric: Metric, config: &Config, label: f64, predictions: &[f64]) -> f64 {
     let (prediction, alpha) = (predictions[0], config.alpha);
     let (error, positive) = (prediction - label, prediction.max(1e-10f32.into()));
-    let cross_entropy = |chance: f64| -(label * chance.max(1e-12).ln() + (1.0 - label) * (1.0 - chance).max(1e-12).ln());
+    let cross_entropy =
+        |chance: f64| -(label * chance.max(1e-12).ln() + (1.0 - label) * (1.0 - chance).max(1e-12).ln());
     match metric {
         Metric::L2 | Metric::Rmse | Metric::R2 => error * error,
         Metric::L1 => error.abs(),

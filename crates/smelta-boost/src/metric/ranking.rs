@@ -13,9 +13,14 @@ pub(super) fn means(host: Host, metric: Metric, config: &Config, targets: &Targe
         let (mut sums, mut total_weight) = (vec![0.0; config.eval_at.len()], 0.0);
         for rows in queries.map(|query| targets.query(query)) {
             let weight = rows.clone().map(|row| targets.weight(row)).sum::<f64>() / rows.len() as f64;
-            let labels: Vec<_> = ranked(&scores[rows.clone()]).iter().map(|nth| targets.labels[rows.start + nth]).collect();
+            let labels: Vec<_> =
+                ranked(&scores[rows.clone()]).iter().map(|nth| targets.labels[rows.start + nth]).collect();
             for (sum, &at) in sums.iter_mut().zip(&config.eval_at) {
-                let value = if metric == Metric::Ndcg { ndcg(&labels, &gains, at as usize) } else { precision(&labels, at as usize) };
+                let value = if metric == Metric::Ndcg {
+                    ndcg(&labels, &gains, at as usize)
+                } else {
+                    precision(&labels, at as usize)
+                };
                 // LightGBM gives a query with nothing to find 1 under NDCG, whatever it weighs.
                 *sum += value.map_or(if metric == Metric::Ndcg { 1.0 } else { weight }, |value| value * weight);
             }
@@ -28,12 +33,17 @@ pub(super) fn means(host: Host, metric: Metric, config: &Config, targets: &Targe
 }
 
 fn ndcg(labels: &[f32], gains: &[f64], at: usize) -> Option<f64> {
-    let found: f64 = labels.iter().take(at).enumerate().map(|(rank, &label)| gains[label as usize] * discount(rank)).sum();
+    let found: f64 =
+        labels.iter().take(at).enumerate().map(|(rank, &label)| gains[label as usize] * discount(rank)).sum();
     Some(best_dcg(labels, gains, at)).filter(|&best| best > 0.0).map(|best| found / best)
 }
 
 fn precision(labels: &[f32], at: usize) -> Option<f64> {
     let hits: Vec<_> = (0..labels.len()).filter(|&rank| labels[rank] > 0.5).collect();
-    let precisions = hits.iter().enumerate().take_while(|&(_, &rank)| rank < at).map(|(nth, &rank)| (nth + 1) as f64 / (rank + 1) as f64);
+    let precisions = hits
+        .iter()
+        .enumerate()
+        .take_while(|&(_, &rank)| rank < at)
+        .map(|(nth, &rank)| (nth + 1) as f64 / (rank + 1) as f64);
     (!hits.is_empty()).then(|| precisions.sum::<f64>() / hits.len().min(at) as f64)
 }

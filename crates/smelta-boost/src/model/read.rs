@@ -55,7 +55,12 @@ impl<'a> Section<'a> {
     fn leaves(&self, kind: &str, values: Vec<f64>) -> Result<Vec<Leaf>> {
         let weights = self.optional(&format!("{kind}_weight"), values.len())?;
         let rows = self.optional(&format!("{kind}_count"), values.len())?;
-        Ok(values.into_iter().zip(weights).zip(rows).map(|((value, weight), rows)| Leaf { value, weight, rows }).collect())
+        Ok(values
+            .into_iter()
+            .zip(weights)
+            .zip(rows)
+            .map(|((value, weight), rows)| Leaf { value, weight, rows })
+            .collect())
     }
 
     fn tree(&self, columns: usize) -> Result<Tree> {
@@ -108,7 +113,8 @@ impl<'a> Section<'a> {
         let name = text.split(' ').next().unwrap_or_default();
         let loss = Loss::named(name).map_err(|_| self.fault("objective", &format!("{name:.40} isn't supported")))?;
         let slope = text.split(' ').find_map(|word| word.strip_prefix("sigmoid:")).unwrap_or("1").parse::<f64>().ok();
-        let slope = slope.filter(|&slope| slope > 0.0).ok_or_else(|| self.fault("objective", "needs a sigmoid above 0"))?;
+        let slope =
+            slope.filter(|&slope| slope > 0.0).ok_or_else(|| self.fault("objective", "needs a sigmoid above 0"))?;
         Ok(loss.link(slope, text.split(' ').any(|word| word == "sqrt")))
     }
 }

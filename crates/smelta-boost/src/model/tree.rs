@@ -57,7 +57,8 @@ impl Fork {
     }
 
     pub fn new(column: u32, threshold: f64, kind: u16, children: [i32; 2]) -> Self {
-        let nan_goes_left = kind & 1 == 0 && if kind >> 2 == Missing::None as u16 { threshold >= 0.0 } else { kind & 2 != 0 };
+        let nan_goes_left =
+            kind & 1 == 0 && if kind >> 2 == Missing::None as u16 { threshold >= 0.0 } else { kind & 2 != 0 };
         Self { threshold, column, kind, nan_side: (!nan_goes_left).into(), children }
     }
 
@@ -114,7 +115,8 @@ impl Tree {
             if fork.is_categorical() {
                 let (set, category) = (fork.threshold as usize, value as u32);
                 let words = &self.set_words[self.set_starts[set] as usize..self.set_starts[set + 1] as usize];
-                let has_category = words.get(category as usize / 32).is_some_and(|word| word >> (category % 32) & 1 == 1);
+                let has_category =
+                    words.get(category as usize / 32).is_some_and(|word| word >> (category % 32) & 1 == 1);
                 side = usize::from(!(value > -1.0 && has_category));
             } else if value.abs() <= ZERO {
                 side = fork.nan_side.into();

@@ -87,7 +87,8 @@ impl Objective {
                 counts
             }),
             Loss::Softmax => {
-                self.is_learnable = self.shares().iter().map(|&share| share > EPSILON && share < 1.0 - EPSILON).collect();
+                self.is_learnable =
+                    self.shares().iter().map(|&share| share > EPSILON && share < 1.0 - EPSILON).collect();
                 return;
             }
             _ => return,
@@ -114,7 +115,9 @@ impl Objective {
     }
 
     fn mean(&self, of: impl Fn(f32) -> f64) -> f64 {
-        let add = |(sum, total), (row, &label)| (sum + of(label) * self.targets.weight(row), total + self.targets.weight(row));
+        let add = |(sum, total), (row, &label)| {
+            (sum + of(label) * self.targets.weight(row), total + self.targets.weight(row))
+        };
         let (sum, total) = self.targets.labels.iter().enumerate().fold((0.0, 0.0), add);
         sum / total
     }
@@ -184,7 +187,9 @@ fn check(loss: Loss, config: &Config, targets: &Targets) -> Result<()> {
     if loss == Loss::Tweedie && config.tweedie_variance_power == 2.0 {
         bail!(InvalidArgument, "boost: tweedie_variance_power must be under 2: use objective=gamma");
     }
-    if matches!(loss, Loss::L1 | Loss::Quantile | Loss::Mape) && config.monotone_constraints.iter().any(|&sign| sign != 0) {
+    if matches!(loss, Loss::L1 | Loss::Quantile | Loss::Mape)
+        && config.monotone_constraints.iter().any(|&sign| sign != 0)
+    {
         bail!(InvalidArgument, "boost: monotone_constraints can't be kept under {user}, whose leaves are percentiles");
     }
     if loss.is_ranking() {
@@ -193,7 +198,9 @@ fn check(loss: Loss, config: &Config, targets: &Targets) -> Result<()> {
     }
     match loss {
         Loss::Custom => Ok(()),
-        Loss::Binary => targets.check_labels(user, "0 or 1 (or −1 and 1)", |label| (label == 0.0) | (label.abs() == 1.0)),
+        Loss::Binary => {
+            targets.check_labels(user, "0 or 1 (or −1 and 1)", |label| (label == 0.0) | (label.abs() == 1.0))
+        }
         Loss::CrossEntropy => targets.check_labels(user, "from 0 to 1", |label| (0.0..=1.0).contains(&label)),
         Loss::Softmax | Loss::OneVersusAll => targets.check_classes(user, classes),
         Loss::LambdaRank => targets.check_classes(user, ranking::label_gains(config).len()),

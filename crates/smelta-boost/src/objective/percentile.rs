@@ -30,7 +30,8 @@ impl Percentile {
     }
 
     fn interpolate(&self, values: &mut [Residual], weights: &[f32], round: fn(f64) -> f64) -> f64 {
-        let order = |one: &Residual, other: &Residual| (one.0 + 0.0).total_cmp(&(other.0 + 0.0)).then(one.1.cmp(&other.1));
+        let order =
+            |one: &Residual, other: &Residual| (one.0 + 0.0).total_cmp(&(other.0 + 0.0)).then(one.1.cmp(&other.1));
         let last = values.len() - 1;
         let Some(scale) = self.scale else {
             let from_top = last as f64 * (1.0 - self.alpha);

@@ -16,7 +16,8 @@ pub(super) fn slopes(objective: &Objective, host: Host, scores: &[f64], slopes: 
     host.team.pieces(rows, PIECE, &|range| {
         let of_class = |class: usize| class * rows + range.start..class * rows + range.end;
         // SAFETY: these rows are this task's, in every class.
-        let mut slopes: Vec<_> = (0..objective.classes).map(|class| unsafe { all.slice_mut(of_class(class)) }).collect();
+        let mut slopes: Vec<_> =
+            (0..objective.classes).map(|class| unsafe { all.slice_mut(of_class(class)) }).collect();
         let labels = &targets.labels[range.clone()];
         let [weights, relative_weights] =
             [&targets.weights, &objective.relative_weights].map(|all| all.get(range.clone()).unwrap_or(&ONES));
@@ -99,7 +100,8 @@ impl Piece<'_> {
                 let positive_label = if objective.loss == Loss::Binary { 1.0 } else { class as f64 };
                 let [of_negative, of_positive] = objective.class_weights[class];
                 each!(|score, label| {
-                    let (slope, weight) = if label == positive_label { (shape, of_positive) } else { (-shape, of_negative) };
+                    let (slope, weight) =
+                        if label == positive_label { (shape, of_positive) } else { (-shape, of_negative) };
                     let response = -slope / (1.0 + exp(slope * score));
                     (response * weight, response.abs() * (shape - response.abs()) * weight)
                 });
@@ -108,7 +110,11 @@ impl Piece<'_> {
                 each!(|score, label| {
                     let power = exp(if score > -37.0 { -score } else { score });
                     let usual = ((1.0 - label) - label * power) / (1.0 + power);
-                    if score > -37.0 { (usual, power / ((1.0 + power) * (1.0 + power))) } else { (power - label, power) }
+                    if score > -37.0 {
+                        (usual, power / ((1.0 + power) * (1.0 + power)))
+                    } else {
+                        (power - label, power)
+                    }
                 });
             }
             other => unreachable!("{other:?} doesn't take one score at a time"),

@@ -89,7 +89,9 @@ impl Pairs {
         let mut total = 0.0;
         for (rank, &row) in order.iter().enumerate().take(self.truncation) {
             let mut pull = 0.0;
-            for (later, &other) in order.iter().enumerate().skip(rank + 1).filter(|&(_, &other)| labels[other] != labels[row]) {
+            for (later, &other) in
+                order.iter().enumerate().skip(rank + 1).filter(|&(_, &other)| labels[other] != labels[row])
+            {
                 let (high, low) = if labels[row] > labels[other] { (row, other) } else { (other, row) };
                 let gap = scores[high] - scores[low];
                 let gain = self.gains[labels[high] as usize] - self.gains[labels[low] as usize];
@@ -97,7 +99,8 @@ impl Pairs {
                 if normalises_pairs {
                     change /= f64::from(0.01f32) + gap.abs();
                 }
-                let chance = self.sigmoids[(((gap + self.reach) * self.steps_per_unit) as usize).min(SIGMOID_STEPS - 1)];
+                let chance =
+                    self.sigmoids[(((gap + self.reach) * self.steps_per_unit) as usize).min(SIGMOID_STEPS - 1)];
                 let lambda = chance * (-sigmoid * change);
                 let hessian = (chance * (1.0 - chance) * (sigmoid * sigmoid * change)) as f32;
                 slopes[high] = [slopes[high][0] + lambda as f32, slopes[high][1] + hessian];

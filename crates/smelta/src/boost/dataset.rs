@@ -48,7 +48,14 @@ impl Dataset {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => bin(table, schema.clone(), &Device::cpu()),
             outcome => outcome,
         }?;
-        Ok(Self { targets: Targets::new(bins.rows), names: reference.names.clone(), base: None, device, bins, notices: Vec::new() })
+        Ok(Self {
+            targets: Targets::new(bins.rows),
+            names: reference.names.clone(),
+            base: None,
+            device,
+            bins,
+            notices: Vec::new(),
+        })
     }
 
     /// With a label for each row.
@@ -98,7 +105,9 @@ impl Dataset {
 
     /// The columns' names, which are `Column_0` and so on unless others were given.
     pub fn feature_names(&self) -> Vec<String> {
-        self.names.as_deref().map_or_else(|| (0..self.columns()).map(|column| format!("Column_{column}")).collect(), <[_]>::to_vec)
+        self.names
+            .as_deref()
+            .map_or_else(|| (0..self.columns()).map(|column| format!("Column_{column}")).collect(), <[_]>::to_vec)
     }
 }
 
@@ -110,14 +119,17 @@ fn can_bin(device: &Device, table: &Table) -> bool {
 fn survey(table: &Table, config: &Config, device: &Device) -> Result<Arc<Schema>> {
     let ([rows, _], host) = (table.shape(), host(config.num_threads)?);
     let picked = sampled_rows(rows, config);
-    let schema = |table: &data::Table, picked: &[usize], is_plain| Schema::new(host, table, picked, rows, config.clone(), is_plain);
+    let schema = |table: &data::Table, picked: &[usize], is_plain| {
+        Schema::new(host, table, picked, rows, config.clone(), is_plain)
+    };
     let is_plain = can_bin(device, table);
     let found = match table.on_device() {
         // Only the sample comes to the host.
         Some(array) if picked.len() < rows => {
             let indices: Vec<_> = picked.iter().map(|&row| row as i64).collect();
             let sample = array.take(&Array::from_slice(&indices, [indices.len()], array.device())?, 0)?;
-            Table::from_array(&sample)?.on_host(|sample| schema(sample, &(0..sample.rows).collect::<Vec<_>>(), is_plain))
+            Table::from_array(&sample)?
+                .on_host(|sample| schema(sample, &(0..sample.rows).collect::<Vec<_>>(), is_plain))
         }
         _ => table.on_host(|table| schema(table, &picked, is_plain)),
     };
@@ -130,7 +142,9 @@ fn bin(table: &Table, schema: Arc<Schema>, device: &Device) -> Result<Binned> {
         return table.on_host(|table| Binned::on_host(host, schema, table));
     };
     match table.on_device().filter(|array| array.device() == device && array.size() > 0) {
-        Some(array) => Binned::on_device(gpu, schema, &DeviceTable::Stored(stored_floats(array)?.elements(), table.shape())),
+        Some(array) => {
+            Binned::on_device(gpu, schema, &DeviceTable::Stored(stored_floats(array)?.elements(), table.shape()))
+        }
         None => table.on_host(|table| Binned::on_device(gpu, schema, &DeviceTable::OnHost(*table))),
     }
 }

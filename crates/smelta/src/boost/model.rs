@@ -45,7 +45,8 @@ impl Model {
         }
         let features = stored_floats(features)?;
         // SAFETY: they are stored in order on this device, with the model's columns.
-        let buffer = unsafe { smelta_boost::gpu::predict(device.gpu()?, &self.0, features.elements(), shape[0], output)? };
+        let buffer =
+            unsafe { smelta_boost::gpu::predict(device.gpu()?, &self.0, features.elements(), shape[0], output)? };
         Ok(features.result(dtype, &shape, buffer))
     }
 
@@ -103,7 +104,9 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let read = || {
             let bytes = std::fs::read(&path).map_err(io_error)?;
-            Self::from_text(str::from_utf8(&bytes).map_err(|cause| error!(Format, "a model is text in UTF-8: {cause}"))?)
+            Self::from_text(
+                str::from_utf8(&bytes).map_err(|cause| error!(Format, "a model is text in UTF-8: {cause}"))?,
+            )
         };
         read().map_err(|cause| about("load", path.as_ref().display(), &cause))
     }
@@ -111,6 +114,9 @@ impl Model {
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Model").field("rounds", &self.rounds()).field("classes", &self.classes()).finish_non_exhaustive()
+        f.debug_struct("Model")
+            .field("rounds", &self.rounds())
+            .field("classes", &self.classes())
+            .finish_non_exhaustive()
     }
 }

@@ -38,7 +38,9 @@ impl Placement {
         }
         let mut device = home.cloned().map_or_else(Device::try_default, Ok)?;
         if values < SMALL {
-            notices.push(Notice::info(format!("device_type=auto takes the CPU, since the data is small: {values} values, under {SMALL}")));
+            notices.push(Notice::info(format!(
+                "device_type=auto takes the CPU, since the data is small: {values} values, under {SMALL}"
+            )));
             device = Device::cpu();
         } else {
             notices.push(Notice::info(format!("device_type=auto takes {device}, {}", device.name())));
@@ -49,8 +51,13 @@ impl Placement {
     /// Does `work` on the device or, if that has no room and wasn't asked for, from now on on the CPU.
     pub fn attempt<T>(&mut self, notices: &mut Vec<Notice>, mut work: impl FnMut(&Device) -> Result<T>) -> Result<T> {
         match work(&self.device) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory && self.is_automatic && self.device != Device::cpu() => {
-                notices.push(Notice::warning(format!("device_type=auto takes the CPU, since {} has too little memory ({error})", self.device)));
+            Err(error)
+                if error.kind() == ErrorKind::OutOfMemory && self.is_automatic && self.device != Device::cpu() =>
+            {
+                notices.push(Notice::warning(format!(
+                    "device_type=auto takes the CPU, since {} has too little memory ({error})",
+                    self.device
+                )));
                 self.device = Device::cpu();
                 work(&self.device)
             }
@@ -68,13 +75,19 @@ fn named(config: &Config) -> Result<Option<Device>> {
         ("auto" | "gpu" | "opencl", Some(platform), number) => {
             let (places, wanted) = (smelta_gpu::opencl_places(), [platform, number.unwrap_or(0)]);
             let Some(index) = places.iter().position(|&place| place == wanted) else {
-                bail!(Device, "boost: no OpenCL device has [gpu_platform_id, gpu_device_id] = {wanted:?}; there are {places:?}");
+                bail!(
+                    Device,
+                    "boost: no OpenCL device has [gpu_platform_id, gpu_device_id] = {wanted:?}; there are {places:?}"
+                );
             };
             Device::new(&format!("{}:{index}", Api::OpenCl))
         }
         ("auto", _, Some(number)) => Device::new(&format!("gpu:{number}")),
         (kind @ ("gpu" | "cuda" | "opencl"), _, number) => Device::new(&format!("{kind}:{}", number.unwrap_or(0))),
-        (name, ..) => bail!(InvalidArgument, "boost: device_type={name} names one device, so gpu_platform_id and gpu_device_id can't be set"),
+        (name, ..) => bail!(
+            InvalidArgument,
+            "boost: device_type={name} names one device, so gpu_platform_id and gpu_device_id can't be set"
+        ),
     };
     device.map(Some).map_err(|cause| smelta_core::Error::new(cause.kind(), format!("boost: device_type: {cause}")))
 }

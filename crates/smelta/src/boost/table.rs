@@ -56,14 +56,23 @@ impl<'a> Table<'a> {
 
     /// Compressed sparse rows. Row `i` has the values from `starts[i]` up to `starts[i + 1]`, in the columns that
     /// `indices` has there, which ascend. Its other values are 0.
-    pub fn from_sparse_rows<T: Feature>(values: &'a [T], indices: &'a [u32], starts: &'a [usize], columns: usize) -> Result<Self> {
+    pub fn from_sparse_rows<T: Feature>(
+        values: &'a [T],
+        indices: &'a [u32],
+        starts: &'a [usize],
+        columns: usize,
+    ) -> Result<Self> {
         Ok(Self(Source::Host(data::Table::sparse(T::values(values), starts, indices, columns)?)))
     }
 
     /// An array with an axis of rows and one of columns, of any real type.
     pub fn from_array(array: &'a Array) -> Result<Self> {
         let &[rows, columns] = array.shape() else {
-            bail!(Shape, "boost: the data needs an axis of rows and one of columns, and has the shape {:?}", array.shape());
+            bail!(
+                Shape,
+                "boost: the data needs an axis of rows and one of columns, and has the shape {:?}",
+                array.shape()
+            );
         };
         if array.dtype().class() == Class::Complex {
             bail!(DType, "boost: features can't be {}", array.dtype());
@@ -91,7 +100,9 @@ impl<'a> Table<'a> {
     pub(super) fn on_host<T>(&self, work: impl FnOnce(&data::Table) -> Result<T>) -> Result<T> {
         let array = match self.0 {
             Source::Host(table) => return work(&table),
-            Source::Array(array) if array.size() == 0 => return work(&data::Table::dense(Values::Single(&[]), self.shape(), false)?),
+            Source::Array(array) if array.size() == 0 => {
+                return work(&data::Table::dense(Values::Single(&[]), self.shape(), false)?);
+            }
             Source::Array(array) => stored_floats(&array.to_device(&Device::cpu())?)?,
         };
         // SAFETY: the array is stored in order in the host's memory with that type, and no array that is held changes.

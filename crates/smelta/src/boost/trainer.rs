@@ -20,7 +20,8 @@ pub struct Trainer {
 fn start(config: &Config, sets: &[Dataset], device: &Device) -> Result<Booster> {
     let (data, host) = (&sets[0], host(config.num_threads)?);
     let base = data.base.as_ref().map(|model| &*model.0);
-    let mut booster = Booster::new(host, gpu(device)?, config, (&data.bins, &data.targets), &data.feature_names(), base)?;
+    let mut booster =
+        Booster::new(host, gpu(device)?, config, (&data.bins, &data.targets), &data.feature_names(), base)?;
     sets[1..].iter().try_for_each(|set| booster.add_validation(&set.bins, &set.targets))?;
     Ok(booster)
 }

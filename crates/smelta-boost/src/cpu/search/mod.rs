@@ -7,11 +7,11 @@ use smelta_core::Result;
 use smelta_cpu::{Shared, Simd};
 
 use self::thresholds::Thresholds;
-use crate::setup::Setup;
 use crate::exact::Sums;
 use crate::grow::{Search, method};
 use crate::host::Slab;
 use crate::learner::{Expansion, NONE, Outcome, Split, Wave};
+use crate::setup::Setup;
 
 /// The cells in a task.
 const CELLS: usize = 8192;
@@ -32,13 +32,18 @@ pub(super) struct Histograms {
 impl Histograms {
     /// The histogram of each expansion's new slot.
     pub fn new_slots(&mut self, setup: &Setup, wave: &Wave) -> Result<Vec<&mut [Sums]>> {
-        let (layout, needed) = (&setup.data.schema.layout, wave.expansions.iter().map(|leaf| leaf.new_slot as usize + 1).max());
+        let (layout, needed) =
+            (&setup.data.schema.layout, wave.expansions.iter().map(|leaf| leaf.new_slot as usize + 1).max());
         while self.slots.len() < needed.unwrap_or(0) {
             self.slots.push(Slot { histogram: setup.host.slab(layout.cells)?, is_open: vec![0; layout.places.len()] });
         }
         let slots = Shared::from(self.slots.as_mut_ptr());
         // SAFETY: those slots are there, and each expansion has its own.
-        Ok(wave.expansions.iter().map(|leaf| unsafe { &mut (&mut (*slots.at(leaf.new_slot as usize)).histogram)[..] }).collect())
+        Ok(wave
+            .expansions
+            .iter()
+            .map(|leaf| unsafe { &mut (&mut (*slots.at(leaf.new_slot as usize)).histogram)[..] })
+            .collect())
     }
 
     /// Makes the larger children's histograms of their parents', and searches both children.
@@ -56,15 +61,22 @@ impl Histograms {
             let (nth, (thresholds, splits)) = (task / pieces, Default::default());
             let leaf = &wave.expansions[nth];
             let mut searcher = Searcher { setup, wave, leaf, left_rows: left_rows[nth], thresholds, splits };
-            for feature in smelta_cpu::nth_piece(task % pieces, features.div_ceil(pieces), features).filter(|_| leaf.is_searched != 0) {
+            for feature in smelta_cpu::nth_piece(task % pieces, features.div_ceil(pieces), features)
+                .filter(|_| leaf.is_searched != 0)
+            {
                 let place = &layout.places[feature];
                 let cells = place.offset as usize..(place.offset + place.bins) as usize;
                 // SAFETY: the slots are this expansion's, and the feature is this task's. The root uses only the new one.
-                let part = |(histogram, is_open): (Shared<Sums>, Shared<u8>)| unsafe { (histogram.slice_mut(cells.clone()), &mut *is_open.at(feature)) };
+                let part = |(histogram, is_open): (Shared<Sums>, Shared<u8>)| unsafe {
+                    (histogram.slice_mut(cells.clone()), &mut *is_open.at(feature))
+                };
                 let (smaller, larger) = (part(slots[nth][0]), (leaf.feature != NONE).then(|| part(slots[nth][1])));
                 *smaller.1 = larger.as_ref().map_or(self.is_chosen[feature], |larger| *larger.1);
                 if *smaller.1 != 0 {
-                    simd.vectorize(#[inline(always)] || searcher.feature(feature, smaller, larger));
+                    simd.vectorize(
+                        #[inline(always)]
+                        || searcher.feature(feature, smaller, larger),
+                    );
                 }
             }
             searcher.splits
@@ -96,34 +108,37 @@ struct Searcher<'a> {
 }
 
 impl Searcher<'_> {
-#[inline(always)]
-fn feature(&mut self, feature: usize, smaller: Part, mut larger: Option<Part>) {
-    let Self { setup, wave, leaf, left_rows, ref mut thresholds, ref mut splits } = *self;
-    let (place, habit) = (&setup.data.schema.layout.places[feature], &setup.habits[feature]);
-    let (small_side, zero_bin) = (leaf.smaller(left_rows), place.zero_bin as usize);
-    if place.is_sparse != 0 {
-        smaller.0[zero_bin] = leaf.children[small_side].sums - smaller.0.iter().copied().sum();
-    }
-    if let Some((bins, _)) = &mut larger {
-        bins.iter_mut().zip(&*smaller.0).for_each(|(bin, &small)| *bin = *bin - small);
-    }
-    for (side, (bins, is_open)) in [(small_side, smaller)].into_iter().chain(larger.map(|part| (1 - small_side, part))) {
-        let search = Search::new(&wave.rules, &leaf.children[side], [left_rows, leaf.rows - left_rows][side], habit);
-        let best = match habit.method {
-            method::ONE_CATEGORY => categories::one_against_the_rest(&search, bins),
-            method::SORTED_CATEGORIES => categories::from_either_end(&search, bins),
-            _ => thresholds.best(&search, bins, zero_bin),
-        };
-        *is_open = best.is_some().into();
-        let Some(mut split) = best.filter(|split| split.candidate.gain > 0.0) else { continue };
-        split.candidate.feature = feature as u32;
-        match splits[side].last_mut().filter(|_| !wave.wants_all) {
-            Some(last) if split.candidate.gain > last.candidate.gain => *last = split,
-            Some(_) => {}
-            None => splits[side].push(split),
+    #[inline(always)]
+    fn feature(&mut self, feature: usize, smaller: Part, mut larger: Option<Part>) {
+        let Self { setup, wave, leaf, left_rows, ref mut thresholds, ref mut splits } = *self;
+        let (place, habit) = (&setup.data.schema.layout.places[feature], &setup.habits[feature]);
+        let (small_side, zero_bin) = (leaf.smaller(left_rows), place.zero_bin as usize);
+        if place.is_sparse != 0 {
+            smaller.0[zero_bin] = leaf.children[small_side].sums - smaller.0.iter().copied().sum();
+        }
+        if let Some((bins, _)) = &mut larger {
+            bins.iter_mut().zip(&*smaller.0).for_each(|(bin, &small)| *bin = *bin - small);
+        }
+        for (side, (bins, is_open)) in
+            [(small_side, smaller)].into_iter().chain(larger.map(|part| (1 - small_side, part)))
+        {
+            let search =
+                Search::new(&wave.rules, &leaf.children[side], [left_rows, leaf.rows - left_rows][side], habit);
+            let best = match habit.method {
+                method::ONE_CATEGORY => categories::one_against_the_rest(&search, bins),
+                method::SORTED_CATEGORIES => categories::from_either_end(&search, bins),
+                _ => thresholds.best(&search, bins, zero_bin),
+            };
+            *is_open = best.is_some().into();
+            let Some(mut split) = best.filter(|split| split.candidate.gain > 0.0) else { continue };
+            split.candidate.feature = feature as u32;
+            match splits[side].last_mut().filter(|_| !wave.wants_all) {
+                Some(last) if split.candidate.gain > last.candidate.gain => *last = split,
+                Some(_) => {}
+                None => splits[side].push(split),
+            }
         }
     }
-}
 }
 
 /// The best split so far.
@@ -151,8 +166,16 @@ impl Best {
     }
 
     fn split(&self, search: &Search, threshold: usize, missing_goes_left: bool, categories: Vec<u32>) -> Split {
-        let (gain, threshold, missing_goes_left) = (search.gain(self.score), threshold as u32, missing_goes_left.into());
-        let candidate = crate::learner::Candidate { left: self.left, left_rows: self.left_rows, feature: 0, gain, threshold, missing_goes_left };
+        let (gain, threshold, missing_goes_left) =
+            (search.gain(self.score), threshold as u32, missing_goes_left.into());
+        let candidate = crate::learner::Candidate {
+            left: self.left,
+            left_rows: self.left_rows,
+            feature: 0,
+            gain,
+            threshold,
+            missing_goes_left,
+        };
         Split { candidate, categories }
     }
 }

@@ -31,7 +31,8 @@ impl Thresholds {
         let down = self.scan(search, missing, uncounted, missing_bin.and_then(|bin| bin.checked_sub(1)), true);
         let mut up = Best::none(search);
         if missing_bin.is_some() {
-            let rows = if search.habit.counts_from_above != 0 { uncounted.wrapping_sub(search.rows_in(missing)) } else { 0 };
+            let rows =
+                if search.habit.counts_from_above != 0 { uncounted.wrapping_sub(search.rows_in(missing)) } else { 0 };
             up = self.scan(search, Sums::default(), rows, missing_bin, false);
         }
         // LightGBM compares with a gain, so rounding may settle a tie for the scan upward.
@@ -51,7 +52,9 @@ impl Thresholds {
             *rows = search.rows_in(sums);
         }
         let (mut below, mut rows_below) = (Sums::default(), 0i32);
-        for (((gradient, hessian), rows), &sums) in self.gradients.iter_mut().zip(&mut self.hessians).zip(&mut self.rows).zip(bins) {
+        for (((gradient, hessian), rows), &sums) in
+            self.gradients.iter_mut().zip(&mut self.hessians).zip(&mut self.rows).zip(bins)
+        {
             (below, rows_below) = (below + sums, rows_below.wrapping_add(*rows));
             (*gradient, *hessian, *rows) = (below.gradient, below.hessian, rows_below);
         }
@@ -61,10 +64,20 @@ impl Thresholds {
     /// The best of the thresholds but `skipped`, with `extra` sums and rows on the left. Of equal ones, LightGBM's scan
     /// `is_downward` keeps the highest, and the other the lowest.
     #[inline(always)]
-    fn scan(&mut self, search: &Search, extra: Sums, extra_rows: i32, skipped: Option<usize>, is_downward: bool) -> Best {
+    fn scan(
+        &mut self,
+        search: &Search,
+        extra: Sums,
+        extra_rows: i32,
+        skipped: Option<usize>,
+        is_downward: bool,
+    ) -> Best {
         let Self { gradients, hessians, rows, scores } = self;
-        let (gradients, hessians, rows) = (&gradients[..scores.len()], &hessians[..scores.len()], &rows[..scores.len()]);
-        let left = |nth: usize| (Sums { gradient: gradients[nth], hessian: hessians[nth] } + extra, rows[nth].wrapping_add(extra_rows));
+        let (gradients, hessians, rows) =
+            (&gradients[..scores.len()], &hessians[..scores.len()], &rows[..scores.len()]);
+        let left = |nth: usize| {
+            (Sums { gradient: gradients[nth], hessian: hessians[nth] } + extra, rows[nth].wrapping_add(extra_rows))
+        };
         let floor = search.floor();
         if search.rules.is_plain() {
             for (nth, score) in scores.iter_mut().enumerate() {

@@ -1,0 +1,93 @@
+//! Boosting through the Rust API. The Python tests compare the trees with LightGBM's.
+
+use smelta::boost::{self, Dataset, Importance, Model, Output, Params, Table, Trainer};
+use smelta::{Array, Device, ErrorKind};
+
+const ROWS: usize = 400;
+
+/// Three columns, of which the last is noise, and labels of three classes with some of them wrong.
+fn rows(seed: usize) -> (Vec<f32>, Vec<f32>) {
+    let value = |nth: usize| ((nth + seed) * (nth + 7) * 2_654_435_761 % 1009) as f32 / 1009.0;
+    let x: Vec<_> = (0..3 * ROWS).map(value).collect();
+    let label = |(row, x): (usize, &[f32])| if row % 4 == 0 { (row % 3) as f32 } else { (1.5 * (x[0] + x[1])).floor() };
+    let y = x.chunks(3).enumerate().map(label).collect();
+    (x, y)
+}
+
+fn params() -> Params {
+    Params::from_iter([("objective", "multiclass"), ("num_class", "3"), ("num_iterations", "6"), ("num_leaves", "5")])
+}
+
+#[test]
+fn every_form_of_a_table_trains_and_predicts_alike() -> smelta::Result<()> {
+    let (x, y) = rows(0);
+    let by_columns: Vec<f64> =
+        (0..3).flat_map(|column| x[column..].iter().step_by(3).map(|&value| value.into())).collect();
+    let (indices, starts): (Vec<_>, Vec<_>) =
+        ((0..3 * ROWS as u32).map(|nth| nth % 3).collect(), (0..=ROWS).map(|row| 3 * row).collect());
+    let array = Array::from_slice(&x, [ROWS, 3], &Device::cpu())?;
+    let tables = [
+        Table::from_rows(&x, 3)?,
+        Table::from_columns(&by_columns, 3)?,
+        Table::from_sparse_rows(&x, &indices, &starts, 3)?,
+        Table::from_array(&array)?,
+    ];
+    let train = |table| boost::train(&params(), &Dataset::new(table, &params())?.with_labels(&y)?, &[]);
+    let model = train(&tables[0])?;
+    let chances = model.predict(&tables[0])?;
+    assert!(chances.chunks(3).zip(&y).filter(|(row, label)| row[**label as usize] > 0.4).count() > ROWS / 2);
+    for table in &tables {
+        assert_eq!(train(table)?.to_text(), model.to_text());
+        assert_eq!(model.predict(table)?, chances);
+    }
+    assert_eq!(model.predict_array(&array, Output::Leaf)?.shape(), [ROWS, 18]);
+    let gains = model.importance(Importance::Gain);
+    assert!(gains[2] < gains[0].min(gains[1]));
+
+    let folder = tempfile::tempdir().unwrap();
+    model.save(folder.path().join("model.txt"))?;
+    assert_eq!(Model::load(folder.path().join("model.txt"))?.predict(&tables[0])?, chances);
+    Ok(())
+}
+
+#[test]
+fn early_stopping_keeps_the_best_round() -> smelta::Result<()> {
+    let ((x, y), (later, later_labels)) = (rows(0), rows(5));
+    let params = params().set("num_iterations", 200).set("eta", 0.5).set("early_stopping", 5);
+    let data = Dataset::new(&Table::from_rows(&x, 3)?, &params)?.with_labels(&y)?;
+    let validation = Dataset::like(&Table::from_rows(&later, 3)?, &data)?.with_labels(&later_labels)?;
+    let model = boost::train(&params, &data, &[&validation])?;
+
+    let mut trainer = Trainer::new(&params, &data, &[&validation])?;
+    let losses = (0..model.rounds() + 5).map(|_| trainer.step().and_then(|_| Ok(trainer.evaluate(1)?[0].value)));
+    let losses: Vec<_> = losses.collect::<smelta::Result<_>>()?;
+    assert!(model.rounds() < 100 && losses.iter().all(|&loss| loss >= losses[model.rounds() - 1]));
+    assert_eq!(trainer.model().slice(..model.rounds()).to_text(), model.to_text());
+    Ok(())
+}
+
+#[test]
+fn own_gradients_continue_a_model() -> smelta::Result<()> {
+    let (x, y) = rows(0);
+    let table = Table::from_rows(&x, 3)?;
+    let data = Dataset::new(&table, &params())?.with_labels(&y)?;
+    let first = boost::train(&params(), &data, &[])?;
+    let mut trainer = Trainer::new(&params().set("objective", "custom"), &data.continuing(&first, &table)?, &[])?;
+    assert_eq!(trainer.scores(0, Output::Raw)?, first.predict_as(&table, Output::Raw)?);
+    // Only the middle class has anything to learn.
+    let gradients: Vec<_> = y.iter().flat_map(|&label| [0.0, label, 0.0]).collect();
+    assert!(trainer.step_with(&gradients, &[1.0; 3 * ROWS])?);
+    let added = trainer.model().slice(first.rounds()..).predict_as(&table, Output::Raw)?;
+    assert!(added.chunks(3).all(|row| row[0] == 0.0 && row[1] < 0.0 && row[2] == 0.0));
+    Ok(())
+}
+
+#[test]
+fn a_table_that_makes_no_sense_is_refused() {
+    let kind = |table: smelta::Result<Table>| table.err().map(|error| error.kind());
+    assert_eq!(kind(Table::from_rows(&[0f32; 7], 2)), Some(ErrorKind::Shape));
+    assert_eq!(kind(Table::from_columns(&[0f32; 7], 0)), Some(ErrorKind::Shape));
+    assert_eq!(kind(Table::from_sparse_rows(&[1f32; 2], &[1, 0], &[0, 2], 2)), Some(ErrorKind::InvalidArgument));
+    assert_eq!(kind(Table::from_sparse_rows(&[1f32; 2], &[0, 1], &[0, 3, 2], 2)), Some(ErrorKind::InvalidArgument));
+    assert_eq!(kind(Table::from_sparse_rows(&[1f32; 2], &[0, 2], &[0, 2], 2)), Some(ErrorKind::Index));
+}
