@@ -258,6 +258,8 @@ def with_one(value, rest=1.0):
         ({"boosting": "goss", "subsample": 0.5, "bagging_freq": 1}, {}, "GOSS"),
         ({"linear_trees": True}, {}, r"linear_trees \(linear_tree\) isn't supported"),
         ({"mc_method": "advanced"}, {}, "mc_method"),
+        ({"tree_learner": "banana"}, {}, "tree_learner"),
+        ({"gpu_use_dp": "x"}, {}, "gpu_use_dp"),
         ({"device_type": "tpu"}, {}, "device_type.*tpu"),
         ({"early_stopping_round": 3}, {}, "needs a validation set"),
     ],
@@ -301,6 +303,8 @@ def test_every_parameter_of_lightgbm_is_known():
     )
     with pytest.warns(UserWarning, match="did you mean num_leaves"):
         ours({"num_leafes": 3}, x, {"label": y}, 1)
+    with pytest.warns(UserWarning, match="output_model belongs to LightGBM's command line"):
+        ours({"output_model": "m.txt"}, x, {"label": y}, 1)
 
 
 def test_a_dataset_is_used_again(device):
@@ -321,3 +325,51 @@ def test_a_dataset_is_used_again(device):
 
 def test_the_example():
     assert doctest.testmod(boost) == (0, 5)
+
+
+def test_a_search_over_parameters_keeps_its_datasets():
+    x, y = table()
+    data = boost.Dataset(x, y, params={"objective": "l1", "learning_rate": 1}, free_raw_data=False)
+    valid = boost.Dataset(*table(seed=1), reference=data)
+    for options in ({"max_bin": 15}, {"min_data_in_leaf": 50}, {"seed": 2**32 - 1, "max_bins": 15}, {"extra_seed": 1}):
+        model = boost.train({**QUIET, **options}, data, 2, [valid])
+        np.testing.assert_array_equal(model.predict(x), ours({"max_bin": 15, **options}, x, {"label": y}, 2).predict(x))
+
+
+def test_a_loop_of_ones_own():
+    x, y = table()
+    models = [library.Booster(QUIET, library.Dataset(x, y)) for library in (boost, lightgbm)]
+    for model in models * 3:
+        model.update(fobj=lambda scores, data: (scores - data.get_label(), np.ones(len(scores))))
+    (result,), (expected,) = (model.eval_train() for model in models)
+    assert (result.metric_name, result.metric_value) == (expected.metric_name, pytest.approx(expected.metric_value))
+    data = boost.Dataset(x, y)
+    model = boost.Booster(QUIET, data)
+    data.set_label(-y)
+    with pytest.raises(ValueError, match="has changed"):
+        model.update()
+
+
+def test_prediction_in_pieces_and_of_integers(device, monkeypatch):
+    x, y = table(20_000)
+    x = (x * 3).astype(np.int32)
+    model = ours({}, x, {"label": y}, 2)
+    expected = model.predict(x, num_threads=1, pred_contrib=False)
+    np.testing.assert_allclose(np.asarray(model.predict(sm.asarray(x[:99], device=device))), expected[:99], 1e-7)
+    monkeypatch.setattr(boost._booster, "_WALKS", 1)
+    for data in (x, np.asfortranarray(x), scipy.sparse.csr_array(x)):
+        np.testing.assert_array_equal(model.predict(data), expected)
+    with pytest.raises(ValueError, match="pred_early_stop"):
+        model.predict(x, pred_early_stop=True)
+
+
+def test_columns_that_are_empty_cost_nothing():
+    def wide(columns):
+        return scipy.sparse.csr_array((np.arange(100.0), np.full(100, 5), np.arange(101)), (100, columns))
+
+    model = ours({}, wide(2**26), {"label": np.arange(100)}, 2)
+    np.testing.assert_array_equal(
+        model.predict(wide(2**26)), ours({}, wide(6), {"label": np.arange(100)}, 2).predict(wide(6))
+    )
+    with pytest.raises(ValueError, match=r"2\^26 columns"):
+        ours({}, wide(2**26 + 1), {"label": np.arange(100)})

@@ -95,9 +95,7 @@ def test_nan_is_no_category(device):
         np.testing.assert_allclose(np.asarray(model.predict(data)), [10, 5, 5, 5, 5, 10, 10, 5, 5], 1e-14)
 
 
-@pytest.mark.parametrize(
-    ("x", "y"), [([5], [3]), ([5, 5, 5], [1, 2, 6]), ([1, 2, 3], [3, 3, 3]), ([np.nan] * 2, [2, 4])]
-)
+@pytest.mark.parametrize(("x", "y"), [([5], [3]), ([5, 5, 5], [1, 2, 6]), ([1, 2], [3, 3]), ([np.nan] * 2, [2, 4])])
 def test_nothing_to_split_gives_one_constant(device, x, y):
     model = fit(device, x, y, rounds=5)
     assert model.num_trees() == 1
@@ -199,6 +197,8 @@ def test_ids_pick_a_device(device):
     assert boost.train({**params, "device": kind, "gpu_device_id": number or 5}, data, 1).device == device
     with pytest.raises(ValueError, match="99"):
         boost.train({**params, "device": "opencl", "gpu_platform_id": 99}, data, 1)
+    if kind == "opencl" and sm._smelta._device_info(device)["is_gpu"]:
+        assert sm._smelta._device_info(boost.train({**params, "device": "opencl"}, data, 1).device)["is_gpu"]
     if device == "opencl:0":
         assert (
             boost.train({**params, "device": "gpu", "gpu_platform_id": 0, "gpu_device_id": 0}, data, 1).device == device

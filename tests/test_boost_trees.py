@@ -273,3 +273,36 @@ def test_random_settings_differ_from_lightgbm_only_at_ties():
         fields = {"label": labels_for(params["objective"], signal), **CATEGORIES}
         alike += splits_before_a_tie(ours(params, x, fields, 5), theirs(params, x, fields, 5))
     assert alike > 1000
+
+
+def test_equal_gradients_dont_end_training(device):
+    x, y = table()
+    model = ours(
+        {"objective": "huber", "learning_rate": 1, "num_leaves": 8},
+        x,
+        {"label": y + 10, "init_score": 0 * y},
+        25,
+        device,
+    )
+    assert np.std(model.predict(x) - y) < 0.6
+
+
+def test_a_round_with_no_split_draws_as_lightgbms_does(device):
+    def counts(train, **arguments):
+        factors = iter([1, 0, 1, 0, 1, 1, 1])
+        params = {
+            "objective": lambda scores, _: ((scores - y) * next(factors), np.ones(len(y))),
+            "subsample": 0.5,
+            "bagging_freq": 2,
+        }
+        return [tree["internal_count"][0] for tree in trees(train(params, x, {"label": y}, 7, **arguments))]
+
+    x, y = table()
+    assert counts(ours, device=device) == counts(theirs)
+
+
+def test_thousands_of_categories(device):
+    rng = np.random.default_rng(2)
+    x = rng.integers(0, 3000, (60_000, 1)).astype(float)
+    fields = {"label": np.sin(x[:, 0]) + rng.standard_normal(len(x)), "categorical_feature": [0]}
+    check({"num_leaves": 4, "max_cat_threshold": 70}, x, fields, device, 2)

@@ -7,13 +7,13 @@ use smelta_gpu::Gpu;
 
 use crate::Host;
 use crate::cpu::{HostLearner, HostRows};
-use crate::data::{Binned, Schema, Targets};
+use crate::data::{Binned, Targets};
 use crate::exact::{EPSILON, Scale, Slope};
 use crate::gpu::{DeviceLearner, IntegerRows};
 use crate::grow::{Features, Plan, Rules, grow};
 use crate::learner::{Learner, Shape};
 use crate::metric::{Evaluation, Metrics};
-use crate::model::{Leaf, Model, Tree};
+use crate::model::{Columns, Leaf, Model, Tree};
 use crate::objective::Loss;
 use crate::params::Config;
 use crate::setup::Setup;
@@ -28,8 +28,10 @@ pub struct Booster {
     /// Those of the training set, and then of each validation set.
     targets: Vec<Targets>,
     model: Arc<Model>,
-    /// The rounds started here, which decide the random draws.
+    /// The rounds started here, those of them that split, and those that drew rows.
     round: u32,
+    full_rounds: u32,
+    draws: u32,
     /// Whether a round has failed halfway, which leaves the scores in doubt.
     is_broken: bool,
 }
@@ -41,24 +43,22 @@ impl Booster {
         gpu: Option<&'static Gpu>,
         config: &Config,
         (data, targets): (&Binned, &Targets),
-        names: &[String],
+        columns: &Columns,
         base: Option<&Model>,
     ) -> Result<Self> {
         let schema = &*data.schema;
-        check_same_bins(config, schema)?;
+        schema.check_suits(config)?;
         let setup = Setup::new(host, config, data, targets)?;
         let objective = &setup.objective;
         let (features, metrics) = (Features::new(schema, config)?, Metrics::new(config)?);
         let trees = base.map(|base| base.trees_to_continue(objective.classes, schema.columns)).transpose()?;
-        let mut summaries = vec![String::from("none"); schema.columns];
-        schema.mappers.iter().for_each(|mapper| summaries[mapper.column] = mapper.summary());
         let model = Model {
             trees: trees.unwrap_or_default(),
             classes: objective.classes,
             objective: objective.summary(),
             link: objective.link(),
-            names: names.to_vec(),
-            summaries,
+            columns: columns.clone(),
+            summaries: Arc::new(schema.mappers.iter().map(|mapper| (mapper.column, mapper.summary())).collect()),
             monotone: config.monotone_constraints.clone(),
             parameters: config.record(&schema.config),
         };
@@ -69,8 +69,19 @@ impl Booster {
             None => Box::new(HostLearner::new(&setup, Box::new(HostRows::new(&setup)?))?),
         };
         let (config, model) = (config.clone(), Arc::new(model));
-        let mut this =
-            Self { setup, config, learner, features, metrics, targets: Vec::new(), model, round: 0, is_broken: false };
+        let mut this = Self {
+            setup,
+            config,
+            learner,
+            features,
+            metrics,
+            targets: Vec::new(),
+            model,
+            round: 0,
+            full_rounds: 0,
+            draws: 0,
+            is_broken: false,
+        };
         this.add_set(data, targets)?;
         Ok(this)
     }
@@ -181,8 +192,9 @@ impl Booster {
         for (class, &start) in starts.iter().enumerate().filter(|&(_, &start)| starts_early && is_due(start)) {
             self.learner.add_tree(class, &Shape::default(), &[start])?;
         }
-        self.learner.start_round(self.round, slopes)?;
-        self.round += 1;
+        let draw = self.setup.sampling.is_due(self.full_rounds).then_some(self.draws);
+        self.learner.start_round(self.round, slopes, draw)?;
+        (self.round, self.draws) = (self.round + 1, self.draws + u32::from(draw.is_some()));
 
         let mut trees = Vec::new();
         for (class, start) in starts.into_iter().map(|start| if is_due(start) { start } else { 0.0 }).enumerate() {
@@ -201,6 +213,7 @@ impl Booster {
             });
         }
         let has_split = trees.iter().any(|tree| !tree.forks.is_empty());
+        self.full_rounds += u32::from(has_split);
         if has_split || is_first {
             Arc::make_mut(&mut self.model).trees.extend(trees.into_iter().map(Arc::new));
         }
@@ -230,6 +243,7 @@ impl Booster {
             leaves: *leaves,
             max_depth: if self.config.max_depth > 0 { self.config.max_depth as u32 } else { u32::MAX },
             monotone_penalty: self.config.monotone_penalty,
+            is_refitted: objective.percentile.is_some(),
         };
         let (mut tree, shape) = grow(&plan, &mut self.features, &mut *self.learner, sums, rows)?;
         if tree.forks.is_empty() {
@@ -243,15 +257,4 @@ impl Booster {
         self.learner.add_tree(class, &shape, &tree.leaves.iter().map(|leaf| leaf.value).collect::<Vec<_>>())?;
         Ok(Some(tree))
     }
-}
-
-fn check_same_bins(config: &Config, schema: &Schema) -> Result<()> {
-    let (now, then) = (config.min_data_in_leaf, schema.config.min_data_in_leaf);
-    if now < then && schema.has_filtered {
-        bail!(
-            InvalidArgument,
-            "boost: min_data_in_leaf is {now}, but the dataset has dropped the columns that can't leave {then} rows on each side: make it again, or with feature_pre_filter=false"
-        );
-    }
-    config.check_same_bins(&schema.config)
 }

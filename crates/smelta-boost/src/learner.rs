@@ -18,8 +18,8 @@ pub trait Learner: Send {
 
     fn scores(&self, set: usize) -> Result<Vec<f64>>;
 
-    /// Takes a round's slopes from the caller, or else from the objective, and draws its rows.
-    fn start_round(&mut self, round: u32, slopes: Option<&[Slope]>) -> Result<()>;
+    /// Takes a round's slopes from the caller, or else from the objective, and makes the `draw`th sample of rows.
+    fn start_round(&mut self, round: u32, slopes: Option<&[Slope]>, draw: Option<u32>) -> Result<()>;
 
     /// The bits of the largest magnitudes among a class's gradients and hessians.
     fn largest_slopes(&mut self, class: usize) -> Result<[u32; 2]>;

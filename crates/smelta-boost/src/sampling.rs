@@ -52,12 +52,12 @@ impl Sampling {
         Self::Bagging(Bagging { seed: config.bagging_seed, limits, period: config.bagging_freq as u32 })
     }
 
-    /// How many samples came before this round's, if it takes a new one.
-    pub fn draw(&self, round: u32) -> Option<u32> {
+    /// Whether a round draws anew, after so many that had a split.
+    pub fn is_due(&self, rounds: u32) -> bool {
         match self {
-            Self::All => None,
-            Self::Bagging(bagging) => round.is_multiple_of(bagging.period).then(|| round / bagging.period),
-            Self::Goss(goss) => round.checked_sub(goss.first_round),
+            Self::All => false,
+            Self::Bagging(bagging) => rounds.is_multiple_of(bagging.period),
+            Self::Goss(goss) => rounds >= goss.first_round,
         }
     }
 }

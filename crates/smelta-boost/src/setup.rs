@@ -32,7 +32,7 @@ impl Setup {
             data: data.clone(),
             habits: Habit::of_each(&data.schema, config).into(),
             sampling: Sampling::new(config, objective.loss),
-            rules: Rules::new(config, objective.percentile.is_some()),
+            rules: Rules::new(config),
             leaves: (config.num_leaves as usize).min(data.rows).min(by_depth).max(2),
             objective,
         })

@@ -42,8 +42,8 @@ impl Gpu {
         loop {
             let mut kernels = Vec::new();
             for (source, limit) in sources.iter_mut().zip(&limits) {
-                let Some(log) = source.group_size.min(*limit).checked_ilog2() else {
-                    bail!(Build, "kernel `{}` fits no group on {}", source.entry, self.info().id());
+                let Some(log) = source.group_size.min(*limit).checked_ilog2().filter(|&log| log > 0) else {
+                    bail!(Build, "kernel `{}` fits no group of two or more on {}", source.entry, self.info().id());
                 };
                 source.group_size = 1 << log;
                 let routine = Routine::Guest(Arc::new(source.clone()));

@@ -113,6 +113,10 @@ impl PyBins {
         features.lend(py, |table| self.0.clone().continuing(&model.0, table)).map(Self)
     }
 
+    fn suits(&self, params: Vec<(String, String)>) -> Result<bool> {
+        Ok(internal::suits(&self.0, &Params::from_iter(params))?)
+    }
+
     fn shape(&self) -> (usize, usize) {
         (self.0.rows(), self.0.columns())
     }
@@ -209,7 +213,7 @@ impl PyModel {
     }
 
     fn names(&self) -> Vec<String> {
-        self.0.feature_names().to_vec()
+        self.0.feature_names()
     }
 
     fn parameters(&self) -> Vec<(String, String)> {
@@ -218,6 +222,10 @@ impl PyModel {
 
     fn slice(&self, start: usize, end: usize) -> Self {
         Self(self.0.slice(start..end))
+    }
+
+    fn with_threads(&self, threads: usize) -> Self {
+        Self(self.0.clone().with_threads(threads))
     }
 
     fn importance(&self, by_gain: bool) -> Vec<f64> {

@@ -9,9 +9,18 @@
 """
 
 from . import callback as callback
-from ._booster import Booster
+from ._booster import Booster, EvalResult
 from ._dataset import Dataset
 from ._training import train
 from .callback import EarlyStopException, early_stopping, log_evaluation, record_evaluation
 
-__all__ = ["Booster", "Dataset", "EarlyStopException", "early_stopping", "log_evaluation", "record_evaluation", "train"]
+__all__ = [
+    "Booster",
+    "Dataset",
+    "EarlyStopException",
+    "EvalResult",
+    "early_stopping",
+    "log_evaluation",
+    "record_evaluation",
+    "train",
+]

@@ -5,19 +5,29 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._smelta import Array, Device, _Model, _save_text, _Trainer
+from .._smelta import Array, Device, _main_name, _Model, _save_text, _Trainer
 from . import _inputs, _params
 from ._dataset import Dataset
 
 Objective = Callable[[NDArray[np.float64], Dataset], tuple[Any, Any]]
 Metric = Callable[[NDArray[np.float64], Dataset], tuple[str, float, bool] | list[tuple[str, float, bool]]]
 Metrics = Metric | Sequence[Metric] | None
-Evaluation = tuple[str, str, float, bool]
+# The walks of a row down a tree between two looks for Ctrl-C.
+_WALKS = 1 << 24
+
+
+class EvalResult(NamedTuple):
+    """A metric's value on a dataset."""
+
+    dataset_name: str
+    metric_name: str
+    metric_value: float
+    maximize: bool
 
 
 class Booster:
@@ -65,9 +75,10 @@ class Booster:
                 raise TypeError(f"boost: the data must be a Dataset, not {type(data).__name__}")
         bins = train_set._prepare(self.params, base)
         others = [data._prepare({}, base, train_set) for data, _ in validation]
-        params = train_set._params_with(self.params)
+        params = train_set._training_params(self.params)
         self._source = _Trainer(_params.pairs(params), bins, others)
         self._sets, self._base, self.device = sets, base, self._source.device()
+        self._versions = [data._version for data, _ in sets]
         told = bins.notices()
         _params.tell(params, [notice for notice in self._source.notices() if notice not in told])
 
@@ -92,9 +103,16 @@ class Booster:
     def update(self, train_set: Dataset | None = None, fobj: Objective | None = None) -> bool:
         """Adds a round, and returns True if no tree could split.
 
-        Under `objective="custom"`, `fobj(raw_scores, train_set)` gives the gradients and the hessians.
+        `fobj(raw_scores, train_set)` gives the gradients and the hessians, in place of the objective for all rounds.
         """
+        objective = _params.lookup(self.params, "objective", "regression")
+        if fobj is not None and objective != "custom" and self._sets and not self._has_rounds:
+            metric = _params.lookup(self.params, "metric", objective)
+            self.params = _params.merged(self.params, {"objective": "custom", "metric": metric})
+            self._start(self._sets[0][0], self._sets[1:], self._base, self._sets[0][1])
         trainer, (data, _) = self._trainer, self._sets[0]
+        if self._versions != [each._version for each, _ in self._sets]:
+            raise ValueError("boost: a Dataset has changed since training began: train on from here with init_model")
         if train_set is not None and train_set is not data:
             raise ValueError("boost: a Booster can't change its training set: train another with init_model")
         self._has_rounds = True
@@ -110,19 +128,19 @@ class Booster:
         scores, classes = self._trainer.scores(nth, kind), self.num_model_per_iteration()
         return scores if classes == 1 else scores.reshape(-1, classes)
 
-    def _evaluate(self, nth: int, feval: Metrics) -> list[Evaluation]:
+    def _evaluate(self, nth: int, feval: Metrics) -> list[EvalResult]:
         results = self._trainer.evaluate(nth)
         data, name = self._sets[nth]
         for metric in [feval] if callable(feval) else feval or []:
             result = metric(self._scores(nth, "value"), data)
             results += result if isinstance(result, list) else [result]
-        return [(name, metric_name, value, is_higher_better) for metric_name, value, is_higher_better in results]
+        return [EvalResult(name, *result) for result in results]
 
-    def eval_train(self, feval: Metrics = None) -> list[Evaluation]:
+    def eval_train(self, feval: Metrics = None) -> list[EvalResult]:
         """Each metric on the training set: the set's name, the metric's, its value, and whether higher is better."""
         return self._evaluate(0, feval)
 
-    def eval_valid(self, feval: Metrics = None) -> list[Evaluation]:
+    def eval_valid(self, feval: Metrics = None) -> list[EvalResult]:
         """The same, on each validation set."""
         return [result for nth in range(1, len(self._sets)) for result in self._evaluate(nth, feval)]
 
@@ -138,13 +156,14 @@ class Booster:
         return model.slice(start, start + num_iteration if num_iteration > 0 else model.rounds())
 
     @overload
-    def predict(  # type: ignore[overload-overlap]
+    def predict(
         self,
         data: Array,
         start_iteration: int = 0,
         num_iteration: int | None = None,
         raw_score: bool = False,
         pred_leaf: bool = False,
+        **params: Any,
     ) -> Array: ...
     @overload
     def predict(
@@ -154,6 +173,7 @@ class Booster:
         num_iteration: int | None = None,
         raw_score: bool = False,
         pred_leaf: bool = False,
+        **params: Any,
     ) -> NDArray[Any]: ...
     def predict(
         self,
@@ -162,20 +182,31 @@ class Booster:
         num_iteration: int | None = None,
         raw_score: bool = False,
         pred_leaf: bool = False,
+        **params: Any,
     ) -> Array | NDArray[Any]:
         """A prediction for each row, or one for each class, or with `pred_leaf` the row's leaf in each tree.
 
         A Smelta array is read on its own device, and gives one there. Anything else is read on the CPU, and gives a
-        NumPy array. By default the rounds up to `best_iteration` are used.
+        NumPy array. By default the rounds up to `best_iteration` are used. `params` may have `num_threads`.
         """
         model = self._rounds(start_iteration, num_iteration)
+        for key, value in _params.given(params).items():
+            if _main_name(key) == "num_threads":
+                model = model.with_threads(max(value, 0))
+            elif value and _main_name(key) != "verbosity":
+                raise ValueError(f"boost: predict doesn't support {key}={value!r}")
         kind = "leaf" if pred_leaf else "raw" if raw_score else "value"
         is_flat = model.classes() == 1 and not pred_leaf
         if isinstance(data, Array):
             results = model.predict_array(data, kind)
             return results.reshape(len(results)) if is_flat else results
         table = _inputs.features(data)
-        values, rows = model.predict(table, kind), len(table[2]) - 1 if isinstance(table, tuple) else len(table)
+        rows, step = _inputs.row_count(table), max(_WALKS // max(model.rounds() * model.classes(), 1), 1 << 13)
+        if rows <= step:
+            values = model.predict(table, kind)
+        else:
+            pieces = (_inputs.rows_of(table, start, start + step) for start in range(0, rows, step))
+            values = np.concatenate([model.predict(piece, kind) for piece in pieces])
         if pred_leaf:
             return values.astype(np.int32).reshape(rows, model.rounds() * model.classes())
         return values if is_flat else values.reshape(rows, model.classes())

@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._smelta import _Bins, _Model
+from .._smelta import _Bins, _main_name, _Model
 from . import _inputs, _params
 
-_BIN_PARAMETERS = (
-    "bin_construct_sample_cnt",
-    "categorical_feature",
-    "data_random_seed",
-    "feature_pre_filter",
-    "max_bin",
-    "max_bin_by_feature",
-    "min_data_in_bin",
-    "min_data_in_leaf",
-    "seed",
-    "use_missing",
-    "zero_as_missing",
-)
+_OF_BINS = """
+    bin_construct_sample_cnt categorical_feature data_random_seed feature_pre_filter max_bin max_bin_by_feature
+    min_data_in_bin use_missing zero_as_missing
+""".split()
+# What training takes from a dataset's parameters, unless it has its own.
+_INHERITED = [*_OF_BINS, "device_type", "gpu_device_id", "gpu_platform_id", "num_threads", "verbosity"]
 
 
 class Dataset:
@@ -59,11 +52,13 @@ class Dataset:
         self.categorical_feature = categorical_feature
         self.params = _params.given(params)
         self.free_raw_data = free_raw_data
+        # It counts the changes to what a trainer has copied.
+        self._version = 0
         self.set_label(label).set_weight(weight).set_group(group).set_init_score(init_score)
         self._bins: _Bins | None = None
-        # The bins that were found from the data itself, which this and its validation sets share, and their parameters.
+        # The bins that were found from the data itself, which this and its validation sets share.
         self._origin: _Bins | None = None
-        self._binned_with: _params.Params = {}
+        self._given_names: list[str] | None = None
         self._base: _Model | None = None
         self._continuing: _Bins | None = None
 
@@ -87,21 +82,25 @@ class Dataset:
     def set_label(self, label: Any) -> Dataset:
         """Sets a label for each row."""
         self.label = None if label is None else _inputs.column(label, np.float32, "labels")
+        self._version += 1
         return self
 
     def set_weight(self, weight: Any) -> Dataset:
         """Sets a weight for each row."""
         self.weight = None if weight is None else _inputs.column(weight, np.float32, "weights")
+        self._version += 1
         return self
 
     def set_group(self, group: Any) -> Dataset:
         """Sets the number of rows in each query."""
         self.group = None if group is None else _inputs.group_sizes(group)
+        self._version += 1
         return self
 
     def set_init_score(self, init_score: Any) -> Dataset:
         """Sets the raw scores that training starts from: one for each row, or an array of rows by classes."""
         self.init_score = None if init_score is None else _inputs.numbers(init_score, np.float64, "initial scores")
+        self._version += 1
         return self
 
     def get_label(self) -> NDArray[np.float32] | None:
@@ -144,7 +143,9 @@ class Dataset:
 
     def _names(self) -> list[str] | None:
         names = getattr(self.data, "columns", None) if isinstance(self.feature_name, str) else self.feature_name
-        return None if names is None else [str(name) for name in names]
+        if names is not None:
+            self._given_names = [str(name) for name in names]
+        return self._given_names
 
     def _raw(self, purpose: str) -> Any:
         if self.data is None:
@@ -153,28 +154,29 @@ class Dataset:
             )
         return _inputs.features(self.data)
 
-    def _params_with(self, changes: Mapping[str, Any]) -> _params.Params:
-        """Its parameters after those changes, with the categorical columns as numbers."""
-        params = _params.merged(self.params, changes)
+    def _with_categories(self, params: _params.Params) -> _params.Params:
+        """Those parameters, with the categorical columns as numbers."""
         is_automatic = isinstance(self.categorical_feature, str)
         listed = _params.lookup(params, "categorical_feature") if is_automatic else self.categorical_feature
-        if listed is None or isinstance(listed, str):
+        if isinstance(listed, str) or not isinstance(listed, Iterable):
             return params
-        names = self._names() or (self._bins.names() if self._bins else [])
+        names = self._names() or []
         return _params.merged(params, {"categorical_feature": [_column_number(each, names) for each in listed]})
 
-    def _bin_own(self, changes: Mapping[str, Any]) -> None:
-        if self._bins is not None and self.data is None:
-            return  # The trainer refuses parameters that the bins don't suit.
-        params = self._params_with(changes)
-        wanted = {
-            name: _params.text(value) for name in _BIN_PARAMETERS if (value := _params.lookup(params, name)) is not None
-        }
-        if self._bins is None or (changes and wanted != self._binned_with):
-            bins = _Bins(self._raw("to bin"), _params.pairs(params))
-            self._bins = self._origin = bins if (names := self._names()) is None else bins.with_names(names)
-            self._binned_with, self._base = wanted, None
-            _params.tell(params, bins.notices())
+    def _training_params(self, params: _params.Params) -> _params.Params:
+        inherited = {key: value for key, value in self.params.items() if _main_name(key) in _INHERITED}
+        return self._with_categories(_params.merged(inherited, params))
+
+    def _bin_own(self, changes: _params.Params) -> None:
+        # Without the raw data, the trainer refuses parameters that the bins don't suit.
+        if self._bins and (self.data is None or self._bins.suits(_params.pairs(self._with_categories(changes)))):
+            return
+        params = self._with_categories(_params.merged(self.params, changes))
+        bins = _Bins(self._raw("to bin"), _params.pairs(params))
+        self._bins = self._origin = bins if (names := self._names()) is None else bins.with_names(names)
+        self._base = None
+        self.params = _params.merged(self.params, {key: changes[key] for key in changes if _main_name(key) in _OF_BINS})
+        _params.tell(params, bins.notices())
 
     def _bin_like(self, reference: Dataset) -> None:
         bins = reference._constructed()
@@ -182,7 +184,7 @@ class Dataset:
             self._bins = bins.like(self._raw("to bin as its reference is"))
             self._origin, self._base = reference._origin, None
 
-    def _prepare(self, changes: Mapping[str, Any], base: _Model | None, reference: Dataset | None = None) -> _Bins:
+    def _prepare(self, changes: _params.Params, base: _Model | None, reference: Dataset | None = None) -> _Bins:
         """The bins with all else that is known, for training with those parameters that adds to `base`."""
         if (reference := reference or self.reference) is None:
             self._bin_own(changes)

@@ -18,6 +18,8 @@ def _real(values: Any, what: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     array = np.asarray(values)
+    if array.dtype.kind == "O" and hasattr(values, "notna"):
+        array = np.where(values.notna(), array, np.nan)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"boost: the {what} must be real numbers, not {array.dtype}")
     try:
@@ -55,6 +57,18 @@ def features(data: Any) -> _Features:
     indices = np.ascontiguousarray(table.indices)
     indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
     return _floats(table.data), indices, table.indptr.astype(np.uintp), table.shape[1]
+
+
+def row_count(table: _Features) -> int:
+    return len(table[2]) - 1 if isinstance(table, tuple) else len(table)
+
+
+def rows_of(table: _Features, start: int, end: int) -> _Features:
+    if not isinstance(table, tuple):
+        return features(table[start:end])
+    values, indices, starts, columns = table
+    starts = starts[start : end + 1]
+    return values[starts[0] : starts[-1]], indices[starts[0] : starts[-1]], starts - starts[0], columns
 
 
 def numbers(values: Any, dtype: DTypeLike, what: str) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _params
-from ._booster import Booster, Evaluation, Metrics
+from ._booster import Booster, EvalResult, Metrics
 from ._dataset import Dataset
 from .callback import Callback, CallbackEnv, EarlyStopException, early_stopping
 
@@ -33,7 +33,9 @@ def train(
         params = _params.merged(params, {"objective": "custom"})
     params = _params.merged(params, {"num_iterations": _params.lookup(params, "num_iterations", num_boost_round)})
     if init_model is not None and not isinstance(init_model, Booster):
-        init_model = Booster(model_file=init_model)
+        # LightGBM's own Booster will do too.
+        as_text = getattr(init_model, "model_to_string", None)
+        init_model = Booster(model_str=as_text()) if as_text else Booster(model_file=init_model)
     base = None if init_model is None else init_model._rounds(0, None)
 
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else list(valid_sets or [])
@@ -60,11 +62,14 @@ def train(
 
     first = booster.current_iteration()
     end = first + int(checked["num_iterations"])
-    results: list[Evaluation] = []
+    results: list[EvalResult] = []
+    has_stalled = False
     for iteration in range(first, end):
         for callback in before:
             callback(CallbackEnv(booster, params, iteration, first, end, None))
-        booster.update(fobj=objective if callable(objective) else None)
+        if booster.update(fobj=objective if callable(objective) else None) and not has_stalled:
+            has_stalled = True
+            _params.tell(params, [(False, f"round {iteration + 1} found no split that meets the limits")])
         if after or iteration == end - 1:
             results = ([] if train_name is None else booster.eval_train(feval)) + booster.eval_valid(feval)
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ._booster import Booster, Evaluation
+from ._booster import Booster, EvalResult
 
 __all__ = ["CallbackEnv", "EarlyStopException", "early_stopping", "log_evaluation", "record_evaluation"]
 
@@ -21,7 +21,7 @@ class CallbackEnv:
     iteration: int
     begin_iteration: int
     end_iteration: int
-    evaluation_result_list: list[Evaluation] | None
+    evaluation_result_list: list[EvalResult] | None
 
 
 Callback = Callable[[CallbackEnv], None]
@@ -30,13 +30,13 @@ Callback = Callable[[CallbackEnv], None]
 class EarlyStopException(Exception):
     """A callback raises it to end training, with the best round, from 0, and that round's results."""
 
-    def __init__(self, best_iteration: int, best_score: list[Evaluation]) -> None:
+    def __init__(self, best_iteration: int, best_score: list[EvalResult]) -> None:
         super().__init__()
         self.best_iteration = best_iteration
         self.best_score = best_score
 
 
-def _line(iteration: int, results: list[Evaluation]) -> str:
+def _line(iteration: int, results: list[EvalResult]) -> str:
     return "\t".join([f"[{iteration + 1}]", *(f"{data}'s {metric}: {value:g}" for data, metric, value, _ in results)])
 
 
@@ -78,7 +78,7 @@ def record_evaluation(eval_result: dict[str, dict[str, list[float]]]) -> Callbac
 class _Best:
     score: float
     iteration: int
-    results: list[Evaluation]
+    results: list[EvalResult]
 
 
 @dataclass
@@ -105,7 +105,7 @@ class _EarlyStopping:
                     print(f"{verdict} iteration is:\n{_line(best.iteration, best.results)}")
                 raise EarlyStopException(best.iteration, best.results)
 
-    def _start(self, env: CallbackEnv, results: list[Evaluation]) -> None:
+    def _start(self, env: CallbackEnv, results: list[EvalResult]) -> None:
         if not results:
             raise ValueError("boost: early stopping needs a validation set and a metric")
         metrics = list(dict.fromkeys(metric for _, metric, _, _ in results))
@@ -131,8 +131,8 @@ def early_stopping(
 ) -> Callback:
     """Ends training once a metric on a validation set hasn't improved by over `min_delta` for so many rounds.
 
-    The model's `best_iteration` is then that metric's best.
+    The model's `best_iteration` is then that metric's best. With 0 rounds it is off.
     """
     if stopping_rounds <= 0:
-        raise ValueError(f"boost: stopping_rounds must be above 0, not {stopping_rounds}")
+        return lambda _: None
     return _EarlyStopping(stopping_rounds, first_metric_only, verbose, min_delta)

@@ -117,13 +117,13 @@ impl Learner for HostLearner {
         Ok(self.sets[set].scores.to_vec())
     }
 
-    fn start_round(&mut self, round: u32, own: Option<&[Slope]>) -> Result<()> {
+    fn start_round(&mut self, round: u32, own: Option<&[Slope]>, draw: Option<u32>) -> Result<()> {
         let Setup { host, data, objective, sampling, .. } = &self.setup;
         match own {
             Some(slopes) => self.slopes.copy_from_slice(slopes),
             None => objective.slopes(*host, round, &self.sets[0].scores, &mut self.slopes),
         }
-        let Some(draw) = sampling.draw(round) else { return Ok(()) };
+        let Some(draw) = draw else { return Ok(()) };
         let mut is_in = vec![0; data.rows];
         match sampling {
             Sampling::Bagging(bagging) => bagging.mark(*host, draw, &objective.targets.labels, &mut is_in),

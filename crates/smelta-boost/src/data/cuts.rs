@@ -6,11 +6,20 @@ use crate::exact::ZERO;
 #[derive(Clone, Copy)]
 pub(super) struct Tally {
     pub value: f64,
-    pub rows: usize,
+    pub rows: u32,
+    /// Those that have a lower value.
+    pub before: u32,
 }
 
+impl Tally {
+    fn rows(&self) -> usize {
+        self.rows as usize
+    }
+}
+
+/// The rows that have some consecutive values.
 pub(super) fn rows_of(tallies: &[Tally]) -> usize {
-    tallies.iter().map(|tally| tally.rows).sum()
+    tallies.first().zip(tallies.last()).map_or(0, |(first, last)| (last.before - first.before + last.rows) as usize)
 }
 
 /// The upper bounds of all but the last of at most `budget` bins. Zero has a bin to itself.
@@ -36,7 +45,7 @@ fn one_side(tallies: &[Tally], budget: usize, min_rows: usize) -> Vec<f64> {
     let (mut cuts, mut open) = (Vec::new(), 0);
     if tallies.len() <= budget {
         for pair in tallies.windows(2) {
-            open += pair[0].rows;
+            open += pair[0].rows();
             if open >= min_rows && cut_between(pair, &mut cuts) {
                 open = 0;
             }
@@ -49,16 +58,16 @@ fn one_side(tallies: &[Tally], budget: usize, min_rows: usize) -> Vec<f64> {
     // A heavy value would fill a bin by itself. The others share the remaining bins evenly.
     let even_share = rows.div_ceil(budget);
     let (mut light_rows, mut light_bins) = (rows, budget);
-    for heavy in tallies.iter().filter(|tally| tally.rows >= even_share) {
-        (light_rows, light_bins) = (light_rows - heavy.rows, light_bins - 1);
+    for heavy in tallies.iter().filter(|tally| tally.rows() >= even_share) {
+        (light_rows, light_bins) = (light_rows - heavy.rows(), light_bins - 1);
     }
     let share = |rows: usize, bins: usize| if bins == 0 { usize::MAX } else { rows.div_ceil(bins) };
     let (mut target, mut bins) = (share(light_rows, light_bins), 1);
     for pair in tallies.windows(2) {
-        let is_light = pair[0].rows < even_share;
-        light_rows -= if is_light { pair[0].rows } else { 0 };
-        open += pair[0].rows;
-        if is_light && open < target && (pair[1].rows < even_share || open < target.div_ceil(2)) {
+        let is_light = pair[0].rows() < even_share;
+        light_rows -= if is_light { pair[0].rows() } else { 0 };
+        open += pair[0].rows();
+        if is_light && open < target && (pair[1].rows() < even_share || open < target.div_ceil(2)) {
             continue;
         }
         if bins == budget {

@@ -14,16 +14,11 @@ const MOSTLY: f64 = 0.7;
 /// What the sampled rows have in one column.
 pub(super) struct Sample<'a> {
     pub column: usize,
-    /// The values that are neither zero nor NaN, ascending, each as its [`code`].
-    pub codes: &'a [i64],
+    /// The distinct values, ascending. Zero is among them if a row has it, or if it lies between others.
+    pub tallies: &'a [Tally],
+    /// The rows whose NaN isn't counted as zero.
     pub nans: usize,
     pub rows: usize,
-}
-
-/// An integer that is ordered as the number is. The same step on its bits gives the number back.
-#[inline(always)]
-pub(super) fn code(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 #[derive(Clone)]
@@ -46,15 +41,9 @@ pub(crate) struct Mapper {
 }
 
 impl Mapper {
-    /// The bins for a column, unless no split could leave `min_side` sampled rows on each side. `tallies` is scratch.
-    pub(super) fn new(
-        sample: &Sample,
-        config: &Config,
-        min_side: usize,
-        tallies: &mut Vec<Tally>,
-    ) -> Result<Option<Self>> {
-        let nans = if config.use_missing && !config.zero_as_missing { sample.nans } else { 0 };
-        tally(sample.codes, sample.rows - sample.codes.len() - nans, tallies);
+    /// The bins for a column, unless no split could leave `min_side` sampled rows on each side.
+    pub(super) fn new(sample: &Sample, config: &Config, min_side: usize) -> Result<Option<Self>> {
+        let Sample { tallies, nans, .. } = *sample;
         let budget = *config.max_bin_by_feature.get(sample.column).unwrap_or(&config.max_bin) as usize;
         let min_rows = config.min_data_in_bin as usize;
         let mut mapper = Self {
@@ -110,8 +99,8 @@ impl Mapper {
         let mut categories: Vec<(i32, usize)> = Vec::new();
         for tally in tallies.iter().filter(|tally| tally.value > -1.0 && tally.value.is_finite()) {
             match categories.last_mut() {
-                Some((last, count)) if *last == tally.value as i32 => *count += tally.rows,
-                _ => categories.push((tally.value as i32, tally.rows)),
+                Some((last, count)) if *last == tally.value as i32 => *count += tally.rows as usize,
+                _ => categories.push((tally.value as i32, tally.rows as usize)),
             }
         }
         if categories.last().is_some_and(|&(last, _)| last >= CATEGORIES) {
@@ -171,16 +160,5 @@ impl Mapper {
         } else {
             format!("[{}:{}]", number(self.range[0]), number(self.range[1]))
         }
-    }
-}
-
-/// The distinct values, zero among them if there are `zeros` or it lies between others. Those an ulp apart are one.
-fn tally(codes: &[i64], zeros: usize, tallies: &mut Vec<Tally>) {
-    tallies.clear();
-    let runs = codes.chunk_by(|&one, &next| next <= one + 1);
-    tallies.extend(runs.map(|run| Tally { value: f64::from_bits(code(run[run.len() - 1]) as u64), rows: run.len() }));
-    let negatives = tallies.partition_point(|tally| tally.value < 0.0);
-    if zeros > 0 || tallies.is_empty() || (1..tallies.len()).contains(&negatives) {
-        tallies.insert(negatives, Tally { value: 0.0, rows: zeros });
     }
 }

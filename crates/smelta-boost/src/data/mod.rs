@@ -1,6 +1,7 @@
 //! Tables, and their rows as bins.
 
 pub(crate) mod cells;
+mod code;
 mod cuts;
 pub(crate) mod layout;
 pub(crate) mod mapper;
@@ -32,7 +33,7 @@ pub struct Schema {
     pub(crate) mappers: Vec<Mapper>,
     pub(crate) layout: Layout,
     /// Whether a lower `min_data_in_leaf` might have kept more features.
-    pub(crate) has_filtered: bool,
+    has_filtered: bool,
     pub(crate) dense_features: Vec<usize>,
     /// The feature of each column up to the last feature's, or `u32::MAX`.
     features: Vec<u32>,
@@ -77,6 +78,19 @@ impl Schema {
     /// The bins of a column, or 0 if it can't be split.
     pub fn bins_of(&self, column: usize) -> usize {
         self.feature_of(column).map_or(0, |feature| self.mappers[feature].bins as usize)
+    }
+
+    /// Refuses parameters that were given, and would have made other bins.
+    pub fn check_suits(&self, config: &Config) -> Result<()> {
+        let (now, then) = (config.min_data_in_leaf, self.config.min_data_in_leaf);
+        if config.has("min_data_in_leaf") && now < then && self.has_filtered {
+            let remedy = "make it again, or with feature_pre_filter=false";
+            bail!(
+                InvalidArgument,
+                "boost: min_data_in_leaf is {now}, but the dataset has dropped the columns that can't leave {then} rows on each side: {remedy}"
+            );
+        }
+        config.check_same_bins(&self.config)
     }
 
     fn check(&self, rows: usize, columns: usize) -> Result<()> {

@@ -1,9 +1,12 @@
 //! Finding each feature's bins from a sample of the rows.
 
+use std::ops::Range;
+
 use smelta_core::Result;
 
+use super::code::Coded;
 use super::cuts::Tally;
-use super::mapper::{Mapper, Sample, code};
+use super::mapper::{Mapper, Sample};
 use super::table::{Form, Table, with_values};
 use crate::Host;
 use crate::exact::ZERO;
@@ -13,6 +16,11 @@ use crate::random::Random;
 
 /// A feature is sparse if a smaller share of the rows than this is not zero.
 pub(super) const SPARSE: f64 = 0.25;
+
+/// The rows that are read before their values go to their columns.
+const RUN: usize = 128;
+/// The most columns that a task takes. Neighbours share cache lines.
+const WIDTH: usize = 16;
 
 /// A feature that can be split.
 pub(super) struct Finding {
@@ -28,15 +36,15 @@ pub fn sampled_rows(rows: usize, config: &Config) -> Vec<usize> {
 
 /// What a column has in the sampled rows so far.
 #[derive(Default)]
-struct Column {
-    codes: Vec<i64>,
+struct Column<T: Coded> {
+    codes: Vec<T::Code>,
     occupied: Vec<u32>,
 }
 
 /// What a task works in. It is used again, since fresh memory would cost as much as the sorting.
 #[derive(Default)]
-struct Scratch {
-    columns: Vec<Column>,
+struct Scratch<T: Coded> {
+    columns: Vec<Column<T>>,
     tallies: Vec<Tally>,
 }
 
@@ -68,30 +76,40 @@ pub(super) fn survey(
     };
     let pieces = match table.form {
         Form::Dense(steps) => with_values!(table.values, values => survey.dense(values, steps, table.columns, picked)),
-        Form::Sparse { starts, columns } => survey.sparse(table, starts, columns, picked),
+        Form::Sparse { starts, columns } => {
+            with_values!(table.values, values => survey.sparse(values, starts, columns, picked))
+        }
     };
     Ok(pieces.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 impl Survey<'_> {
-    fn dense<T: Copy + Into<f64> + Sync>(
+    fn dense<T: Coded>(
         &self,
         values: &[T],
         [row_step, column_step]: [usize; 2],
         columns: usize,
         picked: &[usize],
     ) -> Vec<Result<Vec<Finding>>> {
-        // Neighbouring columns share cache lines, so a task takes a few.
-        let width = (columns / self.host.team.size() / 2).clamp(1, 16);
-        let spare = Shelf::<Scratch>::default();
+        let width = (columns / self.host.team.size() / 2).clamp(1, WIDTH);
+        let spare = Shelf::<Scratch<T>>::default();
         self.host.map(columns, width, &|range| {
             let Scratch { columns: mut gathered, mut tallies } = spare.take().unwrap_or_default();
             gathered.resize_with(width, || Column { codes: Vec::with_capacity(picked.len()), occupied: Vec::new() });
-            for (nth, &row) in picked.iter().enumerate() {
-                let ahead = picked.get(nth + 16).unwrap_or(&row);
-                prefetch(&values[ahead * row_step + range.start * column_step]);
-                for (column, gathered) in range.clone().zip(&mut gathered) {
-                    self.note(gathered, nth, values[row * row_step + column * column_step].into());
+            let mut runs = [[T::default(); RUN]; WIDTH];
+            for first in (0..picked.len()).step_by(RUN) {
+                let rows = first..picked.len().min(first + RUN);
+                for nth in rows.clone() {
+                    let ahead = picked.get(nth + 24).unwrap_or(&0) * row_step;
+                    [range.start, range.end - 1]
+                        .into_iter()
+                        .for_each(|column| prefetch(&values[ahead + column * column_step]));
+                    for (column, run) in range.clone().zip(&mut runs) {
+                        run[nth % RUN] = values[picked[nth] * row_step + column * column_step];
+                    }
+                }
+                for (column, run) in gathered.iter_mut().zip(&runs).take(range.len()) {
+                    self.note(column, rows.clone(), &run[..rows.len()]);
                 }
             }
             let finish = |(column, gathered)| self.finish(column, gathered, &mut tallies).transpose();
@@ -101,7 +119,13 @@ impl Survey<'_> {
         })
     }
 
-    fn sparse(&self, table: &Table, starts: &[usize], columns: &[u32], picked: &[usize]) -> Vec<Result<Vec<Finding>>> {
+    fn sparse<T: Coded>(
+        &self,
+        values: &[T],
+        starts: &[usize],
+        columns: &[u32],
+        picked: &[usize],
+    ) -> Vec<Result<Vec<Finding>>> {
         // Sorted by column, and not counted by it, so that empty columns cost nothing.
         let mut entries: Vec<i64> = Vec::new();
         for (nth, &row) in picked.iter().enumerate() {
@@ -118,7 +142,7 @@ impl Survey<'_> {
                 for nth in run.iter().map(|&entry| entry as u32 as usize) {
                     let (start, end) = (starts[picked[nth]], starts[picked[nth] + 1]);
                     let position = start + columns[start..end].partition_point(|&other| other < column);
-                    self.note(&mut gathered, nth, table.values.get(position));
+                    self.note(&mut gathered, nth..nth + 1, &values[position..=position]);
                 }
                 self.finish(column as usize, &mut gathered, &mut tallies).transpose()
             };
@@ -126,33 +150,55 @@ impl Survey<'_> {
         })
     }
 
+    /// Adds the values of some rows of the sample, apart from zeros.
     #[inline(always)]
-    fn note(&self, column: &mut Column, nth: usize, value: f64) {
-        if value.abs() > ZERO || value.is_nan() {
-            if column.codes.len() < self.dense_from {
-                column.occupied.push(nth as u32);
-            }
-            column.codes.push(if value.is_nan() { i64::MAX } else { code(value.to_bits() as i64) });
+    fn note<T: Coded>(&self, Column { codes, occupied }: &mut Column<T>, rows: Range<usize>, values: &[T]) {
+        let is_zero = |value: T| value.into().abs() <= ZERO;
+        if codes.len() < self.dense_from {
+            occupied.extend(rows.zip(values).filter(|&(_, &value)| !is_zero(value)).map(|(nth, _)| nth as u32));
+        }
+        if values.iter().fold(false, |any, &value| any | is_zero(value)) {
+            codes.extend(values.iter().filter(|&&value| !is_zero(value)).map(|value| value.code()));
+        } else {
+            codes.extend(values.iter().map(|value| value.code()));
         }
     }
 
     /// It leaves the column empty.
-    fn finish(
+    fn finish<T: Coded>(
         &self,
         column: usize,
-        Column { codes, occupied }: &mut Column,
+        Column { codes, occupied }: &mut Column<T>,
         tallies: &mut Vec<Tally>,
     ) -> Result<Option<Finding>> {
         if codes.is_empty() {
             return Ok(None);
         }
-        self.host.cpu.sort_integers(codes);
-        let numbers = codes.partition_point(|&code| code < i64::MAX);
-        let sample = Sample { column, codes: &codes[..numbers], nans: codes.len() - numbers, rows: self.sampled };
-        let mapper = Mapper::new(&sample, self.config, self.min_side, tallies);
+        T::sort(self.host.cpu, codes);
+        let numbers = &codes[..codes.partition_point(|&code| code < T::NAN)];
+        let nans =
+            if self.config.use_missing && !self.config.zero_as_missing { codes.len() - numbers.len() } else { 0 };
+        let (negatives, positives) = numbers.split_at(numbers.partition_point(|&code| T::decode(code) < 0.0));
+        let zeros = (self.sampled - numbers.len() - nans) as u32;
+        tallies.clear();
+        tally::<T>(negatives, 0, tallies);
+        if zeros > 0 || negatives.is_empty() == positives.is_empty() {
+            tallies.push(Tally { value: 0.0, rows: zeros, before: negatives.len() as u32 });
+        }
+        tally::<T>(positives, negatives.len() as u32 + zeros, tallies);
+
+        let mapper = Mapper::new(&Sample { column, tallies, nans, rows: self.sampled }, self.config, self.min_side);
         let rows = (codes.len() < self.dense_from).then(|| occupied.clone());
         codes.clear();
         occupied.clear();
         Ok(mapper?.map(|mapper| Finding { mapper, occupied: rows }))
     }
+}
+
+/// Appends the distinct values among sorted codes. Of those that count as one, the largest stands for all.
+fn tally<T: Coded>(codes: &[T::Code], mut before: u32, tallies: &mut Vec<Tally>) {
+    tallies.extend(codes.chunk_by(|&code, &later| T::are_one(code, later)).map(|run| {
+        before += run.len() as u32;
+        Tally { value: T::decode(run[run.len() - 1]), rows: run.len() as u32, before: before - run.len() as u32 }
+    }));
 }

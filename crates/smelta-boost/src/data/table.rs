@@ -104,10 +104,10 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Refuses a table whose rows or columns can't be numbered in 31 bits.
+/// Refuses a table whose rows can't be numbered in 31 bits, or with more columns than a model file can well list.
 pub fn check_shape(rows: usize, columns: usize) -> Result<()> {
-    if columns == 0 || rows.max(columns) > i32::MAX as usize {
-        bail!(Shape, "boost: a table has under 2^31 rows, and from 1 to under 2^31 columns, not {rows} × {columns}");
+    if columns == 0 || columns > 1 << 26 || rows > i32::MAX as usize {
+        bail!(Shape, "boost: a table has under 2^31 rows, and from 1 to 2^26 columns, not {rows} × {columns}");
     }
     Ok(())
 }

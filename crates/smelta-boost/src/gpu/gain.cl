@@ -8,7 +8,7 @@ typedef struct {
     Habit habit;
     Sums sums;
     i32 rows;
-    f64 bar, floor, rows_per_hessian, l2;
+    f64 bar, rows_per_hessian, l2;
 } Search;
 
 typedef struct { Sums left; f64 score; u32 left_rows, mark; } Best;
@@ -44,7 +44,6 @@ INLINE void start_search(Search* search, Rules rules, GLOBAL const Task* task, u
         score = score_at(gradient, curvature, keeps_output ? search->leaf.output : free_output(search, gradient, curvature, search->rows));
     }
     search->bar = score + rules.min_gain;
-    search->floor = search->bar + fabs(search->bar) * rules.tolerance;
     search->rows_per_hessian = search->rows / hessian;
     search->l2 = habit.method == SORTED_CATEGORIES ? rules.l2 + rules.category_l2 : rules.l2;
 }
@@ -70,7 +69,7 @@ INLINE f64 score_of(const Search* search, Sums left, u32 left_rows) {
     return score_at(first, first_curvature, first_output) + score_at(second, second_curvature, second_output);
 }
 
-INLINE Best no_split(const Search* search) { Best best = {{0, 0}, search->floor, 0, NONE}; return best; }
+INLINE Best no_split(const Search* search) { Best best = {{0, 0}, search->bar, 0, NONE}; return best; }
 
 // Of equal splits, the last stays if `takes_ties`, and else the first.
 INLINE void consider(Best* best, const Search* search, Sums left, u32 left_rows, u32 mark, bool takes_ties) {

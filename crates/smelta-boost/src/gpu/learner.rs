@@ -142,7 +142,7 @@ impl Learner for DeviceLearner {
         download(self.kernels.gpu, &self.sets[set].scores, self.sets[set].cells.rows * self.setup.objective.classes)
     }
 
-    fn start_round(&mut self, round: u32, own: Option<&[Slope]>) -> Result<()> {
+    fn start_round(&mut self, round: u32, own: Option<&[Slope]>, draw: Option<u32>) -> Result<()> {
         let (kernels, setup, scratch) = (&*self.kernels, &self.setup, &self.rows.order);
         match own {
             Some(slopes) => kernels.gpu.write(&mut self.slopes, bytemuck::cast_slice(slopes))?,
@@ -156,7 +156,7 @@ impl Learner for DeviceLearner {
                 )?
             },
         }
-        if let Some(draw) = setup.sampling.draw(round) {
+        if let Some(draw) = draw {
             // SAFETY: as above.
             unsafe { self.sampling.mark(kernels, setup, draw, [&self.objective.labels, &self.slopes, scratch])? };
             self.drawn = self.rows.draw(&self.sampling.marks)?;

@@ -64,7 +64,7 @@ pub unsafe fn predict(
         &upload(gpu, &words)?,
         &upload(gpu, &leaves)?,
     ];
-    let fields = fields![rows, table.offset, model.names.len(), trees.len(), model.classes, link, slope.to_bits()];
+    let fields = fields![rows, table.offset, model.columns.count, trees.len(), model.classes, link, slope.to_bits()];
     // SAFETY: as the caller promises, and a model's forks lead only to its own forks, leaves, sets and columns.
     unsafe { kernels.launch_over("predict", rows, &buffers, &fields)? };
     if output == Output::Leaf || !gives_leaves {

@@ -70,7 +70,7 @@ impl DeviceSearch {
             ("pick", draft!("pick", 128).scoring(true)),
         ];
         if Sizes::new(setup).categorical > 0 {
-            drafts.push(("categories", draft!("categories", 128).scoring(is_plain)));
+            drafts.push(("categories", draft!("categories", 32).scoring(is_plain)));
         }
         drafts
     }

@@ -31,7 +31,7 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-    Real gradient_unit, hessian_unit, l1, l2, max_step, smoothing, min_gain, tolerance, min_hessian, category_l2, category_smoothing;
+    Real gradient_unit, hessian_unit, l1, l2, max_step, smoothing, min_gain,  min_hessian, category_l2, category_smoothing;
     i32 min_rows, min_group;
     u32 max_categories, is_monotone;
 } Rules;

@@ -28,6 +28,8 @@ pub struct Plan<'a> {
     pub leaves: usize,
     pub max_depth: u32,
     pub monotone_penalty: f64,
+    /// Whether leaves get their values afterwards, from their rows.
+    pub is_refitted: bool,
 }
 
 /// A leaf, or one that may yet be.
@@ -109,6 +111,14 @@ impl Plan<'_> {
     /// It errs toward yes, by more than rounding could.
     fn has_weight_to_split(&self, leaf: &Child) -> bool {
         self.rules.hessian(leaf.sums) + 2.0 * EPSILON >= 1.999 * self.rules.min_hessian
+    }
+
+    /// Whether a split gains only what rounding leaves, and would change no prediction. LightGBM makes those too, which
+    /// matters if outputs are limited or refitted, and at the root, where the alternative is to end training.
+    fn is_idle(&self, node: &Node, Split { candidate, .. }: &Split) -> bool {
+        let search = Search::new(&self.rules, &node.state, node.rows, &self.habits[candidate.feature as usize]);
+        let is_residue = candidate.gain <= search.gain(search.bar * (1.0 + 8.0 * f64::EPSILON));
+        is_residue && node.depth > 0 && self.rules.is_plain() && !self.is_refitted
     }
 
     fn children(&self, node: &Node, Split { candidate, .. }: &Split) -> [Child; 2] {
@@ -258,7 +268,8 @@ impl Growth<'_> {
             let allowed = self.features.draw_for_leaf(&path);
             splits.retain(|split| allowed.binary_search(&(split.candidate.feature as usize)).is_ok());
         }
-        self.nodes[node].best = splits.into_iter().min_by_key(|split| Reverse(split.candidate.gain.to_bits()));
+        let best = splits.into_iter().min_by_key(|split| Reverse(split.candidate.gain.to_bits()));
+        self.nodes[node].best = best.filter(|split| !self.plan.is_idle(&self.nodes[node], split));
     }
 
     fn turn(&self, node: usize, leaf: usize) -> Option<Turn> {

@@ -20,8 +20,7 @@ pub struct Rules {
     pub max_step: f64,
     pub smoothing: f64,
     pub min_gain: f64,
-    /// The share of a leaf's own score that a split must beat it by.
-    pub tolerance: f64,
+
     pub min_hessian: f64,
     pub category_l2: f64,
     pub category_smoothing: f64,
@@ -101,9 +100,7 @@ pub struct Search {
 }
 
 impl Rules {
-    /// A split of equal gradients gains only what rounding leaves. Where leaves are then `refitted`, it changes
-    /// predictions all the same, so it is made as LightGBM makes it.
-    pub fn new(config: &Config, is_refitted: bool) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
             units: [0.0; 2],
             l1: config.lambda_l1,
@@ -111,7 +108,7 @@ impl Rules {
             max_step: config.max_delta_step.max(0.0),
             smoothing: if config.path_smooth > EPSILON { config.path_smooth } else { 0.0 },
             min_gain: config.min_gain_to_split,
-            tolerance: if is_refitted { 0.0 } else { 8.0 * f64::EPSILON },
+
             min_hessian: config.min_sum_hessian_in_leaf,
             category_l2: config.cat_l2,
             category_smoothing: config.cat_smooth,
@@ -182,12 +179,6 @@ impl Search {
         };
         let l2 = if habit.method == method::SORTED_CATEGORIES { rules.l2 + rules.category_l2 } else { rules.l2 };
         Self { rules, leaf, rows, habit, bar: score + rules.min_gain, rows_per_hessian: f64::from(rows) / hessian, l2 }
-    }
-
-    /// The score that a split must pass to count.
-    #[inline(always)]
-    pub fn floor(&self) -> f64 {
-        self.bar + self.bar.abs() * self.rules.tolerance
     }
 
     /// Histograms hold no counts, so a bin's rows are taken from its share of the hessians.

@@ -1,15 +1,18 @@
 //! A trained model: its trees, their predictions and LightGBM's text format.
 
+mod columns;
 mod predict;
 mod read;
 mod tree;
 mod write;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use smelta_core::{Result, bail};
 
+pub use self::columns::Columns;
 pub(crate) use self::predict::{BATCH, descend};
 pub(crate) use self::tree::{Fork, Leaf, Missing, Tree};
 pub(crate) use self::write::number;
@@ -25,10 +28,10 @@ pub struct Model {
     pub objective: Option<String>,
     /// What makes predictions of scores.
     pub link: Link,
-    /// The name of each column.
-    pub names: Vec<String>,
-    /// The range or the categories of each column.
-    pub(crate) summaries: Vec<String>,
+    /// Those of the table that it was trained on.
+    pub columns: Columns,
+    /// The range or the categories of each column that could be split.
+    pub(crate) summaries: Arc<HashMap<usize, String>>,
     pub(crate) monotone: Vec<i32>,
     /// The names and values of the parameters that it was trained with.
     pub parameters: Vec<(String, String)>,
@@ -74,7 +77,7 @@ impl Model {
 
     /// The importance of each column.
     pub fn importance(&self, measure: Importance) -> Vec<f64> {
-        let mut totals = vec![0.0; self.names.len()];
+        let mut totals = vec![0.0; self.columns.count];
         for (fork, &gain) in self.trees.iter().flat_map(|tree| tree.forks.iter().zip(&tree.gains)) {
             if gain > 0.0 {
                 totals[fork.column as usize] += if measure == Importance::Gain { gain.into() } else { 1.0 };
@@ -90,8 +93,8 @@ impl Model {
 
     /// Refuses a table of another width.
     pub fn check_columns(&self, columns: usize) -> Result<()> {
-        if columns != self.names.len() {
-            bail!(Shape, "boost: the data has {columns} columns, and the model has {}", self.names.len());
+        if columns != self.columns.count {
+            bail!(Shape, "boost: the data has {columns} columns, and the model has {}", self.columns.count);
         }
         Ok(())
     }
@@ -103,23 +106,4 @@ impl Model {
         }
         Ok(self.trees.clone())
     }
-}
-
-/// Names as a model file can hold them: with `_` for each blank or control character, and all different.
-pub fn file_names(names: impl IntoIterator<Item = impl AsRef<str>>, columns: usize) -> Result<Vec<String>> {
-    let is_separator = |letter: char| letter.is_whitespace() || letter.is_control();
-    let names: Vec<_> = names.into_iter().map(|name| name.as_ref().replace(is_separator, "_")).collect();
-    if names.len() != columns {
-        bail!(Shape, "boost: there are {} feature names for {columns} columns", names.len());
-    }
-    let mut seen = std::collections::HashMap::new();
-    for (column, name) in names.iter().enumerate() {
-        if name.is_empty() {
-            bail!(InvalidArgument, "boost: the name of column {column} is empty");
-        }
-        if let Some(first) = seen.insert(name, column) {
-            bail!(InvalidArgument, "boost: columns {first} and {column} are both named {name:?}");
-        }
-    }
-    Ok(names)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use smelta_core::{Error, Result, error};
 
-use super::{Fork, Leaf, Model, Tree};
+use super::{Columns, Fork, Leaf, Model, Tree};
 use crate::Link;
 use crate::objective::Loss;
 
@@ -158,8 +158,15 @@ impl Model {
         let pairs = listed.filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')?.split_once(": "));
         let has_monotone = header.entries.contains_key("monotone_constraints");
         Ok(Self {
-            names: header.list("feature_names", columns)?,
-            summaries: header.list("feature_infos", columns)?,
+            columns: Columns { count: columns, names: header.list("feature_names", columns)?.into() },
+            summaries: Arc::new(
+                header
+                    .list("feature_infos", columns)?
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(_, text)| text != "none")
+                    .collect(),
+            ),
             monotone: if has_monotone { header.list("monotone_constraints", columns)? } else { Vec::new() },
             trees: trees.iter().map(|tree| tree.tree(columns).map(Arc::new)).collect::<Result<_>>()?,
             objective: header.entries.get("objective").map(|entry| entry.1.into()),

@@ -1,7 +1,7 @@
 //! Writing version 4 of LightGBM's text format.
 
 use std::cmp::Reverse;
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use super::{Importance, Leaf, Model, Tree};
 
@@ -15,31 +15,39 @@ fn brief(value: f64) -> String {
     number(format!("{value:.5e}").parse().unwrap_or(value))
 }
 
-fn line<T: ToString>(text: &mut String, key: &str, items: impl IntoIterator<Item = T>) {
-    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    _ = writeln!(text, "{key}={}", items.join(" "));
+fn line<T: Display>(text: &mut String, key: &str, items: impl IntoIterator<Item = T>) {
+    *text += key;
+    *text += "=";
+    for (nth, item) in items.into_iter().enumerate() {
+        _ = write!(text, "{}{item}", if nth == 0 { "" } else { " " });
+    }
+    *text += "\n";
 }
 
 impl Model {
     /// The model as LightGBM would save it.
     pub fn to_text(&self) -> String {
-        let (classes, last_column) = (self.classes, self.names.len() - 1);
+        let (classes, last_column) = (self.classes, self.columns.count - 1);
         let mut text = format!("tree\nversion=v4\nnum_class={classes}\nnum_tree_per_iteration={classes}\n");
         _ = writeln!(text, "label_index=0\nmax_feature_idx={last_column}");
         if self.objective.is_some() {
             line(&mut text, "objective", &self.objective);
         }
-        line(&mut text, "feature_names", &self.names);
+        line(&mut text, "feature_names", self.columns.names());
         if !self.monotone.is_empty() {
             line(&mut text, "monotone_constraints", &self.monotone);
         }
-        line(&mut text, "feature_infos", &self.summaries);
+        line(
+            &mut text,
+            "feature_infos",
+            (0..=last_column).map(|column| self.summaries.get(&column).map_or("none", String::as_str)),
+        );
         let trees: Vec<_> = self.trees.iter().enumerate().map(|(nth, tree)| tree.to_text(nth)).collect();
         line(&mut text, "tree_sizes", trees.iter().map(String::len));
         _ = write!(text, "\n{}end of trees\n\nfeature_importances:\n", trees.concat());
 
         let splits = self.importance(Importance::Splits).into_iter().map(|splits| splits as u64);
-        let mut used: Vec<_> = self.names.iter().zip(splits).filter(|&(_, splits)| splits > 0).collect();
+        let mut used: Vec<_> = self.columns.names().zip(splits).filter(|&(_, splits)| splits > 0).collect();
         used.sort_by_key(|&(_, splits)| Reverse(splits));
         used.iter().for_each(|(name, splits)| _ = writeln!(text, "{name}={splits}"));
         if !self.parameters.is_empty() {

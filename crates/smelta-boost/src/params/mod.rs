@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use smelta_core::{Result, bail};
 
 pub use self::table::Config;
-use self::table::{ALREADY_MET, Role, SUPPORTED, UNSUPPORTED};
+use self::table::{COMMAND, Role, SUPPORTED, UNSUPPORTED};
 use self::value::Value;
 use crate::exact::EPSILON;
 use crate::objective::Loss;
@@ -18,8 +18,8 @@ use crate::random::Random;
 /// The main name for each key.
 static MAIN_NAMES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     let supported = SUPPORTED.iter().map(|&(name, aliases, _)| (name, aliases));
-    let unsupported = UNSUPPORTED.iter().map(|&(name, aliases, _)| (name, aliases));
-    let all = supported.chain(unsupported).chain(ALREADY_MET.iter().copied());
+    let unsupported = UNSUPPORTED.iter().chain(COMMAND).map(|&(name, aliases, _)| (name, aliases));
+    let all = supported.chain(unsupported);
     all.flat_map(|(name, aliases)| aliases.split_whitespace().chain([name]).map(move |key| (key, name))).collect()
 });
 
@@ -56,6 +56,11 @@ impl Config {
                 bail!(InvalidArgument, "boost: the parameter {key}{main} isn't supported, and is set to {text:?}");
             }
         }
+        for (name, _, default) in COMMAND {
+            if let Some((key, _)) = chosen.get(name).filter(|(_, text)| !is_same(text, default)) {
+                warnings.push(format!("{key} belongs to LightGBM's command line, and has no effect here"));
+            }
+        }
         let mut config = Self::read(&|name| chosen.get(name).copied())?;
         config.settle()?;
         Ok((config, warnings))
@@ -78,6 +83,13 @@ impl Config {
             other => bail!(InvalidArgument, "boost: boosting={other} isn't supported: use gbdt or goss"),
         }
         self.boosting = "gbdt".into();
+        if !["serial", "feature", "data", "voting"].contains(&self.tree_learner.trim_end_matches("_parallel")) {
+            bail!(
+                InvalidArgument,
+                "boost: tree_learner must be serial, feature, data or voting, not {:?}",
+                self.tree_learner
+            );
+        }
         match self.data_sample_strategy.as_str() {
             "bagging" => {}
             "goss" if self.bagging_freq > 0 && self.bagging_fraction < 1.0 => {

@@ -18,7 +18,7 @@ pub(super) enum Role {
 
 macro_rules! parameters {
     ($($role:ident { $($name:ident: $type:ty = $default:literal, $range:expr, $aliases:literal;)+ })+) => {
-        /// The parameters that have an effect, checked and under their main names.
+        /// The parameters that are supported, checked and under their main names.
         #[derive(Clone, Debug)]
         #[allow(missing_docs)]
         pub struct Config {
@@ -48,7 +48,11 @@ macro_rules! parameters {
 }
 
 fn read<T: Value>((key, text): (&str, &str), range: Range) -> Result<T> {
-    let Some(value) = T::parse(text) else { bail!(InvalidArgument, "boost: {key} must be {}, not {text:?}", T::KIND) };
+    // Any 32 bits are a seed.
+    let seed = text.parse::<u32>().ok().filter(|_| key.ends_with("seed") || key == "random_state");
+    let Some(value) = T::parse(&seed.map_or(text.into(), |seed| seed.cast_signed().to_string())) else {
+        bail!(InvalidArgument, "boost: {key} must be {}, not {text:?}", T::KIND)
+    };
     if let Some(number) = value.numbers().into_iter().find(|&number| !range.has(number)) {
         bail!(InvalidArgument, "boost: {key} must be {range}, not {number}");
     }
@@ -132,33 +136,39 @@ parameters! {
         gpu_device_id: i32 = "-1", AtLeast(-1.0), "";
         num_threads: i32 = "0", Any, "n_jobs nthread nthreads num_thread";
         verbosity: i32 = "1", Any, "verbose";
+        // These are met whatever their values. On one machine, LightGBM's learners are all the same.
+        deterministic: bool = "false", Any, "";
+        force_col_wise: bool = "false", Any, "";
+        force_row_wise: bool = "false", Any, "";
+        gpu_use_dp: bool = "false", Any, "";
+        precise_float_parser: bool = "false", Any, "";
+        two_round: bool = "false", Any, "two_round_loading use_two_round_loading";
+        pre_partition: bool = "false", Any, "is_pre_partition";
+        tree_learner: String = "serial", Any, "tree tree_type tree_learner_type";
+        drop_seed: i32 = "4", Any, "";
+        extra_seed: i32 = "6", Any, "";
     }
 }
 
-/// Names and aliases of those that are met whatever their value, or that concern only a command's files and output.
-pub(super) const ALREADY_MET: &[(&str, &str)] = &[
-    ("deterministic", ""),
-    ("force_col_wise", ""),
-    ("force_row_wise", ""),
-    ("gpu_use_dp", ""),
-    ("precise_float_parser", ""),
-    ("two_round", "two_round_loading use_two_round_loading"),
-    ("pre_partition", "is_pre_partition"),
-    // On one machine, LightGBM's learners are all the same.
-    ("tree_learner", "tree tree_type tree_learner_type"),
-    ("local_listen_port", "port local_port"),
-    ("machine_list_filename", "mlist machine_list machine_list_file"),
-    ("time_out", ""),
-    ("config", "config_file"),
-    ("task", "task_type"),
-    ("data", "train train_data data_filename train_data_file"),
-    ("valid", "test test_data valid_data test_data_file valid_data_file valid_filenames"),
-    ("header", "has_header"),
-    ("label_column", "label"),
-    ("output_model", "model_out model_output"),
-    ("output_result", "name_pred pred_name predict_name predict_result prediction_name prediction_result"),
-    ("metric_freq", "output_freq"),
-    ("is_provide_training_metric", "train_metric training_metric is_training_metric"),
+/// Names, aliases and defaults of those that concern only LightGBM's command: its files, its output and its network.
+pub(super) const COMMAND: &[(&str, &str, &str)] = &[
+    ("config", "config_file", ""),
+    ("data", "train train_data data_filename train_data_file", ""),
+    ("header", "has_header", "false"),
+    ("is_provide_training_metric", "train_metric training_metric is_training_metric", "false"),
+    ("label_column", "label", ""),
+    ("local_listen_port", "port local_port", "12400"),
+    ("machine_list_filename", "mlist machine_list machine_list_file", ""),
+    ("metric_freq", "output_freq", "1"),
+    ("output_model", "model_out model_output", "LightGBM_model.txt"),
+    (
+        "output_result",
+        "name_pred pred_name predict_name predict_result prediction_name prediction_result",
+        "LightGBM_predict_result.txt",
+    ),
+    ("task", "task_type", "train"),
+    ("time_out", "", "120"),
+    ("valid", "test test_data valid_data test_data_file valid_data_file valid_filenames", ""),
 ];
 
 /// Names and aliases of those that are refused, unless they have this value, their default.
@@ -171,8 +181,6 @@ pub(super) const UNSUPPORTED: &[(&str, &str, &str)] = &[
     ("convert_model", "convert_model_file", "gbdt_prediction.cpp"),
     ("convert_model_language", "", ""),
     ("drop_rate", "rate_drop", "0.1"),
-    ("drop_seed", "", "4"),
-    ("extra_seed", "", "6"),
     ("extra_trees", "extra_tree", "false"),
     ("forcedbins_filename", "", ""),
     ("forcedsplits_filename", "fs forced_splits forced_splits_file forced_splits_filename", ""),

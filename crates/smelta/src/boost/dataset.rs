@@ -1,10 +1,11 @@
 //! Binned rows, with what is to be learnt of them.
 
+use std::fmt;
 use std::sync::Arc;
 
 use smelta_boost::data::{self, Binned, Schema, Targets, sampled_rows};
 use smelta_boost::gpu::DeviceTable;
-use smelta_boost::model::file_names;
+use smelta_boost::model::Columns;
 use smelta_boost::params::Config;
 use smelta_core::{ErrorKind, Result};
 
@@ -19,7 +20,7 @@ use crate::{Array, Device};
 pub struct Dataset {
     pub(super) bins: Binned,
     pub(super) targets: Targets,
-    names: Option<Arc<[String]>>,
+    pub(super) names: Columns,
     pub(super) base: Option<Model>,
     /// The device that its bins were made for.
     pub(super) device: Device,
@@ -37,7 +38,14 @@ impl Dataset {
         // The trainer makes the choice again, and tells of it.
         let mut placement = Placement::new(&config, values, table.on_device().map(Array::device), &mut Vec::new())?;
         let bins = placement.attempt(&mut notices, |device| bin(table, survey(table, &config, device)?, device))?;
-        Ok(Self { targets: Targets::new(bins.rows), names: None, base: None, device: placement.device, bins, notices })
+        Ok(Self {
+            targets: Targets::new(bins.rows),
+            names: Columns::numbered(bins.schema.columns),
+            base: None,
+            device: placement.device,
+            bins,
+            notices,
+        })
     }
 
     /// Other rows in the same bins, as a validation set needs.
@@ -81,7 +89,7 @@ impl Dataset {
 
     /// With a name for each column. Blanks in them become `_`.
     pub fn with_feature_names(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        Ok(Self { names: Some(file_names(names, self.columns())?.into()), ..self })
+        Ok(Self { names: Columns::named(names, self.columns())?, ..self })
     }
 
     /// For training that adds to `model`, whose scores replace any initial ones. `table` is the one that was binned.
@@ -105,9 +113,13 @@ impl Dataset {
 
     /// The columns' names, which are `Column_0` and so on unless others were given.
     pub fn feature_names(&self) -> Vec<String> {
-        self.names
-            .as_deref()
-            .map_or_else(|| (0..self.columns()).map(|column| format!("Column_{column}")).collect(), <[_]>::to_vec)
+        self.names.names().collect()
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dataset").field("rows", &self.rows()).field("columns", &self.columns()).finish_non_exhaustive()
     }
 }
 

@@ -3,7 +3,7 @@
 pub use smelta_boost::params::{main_name, precedence};
 use smelta_core::Result;
 
-use super::{Dataset, Model, Trainer};
+use super::{Dataset, Model, Params, Trainer};
 
 /// Something that the user should hear of. It also goes to the log.
 #[derive(Clone)]
@@ -35,6 +35,11 @@ pub fn take_notices(trainer: &mut Trainer) -> Vec<Notice> {
     std::mem::take(&mut trainer.notices)
 }
 
+/// Whether a trainer with those parameters would take the dataset's bins.
+pub fn suits(dataset: &Dataset, params: &Params) -> Result<bool> {
+    Ok(dataset.bins.schema.check_suits(&params.read()?.0).is_ok())
+}
+
 /// The bins of a column, or 0 if it can't be split.
 pub fn bins_of(dataset: &Dataset, column: usize) -> usize {
     dataset.bins.schema.bins_of(column)
@@ -42,7 +47,7 @@ pub fn bins_of(dataset: &Dataset, column: usize) -> usize {
 
 /// The names and values of the parameters that a model was trained with.
 pub fn recorded_parameters(model: &Model) -> &[(String, String)] {
-    &model.0.parameters
+    &model.trees.parameters
 }
 
 /// Writes a file whole or not at all.

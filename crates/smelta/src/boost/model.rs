@@ -7,14 +7,18 @@ use std::sync::Arc;
 use smelta_core::{DType, Result, error};
 
 use super::placement::host;
-use super::table::stored_floats;
+use super::table::{float_type, stored_floats};
 use super::{Importance, Output, Table, internal};
-use crate::Array;
 use crate::io::{about, io_error};
+use crate::{Array, Device};
 
 /// Boosted trees. It is cheap to clone, and belongs to no device.
 #[derive(Clone)]
-pub struct Model(pub(super) Arc<smelta_boost::model::Model>);
+pub struct Model {
+    pub(super) trees: Arc<smelta_boost::model::Model>,
+    /// As `num_threads` has them.
+    pub(super) threads: i32,
+}
 
 impl Model {
     /// What the objective predicts for each row, such as a value, or a probability for each class.
@@ -26,7 +30,7 @@ impl Model {
     pub fn predict_as(&self, table: &Table, output: Output) -> Result<Vec<f64>> {
         match table.on_device().filter(|array| array.device().supports(DType::Float64)) {
             Some(array) => self.predict_array(array, output)?.astype(DType::Float64)?.to_vec(),
-            None => table.on_host(|table| self.0.predict(host(0)?, table, output)),
+            None => table.on_host(|table| self.trees.predict(host(self.threads)?, table, output)),
         }
     }
 
@@ -34,35 +38,44 @@ impl Model {
     /// float64, or float32 on a device without that.
     pub fn predict_array(&self, features: &Array, output: Output) -> Result<Array> {
         let (table, device) = (Table::from_array(features)?, features.device());
-        let shape = [table.shape()[0], self.0.outputs(output)];
-        self.0.check_columns(table.shape()[1])?;
+        let shape = [table.shape()[0], self.trees.outputs(output)];
+        self.trees.check_columns(table.shape()[1])?;
         let dtype = if output == Output::Leaf { DType::Int32 } else { device.default_float() };
         if shape.contains(&0) {
             return Array::zeros(shape, dtype, device);
         }
-        if table.on_device().is_none() {
-            return Array::from_slice(&self.predict_as(&table, output)?, shape, device)?.astype(dtype);
+        if table.on_device().is_none() || !device.supports(float_type(features)) {
+            return Array::from_slice(&self.predict_as(&table, output)?, shape, &Device::cpu())?
+                .astype(dtype)?
+                .to_device(device);
         }
         let features = stored_floats(features)?;
         // SAFETY: they are stored in order on this device, with the model's columns.
         let buffer =
-            unsafe { smelta_boost::gpu::predict(device.gpu()?, &self.0, features.elements(), shape[0], output)? };
+            unsafe { smelta_boost::gpu::predict(device.gpu()?, &self.trees, features.elements(), shape[0], output)? };
         Ok(features.result(dtype, &shape, buffer))
+    }
+
+    /// The same model, predicting on at most so many of the CPU's threads, or on all for 0. A trained model starts
+    /// with `num_threads`.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.try_into().unwrap_or(0), ..self }
     }
 
     /// The rounds that it has, each with a tree for each class.
     pub fn rounds(&self) -> usize {
-        self.0.rounds()
+        self.trees.rounds()
     }
 
     /// The scores that each row gets: 1, or the number of classes.
     pub fn classes(&self) -> usize {
-        self.0.classes
+        self.trees.classes
     }
 
     /// The name of each column.
-    pub fn feature_names(&self) -> &[String] {
-        &self.0.names
+    pub fn feature_names(&self) -> Vec<String> {
+        self.trees.columns.names().collect()
     }
 
     /// The model with only those of these rounds that it has.
@@ -77,22 +90,22 @@ impl Model {
             Bound::Excluded(&end) => end,
             Bound::Unbounded => usize::MAX,
         };
-        Self(self.0.slice(start..end))
+        Self { trees: self.trees.slice(start..end), ..*self }
     }
 
     /// The importance of each column.
     pub fn importance(&self, measure: Importance) -> Vec<f64> {
-        self.0.importance(measure)
+        self.trees.importance(measure)
     }
 
     /// The model in LightGBM's text format.
     pub fn to_text(&self) -> String {
-        self.0.to_text()
+        self.trees.to_text()
     }
 
     /// Reads LightGBM's text format. A fault is an error that names its line.
     pub fn from_text(text: &str) -> Result<Self> {
-        Ok(Self(Arc::new(smelta_boost::model::Model::from_text(text)?)))
+        Ok(Self { trees: Arc::new(smelta_boost::model::Model::from_text(text)?), threads: 0 })
     }
 
     /// Writes that text to a file, whole or not at all.

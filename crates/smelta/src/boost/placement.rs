@@ -71,6 +71,7 @@ fn named(config: &Config) -> Result<Option<Device>> {
     let [platform, number] = [config.gpu_platform_id, config.gpu_device_id].map(|id| usize::try_from(id).ok());
     let device = match (config.device_type.as_str(), platform, number) {
         ("auto", None, None) => return Ok(None),
+        ("opencl", None, None) => Device::best_gpu(Api::OpenCl).map_or_else(|| Device::new("opencl"), Ok),
         (name, None, None) | (name @ "cpu", ..) => Device::new(name),
         ("auto" | "gpu" | "opencl", Some(platform), number) => {
             let (places, wanted) = (smelta_gpu::opencl_places(), [platform, number.unwrap_or(0)]);

@@ -116,8 +116,18 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The same values as float32, or as float64 if that might lose some, stored row after row.
+impl std::fmt::Debug for Table<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Table").field("shape", &self.shape()).finish_non_exhaustive()
+    }
+}
+
+/// Float32, or float64 if that might lose some of the array's values.
+pub(super) fn float_type(array: &Array) -> DType {
+    if array.dtype() == DType::Float32 || array.dtype().size() <= 2 { DType::Float32 } else { DType::Float64 }
+}
+
+/// The same values in that type, stored row after row.
 pub(super) fn stored_floats(array: &Array) -> Result<Array> {
-    let is_narrow = array.dtype() == DType::Float32 || array.dtype().size() <= 2;
-    array.astype(if is_narrow { DType::Float32 } else { DType::Float64 })?.stored_in_order()
+    array.astype(float_type(array))?.stored_in_order()
 }

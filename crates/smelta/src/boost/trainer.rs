@@ -19,9 +19,8 @@ pub struct Trainer {
 
 fn start(config: &Config, sets: &[Dataset], device: &Device) -> Result<Booster> {
     let (data, host) = (&sets[0], host(config.num_threads)?);
-    let base = data.base.as_ref().map(|model| &*model.0);
-    let mut booster =
-        Booster::new(host, gpu(device)?, config, (&data.bins, &data.targets), &data.feature_names(), base)?;
+    let base = data.base.as_ref().map(|model| &*model.trees);
+    let mut booster = Booster::new(host, gpu(device)?, config, (&data.bins, &data.targets), &data.names, base)?;
     sets[1..].iter().try_for_each(|set| booster.add_validation(&set.bins, &set.targets))?;
     Ok(booster)
 }
@@ -31,8 +30,8 @@ impl Trainer {
     /// [like](Dataset::like) `data`, and [continues](Dataset::continuing) the same model, if that does.
     pub fn new(params: &Params, data: &Dataset, validation: &[&Dataset]) -> Result<Self> {
         let (config, mut notices) = params.read()?;
-        let base_rounds = |set: &Dataset| set.base.as_ref().map(Model::rounds);
-        if let Some(nth) = validation.iter().position(|set| base_rounds(set) != base_rounds(data)) {
+        let base = |set: &Dataset| set.base.as_ref().map(Model::to_text);
+        if let Some(nth) = validation.iter().position(|set| base(set) != base(data)) {
             bail!(InvalidArgument, "boost: validation set {nth} doesn't continue the same model as the training set");
         }
         let sets: Vec<_> = [data].iter().chain(validation).map(|&set| set.clone()).collect();
@@ -81,7 +80,13 @@ impl Trainer {
 
     /// The trees so far.
     pub fn model(&self) -> Model {
-        Model(self.booster.model().clone())
+        Model { trees: self.booster.model().clone(), threads: self.booster.config().num_threads }
+    }
+}
+
+impl std::fmt::Debug for Trainer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Trainer").field("device", self.device()).field("model", &self.model()).finish_non_exhaustive()
     }
 }
 

@@ -73,8 +73,12 @@ impl Device {
     }
 
     fn best_with_float64(api: Api) -> Option<Self> {
+        Self::best_gpu(api).filter(|device| device.info().float64)
+    }
+
+    pub(crate) fn best_gpu(api: Api) -> Option<Self> {
         let devices: Vec<_> = Self::of_api(api).ok()?.iter().map(Self::info).collect();
-        gpus(&devices).into_iter().find(|info| info.float64).map(Self::described_by)
+        gpus(&devices).into_iter().next().map(Self::described_by)
     }
 
     fn described_by(info: &DeviceInfo) -> Self {

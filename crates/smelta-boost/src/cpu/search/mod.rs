@@ -153,7 +153,7 @@ struct Best {
 
 impl Best {
     fn none(search: &Search) -> Self {
-        Self { score: search.floor(), left: Sums::default(), left_rows: 0, mark: None }
+        Self { score: search.bar, left: Sums::default(), left_rows: 0, mark: None }
     }
 
     /// Of equal splits, the first stays.

@@ -78,7 +78,7 @@ impl Thresholds {
         let left = |nth: usize| {
             (Sums { gradient: gradients[nth], hessian: hessians[nth] } + extra, rows[nth].wrapping_add(extra_rows))
         };
-        let floor = search.floor();
+        let floor = search.bar;
         if search.rules.is_plain() {
             for (nth, score) in scores.iter_mut().enumerate() {
                 *score = search.plain_score(left(nth).0, left(nth).1);
