@@ -1,6 +1,7 @@
 //! The learner on the host. It also does the float64 steps for a device that has only the rows.
 
 mod histogram;
+mod loose;
 mod partition;
 mod rows;
 mod search;

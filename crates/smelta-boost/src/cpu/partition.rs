@@ -3,9 +3,10 @@
 use smelta_core::Result;
 use smelta_cpu::{Shared, Team};
 
+use super::loose::LooseByCell;
 use crate::Host;
 use crate::data::cells::{Cell, Cells, with_cell};
-use crate::data::layout::{Layout, Place};
+use crate::data::layout::{Layout, NO_LANE, Place};
 use crate::host::{ROWS, Slab, prefetch};
 use crate::learner::has_bit;
 
@@ -17,6 +18,16 @@ pub(super) struct Divider {
     /// The lanes again, one after another, so that a feature's cells share cache lines. It is empty unless
     /// the layout is narrow.
     by_lane: Slab<u8>,
+    loose: Option<LooseByCell>,
+}
+
+/// Which way a feature's rows go.
+struct Test<'a> {
+    place: &'a Place,
+    /// 1 or 0 for each bin.
+    goes_left: Vec<u8>,
+    /// Of a sparse feature's loose entries, unless the leaf is too small to repay them.
+    exceptions: Option<Vec<u32>>,
 }
 
 impl Divider {
@@ -34,7 +45,7 @@ impl Divider {
                 }
             });
         });
-        Ok(Self { by_lane })
+        Ok(Self { by_lane, loose: (!layout.is_plain()).then(|| LooseByCell::new(host, layout, cells)).transpose()? })
     }
 
     /// Moves the rows whose bin is in `set` to the front, and counts them. `scratch` is as long as `rows`.
@@ -49,12 +60,17 @@ impl Divider {
     ) -> usize {
         assert_eq!(rows.len(), scratch.len());
         let goes_left: Vec<u8> = (0..place.bins).map(|bin| has_bit(set, bin).into()).collect();
+        let is_repaid =
+            |loose: &&LooseByCell| place.is_sparse != 0 && 8 * rows.len() > loose.entries(place) + cells.rows / 256;
+        let exceptions =
+            self.loose.as_ref().filter(is_repaid).map(|loose| loose.exceptions(place, &goes_left, cells.rows));
+        let test = Test { place, goes_left, exceptions };
         let (count, unsorted, scratch) = (rows.len(), &*rows, Shared::from(scratch.as_mut_ptr()));
         let piece = |nth| smelta_cpu::nth_piece(nth, ROWS, count);
         let lefts = team.map(count.div_ceil(ROWS), &|nth| {
             // SAFETY: each task has its own piece.
             let to = unsafe { scratch.slice_mut(piece(nth)) };
-            with_cell!(layout, C => self.divide_piece::<C>(layout, cells, place, &goes_left, &unsorted[piece(nth)], to))
+            with_cell!(layout, C => self.divide_piece::<C>(layout, cells, &test, &unsorted[piece(nth)], to))
         });
 
         let lefts_before: Vec<_> =
@@ -77,26 +93,37 @@ impl Divider {
         &self,
         layout: &Layout,
         cells: &Cells,
-        place: &Place,
-        goes_left: &[u8],
+        Test { place, goes_left, exceptions }: &Test,
         rows: &[u32],
         to: &mut [u32],
     ) -> usize {
         let (lanes, first): (&[C], _) = (bytemuck::cast_slice(&cells.lanes), layout.first_cell(place, cells.rows));
-        if place.is_sparse != 0 {
-            return to_both_ends(
-                rows,
-                to,
-                |_| {},
-                |row| goes_left[cells.bin(lanes, layout, place, first, row) as usize],
-            );
-        }
-        let (lane, step): (&[C], _) = match self.by_lane.is_empty() {
+        let (lane, step): (&[C], _) = match self.by_lane.is_empty() || place.lane == NO_LANE {
             true => (&lanes[first..], layout.width),
             false => (&bytemuck::cast_slice(&self.by_lane)[place.lane as usize * cells.rows..], 1),
         };
         let fetch = |row: usize| prefetch(lane.as_ptr().wrapping_add(row * step));
-        to_both_ends(rows, to, fetch, |row| goes_left[lane[row * step].into() as usize])
+        let (goes_left, of_zero) = (&goes_left[..], goes_left[place.zero_bin as usize]);
+        match exceptions.as_deref() {
+            None if place.is_sparse == 0 => {
+                to_both_ends(rows, to, fetch, |row| goes_left[lane[row * step].into() as usize])
+            }
+            None => {
+                to_both_ends(rows, to, |_| {}, |row| goes_left[cells.bin(lanes, layout, place, first, row) as usize])
+            }
+            Some(bits) if place.lane == NO_LANE => {
+                to_both_ends(rows, to, |_| {}, |row| of_zero ^ u8::from(has_bit(bits, row as u32)))
+            }
+            Some(bits) => {
+                let by_cell: [u8; 256] = std::array::from_fn(|cell| {
+                    *goes_left.get(cell.wrapping_sub(place.shift as usize)).unwrap_or(&of_zero)
+                });
+                // A shared lane has no more cells than that.
+                to_both_ends(rows, to, fetch, |row| {
+                    by_cell[lane[row * step].into() as usize % 256] ^ u8::from(has_bit(bits, row as u32))
+                })
+            }
+        }
     }
 }
 

@@ -181,6 +181,17 @@ impl Search {
         Self { rules, leaf, rows, habit, bar: score + rules.min_gain, rows_per_hessian: f64::from(rows) / hessian, l2 }
     }
 
+    /// The same leaf, on another feature.
+    #[inline(always)]
+    pub fn turn_to(&mut self, habit: &Habit) -> &Self {
+        if habit.method == self.habit.method {
+            self.habit = *habit;
+        } else {
+            *self = Self::new(&self.rules, &self.leaf, self.rows as u32, habit);
+        }
+        self
+    }
+
     /// Histograms hold no counts, so a bin's rows are taken from its share of the hessians.
     #[inline(always)]
     pub fn rows_in(&self, bin: Sums) -> i32 {

@@ -10,7 +10,7 @@ use self::thresholds::Thresholds;
 use crate::exact::Sums;
 use crate::grow::{Search, method};
 use crate::host::Slab;
-use crate::learner::{Expansion, NONE, Outcome, Split, Wave};
+use crate::learner::{NONE, Outcome, Split, Wave};
 use crate::setup::Setup;
 
 /// The cells in a task.
@@ -60,7 +60,11 @@ impl Histograms {
         let found = team.map(slots.len() * pieces, &|task| {
             let (nth, (thresholds, splits)) = (task / pieces, Default::default());
             let leaf = &wave.expansions[nth];
-            let mut searcher = Searcher { setup, wave, leaf, left_rows: left_rows[nth], thresholds, splits };
+            let rows = [left_rows[nth], leaf.rows - left_rows[nth]];
+            let searches =
+                [0, 1].map(|side| Search::new(&wave.rules, &leaf.children[side], rows[side], &setup.habits[0]));
+            let mut searcher =
+                Searcher { setup, wave, small_side: leaf.smaller(rows[0]), searches, thresholds, splits };
             for feature in smelta_cpu::nth_piece(task % pieces, features.div_ceil(pieces), features)
                 .filter(|_| leaf.is_searched != 0)
             {
@@ -101,8 +105,8 @@ type Part<'a> = (&'a mut [Sums], &'a mut u8);
 struct Searcher<'a> {
     setup: &'a Setup,
     wave: &'a Wave,
-    leaf: &'a Expansion,
-    left_rows: u32,
+    small_side: usize,
+    searches: [Search; 2],
     thresholds: Thresholds,
     splits: [Vec<Split>; 2],
 }
@@ -110,11 +114,11 @@ struct Searcher<'a> {
 impl Searcher<'_> {
     #[inline(always)]
     fn feature(&mut self, feature: usize, smaller: Part, mut larger: Option<Part>) {
-        let Self { setup, wave, leaf, left_rows, ref mut thresholds, ref mut splits } = *self;
+        let Self { setup, wave, small_side, ref mut searches, ref mut thresholds, ref mut splits } = *self;
         let (place, habit) = (&setup.data.schema.layout.places[feature], &setup.habits[feature]);
-        let (small_side, zero_bin) = (leaf.smaller(left_rows), place.zero_bin as usize);
+        let zero_bin = place.zero_bin as usize;
         if place.is_sparse != 0 {
-            smaller.0[zero_bin] = leaf.children[small_side].sums - smaller.0.iter().copied().sum();
+            smaller.0[zero_bin] = searches[small_side].leaf.sums - smaller.0.iter().copied().sum();
         }
         if let Some((bins, _)) = &mut larger {
             bins.iter_mut().zip(&*smaller.0).for_each(|(bin, &small)| *bin = *bin - small);
@@ -122,12 +126,11 @@ impl Searcher<'_> {
         for (side, (bins, is_open)) in
             [(small_side, smaller)].into_iter().chain(larger.map(|part| (1 - small_side, part)))
         {
-            let search =
-                Search::new(&wave.rules, &leaf.children[side], [left_rows, leaf.rows - left_rows][side], habit);
+            let search = searches[side].turn_to(habit);
             let best = match habit.method {
-                method::ONE_CATEGORY => categories::one_against_the_rest(&search, bins),
-                method::SORTED_CATEGORIES => categories::from_either_end(&search, bins),
-                _ => thresholds.best(&search, bins, zero_bin),
+                method::ONE_CATEGORY => categories::one_against_the_rest(search, bins),
+                method::SORTED_CATEGORIES => categories::from_either_end(search, bins),
+                _ => thresholds.best(search, bins, zero_bin),
             };
             *is_open = best.is_some().into();
             let Some(mut split) = best.filter(|split| split.candidate.gain > 0.0) else { continue };

@@ -5,6 +5,9 @@ use crate::exact::Sums;
 use crate::grow::{Search, method};
 use crate::learner::Split;
 
+/// So few bins that vector loops would take longer to start than to run.
+const FEW: usize = 8;
+
 /// For each threshold, the bins up to it and their score. Each is an array of its own, so that the loops are vectorised.
 #[derive(Default)]
 pub(super) struct Thresholds {
@@ -18,6 +21,9 @@ impl Thresholds {
     #[inline(always)]
     pub fn best(&mut self, search: &Search, bins: &mut [Sums], zero_bin: usize) -> Option<Split> {
         let method = search.habit.method;
+        if bins.len() <= FEW && method <= method::ONLY_NAN {
+            return best_of_few(search, bins);
+        }
         let missing_bin = match method {
             method::AROUND_NAN => Some(bins.len() - 1),
             method::AROUND_ZERO => Some(zero_bin),
@@ -103,4 +109,15 @@ impl Thresholds {
             _ => Best::none(search),
         }
     }
+}
+
+/// The scan downward, for a feature that has no other.
+#[inline(always)]
+fn best_of_few(search: &Search, bins: &[Sums]) -> Option<Split> {
+    let (mut best, mut left, mut left_rows) = (Best::none(search), search.leaf.sums, search.rows);
+    for (threshold, &above) in bins[1..].iter().enumerate().rev() {
+        (left, left_rows) = (left - above, left_rows.wrapping_sub(search.rows_in(above)));
+        best.consider(search, left, left_rows, threshold);
+    }
+    Some(best.split(search, best.mark?, search.habit.method == method::DOWN, Vec::new()))
 }
