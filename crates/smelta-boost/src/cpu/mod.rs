@@ -1,5 +1,6 @@
 //! The learner on the host. It also does the float64 steps for a device that has only the rows.
 
+mod copies;
 mod histogram;
 mod loose;
 mod partition;

@@ -3,11 +3,12 @@
 use smelta_core::Result;
 use smelta_cpu::{Shared, Team};
 
+use super::copies::LaneCopies;
 use super::loose::LooseByCell;
 use crate::Host;
 use crate::data::cells::{Cell, Cells, with_cell};
 use crate::data::layout::{Layout, NO_LANE, Place};
-use crate::host::{ROWS, Slab, prefetch};
+use crate::host::{ROWS, prefetch};
 use crate::learner::has_bit;
 
 /// How many rows ahead a cell is asked for.
@@ -15,15 +16,15 @@ const AHEAD: usize = 48;
 
 /// Reads one feature of many rows.
 pub(super) struct Divider {
-    /// The lanes again, one after another, so that a feature's cells share cache lines. It is empty unless
-    /// the layout is narrow.
-    by_lane: Slab<u8>,
+    copies: LaneCopies,
     loose: Option<LooseByCell>,
 }
 
 /// Which way a feature's rows go.
-struct Test<'a> {
+struct Test<'a, C> {
     place: &'a Place,
+    lane: &'a [C],
+    step: usize,
     /// 1 or 0 for each bin.
     goes_left: Vec<u8>,
     /// Of a sparse feature's loose entries, unless the leaf is too small to repay them.
@@ -32,20 +33,8 @@ struct Test<'a> {
 
 impl Divider {
     pub fn new(host: Host, layout: &Layout, cells: &Cells) -> Result<Self> {
-        let (lanes, rows) = (if layout.is_narrow() { layout.lanes() } else { 0 }, cells.rows);
-        let mut by_lane = host.slab(lanes * rows * layout.cell_size)?;
-        with_cell!(layout, C => {
-            let (from, to): (&[C], Shared<C>) = (bytemuck::cast_slice(&cells.lanes), by_lane.shared().cast());
-            host.team.pieces(rows, 512, &|range| {
-                for lane in 0..lanes {
-                    let first = layout.block_start(lane / layout.width, rows) + lane % layout.width;
-                    // SAFETY: the slab has every lane's every row, and these rows are this task's.
-                    let to = unsafe { to.skip(lane * rows).slice_mut(range.clone()) };
-                    to.iter_mut().zip(range.clone()).for_each(|(cell, row)| *cell = from[first + row * layout.width]);
-                }
-            });
-        });
-        Ok(Self { by_lane, loose: (!layout.is_plain()).then(|| LooseByCell::new(host, layout, cells)).transpose()? })
+        let loose = (!layout.is_plain()).then(|| LooseByCell::new(host, layout, cells)).transpose()?;
+        Ok(Self { copies: LaneCopies::new(host, layout, cells.rows), loose })
     }
 
     /// Moves the rows whose bin is in `set` to the front, and counts them. `scratch` is as long as `rows`.
@@ -64,13 +53,15 @@ impl Divider {
             |loose: &&LooseByCell| place.is_sparse != 0 && 8 * rows.len() > loose.entries(place) + cells.rows / 256;
         let exceptions =
             self.loose.as_ref().filter(is_repaid).map(|loose| loose.exceptions(place, &goes_left, cells.rows));
-        let test = Test { place, goes_left, exceptions };
         let (count, unsorted, scratch) = (rows.len(), &*rows, Shared::from(scratch.as_mut_ptr()));
         let piece = |nth| smelta_cpu::nth_piece(nth, ROWS, count);
-        let lefts = team.map(count.div_ceil(ROWS), &|nth| {
-            // SAFETY: each task has its own piece.
-            let to = unsafe { scratch.slice_mut(piece(nth)) };
-            with_cell!(layout, C => self.divide_piece::<C>(layout, cells, &test, &unsorted[piece(nth)], to))
+        let lefts = with_cell!(layout, C => {
+            let (lane, step) = self.copies.lane::<C>(layout, cells, place, count);
+            let test = Test { place, lane, step, goes_left, exceptions };
+            team.map(count.div_ceil(ROWS), &|nth| {
+                // SAFETY: each task has its own piece.
+                test.divide(layout, cells, &unsorted[piece(nth)], unsafe { scratch.slice_mut(piece(nth)) })
+            })
         });
 
         let lefts_before: Vec<_> =
@@ -88,20 +79,12 @@ impl Divider {
         });
         total
     }
+}
 
-    fn divide_piece<C: Cell>(
-        &self,
-        layout: &Layout,
-        cells: &Cells,
-        Test { place, goes_left, exceptions }: &Test,
-        rows: &[u32],
-        to: &mut [u32],
-    ) -> usize {
+impl<C: Cell> Test<'_, C> {
+    fn divide(&self, layout: &Layout, cells: &Cells, rows: &[u32], to: &mut [u32]) -> usize {
+        let Self { place, lane, step, ref goes_left, ref exceptions } = *self;
         let (lanes, first): (&[C], _) = (bytemuck::cast_slice(&cells.lanes), layout.first_cell(place, cells.rows));
-        let (lane, step): (&[C], _) = match self.by_lane.is_empty() || place.lane == NO_LANE {
-            true => (&lanes[first..], layout.width),
-            false => (&bytemuck::cast_slice(&self.by_lane)[place.lane as usize * cells.rows..], 1),
-        };
         let fetch = |row: usize| prefetch(lane.as_ptr().wrapping_add(row * step));
         let (goes_left, of_zero) = (&goes_left[..], goes_left[place.zero_bin as usize]);
         match exceptions.as_deref() {
