@@ -26,11 +26,12 @@ KERNEL void categories(GLOBAL u8* is_open, GLOBAL Candidate* candidates, GLOBAL 
     const u32 child = GROUP_ID / (u32)p.categorical, side = child % 2, feature = categorical[GROUP_ID % (u32)p.categorical];
     GLOBAL const Task* task = tasks + child / 2;
     const u32 slot = side == smaller_side(task) ? task->new_slot : task->slot;
-    if (!task->is_searched || (task->feature == NONE && side) || !is_open[slot * p.features + feature]) return;
+    const bool is_idle = !task->is_searched || (task->feature == NONE && side) || !is_open[slot * p.features + feature];
+    LEAVE_EARLY_IF(is_idle);
     Search search;
     start_search(&search, p.rules, task, side, habits[feature]);
     GLOBAL const Sums* bins = histograms + slot * p.cells + places[feature].offset;
-    const u32 count = places[feature].bins, ranked = search.habit.method == SORTED_CATEGORIES ? count : 0;
+    const u32 count = is_idle ? 0 : places[feature].bins, ranked = search.habit.method == SORTED_CATEGORIES ? count : 0;
 
     u32 common = 0;
     for (u32 bin = 1 + LOCAL_ID; bin < ranked; bin += GROUP_SIZE) common += is_common(&search, bins[bin]);
@@ -57,26 +58,26 @@ KERNEL void categories(GLOBAL u8* is_open, GLOBAL Candidate* candidates, GLOBAL 
         }
     }
     GLOBAL_BARRIER();
-    if (LOCAL_ID != 0) return;
-
-    Best best = no_split(&search);
-    for (u32 bin = 1; bin < count && !ranked; bin++) consider(&best, &search, bins[bin], rows_in(&search, bins[bin]), bin, false);
-    for (u32 start = 0; start <= p.longest; start += p.longest) {
-        Sums left = sums_of(0, 0);
-        u32 left_rows = 0, unscored_rows = 0;
-        for (u32 nth = start; nth < start + most; nth++) {
-            const Sums sums = bins[list[nth]];
-            left = plus(left, sums);
-            left_rows += rows_in(&search, sums);
-            unscored_rows += rows_in(&search, sums);
-            if (allows(&search, left, left_rows) && min((i32)unscored_rows, (i32)(search.rows - left_rows)) >= p.rules.min_group) {
-                unscored_rows = 0;
-                consider(&best, &search, left, left_rows, nth, false);
+    if (!is_idle && LOCAL_ID == 0) {
+        Best best = no_split(&search);
+        for (u32 bin = 1; bin < count && !ranked; bin++) consider(&best, &search, bins[bin], rows_in(&search, bins[bin]), bin, false);
+        for (u32 start = 0; start <= p.longest; start += p.longest) {
+            Sums left = sums_of(0, 0);
+            u32 left_rows = 0, unscored_rows = 0;
+            for (u32 nth = start; nth < start + most; nth++) {
+                const Sums sums = bins[list[nth]];
+                left = plus(left, sums);
+                left_rows += rows_in(&search, sums);
+                unscored_rows += rows_in(&search, sums);
+                if (allows(&search, left, left_rows) && min((i32)unscored_rows, (i32)(search.rows - left_rows)) >= p.rules.min_group) {
+                    unscored_rows = 0;
+                    consider(&best, &search, left, left_rows, nth, false);
+                }
             }
         }
+        const u32 length = best.mark == NONE ? 0 : ranked ? best.mark % (u32)p.longest + 1 : 1;
+        for (u32 nth = 0; nth < length; nth++) list[nth] = ranked ? list[best.mark + 1 - length + nth] : best.mark;
+        candidates[child * p.features + feature] = candidate_of(&search, best, feature, length, false);
+        is_open[slot * p.features + feature] = best.mark != NONE;
     }
-    const u32 length = best.mark == NONE ? 0 : ranked ? best.mark % (u32)p.longest + 1 : 1;
-    for (u32 nth = 0; nth < length; nth++) list[nth] = ranked ? list[best.mark + 1 - length + nth] : best.mark;
-    candidates[child * p.features + feature] = candidate_of(&search, best, feature, length, false);
-    is_open[slot * p.features + feature] = best.mark != NONE;
 }

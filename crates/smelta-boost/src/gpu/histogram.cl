@@ -31,9 +31,10 @@ KERNEL void histogram(GLOBAL Sums* histograms, GLOBAL Task* tasks, GLOBAL const 
     FIND_TASK(first_part, GROUP_ID / (u32)p.tiles, p.tasks);
     const u32 side = smaller_side(task), count = task->counts[side], area = task->to;
     const u32 part = GROUP_ID / (u32)p.tiles - task->first_part, parts = count ? (count - 1) / (u32)p.part_rows + 1 : 1;
-    if (part >= parts) return;
+    LEAVE_EARLY_IF(part >= parts);
     const u32 start = task->start + (side ? task->counts[0] : 0), share = (count + parts - 1) / parts;
-    const u32 first = start + part * share + LOCAL_ID, end = start + min(part * share + share, count);
+    const u32 first = start + part * share + LOCAL_ID;
+    u32 end = part < parts ? start + min(part * share + share, count) : 0;
     GLOBAL Sums* sums = histograms + task->new_slot * p.cells;
     lanes += cell_position(tile.first_lane, 0, p.rows);
     slopes += p.first_slope;
@@ -49,8 +50,9 @@ KERNEL void histogram(GLOBAL Sums* histograms, GLOBAL Task* tasks, GLOBAL const 
                 add_atomically(&cell->hessian, slope.hessian);
             }
         }
-        return;
+        end = 0;
     }
+    LEAVE_EARLY_IF(tile.first_cell == NONE);
 #endif
 
     for (u32 word = LOCAL_ID; word < (BINS + 1) * 32; word += GROUP_SIZE) words[word] = 0;
@@ -79,7 +81,7 @@ KERNEL void histogram(GLOBAL Sums* histograms, GLOBAL Task* tasks, GLOBAL const 
     }
     BARRIER();
 
-    for (u32 nth = LOCAL_ID; nth < BINS * 16; nth += GROUP_SIZE) {
+    for (u32 nth = LOCAL_ID; nth < (part < parts && tile.first_cell != NONE ? BINS * 16 : 0); nth += GROUP_SIZE) {
         const u32 lane = tile.first_lane + nth % 8, is_hessian = nth / 8 % 2, word = nth / 16 * 32 + is_hessian * 16 + nth % 8;
         if (lane >= p.lanes) continue;
         const u32 cell = lane_starts[lane] + tile.first_cell + nth / 16;

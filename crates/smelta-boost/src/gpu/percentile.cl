@@ -14,10 +14,10 @@ KERNEL void percentile(GLOBAL f64* results, GLOBAL const f64* residuals, GLOBAL 
         const f64 from_top = last * (1.0 - p.alpha);
         const u32 nth = last - (u32)from_top;
         if (LOCAL_ID == 0) results[GROUP_ID] = nth == 0 ? VALUE(0) : VALUE(nth) - (VALUE(nth) - VALUE(nth - 1)) * (from_top - (u32)from_top);
-        return;
     }
+    LEAVE_EARLY_IF(!p.has_weights);
 
-    const u32 length = last / GROUP_SIZE + 1, first = LOCAL_ID * length, end = min(first + length, last + 1);
+    const u32 length = last / GROUP_SIZE + 1, first = LOCAL_ID * length, end = p.has_weights ? min(first + length, last + 1) : 0;
     i64 own = 0, before = 0, total = 0;
     for (u32 nth = first; nth < end; nth++) own += WEIGHT(nth);
     segments[LOCAL_ID] = own;
@@ -28,10 +28,11 @@ KERNEL void percentile(GLOBAL f64* results, GLOBAL const f64* residuals, GLOBAL 
     }
     // Only the work-item whose segment passes the threshold goes on.
     const f64 threshold = total * p.alpha;
-    if (first >= end || (f64)before > threshold || (end <= last && (f64)(before + own) <= threshold)) return;
-    u32 nth = first;
-    for (; nth < last && (f64)(before + WEIGHT(nth)) <= threshold; nth++) before += WEIGHT(nth);
-    if (nth == 0 || nth == last) results[GROUP_ID] = VALUE(nth);
-    else if (weights[order[nth]] < 1.0f) results[GROUP_ID] = VALUE(nth - 1);
-    else results[GROUP_ID] = (threshold - before) / WEIGHT(nth) * (VALUE(nth) - VALUE(nth - 1)) + VALUE(nth - 1);
+    if (first < end && (f64)before <= threshold && (end > last || (f64)(before + own) > threshold)) {
+        u32 nth = first;
+        for (; nth < last && (f64)(before + WEIGHT(nth)) <= threshold; nth++) before += WEIGHT(nth);
+        if (nth == 0 || nth == last) results[GROUP_ID] = VALUE(nth);
+        else if (weights[order[nth]] < 1.0f) results[GROUP_ID] = VALUE(nth - 1);
+        else results[GROUP_ID] = (threshold - before) / WEIGHT(nth) * (VALUE(nth) - VALUE(nth - 1)) + VALUE(nth - 1);
+    }
 }

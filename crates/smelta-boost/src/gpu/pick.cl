@@ -23,13 +23,13 @@ KERNEL void pick(GLOBAL u32* records, GLOBAL const Candidate* candidates, GLOBAL
             features[LOCAL_ID] = best = features[other];
         }
     }
-    if (LOCAL_ID != 0) return;
-
-    GLOBAL Record* record = (GLOBAL Record*)(records + GROUP_ID * (sizeof(Record) / 4 + p.longest));
-    record->candidate = candidates[best];
-    record->rows = tasks[GROUP_ID / 2].counts[GROUP_ID % 2];
-    if (gain > 0 && habits[best].method >= ONE_CATEGORY) {
-        lists += (GROUP_ID * p.categorical + habits[best].ordinal) * 2 * p.longest;
-        for (u32 nth = 0; nth < candidates[best].threshold; nth++) ((GLOBAL u32*)(record + 1))[nth] = lists[nth];
+    if (LOCAL_ID == 0) {
+        GLOBAL Record* record = (GLOBAL Record*)(records + GROUP_ID * (sizeof(Record) / 4 + p.longest));
+        record->candidate = candidates[best];
+        record->rows = tasks[GROUP_ID / 2].counts[GROUP_ID % 2];
+        if (gain > 0 && habits[best].method >= ONE_CATEGORY) {
+            lists += (GROUP_ID * p.categorical + habits[best].ordinal) * 2 * p.longest;
+            for (u32 nth = 0; nth < candidates[best].threshold; nth++) ((GLOBAL u32*)(record + 1))[nth] = lists[nth];
+        }
     }
 }

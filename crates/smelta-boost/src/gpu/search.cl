@@ -16,22 +16,23 @@ KERNEL void search(GLOBAL Sums* histograms, GLOBAL u8* is_open, GLOBAL Candidate
     GLOBAL Candidate* result = candidates + (nth_task * 2 + side) * p.features + feature;
     const bool is_root = task->feature == NONE;
     const u32 slot = is_root || side == smaller_side(task) ? task->new_slot : task->slot;
-    if (!task->is_searched || !(is_root ? is_chosen[feature] : is_open[task->slot * p.features + feature])) {
+    const bool is_idle = !task->is_searched || !(is_root ? is_chosen[feature] : is_open[task->slot * p.features + feature]);
+    if (is_idle) {
         if (member == 0) result->gain = 0;
         if (LOCAL_ID == 0) is_open[task->new_slot * p.features + feature] = 0;
-        return;
     }
+    LEAVE_EARLY_IF(is_idle);
 
     const Place place = places[feature];
     histograms += place.offset;
-    for (u32 bin = LOCAL_ID; bin < place.bins && !is_root; bin += GROUP_SIZE)
+    for (u32 bin = LOCAL_ID; bin < place.bins && !is_root && !is_idle; bin += GROUP_SIZE)
         histograms[task->slot * p.cells + bin] = minus(histograms[task->slot * p.cells + bin], histograms[task->new_slot * p.cells + bin]);
     GLOBAL_BARRIER();
 
     Search search;
     start_search(&search, p.rules, task, side, habits[feature]);
     const u32 method = search.habit.method, last = place.bins - 1, length = last / TEAM + 1;
-    const u32 first = member * length, end = is_root && side ? 0 : min(first + length, place.bins);
+    const u32 first = member * length, end = is_idle || (is_root && side) ? 0 : min(first + length, place.bins);
     GLOBAL Sums* bins = histograms + slot * p.cells;
     Sums below = sums_of(0, 0);
     u32 rows_below = 0;
@@ -83,11 +84,13 @@ KERNEL void search(GLOBAL Sums* histograms, GLOBAL u8* is_open, GLOBAL Candidate
         if (HAS_MISSING && scores[1][other] > scores[1][best_up]) best_up = other;
     }
     const bool up_wins = scores[1][best_up] > (scores[0][best_down] - search.bar) + search.bar;
-    if (LOCAL_ID != (up_wins ? best_up : best_down)) return;
-    const Best best = up_wins ? up : down;
-    *result = candidate_of(&search, best, feature, best.mark, !up_wins && method != ONLY_NAN);
-    if (is_root && side) return;
-    // `categories.cl` goes on from here.
-    if (method >= ONE_CATEGORY) bins[place.zero_bin] = zeros;
-    is_open[slot * p.features + feature] = best.mark != NONE || method >= ONE_CATEGORY;
+    if (!is_idle && LOCAL_ID == (up_wins ? best_up : best_down)) {
+        const Best best = up_wins ? up : down;
+        *result = candidate_of(&search, best, feature, best.mark, !up_wins && method != ONLY_NAN);
+        if (!is_root || !side) {
+            // `categories.cl` goes on from here.
+            if (method >= ONE_CATEGORY) bins[place.zero_bin] = zeros;
+            is_open[slot * p.features + feature] = best.mark != NONE || method >= ONE_CATEGORY;
+        }
+    }
 }

@@ -2,6 +2,14 @@
 
 #define NONE 0xffffffffu
 
+// Lets a whole group go if it has nothing to do. PoCL miscompiles a return in a kernel with barriers, so on a CPU the
+// group goes on, and the kernel must then do no harm.
+#if IS_GPU
+#define LEAVE_EARLY_IF(is_idle) if (is_idle) return
+#else
+#define LEAVE_EARLY_IF(is_idle)
+#endif
+
 // A device without float64 only steps over such fields.
 #if HAS_FLOAT64
 typedef f64 Real;
