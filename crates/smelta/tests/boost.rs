@@ -78,7 +78,10 @@ fn own_gradients_continue_a_model() -> smelta::Result<()> {
     let gradients: Vec<_> = y.iter().flat_map(|&label| [0.0, label, 0.0]).collect();
     assert!(trainer.step_with(&gradients, &[1.0; 3 * ROWS])?);
     let added = trainer.model().slice(first.rounds()..).predict_as(&table, Output::Raw)?;
-    assert!(added.chunks(3).all(|row| row[0] == 0.0 && row[1] < 0.0 && row[2] == 0.0));
+    assert!(added.chunks(3).all(|row| row[0] == 0.0 && row[2] == 0.0));
+    // Each leaf is its rows' mean gradient, times minus the learning rate.
+    let (total, labels) = (added.iter().sum::<f64>(), f64::from(y.iter().sum::<f32>()));
+    assert!((total + 0.1 * labels).abs() < 1e-9, "{total} for labels of {labels} in all");
     Ok(())
 }
 
