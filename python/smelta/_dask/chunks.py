@@ -68,6 +68,16 @@ dispatch.tensordot_lookup.register(Array, native.tensordot)
 dispatch.to_numpy_dispatch.register(Array, _to_numpy)
 
 
+@wraps_in("dask.array", "percentile")
+def _merge_on_host(
+    own: Any, a: Any, q: Any, method: str = "linear", internal_method: str = "default", **kwargs: Any
+) -> Any:
+    """Told of Smelta's chunks, Dask would put `q` on their device, and join it to arrays on the default one."""
+    if isinstance(getattr(a, "_meta", None), Array) and a.ndim == 1:
+        a = type(a)(a.dask, a.name, a.chunks, meta=np.empty(0, a.dtype))
+    return own(a, q, method, internal_method, **kwargs)
+
+
 # A callback would run on the scheduler's one thread, and only for one `compute` at a time.
 @wraps_in("dask.local", "execute_task")
 def _execute_and_finish(
