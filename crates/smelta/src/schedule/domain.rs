@@ -1,5 +1,7 @@
 //! A kernel's index space, and the maps from it into arrays.
 
+use std::ops::Range;
+
 use smelta_core::{Layout, Shape, Strides};
 
 /// A set of a domain's axes, as a bit mask.
@@ -18,12 +20,50 @@ pub(super) struct Domain {
     pub row: AxisSet,
     /// Whether those are the last axes of what is folded.
     pub row_is_last: bool,
+    pub seams: Seams,
+}
+
+/// Where a domain is cut into boxes that are launched one by one. Each is an outer axis and an index along it, in rising order.
+#[derive(Clone, Default)]
+pub(super) struct Seams(Vec<(usize, usize)>);
+
+impl Seams {
+    pub fn add(&mut self, axis: usize, index: usize) {
+        if let Err(place) = self.0.binary_search(&(axis, index)) {
+            self.0.insert(place, (axis, index));
+        }
+    }
+
+    pub fn axes(&self) -> AxisSet {
+        self.0.iter().fold(0, |axes, &(axis, _)| axes | 1 << axis)
+    }
+
+    pub fn count_boxes(&self) -> usize {
+        self.0.chunk_by(|one, next| one.0 == next.0).map(|along| along.len() + 1).product()
+    }
+
+    /// The indices of each box, along every axis of a domain with these extents.
+    pub fn boxes(&self, extents: &[usize]) -> Vec<Vec<Range<usize>>> {
+        let whole = extents.iter().map(|&extent| 0..extent).collect();
+        let mut boxes: Vec<Vec<_>> = vec![whole];
+        for &(axis, index) in &self.0 {
+            for nth in 0..boxes.len() {
+                if boxes[nth][axis].contains(&index) {
+                    let mut rest = boxes[nth].clone();
+                    (boxes[nth][axis].end, rest[axis].start) = (index, index);
+                    boxes.push(rest);
+                }
+            }
+        }
+        boxes
+    }
 }
 
 impl Domain {
     /// The domain of an array with this shape.
     pub fn of(shape: &[usize]) -> Self {
-        Self { extents: shape.iter().copied().filter(|&extent| extent != 1).collect(), row: 0, row_is_last: false }
+        let extents = shape.iter().copied().filter(|&extent| extent != 1).collect();
+        Self { extents, row: 0, row_is_last: false, seams: Seams::default() }
     }
 
     pub fn axes(&self) -> AxisSet {
@@ -37,12 +77,13 @@ impl Domain {
     /// The same indices, with some axes as the row.
     pub fn with_row(&self, row: AxisSet) -> Self {
         let row_is_last = row.trailing_zeros() + row.count_ones() == self.extents.len() as u32;
-        Self { extents: self.extents.clone(), row, row_is_last }
+        Self { row, row_is_last, ..self.clone() }
     }
 
     /// More indices: a row is added after the present axes.
     pub fn extended(&self, row: impl IntoIterator<Item = usize>, row_is_last: bool) -> Self {
-        let mut domain = Self { extents: self.extents.iter().copied().chain(row).collect(), row: 0, row_is_last };
+        let mut domain = Self { row_is_last, ..self.clone() };
+        domain.extents.extend(row);
         domain.row = domain.axes() & !self.axes();
         domain
     }

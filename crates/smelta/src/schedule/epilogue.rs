@@ -8,7 +8,7 @@ use super::lower::{Outline, Work};
 use super::snapshot::Graph;
 
 pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, target: &Target) -> Vec<Outline> {
-    if steps.len() < 2 || steps.iter().all(|step| matches!(step.work, Work::Kernel(_))) {
+    if steps.len() < 2 || !steps.iter().any(|step| matches!(step.work, Work::Product(_))) {
         return steps;
     }
     let is_wanted_later = wanted_later(graph, &steps);

@@ -25,9 +25,10 @@ type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
 pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const Node, Arc<Buffer>)>) -> Result<()> {
     let mut unfinished: Unfinished = begun.into_iter().collect();
-    let kernels =
-        steps.iter().filter_map(|step| if let Work::Kernel(kernel) = &step.work { Some(kernel) } else { None });
-    let is_one_launch = steps.len() == 1 && kernels.clone().all(|only| only.row_start == only.extents.len());
+    let fused = steps.iter().filter(|step| !matches!(step.work, Work::Product(_)));
+    let kernels = fused.flat_map(|step| step.work.kernels());
+    let is_one_launch =
+        matches!(&steps[..], [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
     if !is_one_launch {
         runtime.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
     }
@@ -76,6 +77,7 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
     let launch = || unsafe {
         match &step.work {
             Work::Kernel(kernel) => runtime.backend.run(kernel, &buffers),
+            Work::Boxes(kernels) => kernels.iter().try_for_each(|kernel| runtime.backend.run(kernel, &buffers)),
             Work::Product(product) => offload::multiply(&*runtime.backend, product, &buffers, step.inputs.len()),
         }
     };

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use smelta_core::{Access, Instr, ShapeText};
+use smelta_core::{Access, Instr, Kernel, ShapeText};
 
 use super::lower::{Step, Work};
 use super::{Reason, steps};
@@ -34,7 +34,7 @@ pub(super) struct StepText<'a>(pub &'a Step);
 impl fmt::Display for StepText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Step { work, inputs, outputs } = self.0;
-        let kernel = work.kernel();
+        let kernel = &work.kernels()[0];
         let mut operations = if let Work::Product(_) = work { vec![("matmul", 1)] } else { Vec::new() };
         let mut unrolled = vec![1; kernel.accesses.len()];
         for value in &kernel.program.values {
@@ -57,12 +57,16 @@ impl fmt::Display for StepText<'_> {
         let operations = if operations.is_empty() { "copy".into() } else { operations.join(", ") };
 
         let bytes = |buffer: usize, node: &Node| {
-            let reached = |(access, unrolled): (&Access, &usize)| {
+            let reached = |kernel: &Kernel, access: &Access, unrolled: usize| {
                 if access.buffer == Some(buffer) { kernel.footprint(access) * unrolled } else { 0 }
             };
-            let mut elements: usize = kernel.accesses.iter().zip(&unrolled).map(reached).sum();
+            let in_box = |kernel: &Kernel| -> usize {
+                kernel.accesses.iter().zip(&unrolled).map(|(access, &count)| reached(kernel, access, count)).sum()
+            };
+            let mut elements: usize = work.kernels().iter().map(in_box).sum();
             if let Work::Product(product) = work {
-                elements += reached((&product.left, &product.depth)) + reached((&product.right, &product.depth));
+                elements +=
+                    reached(kernel, &product.left, product.depth) + reached(kernel, &product.right, product.depth);
             }
             elements.min(node.layout.size()) * node.dtype.size()
         };
@@ -75,6 +79,11 @@ impl fmt::Display for StepText<'_> {
         }
         if let Work::Product(product) = work {
             write!(f, " with a depth of {}", product.depth)?;
+        }
+        if let [_, rest @ ..] = work.kernels()
+            && !rest.is_empty()
+        {
+            write!(f, " and {} for other pieces of joined arrays", Count(rest.len(), "more run"))?;
         }
         write!(f, "; reads {}, writes {}", Count(read, "byte"), Count(written, "byte"))
     }

@@ -27,6 +27,9 @@ const STORE_COST: u32 = 32;
 /// The longest row that one work-group holds in its registers.
 const GROUP_ROW: usize = 16384;
 
+/// The adjacent elements that the longest piece of a joined array needs, to be read where it lies.
+pub(crate) const MIN_PIECE_RUN: usize = 32;
+
 /// What a plan is made for.
 pub(crate) struct Target<'a> {
     pub device: &'a DeviceInfo,
@@ -88,6 +91,12 @@ impl Target<'_> {
         row <= 256
             || rows * row <= GROUP_ROW
             || contiguous && (row <= GROUP_ROW || rows >= 2 * self.device.compute_units)
+    }
+
+    /// Whether launching a kernel on this many boxes costs less than storing `size` elements and loading them again.
+    pub fn affords_boxes(&self, boxes: usize, size: usize) -> bool {
+        let elements_per_launch = if self.device.is_gpu { 1 << 17 } else { 1 << 11 };
+        boxes <= 64 && (boxes - 1) * elements_per_launch <= size
     }
 
     /// Whether a value may be stored when nothing forces that: it is small, or no larger than an input.

@@ -1,14 +1,17 @@
 //! Turns each kernel of a plan into a program with its launch arguments.
 
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::slice;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Product, Program, Store};
 
 use super::Reason;
-use super::domain::members;
+use super::domain::{Domain, members};
 use super::order::run_order;
-use super::plan::{Draft, How, Operand, Output, Plan};
+use super::plan::{Draft, How, Operand, Output, Pieces, Plan, Use};
 use super::snapshot::Graph;
 use crate::graph::{Action, Node};
 
@@ -23,15 +26,26 @@ pub(super) struct Step<Name = Arc<Node>> {
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Work {
     Kernel(Kernel),
+    /// One program on several boxes of indices, the largest first.
+    Boxes(Vec<Kernel>),
     Product(Box<Product>),
 }
 
 impl Work {
-    /// The kernel, or the product's epilogue.
-    pub fn kernel(&self) -> &Kernel {
+    /// Its kernels, or the product's epilogue.
+    pub fn kernels(&self) -> &[Kernel] {
         match self {
-            Self::Kernel(kernel) => kernel,
-            Self::Product(product) => &product.epilogue,
+            Self::Kernel(kernel) => slice::from_ref(kernel),
+            Self::Boxes(kernels) => kernels,
+            Self::Product(product) => slice::from_ref(&product.epilogue),
+        }
+    }
+
+    fn kernels_mut(&mut self) -> &mut [Kernel] {
+        match self {
+            Self::Kernel(kernel) => slice::from_mut(kernel),
+            Self::Boxes(kernels) => kernels,
+            Self::Product(product) => slice::from_mut(&mut product.epilogue),
         }
     }
 }
@@ -51,11 +65,9 @@ pub(super) type Outline = Step<usize>;
 impl Outline {
     pub fn bind(&self, graph: &Graph) -> Step {
         let mut work = self.work.clone();
-        let kernel = match &mut work {
-            Work::Kernel(kernel) => kernel,
-            Work::Product(product) => &mut product.epilogue,
-        };
-        kernel.scalars.iter_mut().for_each(|bits| *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits);
+        for kernel in work.kernels_mut() {
+            kernel.scalars.iter_mut().for_each(|bits| *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits);
+        }
         let node = |item: usize| graph.items[item].node.clone();
         let written = |&Written { node: item, reason, is_complete }| Written { node: node(item), reason, is_complete };
         Step {
@@ -118,6 +130,8 @@ struct Lowering<'a> {
     axes: SmallVec<[usize; 8]>,
     kernel: Kernel,
     inputs: SmallVec<[usize; 8]>,
+    /// The accesses that differ from box to box.
+    joined: Vec<(u16, &'a Pieces)>,
     has_unused_values: bool,
 }
 
@@ -132,7 +146,16 @@ impl<'a> Lowering<'a> {
             accesses: Vec::new(),
             scalars: Vec::with_capacity(draft.computed.len()),
         };
-        Self { graph, plan, values, axes, kernel, inputs: SmallVec::new(), has_unused_values: false }
+        Self {
+            graph,
+            plan,
+            values,
+            axes,
+            kernel,
+            inputs: SmallVec::new(),
+            joined: Vec::new(),
+            has_unused_values: false,
+        }
     }
 
     fn finish(mut self, draft: &Draft, written_later: &mut [bool]) -> Outline {
@@ -151,15 +174,38 @@ impl<'a> Lowering<'a> {
             self.kernel.program.stores.push(Store { access, value });
         }
 
-        let mut kernel = self.kernel;
-        if self.has_unused_values {
-            kernel.drop_unused();
+        let mut work = if self.joined.is_empty() { Work::Kernel(self.kernel) } else { self.boxes(&draft.domain) };
+        for kernel in work.kernels_mut() {
+            if self.has_unused_values {
+                kernel.drop_unused();
+            }
+            if kernel.program.reductions().next().is_none() {
+                kernel.row_start = kernel.extents.len();
+            }
+            kernel.normalize();
         }
-        if kernel.program.reductions().next().is_none() {
-            kernel.row_start = kernel.extents.len();
-        }
-        kernel.normalize();
-        Step { work: Work::Kernel(kernel), inputs: self.inputs.into_vec(), outputs }
+        Step { work, inputs: self.inputs.into_vec(), outputs }
+    }
+
+    fn boxes(&self, domain: &Domain) -> Work {
+        let within = |ranges: Vec<Range<usize>>| {
+            let mut kernel = self.kernel.clone();
+            for &(access, Pieces { axis, loads }) in &self.joined {
+                let load = loads.iter().rfind(|&&(start, _)| start <= ranges[*axis].start as isize);
+                let Use { item, map, .. } = self.plan.uses[load.expect("the first piece starts by index 0").1];
+                let buffer = self.inputs.iter().position(|&input| input == item);
+                kernel.accesses[usize::from(access)] = self.access_by(buffer, map);
+            }
+            for (place, &axis) in self.axes.iter().enumerate() {
+                let Range { start, end } = ranges[axis];
+                kernel.extents[place] = end - start;
+                kernel.accesses.iter_mut().for_each(|access| access.offset += start as isize * access.strides[place]);
+            }
+            kernel
+        };
+        let mut kernels: Vec<_> = domain.seams.boxes(&domain.extents).into_iter().map(within).collect();
+        kernels.sort_by_key(|kernel| Reverse(kernel.outer_size()));
+        Work::Boxes(kernels)
     }
 
     fn compute(&mut self, used: usize) -> Values {
@@ -199,7 +245,7 @@ impl<'a> Lowering<'a> {
         self.repeat(dtype, count, |nth| Instr::Apply { op, operands: values.map(|values| values.nth(nth)) })
     }
 
-    fn fold_as_tree(&mut self, dtype: DType, op: Op, values: Values, range: std::ops::Range<usize>) -> Id {
+    fn fold_as_tree(&mut self, dtype: DType, op: Op, values: Values, range: Range<usize>) -> Id {
         if range.len() == 1 {
             return values.nth(range.start);
         }
@@ -222,20 +268,37 @@ impl<'a> Lowering<'a> {
 
     fn load(&mut self, used: usize) -> Values {
         let this = self.plan.uses[used];
-        let buffer = self.inputs.iter().position(|&item| item == this.item).unwrap_or_else(|| {
-            self.inputs.push(this.item);
-            self.inputs.len() - 1
-        });
-        let access = self.access(Some(buffer), this.map);
+        let access = if let How::Pieces(number) = this.how {
+            let pieces = &self.plan.pieces[number];
+            pieces.loads.iter().for_each(|&(_, load)| _ = self.input(self.plan.uses[load].item));
+            let access = self.access(None, this.map);
+            self.joined.push((access, pieces));
+            access
+        } else {
+            let buffer = self.input(this.item);
+            self.access(Some(buffer), this.map)
+        };
         let (dtype, count) = (self.graph.items[this.item].node.dtype, self.plan.maps[this.map].inner.0);
         let values = self.repeat(dtype, count, |nth| Instr::Load { access, nth: nth as u16 });
         *self.values[used].insert(values)
     }
 
-    fn access(&mut self, buffer: Option<usize>, map: usize) -> u16 {
+    /// The number of an item's buffer.
+    fn input(&mut self, item: usize) -> usize {
+        self.inputs.iter().position(|&input| input == item).unwrap_or_else(|| {
+            self.inputs.push(item);
+            self.inputs.len() - 1
+        })
+    }
+
+    fn access_by(&self, buffer: Option<usize>, map: usize) -> Access {
         let map = &self.plan.maps[map];
         let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
-        self.kernel.accesses.push(Access { buffer, offset: map.offset, strides, inner_stride: map.inner.1 });
+        Access { buffer, offset: map.offset, strides, inner_stride: map.inner.1 }
+    }
+
+    fn access(&mut self, buffer: Option<usize>, map: usize) -> u16 {
+        self.kernel.accesses.push(self.access_by(buffer, map));
         u16::try_from(self.kernel.accesses.len() - 1).expect("the planner bounds the accesses")
     }
 

@@ -25,7 +25,8 @@ pub(super) struct Item {
     /// How to compute it, unless it is stored.
     pub action: Option<Action>,
     edges: Range<usize>,
-    users: usize,
+    /// The edges that lead to it.
+    pub users: usize,
     pub is_root: bool,
     /// Whether anything outside this graph holds it.
     pub is_held: bool,

@@ -125,7 +125,7 @@ impl Planner<'_> {
     /// The domain in which a reduction over `row` elements can be broadcast back along the axes `repeated`.
     fn with_repeats_as_row(&self, domain: &Domain, repeated: AxisSet, row: usize) -> Result<Domain, Reason> {
         let domain = if domain.row == 0 { domain.with_row(repeated) } else { domain.clone() };
-        if domain.row != repeated || domain.size(repeated) != row {
+        if domain.row != repeated || domain.size(repeated) != row || domain.seams.axes() & repeated != 0 {
             return Err(Reason::OtherAxes);
         }
         let rows = domain.size(domain.axes() & !repeated);
