@@ -58,6 +58,10 @@ def test_broadcasts(device, shape):
     check(device, lambda xp, x, row, column: x * row + column, shape, shape[-1], (*shape[:-1], 1))
 
 
+def test_a_table_of_distances(device):
+    check(device, lambda xp, a, b: xp.sum(abs(a[:, None] - b), axis=2), (251, 8), (263, 8))
+
+
 def test_counters_and_constants(device):
     def formula(xp, x):
         i = xp.arange(37, device=x.device)
@@ -108,7 +112,10 @@ def test_the_first_nan_and_the_first_tie_win(device, size):
 
 @pytest.mark.parametrize(
     ("shape", "axis"),
-    [((100, 3), 1), ((9, 64), 1), ((5, 333), 1), ((3, 4096), 1), ((2, 16_001), 1), ((70, 60), 0), ((600, 40), 0)],
+    [
+        *((shape, 1) for shape in [(100, 3), (9, 64), (5, 333), (3, 4096), (2, 16_001), (3, 21, 37)]),
+        *((shape, 0) for shape in [(70, 60), (250, 40), (600, 40)]),
+    ],
 )
 def test_reductions_broadcast_back(device, shape, axis):
     def formula(xp, x):

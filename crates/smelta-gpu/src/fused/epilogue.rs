@@ -3,14 +3,14 @@
 use smallvec::{SmallVec, smallvec};
 use smelta_core::Kernel;
 
-use super::form::Typed;
+use super::form::{MAX_COST, Typed};
 use super::tiling::{Grid, Tiling};
 use super::variant::{Lanes, VECTOR_BYTES, Variant, is_vector};
 
 /// Gives each work-item a block of up to `most` rows, which are far apart, and adjacent columns.
 pub(crate) fn epilogue_tiling(kernel: &Kernel, most: [usize; 2]) -> Tiling {
     let typed = Typed::new(kernel);
-    let (rank, room) = (kernel.extents.len(), typed.room());
+    let (rank, room) = (kernel.extents.len(), typed.room(MAX_COST));
     let mut moving = typed.accesses().filter(|(access, _)| access.strides[rank - 1] != 0);
     let widest = moving.clone().map(|(_, dtype)| dtype.size()).max().unwrap_or(1);
     let columns = most[1].min(VECTOR_BYTES / widest).min(room);

@@ -3,8 +3,12 @@
 use smallvec::SmallVec;
 use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Op};
 
-use super::tiling::WARP;
-use super::variant::access_types;
+use super::tiling::{WARP, floor_power};
+use super::variant::{Lanes, access_types};
+
+/// The usual bound on one work-item's straight-line code, which keeps compiling quick.
+pub(super) const MAX_COST: usize = 400;
+const MAX_COST_OF_PAIRS: usize = 8 * MAX_COST;
 
 /// A kernel, and for each of its accesses the type and the length of the unrolled axis.
 pub(super) struct Typed<'a> {
@@ -20,6 +24,8 @@ pub(super) enum Map {
     Transposed(usize),
     /// Some buffer is read at several offsets, in long rows.
     Stencil,
+    /// Each index pairs a short row that the last axis picks with others, as in a table of distances. These lanes share it.
+    Pairs(Lanes),
 }
 
 /// A kernel whose one reduction folds the product of two loads.
@@ -49,13 +55,18 @@ impl<'a> Typed<'a> {
         heaviest.expect("a kernel has a store").1
     }
 
-    /// The most indices that a work-item should compute at once.
-    pub fn room(&self) -> usize {
-        /// Bounds on one work-item's straight-line code, for compile time, and on the words that it loads at once.
-        const MAX_COST: usize = 400;
+    /// The most indices that a work-item should compute at once, in straight-line code of up to `max_cost`.
+    pub fn room(&self, max_cost: usize) -> usize {
+        /// The most words that it loads at once.
         const MAX_WORDS: usize = 128;
 
-        let (mut cost, mut words) = (1, 1);
+        let (cost, words) = self.cost_and_words();
+        floor_power((max_cost / cost).min(MAX_WORDS / words.max(1)))
+    }
+
+    /// Roughly the instructions for one index, and the words that it loads or folds.
+    fn cost_and_words(&self) -> (usize, usize) {
+        let (mut cost, mut words) = (1, 0);
         for value in &self.kernel.program.values {
             let size = value.dtype.size().div_ceil(4);
             match value.instr {
@@ -64,18 +75,33 @@ impl<'a> Typed<'a> {
                 _ => {}
             }
         }
-        super::tiling::floor_power((MAX_COST / cost).min(MAX_WORDS / (words - 1).max(1)))
+        (cost, words)
     }
 
     pub fn map(&self, room: usize) -> Map {
         let [.., height, width] = self.kernel.extents[..] else { return Map::Flat };
-        if let Some(across) = self.transposed_axis(self.kernel.extents.len() - 1) {
+        let last = self.kernel.extents.len() - 1;
+        if let Some(across) = self.transposed_axis(last) {
             Map::Transposed(across)
+        } else if let Some(sharing) = self.lanes_that_share_a_row(last) {
+            Map::Pairs(sharing)
         } else if width >= 8 * WARP && height >= 16 && room >= 4 && self.is_stencil() {
             Map::Stencil
         } else {
             Map::Flat
         }
+    }
+
+    /// Neighbouring work-items load unrolled rows that lie far apart, so each such load should serve several indices.
+    fn lanes_that_share_a_row(&self, last: usize) -> Option<Lanes> {
+        let Self { kernel, types } = self;
+        let is_long_row = |(access, (dtype, unrolled)): &(&Access, &(DType, usize))| {
+            access.buffer.is_some() && access.strides[last] != 0 && dtype.size() * unrolled >= 32
+        };
+        let (row, _) = kernel.accesses.iter().zip(types).find(is_long_row)?;
+        let axis = (0..last).rfind(|&axis| row.strides[axis] == 0 && kernel.extents[axis] >= WARP)?;
+        let count = floor_power(MAX_COST_OF_PAIRS / self.cost_and_words().0).min(8);
+        (count > 1 && kernel.outer_size() >= 1 << 16).then_some(Lanes { axis, count, is_packed: true })
     }
 
     fn transposed_axis(&self, last: usize) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! The thresholds of every cut, as pure functions of numbers and a device's description.
 
-use smelta_core::{DeviceInfo, Kernel};
+use smelta_core::{Api, DeviceInfo, Kernel};
 
 /// The longest chain of pending operations. It bounds compile time, and a loop's cuts all give the same kernel.
 pub(crate) const MAX_DEPTH: u32 = 256;
@@ -88,7 +88,8 @@ impl Target<'_> {
     /// Whether a reduction that is broadcast back should stay in its consumer's kernel. That gives
     /// each row to one group, so rows must be short, or contiguous and enough to fill the device.
     pub fn keeps_rows_whole(&self, rows: usize, row: usize, contiguous: bool) -> bool {
-        row <= 256
+        // CUDA's groups can be twice as large.
+        row <= if self.device.api == Api::Cuda { 512 } else { 256 }
             || rows * row <= GROUP_ROW
             || contiguous && (row <= GROUP_ROW || rows >= 2 * self.device.compute_units)
     }
