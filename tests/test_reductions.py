@@ -99,3 +99,23 @@ def test_a_small_total_that_needs_no_plan_has_a_kernels_bits(dtype):
         planned = [x.sum(), x.sum()]
         sm.eval(*planned)
         assert x.sum().item() == planned[0].item()
+
+
+@pytest.mark.parametrize("axis", [None, 0])
+def test_a_large_variance_takes_one_pass_and_keeps_its_digits(device, axis):
+    noise = np.random.default_rng(0).standard_normal((1 << 14, 64), "float32")
+    step = np.arange(1 << 14)[:, None] < 1 << 10
+    # The first rows give the provisional mean, and in the third case they are as far from the true one as can be.
+    for host in (noise, noise + 1e5, noise * 1e-3 + step.astype("float32"), noise * 0 + 0.1):
+        found = sm.var(sm.asarray(host, device=device), axis=axis, correction=1)
+        assert f"reads {host.nbytes // 16} bytes" in sm.explain(found)
+        np.testing.assert_allclose(found, host.var(axis, "float64", ddof=1), rtol=2e-5, atol=1e-20)
+    for special, place, expected in [
+        (1e30, -1, np.inf),
+        (np.inf, -1, np.nan),
+        (np.inf, 0, np.nan),
+        (np.nan, -1, np.nan),
+    ]:
+        host = noise.copy()
+        host[place] = special
+        np.testing.assert_array_equal(sm.var(sm.asarray(host, device=device), axis=axis), expected)
