@@ -21,6 +21,11 @@ PROGRAMS = {
         parts = [new()[:10] * 2 for _ in range(100)]
         assert float(sm.sum(sm.stack(parts))) == 2000
     """,
+    "elements and copies of parts": """
+        takers = [lambda x: x[3], lambda x: x[:10].copy(), lambda x: x[::999].flatten(), lambda x: sm.array(x[5:9])]
+        parts = [take(new()) for take in takers for _ in range(25)]
+        assert all(float(part.max()) == 1 for part in parts)
+    """,
     "a sum beside a held broadcast": """
         total = 0
         for _ in range(100):

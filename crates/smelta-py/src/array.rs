@@ -89,7 +89,8 @@ fn lock(cell: &Mutex<Array>) -> MutexGuard<'_, Array> {
 
 impl From<Array> for PyArray {
     fn from(value: Array) -> Self {
-        Self { storage: Storage::Cell(Mutex::new(value)), is_writable: true }
+        // It is no view to Python, so as in NumPy it mustn't hold on to what it was taken from.
+        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), is_writable: true }
     }
 }
 

@@ -51,11 +51,13 @@ pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
 
 /// Whether reading it is just a short copy on the host, once any single small operation is done here.
 pub fn is_quick_to_read(array: &Array) -> Result<bool> {
-    use crate::schedule::direct;
-    Ok(array.device().info().api == Api::Cpu
-        && array.size() * array.dtype().size() <= direct::MAX_BYTES
-        && array.is_in_order()
-        && (!array.node.is_pending() || direct::store(&array.node)?))
+    Ok(array.is_short_run_on_host() && (!array.node.is_pending() || crate::schedule::direct::store(&array.node)?))
+}
+
+/// The same elements, in a form that doesn't keep a much larger array alive for good.
+#[inline]
+pub fn without_base(array: Array) -> Array {
+    array.without_base()
 }
 
 /// Reads one `.npy` array from a stream, which errors call `name`, and leaves what follows unread.

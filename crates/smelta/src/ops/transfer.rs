@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
-use smelta_core::{DType, Result, Scalar, ShapeText, bail, error};
+use smelta_core::{Api, DType, Result, Scalar, ShapeText, bail, error, fork};
 
 use super::layouts::check_shape;
-use crate::graph::Node;
+use crate::graph::{Action, Node, Recipe};
 use crate::operand::Input;
+use crate::schedule::direct;
+use crate::schedule::limits::MIN_WATCHED_BYTES;
 use crate::{Array, Device, Element};
 
 impl Array {
@@ -35,7 +37,7 @@ impl Array {
         if T::DTYPE != self.dtype() {
             bail!(DType, "an array of {} can't be read as {}; convert it with astype", self.dtype(), T::DTYPE);
         }
-        let stored = self.stored_in_order()?;
+        let stored = self.readable()?;
         let mut elements = host_buffer::<T>(self.size())?;
         // SAFETY: these are the vector's own initialised bytes. Any bits are a valid number, and the
         // bools of a device are all 0 or 1.
@@ -114,7 +116,7 @@ impl Array {
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        let stored = self.stored_in_order()?;
+        let stored = self.readable()?;
         let mut bytes = host_buffer(self.size() * self.dtype().size())?;
         stored.read_bytes(&mut bytes)?;
         Ok(bytes)
@@ -125,9 +127,45 @@ impl Array {
             bail!(Shape, "{} bytes can't take the elements of {self:?}", bytes.len());
         }
         let is_ready = self.is_in_order() && !self.node.is_pending();
-        let stored = if is_ready { Cow::Borrowed(self) } else { Cow::Owned(self.stored_in_order()?) };
+        let stored = if is_ready { Cow::Borrowed(self) } else { Cow::Owned(self.readable()?) };
         let Some(buffer) = stored.node.buffer.get() else { return Ok(()) };
         self.runtime().backend.read(buffer, stored.layout().offset as usize * self.dtype().size(), bytes)
+    }
+
+    /// As [`Array::stored_in_order`], but a pending copy of such elements is read from where they lie.
+    fn readable(&self) -> Result<Self> {
+        if self.view.is_some() || !self.node.is_pending() {
+            return self.stored_in_order();
+        }
+        // In a forked child, the recipe's lock may be held for good.
+        fork::check(Api::Cpu)?;
+        let original = match &*self.node.recipe() {
+            Some(recipe @ Recipe { action: Action::Copy, .. }) => recipe.arrays().next().cloned(),
+            _ => None,
+        };
+        let serves = |each: &Self| each.shape() == self.shape() && each.is_in_order() && !each.node.is_pending();
+        original.filter(serves).map_or_else(|| self.stored_in_order(), Ok)
+    }
+
+    /// The same elements, in a form that doesn't keep a much larger array alive for good.
+    pub(crate) fn without_base(self) -> Self {
+        let is_small_part = self.view.is_some()
+            && self.node.bytes() >= MIN_WATCHED_BYTES
+            && self.size() <= self.node.layout.size() / 2
+            && !self.node.buffer.get().is_some_and(|buffer| buffer.is_shared());
+        if !is_small_part {
+            return self;
+        }
+        let is_quick = self.is_short_run_on_host() && !self.node.is_pending();
+        let copy_now = || Self::from_bytes(&self.to_bytes().ok()?, self.dtype(), self.shape(), self.device()).ok();
+        // A pending copy costs no launch, and is stored if memory runs short.
+        is_quick.then(copy_now).flatten().unwrap_or_else(|| self.copied())
+    }
+
+    pub(crate) fn is_short_run_on_host(&self) -> bool {
+        self.device().info().api == Api::Cpu
+            && self.size() * self.dtype().size() <= direct::MAX_BYTES
+            && self.is_in_order()
     }
 
     /// The same array, as consecutive elements of a stored node.
