@@ -1,5 +1,7 @@
 """Ctrl-C, fork, and what an import starts."""
 
+import importlib.metadata
+import os
 import subprocess
 import sys
 import textwrap
@@ -180,3 +182,16 @@ def test_an_import_starts_no_driver_and_no_thread():
     print("libcuda" in maps or "libOpenCL" in maps, any(name.startswith("smelta") for name in names))
     """
     assert run_python(code).split() == ["False", "False"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the loader is Linux's")
+def test_a_child_inherits_the_whole_list_of_opencl_drivers(tmp_path):
+    try:
+        files = importlib.metadata.files("nvidia-cuda-opencl")
+    except importlib.metadata.PackageNotFoundError:
+        assert "SMELTA_TEST_NVRTC" not in os.environ, "CI installs it beside NVRTC"
+        pytest.skip("it needs CUDA's loader, from the package nvidia-cuda-opencl")
+    for name in ("libOpenCL.so", "libOpenCL.so.1"):
+        (tmp_path / name).symlink_to(next(file for file in files if file.name == "libOpenCL.so.1").locate())
+    code = "import os; sm.devices(); os.system('echo $OCL_ICD_FILENAMES')"
+    assert run_python(code, LD_LIBRARY_PATH=tmp_path, OCL_ICD_FILENAMES="one.so:other.so") == "one.so:other.so"

@@ -35,6 +35,18 @@ pub(super) fn all() -> Result<&'static [Device], Unavailable> {
     DEVICES.as_deref().map_err(Clone::clone)
 }
 
+fn platforms() -> Vec<Platform> {
+    const DRIVERS: &str = "OCL_ICD_FILENAMES";
+    let drivers = std::env::var_os(DRIVERS);
+    let platforms = get_platforms().inspect_err(|error| tracing::debug!(%error, "clGetPlatformIDs failed"));
+    // The loader that comes with CUDA cuts this list short where it lies, so child processes would lose devices.
+    if let Some(drivers) = drivers.filter(|drivers| std::env::var_os(DRIVERS).as_ref() != Some(drivers)) {
+        // SAFETY: the variable exists, so the C library only swaps a pointer, and frees nothing that a thread may be reading.
+        unsafe { std::env::set_var(DRIVERS, drivers) };
+    }
+    platforms.unwrap_or_default()
+}
+
 fn list() -> Result<Vec<Device>, Unavailable> {
     if !cl3::is_opencl_runtime_available() {
         return Err(unavailable(
@@ -42,8 +54,7 @@ fn list() -> Result<Vec<Device>, Unavailable> {
             "install an OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu) and your GPU's OpenCL driver",
         ));
     }
-    let platforms = get_platforms().inspect_err(|error| tracing::debug!(%error, "clGetPlatformIDs failed"));
-    let platforms = platforms.unwrap_or_default();
+    let platforms = platforms();
     if platforms.is_empty() {
         return Err(unavailable("OpenCL has no platform", INSTALL_DRIVER));
     }
