@@ -50,6 +50,16 @@ def stencil(xp: Any, grid: Any) -> Any:
     return sum((grid[place] for place in places), grid[inner, inner]) * 0.2
 
 
+def periodic_stencil(xp: Any, grid: Any) -> Any:
+    """The same where the grid wraps around."""
+    return sum((xp.roll(grid, shift, axis) for axis in (0, 1) for shift in (-1, 1)), grid) * 0.2
+
+
+def distances(xp: Any, points: Any, others: Any) -> Any:
+    offsets = points[:, None] - others
+    return xp.sqrt(xp.sum(offsets * offsets, axis=-1))
+
+
 def nearest_centre(xp: Any, points: Any, centres: Any) -> Any:
     offsets = points[:, None] - centres
     return xp.argmin(xp.sum(offsets * offsets, axis=-1), axis=-1)

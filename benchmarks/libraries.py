@@ -28,6 +28,9 @@ class NumPy:
     def prepare(self, function: Function) -> Function:
         return function
 
+    def free_spare_memory(self) -> None:
+        pass
+
     def time(self, function: Function, inputs: Sequence[Any], seconds: float = 0.3) -> tuple[float, list[Any]]:
         """The median ms of a call and its wait, after two that may compile, and the results on the host."""
         arrays = [self.put(array) for array in inputs]
@@ -43,7 +46,7 @@ class NumPy:
         results = [self.get(result) for result in call()]
         call()
         times: list[float] = []
-        while len(times) < 5 or sum(times) < seconds:
+        while len(times) < 5 or (len(times) < 200 and sum(times) < seconds):
             start = time.perf_counter()
             call()
             times.append(time.perf_counter() - start)
@@ -76,6 +79,9 @@ class CuPy(NumPy):
 
     def wait(self, arrays: Sequence[Any]) -> None:
         self.xp.cuda.runtime.deviceSynchronize()
+
+    def free_spare_memory(self) -> None:
+        self.xp.get_default_memory_pool().free_all_blocks()
 
 
 class Jax(NumPy):
@@ -120,6 +126,9 @@ class PyTorch(NumPy):
     def wait(self, arrays: Sequence[Any]) -> None:
         if self.has_gpu:
             self.torch.cuda.synchronize()
+
+    def free_spare_memory(self) -> None:
+        self.torch.cuda.empty_cache()
 
 
 class CompiledPyTorch(PyTorch):

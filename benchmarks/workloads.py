@@ -17,7 +17,16 @@ import sys
 from typing import Any, NamedTuple
 
 import numpy as np
-from formulas import black_scholes, nearest_centre, small_chain, softmax, standardize, stencil
+from formulas import (
+    black_scholes,
+    distances,
+    nearest_centre,
+    periodic_stencil,
+    small_chain,
+    softmax,
+    standardize,
+    stencil,
+)
 from libraries import PEERS, Function, NumPy, Smelta
 
 
@@ -90,6 +99,12 @@ def awkward(n: int) -> dict[str, Workload]:
         "standardize, middle axis": Workload(standardize(1), [cube]),
         "stencil, odd side": Workload(stencil, [(side, side)]),
         "stencil, rows of 10": Workload(stencil, [rows[10]]),
+        "stencil, periodic": Workload(periodic_stencil, [(side + 1, side + 1)]),
+        "stacking 3 columns": Workload(lambda xp, x, y: xp.stack([x + y, x - y, x * y], axis=1), [(m // 2,)] * 2),
+        "joining short rows": Workload(
+            lambda xp, x, y: xp.concatenate([2 * x, y + 1], axis=1), [(m // 20, 7), (m // 20, 13)]
+        ),
+        "distances, 12 dimensions": Workload(distances, [(order, 12)] * 2),
         "add_transpose, odd side": Workload(lambda xp, a, b: a + b.T, [(side, side)] * 2),
         "add_transpose, 3 rows": Workload(lambda xp, a, b: a + b.T, [rows[3][::-1], rows[3]]),
         "nearest_centre, 3 dimensions": Workload(nearest_centre, [(n // 256, 3), (50, 3)]),
@@ -97,6 +112,7 @@ def awkward(n: int) -> dict[str, Workload]:
         "sum, rows of 3": one_call(lambda xp, x: xp.sum(x, axis=1), rows[3]),
         "sum, middle axis": one_call(lambda xp, x: xp.sum(x, axis=1), cube),
         "sum, outer axes": one_call(lambda xp, x: xp.sum(x, axis=(0, 2)), cube),
+        "std": one_call(lambda xp, x: xp.std(x), (n,)),
         "max": one_call(lambda xp, x: xp.max(x, axis=0), (m + 1,)),
         "argmin": one_call(lambda xp, x: xp.argmin(x), (m + 1,)),
         "argmin, rows of 10": one_call(lambda xp, x: xp.argmin(x, axis=1), rows[10]),
@@ -165,6 +181,7 @@ def main() -> None:
         for library in peers + devices:
             if not (work.is_one_call and library.name == "torch.compile"):
                 times[library.name], results = library.time(work.function, inputs)
+                library.free_spare_memory()
                 check(name, results, expected := expected or results, inputs)
         fastest = min(time for title, time in times.items() if title not in speedups)
         for device, ratios in speedups.items():
