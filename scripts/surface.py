@@ -102,6 +102,8 @@ def command() -> Iterator[str]:
     yield from flags()
     report = json.loads(output(sys.executable, "-m", "smelta", "devices", "--json"))
     yield from (f"smelta devices --json: {key}" for key in [*report, *report["devices"][0]])
+    report = json.loads(output(sys.executable, "-m", "smelta", "bench", "--device=cpu", "--family=scan", "--json"))
+    yield from (f"smelta bench --json: {key}" for key in [*report, *report["kernels"][0]])
     for source in ROOT.glob("crates/*/src/**/*.rs"):
         yield from re.findall(r'"(SMELTA_(?!TEST_|UPDATE_)[A-Z_]+)"', source.read_text("utf-8"))
 

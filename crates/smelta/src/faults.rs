@@ -103,6 +103,7 @@ fn fused_kernels_and_copies() {
         |x| (&*x - x.mean(0)?).square().sum(..),
         |x| x.to_device(&Device::cpu())?.to_device(x.device()),
         |x| crate::concat([&*x + 1, x.flip(0)?], 0),
+        |x| Ok(x.roll(1, 0)? + &*x),
         |x| {
             let donor = &*x + 1;
             donor.eval().map(|()| donor * 2)

@@ -77,6 +77,7 @@ impl Options {
     /// assert_eq!(fft::fft(&x, &Options::along(0).lengths([16]))?.shape(), [16]);
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[must_use]
     pub fn lengths(self, lengths: impl AsRef<[usize]>) -> Self {
         Self { lengths: Some(lengths.as_ref().into()), ..self }
     }
@@ -90,6 +91,7 @@ impl Options {
     /// assert_eq!(spectrum.real().to_vec::<f64>()?, [1.0, 0.0, 0.0]);
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[must_use]
     pub fn norm(self, norm: Norm) -> Self {
         Self { norm, ..self }
     }

@@ -144,6 +144,7 @@ impl Model {
     /// assert_eq!(format!("{:.1?}", model.slice(..1).predict(&table)?), "[2.0, 2.0, 6.0, 6.0]");
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[must_use]
     pub fn slice(&self, rounds: impl RangeBounds<usize>) -> Self {
         let start = match rounds.start_bound() {
             Bound::Included(&start) => start,

@@ -71,6 +71,7 @@ impl Index {
 ///
 /// An entry is a position, a range, a range with `;step`, `NewAxis`, `Ellipsis`, or an array of integers
 /// or bools. They mean what they do in NumPy, so `s![1..-1, ..;-1, NewAxis]` is `[1:-1, ::-1, None]`.
+/// As there, no range includes its end.
 ///
 /// ```
 /// use smelta::{Array, DType, Device, s};
