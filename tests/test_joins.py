@@ -55,6 +55,12 @@ def test_a_join_that_is_asked_for_again_is_stored(device, side):
     assert "assembled" in sm.explain(rolled + 1)
 
 
+def test_many_thin_pieces_are_put_together(device, side):
+    rows = [sm.asarray(row, device=device) for row in whole_numbers(8, side * side // 2)]
+    assert "other pieces" in sm.explain(sm.stack(rows) * 2)
+    assert "other pieces" not in sm.explain(sm.stack(rows).T * 2) + sm.explain(sm.stack(rows, axis=1) * 2)
+
+
 JOINS = [
     lambda xp, x, y, axis, k: xp.roll(x, k, axis),
     lambda xp, x, y, axis, k: xp.roll(x.T, -k, axis),

@@ -106,16 +106,12 @@ def test_a_large_variance_takes_one_pass_and_keeps_its_digits(device, axis):
     noise = np.random.default_rng(0).standard_normal((1 << 14, 64), "float32")
     step = np.arange(1 << 14)[:, None] < 1 << 10
     # The first rows give the provisional mean, and in the third case they are as far from the true one as can be.
-    for host in (noise, noise + 1e5, noise * 1e-3 + step.astype("float32"), noise * 0 + 0.1):
+    for host in (noise, noise + 1e5, noise * 1e-3 + step.astype("float32"), noise * 0 + 0.1, noise * 1e-17):
         found = sm.var(sm.asarray(host, device=device), axis=axis, correction=1)
         assert f"reads {host.nbytes // 16} bytes" in sm.explain(found)
-        np.testing.assert_allclose(found, host.var(axis, "float64", ddof=1), rtol=2e-5, atol=1e-20)
-    for special, place, expected in [
-        (1e30, -1, np.inf),
-        (np.inf, -1, np.nan),
-        (np.inf, 0, np.nan),
-        (np.nan, -1, np.nan),
-    ]:
-        host = noise.copy()
-        host[place] = special
-        np.testing.assert_array_equal(sm.var(sm.asarray(host, device=device), axis=axis), expected)
+        np.testing.assert_allclose(found, host.var(axis, "float64", ddof=1), rtol=2e-5, atol=1e-20 * host.max() ** 2)
+    for special, expected in [(1e30, np.inf), (3e38, np.inf), (np.inf, np.nan), (np.nan, np.nan)]:
+        for rows in (slice(2), slice(-2, None)):
+            host = noise.copy()
+            host[rows] = special
+            np.testing.assert_array_equal(sm.var(sm.asarray(host, device=device), axis=axis), expected)

@@ -101,7 +101,9 @@ impl<'a> Typed<'a> {
         let (row, _) = kernel.accesses.iter().zip(types).find(is_long_row)?;
         let axis = (0..last).rfind(|&axis| row.strides[axis] == 0 && kernel.extents[axis] >= WARP)?;
         let count = floor_power(MAX_COST_OF_PAIRS / self.cost_and_words().0).min(8);
-        (count > 1 && kernel.outer_size() >= 1 << 16).then_some(Lanes { axis, count, is_packed: true })
+        // OpenCL for a CPU inlines a whole routine for each rounding to float16, and would take a minute to compile.
+        let has_halves = kernel.program.values.iter().any(|value| value.dtype == DType::Float16);
+        (count > 1 && !has_halves && kernel.outer_size() >= 1 << 16).then_some(Lanes { axis, count, is_packed: true })
     }
 
     fn transposed_axis(&self, last: usize) -> Option<usize> {

@@ -38,6 +38,12 @@ impl Seams {
         self.0.iter().fold(0, |axes, &(axis, _)| axes | 1 << axis)
     }
 
+    /// The lengths into which they cut an axis.
+    pub fn lengths(&self, axis: usize, extent: usize) -> impl Iterator<Item = usize> {
+        let ends = self.0.iter().filter(move |seam| seam.0 == axis).map(|seam| seam.1).chain([extent]);
+        ends.scan(0, |start, end| Some(end - std::mem::replace(start, end)))
+    }
+
     pub fn count_boxes(&self) -> usize {
         self.0.chunk_by(|one, next| one.0 == next.0).map(|along| along.len() + 1).product()
     }

@@ -27,9 +27,6 @@ const STORE_COST: u32 = 32;
 /// The longest row that one work-group holds in its registers.
 const GROUP_ROW: usize = 16384;
 
-/// The adjacent elements that the longest piece of a joined array needs, to be read where it lies.
-pub(crate) const MIN_PIECE_RUN: usize = 32;
-
 /// What a plan is made for.
 pub(crate) struct Target<'a> {
     pub device: &'a DeviceInfo,
@@ -111,6 +108,13 @@ pub(crate) fn fits_epilogue(kernel: &Kernel, device: &DeviceInfo) -> bool {
     let scalar_bytes = size_of_val(&kernel.scalars[..]);
     let budget = Budget { accesses: kernel.accesses.len() + 4, scalar_bytes, ..Budget::default() };
     budget.argument_bytes(kernel.extents.len() + 1) <= device.max_argument_bytes
+}
+
+/// Whether runs of so many adjacent elements may go to separate launches. Each short one costs a line of memory.
+pub(crate) fn are_long_runs(runs: impl Iterator<Item = usize>) -> bool {
+    let (long, short) =
+        runs.fold((0, 0), |(long, short), run| if run < 32 { (long, short + 1) } else { (long + 1, short) });
+    long > 0 && short <= 4
 }
 
 /// Whether a value of `size` elements is mostly a broadcast of inputs with `source` elements.

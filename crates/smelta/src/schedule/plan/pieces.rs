@@ -88,8 +88,8 @@ impl Planner<'_> {
             let is_shared = source.is_held || source.users > edges.count();
             source.action.is_none() || source.size <= whole.size / if is_shared { 1 } else { 16 }
         };
-        let longest = pieces.iter().map(|piece| piece.length).max().unwrap_or(0);
-        longest * whole.node.layout.strides[*axis] as usize >= limits::MIN_PIECE_RUN && pieces.iter().all(is_there)
+        let runs = pieces.iter().map(|piece| piece.length * whole.node.layout.strides[*axis] as usize);
+        limits::are_long_runs(runs) && pieces.iter().all(is_there)
     }
 
     /// The axis of a use's domain that runs along the join, and each piece's start and map. It adds the cuts to `seams`.
@@ -121,6 +121,9 @@ impl Planner<'_> {
         let seams = seams.entry(this.draft).or_insert_with(|| draft.domain.seams.clone());
         let within = 1..draft.domain.extents[axis] as isize;
         maps.iter().filter(|(start, _)| within.contains(start)).for_each(|&(start, _)| seams.add(axis, start as usize));
-        self.target.affords_boxes(seams.count_boxes(), draft.domain.size(map.axes())).then_some((axis, maps))
+        let (extent, inner) = (draft.domain.extents[axis], draft.domain.extents[axis + 1..].iter().product::<usize>());
+        let is_worth_it = limits::are_long_runs(seams.lengths(axis, extent).map(|length| length * inner))
+            && self.target.affords_boxes(seams.count_boxes(), draft.domain.size(map.axes()));
+        is_worth_it.then_some((axis, maps))
     }
 }
