@@ -18,7 +18,7 @@ import smelta as sm
 from dask_cases import CHUNKS, MAIN, OTHERS, check, sample
 from smelta._dask.imports import import_after
 from smelta._dask.wrapping import wraps_in
-from support import DTYPES, random, run_python
+from support import DTYPES, device_info, random, run_python
 
 
 @pytest.mark.parametrize("name", MAIN | OTHERS)
@@ -33,11 +33,13 @@ def test_chunks_stay_on_their_device(device):
     assert [(mean.device, mean.item()) for mean in means] == [("cpu", 3.5), (device, 3.5)]
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bool"])
+@pytest.mark.parametrize("dtype", ["float64", "bool"])
 def test_percentiles_are_merged_on_the_host(device, dtype):
-    host = random(40, dtype) if dtype == "float32" else np.arange(40) % 2 == 0
+    if not device_info(device)["float64"]:
+        pytest.skip(f"{device} has no float64")
+    host = random(40, "float64") if dtype == "float64" else np.arange(40) % 2 == 0
     found, expected = (da.percentile(da.from_array(x, 10), [30, 50]) for x in (sm.asarray(host, device=device), host))
-    np.testing.assert_allclose(found.compute(), expected.compute(), rtol=1e-6)
+    np.testing.assert_allclose(found.compute(), expected.compute())
 
 
 def test_a_task_is_one_kernel_and_leaves_nothing_pending(device):

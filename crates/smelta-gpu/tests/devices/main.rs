@@ -7,14 +7,20 @@ mod profiles;
 use std::sync::Arc;
 
 use smelta_core::Api;
+use smelta_driver::discover;
 use smelta_driver::faulty::Faults;
 use smelta_gpu::{DiskCache, Gpu};
 
 fn on_each_device(faults: impl Fn() -> Faults, test: impl Fn(&Gpu)) {
-    let names = std::env::var("SMELTA_TEST_DEVICES").ok();
-    let is_wanted = |id: String| names.as_ref().is_none_or(|names| names.split(',').any(|name| id.starts_with(name)));
-    let found = Api::with_drivers().filter_map(|api| smelta_driver::discover(api).ok()).flatten();
-    for info in found.filter(|info| is_wanted(info.id())) {
+    let mut devices: Vec<_> = Api::with_drivers().flat_map(|api| discover(api).unwrap_or_default()).collect();
+    if let Ok(names) = std::env::var("SMELTA_TEST_DEVICES") {
+        let find = |name: &str| {
+            let named = devices.iter().find(|info| info.id() == name || info.id() == format!("{name}:0"));
+            named.unwrap_or_else(|| panic!("SMELTA_TEST_DEVICES: there is no {name}")).clone()
+        };
+        devices = names.split(',').filter(|&name| name != "cpu").map(find).collect();
+    }
+    for info in devices {
         let cache = tempfile::tempdir().unwrap();
         let driver = Arc::new(faults()).upon(smelta_driver::open(&info).unwrap().into());
         test(&Gpu::with_driver(driver, None, DiskCache::at(cache.path(), 1 << 30)));
