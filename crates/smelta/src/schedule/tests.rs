@@ -119,6 +119,21 @@ fn memory_is_weighed_only_under_pressure_and_after_new_allocation() {
     assert!(limits::is_worth_storing(100, 800) && !limits::is_worth_storing(100, 100));
 }
 
+fn distances(dtype: DType) -> Array {
+    (stored_as(&[300, 1, 16], dtype) - stored_as(&[300, 16], dtype)).square().sum(2).unwrap()
+}
+
+#[test]
+fn a_table_of_pairs_in_float16_keeps_its_source_short() {
+    let device = DeviceInfo::made_up();
+    let subtractions = |dtype| {
+        let sources = smelta_gpu::sources(&plan_on(&device, &[distances(dtype)])[0].work.kernels()[0], &device);
+        sources[0].matches("= subtract_").count()
+    };
+    assert_eq!(subtractions(DType::Float32), 8 * 16);
+    assert!(subtractions(DType::Float16) <= 2 * 16);
+}
+
 /// Pending arrays that between them take every way of tiling, and every operation in every type.
 fn every_kernel_family() -> Vec<Vec<Array>> {
     let (square, odd, tall) = (stored(&[512, 512]), stored(&[333, 333]), stored(&[40_000, 16]));
@@ -131,6 +146,8 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
         shifted(s![1.., 1..]) + shifted(s![..-1, ..-1]),
         softmax(&square, 1),
         softmax(&stored(&[300, 20_001]), 1),
+        softmax(&square, 0),
+        distances(DType::Float32),
         tall.var(0, 0.0).unwrap(),
         tall.argmax(..).unwrap(),
         nearest(&tall, &stored(&[10, 16])),
