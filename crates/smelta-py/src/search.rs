@@ -42,7 +42,7 @@ fn isin(x1: &Bound<PyAny>, x2: &Bound<PyAny>, invert: bool) -> Result<PyArray> {
     let found = combine("isin", operands, |operands| match operands {
         [Input::Array(elements), values] => released(x1.py(), || elements.isin(values)),
         [number, Input::Array(values)] => values.isin(number)?.any(..),
-        _ => unreachable!("numbers alone are made arrays"),
+        _ => smelta_core::bail!(DType, "isin: at least one operand must be an array"),
     })?;
     Ok(if invert { !found } else { found }.into())
 }
