@@ -104,6 +104,9 @@ def command() -> Iterator[str]:
     yield from (f"smelta devices --json: {key}" for key in [*report, *report["devices"][0]])
     report = json.loads(output(sys.executable, "-m", "smelta", "bench", "--device=cpu", "--family=scan", "--json"))
     yield from (f"smelta bench --json: {key}" for key in [*report, *report["kernels"][0]])
+    # Only an OpenCL or CUDA device fills a tuner's report, so its keys are read from the source.
+    keys = re.findall(r'"(\w+)": ', (ROOT / "crates/smelta/src/tune/report.rs").read_text("utf-8"))
+    yield from (f"smelta tune --json: {key}" for key in keys)
     for source in ROOT.glob("crates/*/src/**/*.rs"):
         yield from re.findall(r'"(SMELTA_(?!TEST_|UPDATE_)[A-Z_]+)"', source.read_text("utf-8"))
 
