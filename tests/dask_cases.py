@@ -116,6 +116,6 @@ def check(case, x, **options):
         warnings.simplefilter("ignore", RuntimeWarning)
         expected = case(da.from_array(sample(x.dtype), CHUNKS)).compute(scheduler="sync")
     found = case(x).compute(**options)
-    assert type(found) is sm.Array
+    assert isinstance(found, sm.Array)
     tolerance = 1000 * np.finfo(x.dtype).eps
     np.testing.assert_allclose(np.asarray(found), expected, tolerance, tolerance, strict=True)

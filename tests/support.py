@@ -109,6 +109,11 @@ def assert_matches(actual, expected, *, ulps=0, floor=0.0, signed_zeros=True, la
     assert wrong.size == 0, f"{label} at {wrong}: got {actual.flat[wrong]}, expected {expected.flat[wrong]}"
 
 
+def calls(text):
+    """The expressions in some lines, on each of which they are separated by semicolons."""
+    return [call.strip() for line in text.strip().splitlines() for call in line.split(";")]
+
+
 class Checks:
     """Collects results and computes them together at the end, so that few kernels are built."""
 

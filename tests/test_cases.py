@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import assert_matches, run_python
+from support import assert_matches, nearest, run_python
 
 
 def test_a_pending_value_and_its_transpose(device):
@@ -137,3 +137,40 @@ def test_threads_write_their_own_parts_of_one_array(device):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(8))) == x.tolist() == [[50 * row] * 16 for row in range(8)]
+
+
+# Each takes a way to make an input of a shape. The kernel that folds a part of one isn't that which folds it all.
+SUMS = {
+    "short columns": lambda new: new(8, 3).sum(0),
+    "long columns": lambda new: new(3000, 40).mean(0),
+    "rows": lambda new: new(50, 13).sum(1),
+    "products": lambda new: (new(9, 11) + 0.5).prod(1),
+    "beneath a formula": lambda new: sm.sqrt(new(40, 7).sum(1)) * 3,
+    "variances": lambda new: new(12, 9).var(0),
+    "distances": lambda new: sm.square(new(9, 1, 12) - new(7, 12)).sum(-1).reshape(-1),
+    "a matrix product": lambda new: new(9, 30) @ new(30) + 1,
+}
+
+
+@pytest.mark.many_kernels
+@pytest.mark.parametrize("name", SUMS)
+def test_a_value_is_the_same_however_it_is_read(device, name):
+    rng = np.random.default_rng(0)
+    reads = [
+        lambda s: [s[0].item(), s[-1].item()],
+        lambda s: (s[::-1] * 1).tolist()[::-1],
+        lambda s: s.max().item(),
+        lambda s: (s[:, None] * sm.ones(12, "float32", device=device)).max(1).tolist(),
+        lambda s: (s[1:] - s[:-1]).tolist(),
+    ]
+    for read in reads:
+        for _ in range(5):
+            s = SUMS[name](lambda *shape: sm.asarray(rng.random(shape, "float32"), device=device))
+            first = read(s)
+            assert first == read(sm.asarray(np.asarray(s), device=device))
+
+
+def test_a_sum_of_tenths_is_read_the_same_twice(device):
+    s = sm.asarray(np.full((8, 3), 0.1, nearest(device, "float64")), device=device).sum(0)
+    first = float(s[0])
+    assert s.tolist() == [first] * 3 and float(s[0]) == first

@@ -66,7 +66,7 @@ def test_lists_of_arrays_stay_on_their_device(device):
 def test_copies(device):
     host = np.arange(3)
     x = sm.asarray(host, device=device)
-    host[0] = np.asarray(x)[1] = 9
+    host[0] = np.array(x)[1] = 9
     assert sm.asarray(x) is sm.asarray(x, dtype=x.dtype, device=str(device), copy=False) is x
     for duplicate in (sm.asarray(x, copy=True), copy.copy(x), copy.deepcopy(x), pickle.loads(pickle.dumps(x))):
         duplicate += 1

@@ -61,15 +61,6 @@ def test_mistakes(device, error, message, mistake):
     assert x.tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
-@pytest.mark.parametrize("host", [np.ones(2, np.float32), [1, 1]], ids=["ndarray", "list"])
-def test_host_data_is_never_an_operand(device, host):
-    x = sm.ones(2, dtype=sm.float32, device=device)
-    for apply in (operator.add, operator.mul, operator.eq, operator.lt, sm.maximum):
-        for operands in [(x, host), (host, x)]:
-            with pytest.raises(TypeError, match="smelta.asarray"):
-                apply(*operands)
-
-
 def test_devices_never_mix(device):
     if device == "cpu":
         pytest.skip("needs a second device")

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import mmap
+import operator
 import weakref
 
 import numpy as np
@@ -49,14 +50,21 @@ def test_every_type_and_layout_is_shared(view, dtype):
     host = random((6, 9), dtype)
     x = sm.from_dlpack(view(host))
     np.testing.assert_array_equal(np.asarray(x), view(host), strict=True)
-    back = np.from_dlpack(x, copy=False)
-    assert back.ctypes.data == view(host).ctypes.data
-    np.testing.assert_array_equal(back, view(host), strict=True)
-
     expected = host.copy()
     view(expected)[...] = x[...] = 1
     np.testing.assert_array_equal(host, expected)
 
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("name", sorted(VIEWS.keys() - {"reversed"}))
+def test_every_type_and_forward_layout_is_lent(name, dtype):
+    host, view = random((6, 9), dtype), VIEWS[name]
+    back = np.from_dlpack(sm.from_dlpack(view(host)), copy=False)
+    assert back.ctypes.data == view(host).ctypes.data
+    np.testing.assert_array_equal(back, view(host), strict=True)
+
+    expected = host.copy()
+    view(expected)[...] = 1
     own = sm.asarray(random((6, 9), dtype), device="cpu")
     np.from_dlpack(view(own))[...] = 1
     np.testing.assert_array_equal(np.asarray(own), expected)
@@ -187,8 +195,7 @@ def test_what_is_read_only_stays_so():
         with pytest.raises(ValueError, match="read-only"):
             x[0] = 1
     x = sm.from_dlpack(frozen)
-    sm.from_dlpack(Legacy(x))[0] = 9
-    assert frozen[0] == 0
+    assert not np.shares_memory(np.from_dlpack(Legacy(x)), frozen)
     with pytest.raises(BufferError, match="read-only"):
         x.__dlpack__(copy=False)
 
@@ -237,3 +244,73 @@ def test_every_device_can_give_and_take(device):
             x.__dlpack__(dl_device=(1, 0), copy=False)
         with pytest.raises(BufferError, match="copy is False"):
             sm.from_dlpack(host, device=device, copy=False)
+
+
+def test_memory_from_before_version_1_is_never_written():
+    """That form can't say that it is immutable, as JAX's is."""
+    host = np.arange(4.0)
+    for x in (sm.from_dlpack(Legacy(host)), sm.asarray(Legacy(host), copy=False)):
+        for write in (operator.iadd, lambda x, value: x[1:].fill(value), lambda x, value: sm.add.at(x, [0], value)):
+            with pytest.raises(ValueError, match="read-only"):
+                write(x, 1)
+    mine = sm.from_dlpack(Legacy(host), copy=True)
+    mine += 1
+    assert (host.tolist(), mine.tolist()) == ([0, 1, 2, 3], [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("view", [VIEWS["reversed"], lambda x: x[2, 3]], ids=["reversed", "scalar"])
+def test_what_cannot_be_lent_is_a_read_only_copy(device, view):
+    """PyTorch ends the process on a negative stride."""
+    host = random((6, 9), "float32")
+    x = view(sm.asarray(host, device=device))
+    with pytest.raises(BufferError, match="needs a copy"):
+        x.__dlpack__(max_version=(1, 0), copy=False)
+    copy = np.from_dlpack(x, device="cpu")
+    np.testing.assert_array_equal(copy, view(host))
+    assert all(stride > 0 for stride in copy.strides)
+    assert device != "cpu" or not copy.flags.writeable and np.from_dlpack(x, copy=True).flags.writeable
+
+
+def test_a_producer_is_told_not_to_copy():
+    class Copying:
+        __dlpack_device__ = np.zeros(1).__dlpack_device__
+
+        def __dlpack__(self, copy=None, **options):
+            if copy is False:
+                raise BufferError("it has to copy")
+            return np.zeros(3).__dlpack__(**options)
+
+    assert sm.from_dlpack(Copying()).tolist() == [0, 0, 0]
+    with pytest.raises(BufferError, match="has to copy"):
+        sm.from_dlpack(Copying(), copy=False)
+    with pytest.raises(ValueError, match="copy is False"):
+        sm.asarray(Copying(), copy=False)
+
+
+def test_the_parts_of_complex_numbers_are_shared():
+    for share in (imported, exported):
+        x, host = share(np.zeros(4, complex))
+        x.real[1] = 2
+        x.imag[[0, 3]] = 5
+        np.from_dlpack(x.imag[::2])[1] = 7
+        assert host.tolist() == x.tolist() == [5j, 2, 7j, 5j]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_a_partial_write_leaves_the_other_elements_untouched(dtype):
+    """The other library may be writing them. Here, touching them would end the process."""
+    code = f"""
+        import ctypes, mmap
+        host = np.frombuffer(mmap.mmap(-1, 4 * mmap.PAGESIZE), "{dtype}")
+        x, mask = sm.from_dlpack(host), sm.arange(host.size, device="cpu") == 1
+        start, size = ctypes.c_void_p(host.ctypes.data + mmap.PAGESIZE), ctypes.c_size_t(3 * mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(start, size, mmap.PROT_READ) == 0
+        x[[0]] = 1
+        x[mask] = 2
+        np.copyto(x, x + 1, where=mask)
+        np.add.at(x, [2, 2], 2)
+        np.maximum.at(x, [3], 5)
+        np.put(x.reshape(4, -1).T, 16, 6)
+        print(host[:6].tolist())
+    """
+    assert run_python(code) == "[1.0, 3.0, 4.0, 5.0, 6.0, 0.0]"

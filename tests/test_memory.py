@@ -1,8 +1,10 @@
 """Programs that NumPy runs in little memory do so here too, however their work is put off."""
 
+import numpy as np
 import pytest
 
-from support import run_python
+import smelta as sm
+from support import counting, run_python
 
 # Each makes 100 arrays in all, and needs a few at a time. `new()` is one of `n` ones.
 PROGRAMS = {
@@ -127,3 +129,68 @@ def test_a_sort_needs_little_more_scratch_than_its_keys_and_values(device, call,
         print((sm.stats().peak_bytes - x.nbytes - result.nbytes) / keys_and_values)
     """
     assert float(run_python(code, SMELTA_DEVICE=device)) <= 1.1
+
+
+# Each is a turn of a loop that logs a small result, and never reads it. `x` and `v` start as ones.
+TURNS = {
+    "a loss": "x = x * 0.99 + 0.01; log.append((x**2).mean())",
+    "of a stored state": "x = x * 0.99 + 0.01; sm.eval(x); log.append((x**2).mean())",
+    "of a state updated in place": "x *= 0.5; x += 0.5; log.append(abs(x).max())",
+    "of a stencil": "x[1:-1] = (x[2:] + x[:-2]) / 2; log.append(x.mean())",
+    "of each new input": "log.append(new().mean())",
+    "an element": "x = x * x; log.append(x[3])",
+    "a copied part": "x = x * x; log.append(x[::999].copy())",
+    "several of two states": "v = v * x; x = x / v; log += [(x * v).min(), x.max(), v.mean()]",
+    "a product": "x = x * x; log.append(x[None] @ v / n)",
+    "beside one that is read": "y = x * x; log.append((y * x).min()); x = y; float(x.max())",
+}
+
+
+@pytest.mark.parametrize("name", TURNS)
+def test_unread_results_hold_a_small_multiple_of_the_state(device, name):
+    n, turns = (1 << 21, 400) if device == "cpu" or device.is_gpu else (1 << 19, 60)
+    code = f"""
+        n = {n}; x, v, log = new(), new(), []
+        for _ in range({turns}):
+            {TURNS[name]}
+        assert np.allclose(sm.array(log), 1)
+        print(sm.stats().peak_bytes / x.nbytes)
+    """
+    assert float(run_python(PRELUDE + code, SMELTA_DEVICE=device)) < 18
+
+
+def test_a_list_of_losses_is_read_under_a_limit(device):
+    code = f"""
+        x, log = sm.ones(1 << 21, "float32"), []
+        for _ in range({400 if device == "cpu" or device.is_gpu else 40}):
+            {TURNS["a loss"]}
+        print(np.allclose(np.array(log), 1), sm.stats().launches < len(log))
+    """
+    assert run_python(code, SMELTA_DEVICE=device, SMELTA_MEMORY_LIMIT="200M") == "True True"
+
+
+def test_unread_results_of_small_arrays_are_bounded_too():
+    code = f"""
+        n = 2000; x, log = new(), []
+        for _ in range(20_000):
+            {TURNS["of a stored state"]}
+        print(sm.stats().peak_bytes >> 20)
+    """
+    assert int(run_python(PRELUDE + code, SMELTA_DEVICE="cpu")) < 32
+
+
+def test_a_step_with_many_results_stays_one_kernel(device):
+    x = sm.asarray(np.ones(1 << 21, "float32"), device=device)
+    for _ in range(5):
+        with counting(device) as counts:
+            results = (lambda y: [(y * k).sum() for k in range(12)])(x * 2 + 1)
+            sm.eval(*results)
+        assert counts.launches <= 2 and counts.bytes < x.nbytes
+
+
+def test_snapshots_for_numpy_leave_room_under_a_limit(device):
+    code = """
+        kept = [np.asarray(new() * k) for k in range(100)]
+        print(sum(int(host[-1]) for host in kept))
+    """
+    assert run_python(PRELUDE + code, SMELTA_DEVICE=device, SMELTA_MEMORY_LIMIT="16M") == "4950"

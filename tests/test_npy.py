@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import DTYPES, assert_matches, random, require
+from support import DTYPES, assert_matches, random, require, run_python
 
 SHAPES = [(), (0,), (5,), (3, 0, 2), (2, 3, 4), (1,) * 32]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
@@ -192,3 +192,53 @@ def test_standard_streams_are_used_directly(tmp_path):
         for _ in range(2):
             subprocess.run(command, input=content, stdout=log, check=True)
     assert (tmp_path / "log").read_bytes() == 2 * content
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["save", "savez", "savez_compressed"])
+def test_a_read_only_file_is_not_replaced(name):
+    code = f"""
+        import os, tempfile, smelta._archives
+        x = sm.arange(3, device="cpu")
+        # The superuser may write any file.
+        if os.getuid() == 0:
+            os.setuid(65534)
+        with tempfile.TemporaryDirectory() as folder:
+            path = os.path.join(folder, "kept.npy" if "{name}" == "save" else "kept.npz")
+            with open(path, "w") as file:
+                file.write("old")
+            os.chmod(path, 0o444)
+            try:
+                sm.{name}(path, x)
+            except PermissionError as error:
+                print("kept" in str(error), open(path).read(), len(os.listdir(folder)))
+    """
+    assert run_python(code) == "True old 1"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of resident memory from /proc")
+@pytest.mark.parametrize("opener", ["sm.load(path + '.npz')['x']", "sm.load(gzip.open(path + '.gz'))"])
+def test_an_archive_is_judged_before_it_is_inflated_and_held_once(device, opener, tmp_path):
+    host = np.zeros(256 << 20, "uint8")
+    if "npz" in opener:
+        np.savez_compressed(tmp_path / "x.npz", x=host)
+    else:
+        with gzip.open(tmp_path / "x.gz", "wb", 1) as file:
+            np.save(file, host)
+    code = f"""
+        import gzip
+        path = {str(tmp_path / "x")!r}
+        peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+        sm.eval(sm.asarray([1]))
+        before = peak()
+        try:
+            print({opener}.size >> 20)
+        except MemoryError:
+            print("refused")
+        print((peak() - before) >> 10)
+    """
+    outcome, growth = run_python(code, SMELTA_DEVICE=device, SMELTA_MEMORY_LIMIT="100M").split()
+    assert outcome == "refused" and int(growth) < 32
+    outcome, growth = run_python(code, SMELTA_DEVICE=device).split()
+    # OpenCL for a CPU has its own copy in the same memory.
+    assert outcome == "256" and int(growth) < (1.3 if device == "cpu" else 2.5) * 256

@@ -401,8 +401,6 @@ MISTAKES = [
     (ValueError, r"matmul: .*\(2, 3, 1\).*\(3, 1, 2\)", lambda x: x[..., None] @ x.T[:, None]),
     (ValueError, r"matmul: .*\(2, 3\).*\(\)", lambda x: x @ x[0, 0]),
     (ValueError, "matmul: .*not a number", lambda x: 2 @ x),
-    (TypeError, "matmul: .*asarray", lambda x: np.ones((2, 2)) @ x),
-    (TypeError, "matmul: .*asarray", lambda x: x @ [1, 2, 3]),
     (TypeError, "unsupported operand", lambda x: x @ "text"),
     (ValueError, r"matmul: .*\(2, 2\).*in place.*\(2, 3\)", lambda x: operator.imatmul(x, x.T)),
     (TypeError, "matmul: .*in place", lambda x: operator.imatmul(x, x.T @ x * 0.5)),

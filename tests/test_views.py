@@ -140,8 +140,8 @@ def test_in_place_operators_keep_type_and_shape(device):
 
 def test_read_only_arrays(device):
     x = sm.zeros(3, dtype=sm.int32, device=device)
-    wide, z = sm.broadcast_to(x, (2, 3)), x.astype(sm.complex64)
-    for array in (wide, wide[0], sm.broadcast_to(x, (3,)), z.real, z.imag):
+    wide, z = sm.broadcast_to(x, (2, 3)), sm.broadcast_to(x.astype(sm.complex64), (3,))
+    for array in (wide, wide[0], sm.broadcast_to(x, (3,)), z.real, z.imag, x.imag, sm.diagonal(x[None])):
         with pytest.raises(ValueError, match="read-only"):
             array[...] = 1
         with pytest.raises(ValueError, match="read-only"):

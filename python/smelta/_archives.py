@@ -1,8 +1,6 @@
 """`.npz` archives: zip files of `.npy` files."""
 
 import contextlib
-import os
-import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -38,7 +36,8 @@ class Archive(Mapping[str, Array]):
         if key not in self._members:
             raise KeyError(f"{self._name} has no array {key!r}, only {', '.join(self._members)}")
         with _reading(self._name), self._zip.open(self._members[key]) as member:
-            return _smelta._load_from(member, f"{key} in {self._name}", self._device)
+            length = self._zip.getinfo(self._members[key]).file_size
+            return _smelta._load_from(member, length, f"{key} in {self._name}", self._device)
 
     def __contains__(self, key: object) -> bool:
         return key in self._members
@@ -63,35 +62,17 @@ class Archive(Mapping[str, Array]):
         self.close()
 
 
-@contextlib.contextmanager
-def _replacing(path: str) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole. A pipe or a device is written to as it is."""
-    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    path = os.path.realpath(path if path.endswith(".npz") else path + ".npz")
-    draft = os.path.join(os.path.dirname(path), f".smelta-{os.urandom(8).hex()}")
-    try:
-        with open(draft, "xb") as file:
-            yield file
-        if os.path.isfile(path):
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    except BaseException as error:
-        with contextlib.suppress(OSError):
-            os.remove(draft)
-        if isinstance(error, OSError) and error.filename == draft:
-            raise OSError(error.errno, error.strerror, path) from None
-        raise
+def write_archive(operation: str, target: str | IO[bytes], arrays: dict[str, Array]) -> None:
+    compression = zipfile.ZIP_DEFLATED if operation == "savez_compressed" else zipfile.ZIP_STORED
 
+    def fill(file: IO[bytes]) -> None:
+        with zipfile.ZipFile(file, "w", compression) as archive:
+            for key, x in arrays.items():
+                with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                    _smelta._save_to(member, key, x)
 
-def write_archive(target: str | IO[bytes], arrays: dict[str, Array], is_compressed: bool) -> None:
     _smelta.eval(*arrays.values())
-    with (
-        _replacing(target) if isinstance(target, str) else contextlib.nullcontext(target) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED if is_compressed else zipfile.ZIP_STORED) as archive,
-    ):
-        for key, x in arrays.items():
-            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
-                _smelta._save_to(member, key, x)
+    if isinstance(target, str):
+        _smelta._save_archive(operation, target, fill)
+    else:
+        fill(target)

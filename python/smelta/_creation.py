@@ -12,7 +12,20 @@ from . import _exchange
 from ._dtypes import DType, result_type
 from ._info import Info
 from ._manipulation import broadcast_arrays, require_arrays
-from ._smelta import _MAX_RANK, Array, Device, _dtype, _from_bytes, astype, full, ones, reshape, stack, zeros
+from ._smelta import (
+    _MAX_RANK,
+    Array,
+    Device,
+    _as_mutable,
+    _dtype,
+    _from_bytes,
+    astype,
+    full,
+    ones,
+    reshape,
+    stack,
+    zeros,
+)
 
 __all__ = ["asarray", "empty", "empty_like", "full_like", "meshgrid", "ones_like", "zeros_like"]
 
@@ -22,9 +35,9 @@ def asarray(
 ) -> Array:
     """An array from a Smelta or NumPy array, a number, nested sequences, or an object with the buffer protocol.
 
-    A Smelta array that needs no change is the result itself, unless `copy` is true. Anything else is copied, so later
-    changes to it don't reach results that are still pending. With `copy=False` it shares the memory, as
-    `from_dlpack` does, and needing a copy is an error. Another library's array on a GPU stays there.
+    A Smelta array that needs no change is the result itself, unless it is a scalar or `copy` is true. Anything else is
+    copied, so later changes to it don't reach results that are still pending. With `copy=False` it shares the memory,
+    as `from_dlpack` does, and needing a copy is an error. Another library's array on a GPU stays there.
 
     >>> sm.asarray([[1, 2], [3, 4]], sm.float32).shape
     (2, 2)
@@ -36,7 +49,7 @@ def asarray(
         )
         if needs_copy and copy is False:
             raise ValueError("asarray: a change of type or device needs a copy, and copy is False")
-        return astype(obj, obj.dtype if wanted is None else wanted, copy=bool(copy), device=device)
+        return astype(_as_mutable(obj), obj.dtype if wanted is None else wanted, copy=bool(copy), device=device)
     if copy is False:
         return _exchange.alias(obj, wanted, device)
     if _exchange.is_elsewhere(obj):
@@ -88,6 +101,14 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
         return np.asarray(obj if is_untyped and dtype.kind in "iu" else host, dtype=dtype, order="C")
 
 
+def upload_operand(obj: object, device: Device) -> Array:
+    """A list or a NumPy array, on the device of the array that it meets."""
+    if isinstance(obj, np.ndarray) and type(obj) not in (np.ndarray, np.memmap):
+        # A mask or a unit would be dropped in silence.
+        raise TypeError(f"an operand can't be a {type(obj).__name__}; to take just its elements, use smelta.asarray")
+    return asarray(obj, device=None if _leading_array(obj) is not None else device)
+
+
 def upload_index(obj: object, device: Device) -> Array:
     """Indices that are on the host, as an array."""
     if isinstance(obj, list | tuple) and _leading_array(obj) is not None:
@@ -103,8 +124,10 @@ def upload_index(obj: object, device: Device) -> Array:
     return asarray(host, device=device)
 
 
-def unpickle(host: NDArray[Any], device: Device | str) -> Array:
+def unpickle(host: NDArray[Any] | np.generic, device: Device | str) -> Array:
     """Restores a pickled array. Pickles hold this function's module and name, so both have to stay."""
+    if isinstance(host, np.generic):
+        return unpickle(np.asarray(host), device)[()]
     if _is_dask_worker():
         from ._dask.cluster import _receive
 
@@ -166,10 +189,12 @@ def full_like(
     return full(fill_value=fill_value, **_like("full_like", x, dtype, device))
 
 
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False) -> tuple[Array, ...]:
+def meshgrid(
+    *arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
+) -> tuple[Array, ...]:
     """Coordinate arrays from vectors, each of which runs along its own axis. With "xy", the first two are swapped.
 
-    With `sparse`, their other axes have length 1.
+    With `sparse`, their other axes have length 1. Without `copy` they are views, which are read-only if they repeat.
     """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
@@ -179,4 +204,4 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool 
     lines = [
         reshape(x, [-1 if axis == own else 1 for axis in range(len(axes))]) for x, own in zip(arrays, axes, strict=True)
     ]
-    return tuple(grid.copy() for grid in (lines if sparse else broadcast_arrays(*lines)))
+    return tuple(grid.copy() if copy else grid for grid in (lines if sparse else broadcast_arrays(*lines)))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._smelta import Array, Device, _adopt, _device_at, _from_bytes, _stream, astype
+from ._smelta import Array, Device, _adopt, _as_mutable, _device_at, _from_bytes, _stream, astype, broadcast_to
 
 __all__ = ["from_dlpack"]
 
@@ -20,7 +20,8 @@ def from_dlpack(x: object, /, *, device: Device | str | None = None, copy: bool 
     """An array that shares its memory with one of NumPy, PyTorch, CuPy, JAX or any library that has DLPack.
 
     A write on either side shows on the other. So an operation reads shared memory at its call, and doesn't fuse with
-    the next one. With `copy=True`, or on another `device`, the result is an ordinary array.
+    the next one. With `copy=True`, or on another `device`, the result is an ordinary array. Memory that its owner
+    doesn't declare writable, such as JAX's, is read-only.
 
     >>> import numpy as np, smelta as sm
     >>> host = np.zeros(3)
@@ -31,7 +32,7 @@ def from_dlpack(x: object, /, *, device: Device | str | None = None, copy: bool 
     ([5.0, 0.0, 0.0], [1.0, 1.0, 1.0])
     """
     target = None if device is None else Device(device)
-    array = x if isinstance(x, Array) else _shared(x, target, copy)
+    array = _as_mutable(x) if isinstance(x, Array) else _shared(x, target, copy)
     if copy is False and target not in (None, array.device):
         raise CopyNeededError(f"from_dlpack: the array is on {array.device}, not {target}, and copy is False")
     return astype(array, array.dtype, copy=bool(copy), device=target)
@@ -42,7 +43,7 @@ def _shared(x: Any, target: Device | None, copy: bool | None) -> Array:
         raise AttributeError(f"from_dlpack: {type(x).__name__} has no __dlpack__; convert it with asarray")
     kind, number = map(int, x.__dlpack_device__())
     if (home := _device_at(kind, number)) is not None:
-        capsule = _capsule(x, stream=_stream(home))
+        capsule = _capsule(x, _stream(home), may_copy=copy is not False)
     elif target is None or copy is False:
         raise CopyNeededError(
             f"from_dlpack: Smelta can't use memory on DLPack's device {(kind, number)}; name a device to copy it to"
@@ -54,14 +55,16 @@ def _shared(x: Any, target: Device | None, copy: bool | None) -> Array:
     if copy is False or home != "cpu":
         raise CopyNeededError("from_dlpack: the elements aren't aligned to their size; copy them first")
     host = np.array(np.from_dlpack(x), order="C")
-    return _from_bytes(host.reshape(-1).view(np.uint8), host.dtype, host.shape, "cpu")
+    own = _from_bytes(host.reshape(-1).view(np.uint8), host.dtype, host.shape, "cpu")
+    # A write couldn't reach the original, so it is refused, by a broadcast that repeats nothing.
+    return broadcast_to(own, own.shape)
 
 
-def _capsule(x: Any, stream: int | None) -> object:
+def _capsule(x: Any, stream: int | None, may_copy: bool) -> object:
     try:
-        return x.__dlpack__(stream=stream, max_version=_VERSION)
+        return x.__dlpack__(stream=stream, max_version=_VERSION, **({} if may_copy else {"copy": False}))
     except TypeError:
-        # Producers from before version 1 don't know the argument.
+        # Producers from before version 1 don't know these arguments, and never copy.
         return x.__dlpack__(stream=stream)
 
 

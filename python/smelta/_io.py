@@ -35,7 +35,19 @@ def load(file: _File, *, allow_pickle: bool = False, device: Device | str | None
         from ._archives import Archive
 
         return Archive(source, name, Device(device))
-    return _smelta._load(name, device) if isinstance(source, str) else _smelta._load_from(source, name, device)
+    if isinstance(source, str):
+        return _smelta._load(name, device)
+    return _smelta._load_from(source, _bytes_left(source), name, device)
+
+
+def _bytes_left(file: Any) -> int | None:
+    """Only of a plain file. A compressed one would be inflated to find its end."""
+    if not (isinstance(getattr(file, "raw", file), io.FileIO | io.BytesIO) and file.seekable()):
+        return None
+    start, end = file.tell(), file.seek(0, io.SEEK_END)
+    file.seek(start)
+    # At the end, the first read must still be made, for its `EOFError`.
+    return int(end - start) if end > start else None
 
 
 def _is_archive(source: Any) -> bool:
@@ -90,7 +102,7 @@ def _save_archive(operation: str, file: Any, unnamed: tuple[Any, ...], named: di
         file = os.fsdecode(file)
     else:
         _name_of_binary(operation, file, "write")
-    write_archive(file, arrays, is_compressed=operation == "savez_compressed")
+    write_archive(operation, file, arrays)
 
 
 def loadtxt(

@@ -22,10 +22,10 @@ def integers(values: Any) -> list[int]:
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
-    """Read-only views of the arrays, all in the shape to which they broadcast."""
+    """The arrays, all in the shape to which they broadcast. Those that had another shape become read-only views."""
     require_arrays("broadcast_arrays", *arrays)
     shape = broadcast_shapes(*(x.shape for x in arrays))
-    return tuple(broadcast_to(x, shape) for x in arrays)
+    return tuple(x[...] if x.shape == shape else broadcast_to(x, shape) for x in arrays)
 
 
 def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:

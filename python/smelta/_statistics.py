@@ -36,7 +36,7 @@ def diff(
     if operator.index(n) < 0:
         raise ValueError(f"diff: n is {n}, and can't be negative")
     if n == 0:
-        return x.copy()
+        return x
 
     def edge(value: Array | complex) -> Array:
         array = value if isinstance(value, Array) else asarray(value, device=x.device)

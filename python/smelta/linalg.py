@@ -11,6 +11,8 @@ NumPy.
 
 from collections.abc import Sequence
 from itertools import pairwise
+from numbers import Real
+from types import EllipsisType
 from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
@@ -19,7 +21,8 @@ from numpy.typing import DTypeLike
 from . import _smelta
 from ._arguments import array
 from ._creation import asarray
-from ._dtypes import finfo
+from ._dtypes import finfo, result_type
+from ._numpy.arguments import default_float, scalar_if_bare
 from ._numpy.einsum import contract
 from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
 
@@ -170,22 +173,41 @@ def matrix_rank(x: Array, /, tol: float | Array | None = None, *, rtol: float | 
     return _smelta._with_tolerance("matrix_rank", x, None, _tolerance(rtol, x))[0]
 
 
-def pinv(x: Array, /, rcond: float | Array | None = None, *, rtol: float | Array | None = None) -> Array:
-    """The pseudo-inverse, from the singular values that `matrix_rank` counts. `rcond` is NumPy's name for `rtol`."""
-    if rcond is not None and rtol is not None:
+def pinv(x: Array, /, rcond: float | Array | None = None, *, rtol: float | Array | None | EllipsisType = ...) -> Array:
+    """The pseudo-inverse, from the singular values above `rcond` times the largest, by default 1e-15 as in NumPy.
+
+    `rtol` is the standard's name for it. If that is given as `None`, it is the default of `matrix_rank`.
+    """
+    if rcond is not None and rtol is not ... and rtol is not None:
         raise ValueError("pinv: rcond and rtol mean the same, so give only one")
-    return _smelta._with_tolerance("pinv", x, None, _tolerance(rcond if rtol is None else rtol, x))[0]
+    if rcond is None and rtol is not ...:
+        rcond = max(array(x).shape[-2:], default=1) * finfo(result_type(x, 0.0)).eps if rtol is None else rtol
+    return _smelta._with_tolerance("pinv", x, None, _tolerance(rcond, x))[0]
 
 
 def cond(x: Array, /, p: float | Literal["fro", "nuc"] | None = None) -> Array:
-    """The condition number in a norm of `matrix_norm`, by default 2. In any but ±2, a singular matrix is an error."""
-    if p not in (None, 2, -2):
-        return matrix_norm(x, ord=p) * matrix_norm(inv(x), ord=p)
-    values = svdvals(x)
-    if values.shape[-1] == 0:
+    """The condition number in a norm of `matrix_norm`, by default 2. That of a singular matrix is infinite."""
+    if 0 in array(x).shape[-2:]:
         raise LinAlgError("cond: an empty matrix has no condition number")
-    ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
-    return _smelta.where(values[..., 0] == 0, np.inf, ratio)
+    if p in (None, 2, -2):
+        values = svdvals(x)
+        ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
+    else:
+        ratio = matrix_norm(x, ord=p) * _norm_of_inverse(x, p)
+    is_undefined = _smelta.isnan(ratio) & ~_smelta.isnan(x).any((-2, -1))
+    return scalar_if_bare(_smelta.where(is_undefined, np.inf, ratio))
+
+
+def _norm_of_inverse(x: Array, p: float | Literal["fro", "nuc"] | None) -> Array:
+    """NaN where there is no inverse."""
+    try:
+        return matrix_norm(inv(x), ord=p)
+    except LinAlgError:
+        is_singular = slogdet(x).sign == 0
+    invertible = _smelta.where(
+        is_singular[..., None, None], _smelta.eye(x.shape[-1], dtype=x.dtype, device=x.device), x
+    )
+    return _smelta.where(is_singular, np.nan, matrix_norm(inv(invertible), ord=p))
 
 
 def multi_dot(arrays: Sequence[Array], /) -> Array:
@@ -207,10 +229,12 @@ def multi_dot(arrays: Sequence[Array], /) -> Array:
 def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:
     """The shortest `x` that brings `a @ x` closest to `b`, the squared distances, the rank and the singular values.
 
-    `rcond` is as `rtol` in `matrix_rank`. As in NumPy, one matrix has no distances unless it is tall and of full rank.
+    Singular values up to `rcond` times the largest count as zero. By default that is max(M, N) epsilons of float64,
+    whatever the type. As in NumPy, one matrix has no distances unless it is tall and of full rank.
     """
-    if isinstance(rcond, int | float) and rcond < 0:
-        rcond = finfo((array(a) * 1.0).dtype).eps
+    # LAPACK takes what isn't a fraction for the rounding error of the widest float.
+    if isinstance(rcond, Real) and not 0 < float(rcond) < 1:
+        rcond = finfo(default_float(array(a))).eps / 2
     fit = LstsqResult(*_smelta._with_tolerance("lstsq", a, b, _tolerance(rcond, a)))
     if fit.residuals.ndim == 1 and (a.shape[0] <= a.shape[1] or int(fit.rank) < a.shape[1]):
         return fit._replace(residuals=fit.residuals[:0])
@@ -218,13 +242,14 @@ def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqRes
 
 
 def matrix_power(x: Array, n: int, /) -> Array:
-    """A whole power of each matrix. A negative one is a power of the inverse."""
-    return _smelta._matrix_power(x, n)[0]
+    """A whole power of each matrix. A negative one is a power of the inverse, and the first is `x` itself."""
+    power = _smelta._matrix_power(x, n)[0]
+    return x if n == 1 else power
 
 
 def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """Each matrix's diagonal, or the one `offset` above it."""
-    return _smelta._diagonal(x, offset)[0]
+    """A read-only view of each matrix's diagonal, or of the one `offset` above it."""
+    return _smelta._diagonal(x, offset, False)
 
 
 def trace(x: Array, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:

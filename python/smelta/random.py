@@ -71,8 +71,7 @@ def _require(is_valid: Array | bool, message: str) -> None:
 
 
 def _require_scale(name: str, scale: _Values) -> None:
-    """Arrays go unchecked, as in `normal`, so that nothing waits for the device."""
-    _require(isinstance(scale, Array) or not np.any(np.less(scale, 0)), f"{name}: the scale can't be negative")
+    _require(not np.any(np.less(scale, 0)), f"{name}: the scale can't be negative")
 
 
 def _require_countable(name: str, what: str, values: Array) -> None:

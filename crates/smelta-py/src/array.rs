@@ -1,7 +1,7 @@
 //! The Python array: NumPy's shared views, built on Rust's values.
 //!
-//! An array either owns a *cell*, which holds a value, or is a *window* on another's cell. Reading
-//! takes the value as it is then, so later writes don't reach results that are still pending.
+//! An array owns a *cell*, which holds a value, or is a *window* on another's cell, or is a *scalar*, which never
+//! changes. Reading takes the value as it is then, so later writes don't reach results that are still pending.
 //!
 //! A cell whose memory is [shared](sharing) with another library keeps its buffer, and is read at once.
 //!
@@ -10,17 +10,14 @@
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use smallvec::SmallVec;
-use smelta::Array;
-use smelta::internal::{self, Input};
+use smelta::internal::{self, ComplexPart, Input};
 use smelta::sharing::{self, Loan, is_shared};
+use smelta::{Array, DType, Device};
 use smelta_core::{Api, Layout, fork};
 
-use crate::device::{DeviceArg, PyDevice};
-use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::scalar::{PyScalar, ScalarValue};
 
 /// An n-dimensional array on a device. Make one with `asarray`, `zeros`, `arange` and the like.
 ///
@@ -31,7 +28,8 @@ use crate::gil::released;
 /// >>> x.T[0] = 7
 /// >>> (x + 1).tolist()
 /// [[8, 1], [8, 1]]
-#[pyclass(frozen, weakref, name = "Array", module = "smelta")]
+// Naming the base keeps PyO3 from writing the conversion to Python, which has to choose the class.
+#[pyclass(frozen, weakref, subclass, extends = PyAny, name = "Array", module = "smelta")]
 pub struct PyArray {
     storage: Storage,
     is_writable: bool,
@@ -39,11 +37,14 @@ pub struct PyArray {
 
 enum Storage {
     Cell(Mutex<Array>),
-    /// The owner has a cell, and the layout gives row-major positions in its value.
+    /// The owner has a cell, and the layout gives row-major positions in its value. Of complex elements it may see
+    /// just one part.
     Window {
         owner: Py<PyArray>,
         layout: Box<Layout>,
+        part: Option<ComplexPart>,
     },
+    Scalar(ScalarValue),
 }
 
 /// An array's elements for the length of one call.
@@ -54,7 +55,7 @@ pub struct Reading {
 
 impl Reading {
     /// Those in a window on a cell's value.
-    pub fn of(whole: &Array, window: &Layout) -> Result<Self> {
+    fn of(whole: &Array, window: &Layout) -> Result<Self> {
         let is_shared = is_shared(whole);
         Ok(Self {
             array: if is_shared { sharing::read(whole, window) } else { internal::window(whole, window) }?,
@@ -75,7 +76,7 @@ impl Reading {
     }
 }
 
-fn lock(cell: &Mutex<Array>) -> MutexGuard<'_, Array> {
+pub fn lock<T>(cell: &Mutex<T>) -> MutexGuard<'_, T> {
     match (cell.try_lock(), fork::check(Api::Cpu)) {
         (Ok(value), _) => value,
         // Its holder stayed behind in the parent.
@@ -87,25 +88,97 @@ fn lock(cell: &Mutex<Array>) -> MutexGuard<'_, Array> {
     }
 }
 
+/// Runs `action`, which neither blocks nor records an operation, under a cell's lock.
+fn peek<T: Send>(py: Python, cell: &Mutex<Array>, action: impl FnOnce(&mut Array) -> T + Send) -> T {
+    if let Ok(mut value) = cell.try_lock() {
+        return action(&mut value);
+    }
+    released(py, || action(&mut lock(cell)))
+}
+
+/// The result of an operation. As in NumPy, one with no axes is a scalar.
 impl From<Array> for PyArray {
+    #[inline]
     fn from(value: Array) -> Self {
-        // It is no view to Python, so as in NumPy it mustn't hold on to what it was taken from.
-        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), is_writable: true }
+        if value.ndim() == 0 { ScalarValue::from(value).into() } else { Self::mutable(value) }
+    }
+}
+
+impl From<ScalarValue> for PyArray {
+    fn from(value: ScalarValue) -> Self {
+        Self { storage: Storage::Scalar(value), is_writable: false }
+    }
+}
+
+impl<'py> IntoPyObject<'py> for PyArray {
+    type Target = Self;
+    type Output = Bound<'py, Self>;
+    type Error = PyErr;
+
+    #[inline]
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        match self.storage {
+            Storage::Scalar(_) => {
+                Ok(Bound::new(py, PyClassInitializer::from(self).add_subclass(PyScalar))?.into_super())
+            }
+            _ => Bound::new(py, self),
+        }
     }
 }
 
 impl PyArray {
-    /// A view of the cell behind `array`. The layout derives from [`PyArray::layout`].
-    pub fn view(array: &Bound<Self>, layout: Layout) -> Self {
-        let owner = match &array.get().storage {
-            Storage::Cell(_) => array.clone().unbind(),
-            Storage::Window { owner, .. } => owner.clone_ref(array.py()),
+    /// An array with a cell of its own, even if it has no axes.
+    #[inline]
+    pub fn mutable(value: Array) -> Self {
+        // It is no view to Python, so as in NumPy it mustn't hold on to what it was taken from.
+        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), is_writable: true }
+    }
+
+    /// A copy or a conversion of this one, which is a scalar just if this is.
+    pub fn like(&self, value: Array) -> Self {
+        if self.scalar().is_some() { value.into() } else { Self::mutable(value) }
+    }
+
+    /// A view of the cell behind `array`. The layout derives from [`PyArray::layout`]. As in NumPy, a scalar is copied.
+    pub fn view(array: &Bound<Self>, layout: Layout) -> Result<Self> {
+        let (py, this) = (array.py(), array.get());
+        let (owner, part) = match &this.storage {
+            Storage::Cell(_) => (array.clone().unbind(), None),
+            Storage::Window { owner, part, .. } => (owner.clone_ref(py), *part),
+            Storage::Scalar(value) if layout.shape.is_empty() => return Ok(value.to_array()?.into()),
+            Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array()?))?, layout),
         };
-        Self { storage: Storage::Window { owner, layout: Box::new(layout) }, is_writable: array.get().is_writable }
+        Ok(Self { storage: Storage::Window { owner, layout: Box::new(layout), part }, is_writable: this.is_writable })
+    }
+
+    /// A view of one part of a complex array's elements.
+    pub fn view_of_part(array: &Bound<Self>, chosen: ComplexPart) -> Result<Self> {
+        let mut view = Self::view(array, array.get().layout(array.py()))?;
+        match &mut view.storage {
+            Storage::Window { part, .. } => *part = Some(chosen),
+            _ => view = chosen.of(&view.value(array.py())?).into(),
+        }
+        Ok(view)
     }
 
     pub fn read_only(self) -> Self {
         Self { is_writable: false, ..self }
+    }
+
+    pub fn scalar(&self) -> Option<&ScalarValue> {
+        if let Storage::Scalar(value) = &self.storage { Some(value) } else { None }
+    }
+
+    /// The type of its elements, and its device.
+    pub fn describe(&self, py: Python) -> (DType, Device) {
+        match &self.storage {
+            Storage::Cell(cell) => peek(py, cell, |value| (value.dtype(), value.device().clone())),
+            Storage::Window { owner, part, .. } => {
+                let (dtype, device) = owner.get().describe(py);
+                (if part.is_some() { dtype.real() } else { dtype }, device)
+            }
+            Storage::Scalar(value) => (value.dtype, value.device.clone()),
+        }
     }
 
     /// The elements as they are now.
@@ -116,81 +189,116 @@ impl PyArray {
 
     /// The elements now at some positions of the cell.
     pub fn value_at(&self, py: Python, layout: &Layout) -> Result<Array> {
-        Reading::of(&self.whole(py), layout)?.settled()
+        self.value_in(&self.whole(py)?, layout)
+    }
+
+    /// The same, given the value in its cell.
+    pub fn value_in(&self, whole: &Array, layout: &Layout) -> Result<Array> {
+        Reading::of(whole, layout)?.then(|elements| Ok(self.own_part(elements)))
+    }
+
+    /// The element now at one position of the cell.
+    pub fn element_at(&self, py: Python, layout: &Layout) -> Result<Self> {
+        let whole = self.whole(py)?;
+        Ok(match internal::element_on_host(&whole, layout.offset as usize).filter(|_| self.part().is_none()) {
+            Some(bytes) => ScalarValue::known(bytes, &whole).into(),
+            None => self.value_at(py, layout)?.into(),
+        })
+    }
+
+    /// What `pick` takes from all of the cell's value.
+    pub fn value_from_cell(&self, py: Python, pick: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
+        self.read_cell(py)?.then(|whole| Ok(self.own_part(pick(whole)?)))
     }
 
     /// The elements, with no copy even if they are shared.
     #[inline]
     pub fn read(&self, py: Python) -> Result<Reading> {
-        match &self.storage {
-            Storage::Cell(_) => self.read_cell(py),
-            Storage::Window { layout, .. } => Reading::of(&self.whole(py), layout),
-        }
+        let Storage::Window { layout, .. } = &self.storage else { return self.read_cell(py) };
+        let Reading { array, is_shared } = Reading::of(&self.whole(py)?, layout)?;
+        Ok(Reading { array: self.own_part(array), is_shared })
     }
 
     /// The same for all of its cell.
     #[inline]
-    pub fn read_cell(&self, py: Python) -> Result<Reading> {
-        match self.whole(py) {
+    fn read_cell(&self, py: Python) -> Result<Reading> {
+        match self.whole(py)? {
             whole if is_shared(&whole) => Reading::of(&whole, &Layout::contiguous(whole.shape())),
             array => Ok(Reading { array, is_shared: false }),
         }
     }
 
-    /// Lends the elements to another library, unless strides can't describe them.
+    /// Lends the elements to another library, unless they are a scalar or strides can't describe them.
     pub fn lend(&self, py: Python) -> Result<Option<Loan>> {
-        let (cell, layout) = (self.cell(), self.layout(py));
-        Ok(released(py, || Loan::new(&mut lock(cell), &layout))?)
+        let (Some(cell), layout) = (self.cell(), self.layout(py)) else { return Ok(None) };
+        let loan = released(py, || Loan::new(&mut lock(cell), &layout))?;
+        Ok(loan.map(|loan| if let Some(part) = self.part() { loan.of_part(part) } else { loan }))
     }
 
-    /// All of the cell's value, which has this array's type and device. It may be shared.
-    pub fn whole(&self, py: Python) -> Array {
-        self.with_cell(py, |value| value.clone())
+    /// All of the cell's value, or the scalar. It may be shared.
+    #[inline]
+    pub fn whole(&self, py: Python) -> Result<Array> {
+        match &self.storage {
+            Storage::Cell(cell) => Ok(peek(py, cell, |value| value.clone())),
+            Storage::Window { owner, .. } => owner.get().whole(py),
+            Storage::Scalar(value) => value.to_array(),
+        }
     }
 
     /// Its elements' positions in the cell.
     pub fn layout(&self, py: Python) -> Layout {
         match &self.storage {
-            Storage::Cell(_) => self.with_cell(py, |value| Layout::contiguous(value.shape())),
+            Storage::Cell(cell) => peek(py, cell, |value| Layout::contiguous(value.shape())),
             Storage::Window { layout, .. } => (**layout).clone(),
+            Storage::Scalar(_) => Layout::contiguous(&[]),
         }
     }
 
     /// Whether its elements are just those at `layout` in the cell behind `other`.
     pub fn is_window_on(&self, py: Python, other: &Self, layout: &Layout) -> bool {
-        std::ptr::eq(self.cell(), other.cell()) && self.layout(py) == *layout
+        self.has_cell_of(other) && self.part() == other.part() && self.layout(py) == *layout
     }
 
     /// Whether a write to it could show in `other`.
     pub fn shares_elements(&self, py: Python, other: &Self) -> bool {
-        std::ptr::eq(self.cell(), other.cell()) && internal::overlap(&self.layout(py), &other.layout(py))
+        self.has_cell_of(other)
+            && self.part().zip(other.part()).is_none_or(|(own, other)| own == other)
+            && internal::overlap(&self.layout(py), &other.layout(py))
     }
 
     pub fn check_writable(&self) -> Result<()> {
-        if !self.is_writable {
-            raise!(InvalidArgument, "assignment: the array is read-only; write to a copy()");
-        }
-        Ok(())
+        self.writable_cell().map(drop)
     }
 
     /// Assigns to some positions of the cell. It is in place unless a clone of the cell's value is alive.
     pub fn assign(&self, py: Python, layout: &Layout, value: Input) -> Result<()> {
-        self.check_writable()?;
-        let cell = self.cell();
-        Ok(released(py, || match &mut *lock(cell) {
-            whole if is_shared(whole) => sharing::write(whole, layout, value),
-            whole => internal::set_window(whole, layout, value),
-        })?)
+        self.write(py, layout, |whole, window| internal::set_window(whole, window, value))
     }
 
-    /// Changes the elements of the cell's value, without the GIL.
-    pub fn write(&self, py: Python, change: impl FnOnce(&mut Array) -> smelta::Result<()> + Send) -> Result<()> {
-        self.check_writable()?;
-        let cell = self.cell();
-        Ok(released(py, || match &mut *lock(cell) {
-            whole if is_shared(whole) => sharing::change(whole, change),
-            whole => change(whole),
-        })?)
+    /// Changes the elements at some positions of the cell, under its lock and without the GIL. The change is given a
+    /// value of this array's type, and the positions in that.
+    pub fn write(
+        &self,
+        py: Python,
+        window: &Layout,
+        change: impl FnOnce(&mut Array, &Layout) -> smelta::Result<()> + Send,
+    ) -> Result<()> {
+        let cell = self.writable_cell()?;
+        Ok(released(py, || self.write_locked(&mut lock(cell), window, change))?)
+    }
+
+    /// The same, given the value in its cell, which the caller has locked.
+    pub fn write_locked(
+        &self,
+        whole: &mut Array,
+        window: &Layout,
+        change: impl FnOnce(&mut Array, &Layout) -> smelta::Result<()>,
+    ) -> smelta::Result<()> {
+        let change = |whole: &mut Array, window: &Layout| match self.part() {
+            Some(part) => part.change(whole, window, change),
+            None => change(whole, window),
+        };
+        if is_shared(whole) { sharing::change(whole, window, change) } else { change(whole, window) }
     }
 
     /// Computes something from the elements as they are now, without the GIL.
@@ -201,187 +309,45 @@ impl PyArray {
 
     /// Assigns a value that has this array's type, shape and device.
     pub fn replace(&self, py: Python, mut value: Array) -> Result<()> {
-        self.check_writable()?;
+        let cell = self.writable_cell()?;
         let swap = |old: &mut Array| (!is_shared(old)).then(|| std::mem::swap(old, &mut value));
-        if matches!(self.storage, Storage::Cell(_)) && self.with_cell(py, swap).is_some() {
+        if self.owns_cell() && peek(py, cell, swap).is_some() {
             return Ok(());
         }
         self.assign(py, &self.layout(py), Input::Array(&value))
     }
 
-    /// Its cell, unless it is a window on another's, or is shared.
-    pub fn own_cell(&self, py: Python) -> Option<&Mutex<Array>> {
-        let Storage::Cell(cell) = &self.storage else { return None };
-        self.with_cell(py, |value| !is_shared(value)).then_some(cell)
+    /// Whether it is all of its cell, and no window.
+    pub fn owns_cell(&self) -> bool {
+        matches!(self.storage, Storage::Cell(_))
     }
 
-    fn cell(&self) -> &Mutex<Array> {
+    fn cell(&self) -> Option<&Mutex<Array>> {
         match &self.storage {
-            Storage::Cell(cell) => cell,
+            Storage::Cell(cell) => Some(cell),
             Storage::Window { owner, .. } => owner.get().cell(),
+            Storage::Scalar(_) => None,
         }
     }
 
-    /// Runs `action`, which neither blocks nor records an operation, under the cell's lock.
-    fn with_cell<T: Send>(&self, py: Python, action: impl FnOnce(&mut Array) -> T + Send) -> T {
-        let cell = self.cell();
-        if let Ok(mut value) = cell.try_lock() {
-            return action(&mut value);
+    pub fn writable_cell(&self) -> Result<&Mutex<Array>> {
+        match self.cell() {
+            Some(cell) if self.is_writable => Ok(cell),
+            Some(_) => raise!(InvalidArgument, "assignment: the array is read-only; write to a copy()"),
+            None => raise!(DType, "assignment: a scalar never changes; smelta.array makes an array of it that can"),
         }
-        released(py, || action(&mut lock(cell)))
-    }
-}
-
-#[pymethods]
-impl PyArray {
-    /// The length of each axis.
-    #[getter]
-    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, self.layout(py).shape)
     }
 
-    /// The number of axes.
-    #[getter]
-    pub fn ndim(&self, py: Python) -> usize {
-        self.layout(py).shape.len()
+    fn has_cell_of(&self, other: &Self) -> bool {
+        self.cell().zip(other.cell()).is_some_and(|(own, other)| std::ptr::eq(own, other))
     }
 
-    /// The number of elements.
-    #[getter]
-    pub fn size(&self, py: Python) -> usize {
-        self.layout(py).size()
+    fn part(&self) -> Option<ComplexPart> {
+        if let Storage::Window { part, .. } = self.storage { part } else { None }
     }
 
-    /// The type of the elements.
-    #[getter]
-    pub fn dtype(&self, py: Python) -> PyDType {
-        PyDType(self.with_cell(py, |value| value.dtype()))
+    #[inline]
+    fn own_part(&self, elements: Array) -> Array {
+        if let Some(part) = self.part() { part.of(&elements) } else { elements }
     }
-
-    /// The bytes in one element.
-    #[getter]
-    fn itemsize(&self, py: Python) -> usize {
-        self.dtype(py).0.size()
-    }
-
-    /// The bytes that the elements would take if they were all stored.
-    #[getter]
-    fn nbytes(&self, py: Python) -> usize {
-        self.size(py) * self.itemsize(py)
-    }
-
-    /// Where it lives.
-    #[getter]
-    pub fn device(&self, py: Python) -> PyDevice {
-        PyDevice(self.with_cell(py, |value| value.device().clone()))
-    }
-
-    /// An array with the same elements, which shares no writes with this one.
-    fn copy(&self, py: Python) -> Result<Self> {
-        self.value(py).map(Self::from)
-    }
-
-    fn __copy__(&self, py: Python) -> Result<Self> {
-        self.copy(py)
-    }
-
-    fn __deepcopy__(&self, py: Python, _memo: &Bound<PyAny>) -> Result<Self> {
-        self.copy(py)
-    }
-
-    /// Converts the elements, as `smelta.astype` does.
-    #[pyo3(name = "astype", signature = (dtype, *, copy=true, device=None))]
-    fn astype_method(slf: &Bound<Self>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<Self>> {
-        astype(slf, dtype, copy, device)
-    }
-
-    /// Computes the array and copies it to another device. On its own device, it is the result itself.
-    #[pyo3(signature = (device, /, *, stream=None))]
-    fn to_device(slf: &Bound<Self>, device: DeviceArg, stream: Option<&Bound<PyAny>>) -> Result<Py<Self>> {
-        if stream.is_some() {
-            raise!(InvalidArgument, "to_device: a device has one queue, so stream must be None");
-        }
-        astype(slf, slf.get().dtype(slf.py()), false, Some(device))
-    }
-
-    /// The `smelta` module.
-    #[pyo3(signature = (*, api_version=None))]
-    fn __array_namespace__<'py>(&self, py: Python<'py>, api_version: Option<&str>) -> Result<Bound<'py, PyModule>> {
-        const VERSIONS: [&str; 5] = ["2021.12", "2022.12", "2023.12", "2024.12", "2025.12"];
-        if let Some(version) = api_version.filter(|version| !VERSIONS.contains(version)) {
-            raise!(InvalidArgument, "the Array API version {version:?} isn't one of {}", VERSIONS.join(", "));
-        }
-        Ok(py.import("smelta")?)
-    }
-
-    fn __repr__(&self, py: Python) -> Result<String> {
-        let value = self.read(py)?.array;
-        Ok(released(py, || internal::python_repr(&value))?)
-    }
-
-    fn __str__(&self, py: Python) -> Result<String> {
-        let value = self.read(py)?.array;
-        Ok(released(py, || internal::text(&value, None))?)
-    }
-}
-
-/// Converts the elements to `dtype`, and moves them to `device`.
-///
-/// A float becomes an integer by dropping its fraction and saturating, with NaN giving 0, and an integer
-/// wraps. With `copy=False`, an array that needs no change is the result itself.
-#[pyfunction]
-#[pyo3(signature = (x, dtype, /, *, copy=true, device=None))]
-fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
-    let (py, PyDType(dtype)) = (x.py(), dtype);
-    let device = device.filter(|device| device.0 != x.get().device(py).0);
-    if device.is_none() && !copy && dtype == x.get().dtype(py).0 {
-        return Ok(x.clone().unbind());
-    }
-    let converted = x.get().read(py)?.then(|value| {
-        Ok(match device {
-            None => value.astype(dtype),
-            Some(DeviceArg(device)) => released(py, || match value.device().supports(dtype) {
-                true => value.astype(dtype)?.to_device(&device),
-                false => value.to_device(&device)?.astype(dtype),
-            }),
-        }?)
-    })?;
-    Ok(Py::new(py, PyArray::from(converted))?)
-}
-
-/// The values to compute for some arrays. A view needs that of its cell, where the result is kept.
-fn cell_values(name: &str, arrays: &Bound<PyTuple>) -> Result<SmallVec<[Array; 4]>> {
-    let whole = |object: Borrowed<PyAny>| match object.cast::<PyArray>() {
-        Ok(array) => Ok(array.get().whole(arrays.py())),
-        Err(_) => raise!(DType, "{name}: each argument must be a Smelta array, not {}", object.get_type().name()?),
-    };
-    arrays.iter_borrowed().map(whole).collect()
-}
-
-/// Starts the pending work of some arrays, which share kernels where they can. It doesn't wait.
-///
-/// >>> x = sm.arange(4.0)
-/// >>> total, peak = x.sum(), x.max()
-/// >>> sm.eval(total, peak)
-/// >>> total.item(), peak.item()
-/// (6.0, 3.0)
-#[pyfunction]
-#[pyo3(signature = (*arrays))]
-fn eval(arrays: &Bound<PyTuple>) -> Result<()> {
-    let values = cell_values("eval", arrays)?;
-    Ok(released(arrays.py(), || smelta::eval(values))?)
-}
-
-/// Describes the kernels that `eval` would run, their bytes, and why each cut between them is made.
-#[pyfunction]
-#[pyo3(signature = (*arrays))]
-fn explain(arrays: &Bound<PyTuple>) -> Result<String> {
-    let values = cell_values("explain", arrays)?;
-    Ok(released(arrays.py(), || smelta::explain(values)))
-}
-
-pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<PyArray>()?;
-    crate::add_functions!(module: astype, eval, explain);
-    Ok(())
 }

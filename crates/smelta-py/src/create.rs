@@ -21,7 +21,9 @@ use crate::operand::{Operand, number};
 #[pyo3(signature = (shape, dtype=None, *, device=None))]
 fn zeros(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
     let (shape, device) = (shape.shape("zeros")?, device::or_default(py, device)?);
-    Ok(released(py, || Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+    Ok(PyArray::mutable(released(py, || {
+        Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device)
+    })?))
 }
 
 /// An array of ones.
@@ -29,7 +31,7 @@ fn zeros(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<Dev
 #[pyo3(signature = (shape, dtype=None, *, device=None))]
 fn ones(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
     let (shape, device) = (shape.shape("ones")?, device::or_default(py, device)?);
-    Ok(released(py, || Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+    Ok(PyArray::mutable(released(py, || Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device))?))
 }
 
 /// An array filled with a number, or with an array that broadcasts to `shape`.
@@ -53,7 +55,7 @@ fn full(
         Operand::Huge(_) => dtype::or_default(dtype, Class::Signed, &device),
     };
     let value = value.input_for("full", dtype)?;
-    Ok(released(py, || Array::full(shape, value, dtype, &device))?.into())
+    Ok(PyArray::mutable(released(py, || Array::full(shape, value, dtype, &device))?))
 }
 
 /// The numbers from `start` up to but not including `stop`, `step` apart. One argument is `stop`, from 0.

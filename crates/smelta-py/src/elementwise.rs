@@ -1,5 +1,6 @@
 //! The element-wise functions.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use smelta::Array;
 use smelta::internal::{self, Input};
@@ -16,12 +17,11 @@ pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
 }
 
 fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
-    apply(op, [&Operand::require_to_combine(op.name(), x)?]).map(PyArray::from)
+    apply(op, [&Operand::among(op.name(), x, &[])?]).map(PyArray::from)
 }
 
 fn binary(op: Op, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    apply(op, [&Operand::require_to_combine(op.name(), x1)?, &Operand::require_to_combine(op.name(), x2)?])
-        .map(PyArray::from)
+    apply(op, [&Operand::among(op.name(), x1, &[x2])?, &Operand::among(op.name(), x2, &[x1])?]).map(PyArray::from)
 }
 
 macro_rules! function {
@@ -69,29 +69,31 @@ smelta_core::op_table!(functions);
 fn where_(condition: &Bound<PyAny>, x1: Option<&Bound<PyAny>>, x2: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
     let py = condition.py();
     Ok(match (x1, x2) {
-        (Some(x1), Some(x2)) => Py::new(py, choose(condition, x1, x2)?)?.into_any(),
+        (Some(x1), Some(x2)) => choose(condition, x1, x2)?.into_py_any(py)?,
         (None, None) => nonzero(py, condition.cast::<PyArray>().map_err(PyErr::from)?.get())?.into_any().unbind(),
         _ => raise!(InvalidArgument, "where: give both x1 and x2, or neither"),
     })
 }
 
 fn choose(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    let operand = |object| Operand::require_to_combine("where", object);
+    let operand = |object| Operand::among("where", object, &[condition, x1, x2]);
     let operands = [&operand(condition)?, &operand(x1)?, &operand(x2)?];
-    combine("where", operands, |[condition, x1, x2]| smelta::try_where(condition, x1, x2)).map(PyArray::from)
+    combine("where", operands, |[condition, x1, x2]| smelta::try_where(condition, x1, x2)).map(PyArray::mutable)
 }
 
 /// Limits the elements to the range from `min` to `max`, which broadcast. NaN in any of them gives NaN.
 #[pyfunction]
 #[pyo3(signature = (x, /, min=None, max=None))]
-fn clip(py: Python, x: &PyArray, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<PyArray> {
-    let x = x.value(py)?;
+fn clip(x: &Bound<PyArray>, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<PyArray> {
+    let (object, x) = (x.as_any(), x.get().value(x.py())?);
     let (lowest, highest) = match x.dtype() {
         smelta::DType::Bool => (Scalar::Bool(false), Scalar::Bool(true)),
         dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
         _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
     };
-    let bound = |given: Option<_>, idle| given.map_or(Ok(Operand::Weak(idle)), |given| Operand::require("clip", given));
+    let bound = |given: Option<_>, idle| {
+        given.map_or(Ok(Operand::Weak(idle)), |given| Operand::among("clip", given, &[object]))
+    };
     let operands = [&Operand::Array(x.clone()), &bound(min, lowest)?, &bound(max, highest)?];
     let limit = |[_, low, high]: [Input; 3]| match max {
         None if x.dtype() == smelta::DType::Bool => x.try_maximum(low),
@@ -100,59 +102,16 @@ fn clip(py: Python, x: &PyArray, min: Option<&Bound<PyAny>>, max: Option<&Bound<
     combine("clip", operands, limit).map(PyArray::from)
 }
 
-/// The real part. A real array is its own.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn real(py: Python, x: &PyArray) -> Result<PyArray> {
-    Ok(x.value(py)?.real().into())
-}
-
-/// The imaginary part. A real array's is zero.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn imag(py: Python, x: &PyArray) -> Result<PyArray> {
-    Ok(x.value(py)?.imag().into())
-}
-
-/// The complex conjugate. A real array is its own.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn conj(py: Python, x: &PyArray) -> Result<PyArray> {
-    Ok(x.value(py)?.conj().into())
-}
-
 #[pymethods]
 impl PyArray {
-    /// The real part: a view of a real array, and a read-only copy from a complex one.
-    #[getter(real)]
-    fn real_part(slf: &Bound<Self>) -> Result<Self> {
-        let (py, array) = (slf.py(), slf.get());
-        Ok(if array.dtype(py).0.is_complex() {
-            real(py, array)?.read_only()
-        } else {
-            Self::view(slf, array.layout(py))
-        })
-    }
-
-    /// The imaginary part, as a read-only copy.
-    #[getter(imag)]
-    fn imag_part(&self, py: Python) -> Result<Self> {
-        imag(py, self).map(Self::read_only)
-    }
-
-    /// The complex conjugate.
-    fn conj(&self, py: Python) -> Result<Self> {
-        conj(py, self)
-    }
-
     /// Limits the elements to the range from `min` to `max`.
     #[pyo3(signature = (min=None, max=None))]
-    fn clip(&self, py: Python, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<Self> {
-        clip(py, self, min, max)
+    fn clip(slf: &Bound<Self>, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<Self> {
+        clip(slf, min, max)
     }
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: where_, clip, real, imag, conj);
+    crate::add_functions!(module: where_, clip);
     register_table(module)
 }

@@ -44,9 +44,7 @@ forward! { "smelta._numpy.methods":
     argpartition "($self, kth, axis=-1)";
     /// The slices along an axis, or the elements of the flattened array, at which a vector is true.
     compress "($self, condition, axis=None)";
-    /// The complex conjugate.
-    conjugate "($self)";
-    /// A copy of the diagonal of two axes, as the last axis.
+    /// A read-only view of the diagonal of two axes, as the last axis.
     diagonal "($self, offset=0, axis1=0, axis2=1)";
     /// The product that `smelta.dot` gives.
     dot "($self, b, /)";

@@ -1,20 +1,26 @@
 //! Copying elements to and from the host.
 
+use std::ptr::null_mut;
+
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, npy_intp};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyTuple};
-use pyo3::{IntoPyObjectExt, intern};
+use pyo3::{IntoPyObjectExt, PyTypeInfo, intern};
 use smallvec::SmallVec;
-use smelta::{Array, internal};
+use smelta::sharing::is_shared;
+use smelta::{Array, DType, Device, internal};
 use smelta_core::{Bits, Scalar, ShapeText};
 
 use crate::arguments::Integers;
 use crate::array::PyArray;
-use crate::device::DeviceArg;
+use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+
+/// A smaller array is quick to copy, and its buffer may be much larger than it is.
+const MIN_UNCOPIED_BYTES: usize = 64 << 10;
 
 /// An array from its elements' bytes in row-major order.
 #[pyfunction]
@@ -26,7 +32,7 @@ fn _from_bytes(
     device: DeviceArg,
 ) -> Result<PyArray> {
     let (bytes, shape) = (bytes.as_slice().map_err(PyErr::from)?, shape.shape("asarray")?);
-    Ok(released(py, || internal::from_bytes(bytes, dtype.0, &shape, &device.0))?.into())
+    Ok(PyArray::mutable(released(py, || internal::from_bytes(bytes, dtype.0, &shape, &device.0))?))
 }
 
 /// Whatever `asarray` takes, with the type and device of `like`.
@@ -37,10 +43,17 @@ pub fn upload_like(object: &Bound<PyAny>, like: &PyArray) -> Result<Array> {
     array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
 }
 
+/// A copy on `device` of a list or other data on the host.
+pub fn upload_operand(object: &Bound<PyAny>, device: &Device) -> Result<Array> {
+    let py = object.py();
+    let array = py.import("smelta._creation")?.call_method1("upload_operand", (object, PyDevice(device.clone())))?;
+    array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
+}
+
 /// A Smelta array, or a copy on the device of `indexed` of indices that are on the host.
 pub fn as_index(object: &Bound<PyAny>, indexed: &PyArray) -> Result<Array> {
     let py = object.py();
-    let array = match object.is_exact_instance_of::<PyArray>() {
+    let array = match object.is_instance_of::<PyArray>() {
         true => object.clone(),
         false => py.import("smelta._creation")?.call_method1("upload_index", (object, indexed.device(py)))?,
     };
@@ -56,28 +69,106 @@ fn read_into(py: Python, array: &Array, bytes: &mut [u8]) -> Result<()> {
 }
 
 /// Computes an array of size 1, and reads its element.
-pub fn read_scalar(py: Python, array: &Array) -> Result<Scalar> {
+pub fn read_bits(py: Python, array: &Array) -> Result<Bits> {
     let mut bits = Bits::default();
     read_into(py, array, &mut bits[..array.dtype().size()])?;
-    Ok(Scalar::from_bytes(&bits, array.dtype()))
+    Ok(bits)
+}
+
+/// The base of a NumPy array on Smelta's own memory. While it holds the value, a write in Smelta goes to a copy.
+#[pyclass(frozen, name = "_Snapshot", module = "smelta._smelta")]
+struct Snapshot(Array);
+
+/// A row-major NumPy array. With `bytes` it is read-only and lies on them, and otherwise its own are yet to be filled.
+///
+/// # Safety
+/// `bytes` has the array's size and alignment, and is used by NumPy for as long as the result lasts.
+unsafe fn numpy_array<'py>(
+    py: Python<'py>,
+    dtype: DType,
+    shape: &[usize],
+    bytes: Option<&[u8]>,
+) -> PyResult<Bound<'py, PyUntypedArray>> {
+    let mut shape: SmallVec<[npy_intp; 4]> = shape.iter().map(|&length| length as npy_intp).collect();
+    let (descr, data) =
+        (PyDType(dtype).into_pyobject(py)?, bytes.map_or(null_mut(), |bytes| bytes.as_ptr().cast_mut()));
+    // SAFETY: NumPy takes over the reference to the type, and gives a new array or null.
+    unsafe {
+        let (class, rank) = (PyUntypedArray::type_object_raw(py), shape.len() as _);
+        let (descr, shape) = (descr.into_dtype_ptr(), shape.as_mut_ptr());
+        let host =
+            PY_ARRAY_API.PyArray_NewFromDescr(py, class, descr, rank, shape, null_mut(), data.cast(), 0, null_mut());
+        Ok(Bound::from_owned_ptr_or_err(py, host)?.cast_into_unchecked())
+    }
+}
+
+/// A new NumPy array, whose bytes `fill` writes.
+fn filled_numpy_array<'py>(
+    py: Python<'py>,
+    dtype: DType,
+    shape: &[usize],
+    fill: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<Bound<'py, PyAny>> {
+    // SAFETY: the new array is row-major and has its own bytes, and nothing else has it yet.
+    unsafe {
+        let host = numpy_array(py, dtype, shape, None)?;
+        let start = (*_PyArray_GET_ITEM_DATA(host.as_array_ptr())).data.cast();
+        fill(std::slice::from_raw_parts_mut(start, host.len() * dtype.size()))?;
+        Ok(host.into_any())
+    }
 }
 
 impl PyArray {
     /// A new NumPy array, which the device fills directly.
     fn to_numpy<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        if let Some(scalar) = self.scalar() {
+            let bits = scalar.bits(py)?;
+            return filled_numpy_array(py, scalar.dtype, &[], |bytes| {
+                bytes.copy_from_slice(&bits[..bytes.len()]);
+                Ok(())
+            });
+        }
         let value = self.read(py)?.array;
-        let mut shape: SmallVec<[npy_intp; 4]> = value.shape().iter().map(|&length| length as npy_intp).collect();
-        let (descr, length) = (PyDType(value.dtype()).into_pyobject(py)?, value.size() * value.dtype().size());
-        // SAFETY: NumPy takes over the reference to the type. The new array is row-major, and nothing else has it yet.
-        let (host, bytes) = unsafe {
-            let host = PY_ARRAY_API.PyArray_Empty(py, shape.len() as _, shape.as_mut_ptr(), descr.into_dtype_ptr(), 0);
-            let host = Bound::from_owned_ptr_or_err(py, host)?.cast_into_unchecked::<PyUntypedArray>();
-            let bytes =
-                std::slice::from_raw_parts_mut((*_PyArray_GET_ITEM_DATA(host.as_array_ptr())).data.cast(), length);
-            (host, bytes)
-        };
-        read_into(py, &value, bytes)?;
-        Ok(host.into_any())
+        filled_numpy_array(py, value.dtype(), value.shape(), |bytes| read_into(py, &value, bytes))
+    }
+
+    /// A NumPy array that is read-only, since a write to it couldn't reach this one. A large one on the CPU isn't copied.
+    fn to_read_only_numpy<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let is_large_on_cpu = self.nbytes(py) >= MIN_UNCOPIED_BYTES && self.describe(py).1 == Device::cpu();
+        if is_large_on_cpu && internal::has_memory_to_spare(&Device::cpu()) && !is_shared(&self.whole(py)?) {
+            let snapshot = Bound::new(py, Snapshot(self.compute(py, internal::stored_in_order)?))?;
+            let value = &snapshot.get().0;
+            if let Some(bytes) = internal::bytes_on_host(value) {
+                // SAFETY: the bytes last as long as the snapshot, and NumPy takes over a reference to that.
+                unsafe {
+                    let host = numpy_array(py, value.dtype(), value.shape(), Some(bytes))?;
+                    if PY_ARRAY_API.PyArray_SetBaseObject(py, host.as_array_ptr(), snapshot.into_ptr()) < 0 {
+                        return Err(PyErr::fetch(py).into());
+                    }
+                    return Ok(host.into_any());
+                }
+            }
+        }
+        let host = self.to_numpy(py)?;
+        host.call_method1(intern!(py, "setflags"), (false,))?;
+        Ok(host)
+    }
+
+    /// An array with no axes as NumPy's scalar.
+    pub fn to_numpy_scalar<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(self.to_numpy(py)?.get_item(())?)
+    }
+
+    /// Computes an array of size 1, and reads its element.
+    pub fn element(&self, py: Python) -> Result<Scalar> {
+        if let Some(scalar) = self.scalar() {
+            return Ok(Scalar::from_bytes(&scalar.bits(py)?, scalar.dtype));
+        }
+        let value = self.read(py)?.array;
+        if value.size() != 1 {
+            raise!(Shape, "item: the array must have one element, and has the shape {}", ShapeText(value.shape()));
+        }
+        Ok(Scalar::from_bytes(&read_bits(py, &value)?, value.dtype()))
     }
 
     /// The element, for a conversion to the Python type `name`.
@@ -95,7 +186,8 @@ impl PyArray {
 
 #[pymethods]
 impl PyArray {
-    /// Computes the elements and copies them to a new NumPy array.
+    /// Computes the elements, and gives them as they are now in a NumPy array. That is read-only, unless a copy or
+    /// another type is asked for.
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
         &self,
@@ -104,9 +196,14 @@ impl PyArray {
         copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
         if copy == Some(false) {
-            raise!(InvalidArgument, "a Smelta array can't become a NumPy array without a copy");
+            raise!(
+                InvalidArgument,
+                "a Smelta array can't become a NumPy array without a copy; use from_dlpack to share"
+            );
         }
-        let host = self.to_numpy(py)?;
+        // NumPy's own scalars give new arrays too.
+        let is_copy = copy == Some(true) || self.scalar().is_some();
+        let host = if is_copy { self.to_numpy(py) } else { self.to_read_only_numpy(py) }?;
         match dtype {
             Some(dtype) => Ok(py.import("numpy")?.call_method1("asarray", (host, dtype))?),
             None => Ok(host),
@@ -114,12 +211,8 @@ impl PyArray {
     }
 
     /// The one element of an array of size 1, as a Python number.
-    fn item<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        let value = self.read(py)?.array;
-        if value.size() != 1 {
-            raise!(Shape, "item: the array must have one element, and has the shape {}", ShapeText(value.shape()));
-        }
-        Ok(match read_scalar(py, &value)? {
+    pub fn item<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(match self.element(py)? {
             Scalar::Bool(value) => value.into_bound_py_any(py)?,
             Scalar::Int(value) => value.into_bound_py_any(py)?,
             Scalar::Float(value) => value.into_bound_py_any(py)?,
@@ -167,7 +260,7 @@ impl PyArray {
     fn __format__<'py>(slf: &Bound<'py, Self>, format_spec: &str) -> Result<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), slf.get());
         match array.ndim(py) {
-            0 => Ok(array.to_numpy(py)?.get_item(())?.call_method1("__format__", (format_spec,))?),
+            0 => Ok(array.to_numpy_scalar(py)?.call_method1("__format__", (format_spec,))?),
             _ if format_spec.is_empty() => Ok(slf.str()?.into_any()),
             _ => raise!(DType, "only an array with no axes takes a format, such as {format_spec:?}"),
         }
@@ -175,7 +268,8 @@ impl PyArray {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
         let unpickle = py.import("smelta._creation")?.getattr("unpickle")?;
-        Ok((unpickle, (self.to_numpy(py)?, self.device(py).0.to_string())).into_pyobject(py)?)
+        let host = if self.scalar().is_some() { self.to_numpy_scalar(py) } else { self.to_numpy(py) }?;
+        Ok((unpickle, (host, self.device(py).0.to_string())).into_pyobject(py)?)
     }
 }
 

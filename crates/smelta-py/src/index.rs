@@ -16,14 +16,14 @@ use crate::operand::Operand;
 
 /// What is between the brackets.
 #[derive(Default)]
-struct Key {
-    index: SmallVec<[Index; 4]>,
+pub struct Key {
+    pub index: SmallVec<[Index; 4]>,
     /// Whether an entry was an array. Even one with no axes, which is read as a position, makes the result a copy.
     has_array: bool,
 }
 
 impl Key {
-    fn parse(key: &Bound<PyAny>, indexed: &PyArray) -> Result<Self> {
+    pub fn parse(key: &Bound<PyAny>, indexed: &PyArray) -> Result<Self> {
         let mut parsed = Self::default();
         match key.cast::<PyTuple>() {
             Ok(entries) => entries.iter_borrowed().try_for_each(|entry| parsed.push(&entry, indexed))?,
@@ -33,6 +33,7 @@ impl Key {
     }
 
     fn push(&mut self, entry: &Bound<PyAny>, indexed: &PyArray) -> Result<()> {
+        // A scalar is of a subclass, and indexes as an integer does.
         self.has_array |= entry.is_exact_instance_of::<PyArray>() || entry.is_instance_of::<PyUntypedArray>();
         self.index.push(parse_entry(entry, indexed)?);
         Ok(())
@@ -81,21 +82,28 @@ impl PyArray {
         if !key.is_basic() {
             let window = array.layout(py);
             let pick = |whole| Ok(released(py, || internal::pick(&whole, &window, &key.index))?);
-            return array.read_cell(py)?.then(pick).map(Self::from);
+            return array.value_from_cell(py, pick).map(Self::from);
         }
         let layout = layouts::slice(&array.layout(py), &key.index)?;
-        // One element is a snapshot, as NumPy's scalars are.
-        let is_element = layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis);
-        Ok(if is_element || key.has_array { array.value_at(py, &layout)?.into() } else { Self::view(slf, layout) })
+        if layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis) {
+            return array.element_at(py, &layout);
+        }
+        if key.has_array || array.scalar().is_some() {
+            return array.value_at(py, &layout).map(Self::mutable);
+        }
+        Self::view(slf, layout)
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {
-        let (py, key) = (key.py(), Key::parse(key, self)?);
+        let (py, is_own_array, key) = (key.py(), key.is_instance_of::<Self>(), Key::parse(key, self)?);
         let (window, dtype) = (self.layout(py), self.dtype(py).0);
         if !key.is_basic() {
             let value = Operand::for_assignment(value, self)?;
             let value = value.input_for("assignment", dtype)?;
-            return self.write(py, |cell| internal::set_picked(cell, &window, &key.index, value));
+            if let Some(scalar) = self.scalar().filter(|_| is_own_array) {
+                return scalar.assign_masked(py, &key.index, value);
+            }
+            return self.write(py, &window, |cell, window| internal::set_picked(cell, window, &key.index, value));
         }
         let region = layouts::slice(&window, &key.index)?;
         // `x[a:b] += 1` has already written through the view that it now assigns.

@@ -1,6 +1,7 @@
-//! `.npy` files, by name or as Python's file objects.
+//! `.npy` and `.npz` files, by name or as Python's file objects.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use pyo3::exceptions::{PyEOFError, PyTypeError};
@@ -77,24 +78,67 @@ impl Write for Stream {
 #[pyfunction]
 fn _load(py: Python, path: PathBuf, device: Option<DeviceArg>) -> Result<PyArray> {
     let device = or_default(py, device)?;
-    Ok(released(py, || smelta::io::load(path, &device))?.into())
+    Ok(PyArray::mutable(released(py, || smelta::io::load(path, &device))?))
 }
 
 #[pyfunction]
-fn _load_from(file: &Bound<PyAny>, name: &str, device: Option<DeviceArg>) -> Result<PyArray> {
+fn _load_from(file: &Bound<PyAny>, length: Option<u64>, name: &str, device: Option<DeviceArg>) -> Result<PyArray> {
     let device = or_default(file.py(), device)?;
-    Stream::run(file, |stream| internal::load_from(stream, name, &device)).map(PyArray::from)
+    Stream::run(file, |stream| internal::load_from(stream, length, name, &device)).map(PyArray::mutable)
 }
 
 #[pyfunction]
-fn _save(py: Python, mut path: PathBuf, x: &PyArray) -> Result<()> {
+fn _save(py: Python, path: PathBuf, x: &PyArray) -> Result<()> {
     let x = x.value(py)?;
-    Ok(released(py, || {
-        if !path.as_os_str().as_encoded_bytes().ends_with(b".npy") && !internal::is_stream(&path) {
-            path.as_mut_os_string().push(".npy");
-        }
-        smelta::io::save(path, &x)
-    })?)
+    Ok(released(py, || smelta::io::save(with_suffix(path, ".npy"), &x))?)
+}
+
+/// As in NumPy, a name gains the suffix that it lacks. That of a pipe or a device doesn't.
+fn with_suffix(mut path: PathBuf, suffix: &str) -> PathBuf {
+    if !path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()) && !internal::is_stream(&path) {
+        path.as_mut_os_string().push(suffix);
+    }
+    path
+}
+
+/// A file that is being written, with what `zipfile` needs of one.
+#[pyclass(frozen, name = "_Draft", module = "smelta._smelta")]
+struct Draft {
+    file: File,
+    is_stream: bool,
+}
+
+#[pymethods]
+impl Draft {
+    fn write(&self, py: Python, bytes: PyBackedBytes) -> io::Result<usize> {
+        released(py, || (&self.file).write_all(&bytes).map(|()| bytes.len()))
+    }
+
+    fn tell(&self) -> io::Result<u64> {
+        if self.is_stream { Err(io::ErrorKind::NotSeekable.into()) } else { (&self.file).stream_position() }
+    }
+
+    fn seek(&self, position: u64) -> io::Result<u64> {
+        (&self.file).seek(SeekFrom::Start(position))
+    }
+
+    fn flush(&self) {}
+}
+
+/// Has `fill` write a file, which replaces the archive at `path` just as `save` replaces a file.
+#[pyfunction]
+fn _save_archive(operation: &str, path: PathBuf, fill: &Bound<PyAny>) -> Result<()> {
+    let (path, mut exception) = (with_suffix(path, ".npz"), None);
+    let (py, fill) = (fill.py(), fill.as_unbound());
+    let outcome = released(py, || {
+        internal::write_whole(&path, |file| {
+            let draft = Draft { file: file.try_clone()?, is_stream: internal::is_stream(&path) };
+            exception = Python::attach(|py| fill.call1(py, (draft,)).err());
+            if exception.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
+        })
+    });
+    let named = |error: io::Error| io::Error::new(error.kind(), format!("{operation}: {}: {error}", path.display()));
+    Ok(outcome.map_err(|error| exception.unwrap_or_else(|| named(error).into()))?)
 }
 
 #[pyfunction]
@@ -104,6 +148,6 @@ fn _save_to(file: &Bound<PyAny>, name: &str, x: &PyArray) -> Result<()> {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _load, _load_from, _save, _save_to);
+    crate::add_functions!(module: _load, _load_from, _save, _save_archive, _save_to);
     Ok(())
 }

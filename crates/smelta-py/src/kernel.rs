@@ -1,15 +1,17 @@
 //! Users' own kernels.
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use smelta::internal::{self, Input};
 use smelta::kernel::Argument;
+use smelta::sharing::is_shared;
 use smelta::{Array, Kernel};
-use smelta_core::{Class, Scalar};
+use smelta_core::{Class, Layout, Scalar};
 
-use crate::array::PyArray;
+use crate::array::{PyArray, lock};
 use crate::device::{DeviceArg, or_default};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
@@ -36,13 +38,11 @@ pub struct PyKernel {
     group_size: usize,
 }
 
-/// Where an argument's value is while the kernel is launched.
+/// An argument, from the start of a launch to its end.
 enum Held<'a> {
     Read(Operand),
-    /// An array that is written in place.
-    Cell(&'a Mutex<Array>),
-    /// A view, which is written through a copy.
-    View(&'a PyArray, Array),
+    /// With its cell, and its positions there.
+    Written(&'a PyArray, &'a Mutex<Array>, Layout),
 }
 
 #[pymethods]
@@ -103,33 +103,9 @@ impl PyKernel {
         let (py, objects) = (arguments.py(), arguments.iter().collect::<Vec<_>>());
         let writes = internal::written_arguments(&self.kernel, objects.len())?;
         check_apart(objects.iter().zip(&writes).filter_map(|(object, writes)| writes.then_some(object)))?;
-        let mut held: Vec<_> =
+        let held: Vec<_> =
             objects.iter().zip(writes).map(|(object, writes)| hold(object, writes)).collect::<Result<_>>()?;
-
-        // One order of locking rules out deadlock.
-        let cells = held
-            .iter()
-            .enumerate()
-            .filter_map(|(nth, held)| if let Held::Cell(cell) = held { Some((nth, *cell)) } else { None });
-        let mut cells: Vec<_> = cells.collect();
-        cells.sort_by_key(|&(_, cell)| std::ptr::from_ref(cell));
-        released(py, || {
-            let mut guards: Vec<_> = held.iter().map(|_| None).collect();
-            cells
-                .iter()
-                .for_each(|&(nth, cell)| guards[nth] = Some(cell.lock().unwrap_or_else(PoisonError::into_inner)));
-            let arguments = held.iter_mut().zip(&mut guards).map(|(held, guard)| match held {
-                Held::Read(Operand::Array(array)) => Argument::from(&*array),
-                Held::Read(Operand::Weak(number)) => Input::Scalar(*number).into(),
-                Held::Read(_) => unreachable!("every number is held as a weak one"),
-                Held::Cell(_) => (&mut **guard.as_mut().expect("each cell is locked")).into(),
-                Held::View(_, copy) => copy.into(),
-            });
-            // SAFETY: as with any foreign code that Python calls, the user vouches for the kernel.
-            unsafe { self.kernel.launch(groups, arguments) }
-        })?;
-        held.into_iter()
-            .try_for_each(|held| if let Held::View(view, copy) = held { view.replace(py, copy) } else { Ok(()) })
+        released(py, || launch(&self.kernel, groups, &held))
     }
 
     fn __repr__(&self) -> String {
@@ -138,6 +114,43 @@ impl PyKernel {
 }
 
 /// Views are written through copies, so where two overlap, one's writes would be lost. Nor can a cell be locked twice.
+/// Launches with every written cell locked, so that no other thread's write is lost when a view is put back.
+fn launch(kernel: &Kernel, groups: usize, held: &[Held]) -> Result<()> {
+    // One order of locking rules out deadlock.
+    let cells = held.iter().filter_map(|held| if let Held::Written(_, cell, _) = held { Some(*cell) } else { None });
+    let cells: BTreeMap<_, _> = cells.map(|cell| (std::ptr::from_ref(cell), cell)).collect();
+    let mut wholes: BTreeMap<_, _> = cells.into_iter().map(|(place, cell)| (place, lock(cell))).collect();
+
+    // A kernel sees whole buffers, so a view or shared memory goes through a copy.
+    let copy = |held: &Held| match *held {
+        Held::Written(array, cell, ref layout) => {
+            let whole = &wholes[&std::ptr::from_ref(cell)];
+            (!array.owns_cell() || is_shared(whole)).then(|| array.value_in(whole, layout)).transpose()
+        }
+        Held::Read(_) => Ok(None),
+    };
+    let mut copies: Vec<_> = held.iter().map(copy).collect::<Result<_>>()?;
+    let mut unused: BTreeMap<_, _> = wholes.iter_mut().map(|(&place, whole)| (place, &mut **whole)).collect();
+    let arguments = held.iter().zip(&mut copies).map(|(held, copy)| match (held, copy) {
+        (_, Some(copy)) => copy.into(),
+        (Held::Written(_, cell, _), None) => unused.remove(&std::ptr::from_ref(*cell)).expect("each is apart").into(),
+        (Held::Read(Operand::Array(array)), _) => Argument::from(array),
+        (Held::Read(Operand::Weak(number)), _) => Input::Scalar(*number).into(),
+        (Held::Read(_), _) => unreachable!("every number is held as a weak one"),
+    });
+    // SAFETY: as with any foreign code that Python calls, the user vouches for the kernel.
+    unsafe { kernel.launch(groups, arguments) }?;
+    for (held, copy) in held.iter().zip(copies) {
+        if let (Held::Written(array, cell, layout), Some(copy)) = (held, copy) {
+            let whole = wholes.get_mut(&std::ptr::from_ref(*cell)).expect("each cell is locked");
+            array.write_locked(whole, layout, |whole, window| {
+                internal::set_window(whole, window, Input::Array(&copy))
+            })?;
+        }
+    }
+    Ok(())
+}
+
 fn check_apart<'a, 'py: 'a>(written: impl Iterator<Item = &'a Bound<'py, PyAny>>) -> Result<()> {
     let arrays: Vec<_> = written.filter_map(|object| object.cast::<PyArray>().ok()).collect();
     for (nth, array) in arrays.iter().enumerate() {
@@ -150,13 +163,7 @@ fn check_apart<'a, 'py: 'a>(written: impl Iterator<Item = &'a Bound<'py, PyAny>>
 
 fn hold<'a>(object: &'a Bound<PyAny>, is_written: bool) -> Result<Held<'a>> {
     Ok(match object.cast::<PyArray>().map(Bound::get) {
-        Ok(array) if is_written => {
-            array.check_writable()?;
-            match array.own_cell(object.py()) {
-                Some(cell) => Held::Cell(cell),
-                None => Held::View(array, array.value(object.py())?),
-            }
-        }
+        Ok(array) if is_written => Held::Written(array, array.writable_cell()?, array.layout(object.py())),
         _ => match Operand::require("a kernel's launch", object)? {
             array @ Operand::Array(_) => Held::Read(array),
             _ => Held::Read(Operand::Weak(number("a kernel's launch", object)?)),

@@ -4,7 +4,6 @@ use pyo3::prelude::*;
 use smelta::linalg::{self, Form, MatrixNorm, Triangle};
 use smelta::{Array, Axes};
 
-use crate::arguments::diagonal;
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 use crate::gil::released;
@@ -15,10 +14,10 @@ fn form(is_complete: bool) -> Form {
 
 /// Defines functions of arrays, then of other arguments, which give a list of arrays.
 macro_rules! functions {
-    ($($name:ident($($array:ident),+ $(; $($(#[$option:meta])* $other:ident: $type:ty),+)?) => $results:expr;)*) => {
+    ($($name:ident($($array:ident),+ $(; $($other:ident: $type:ty),+)?) => $results:expr;)*) => {
         $(
             #[pyfunction]
-            fn $name(py: Python, $($array: &PyArray),+ $($(, $(#[$option])* $other: $type)+)?) -> Result<Vec<PyArray>> {
+            fn $name(py: Python, $($array: &PyArray),+ $($(, $other: $type)+)?) -> Result<Vec<PyArray>> {
                 $(let $array = &$array.value(py)?;)+
                 let results = released(py, || -> smelta::Result<_> { Ok($results) })?;
                 Ok(results.into_iter().map(PyArray::from).collect())
@@ -51,7 +50,6 @@ functions! {
     _eigvals(a) => [linalg::eigvals(a)?];
     _svd(a; is_complete: bool) => linalg::svd(a, form(is_complete)).map(|svd| [svd.u, svd.values, svd.vh])?;
     _svdvals(a) => [linalg::svdvals(a)?];
-    _diagonal(a; #[pyo3(from_py_with = diagonal)] offset: isize) => [linalg::diagonal(a, offset)?];
     _cross(a, b; axis: isize) => [linalg::cross(a, b, axis)?];
     _matrix_power(a; exponent: i64) => [linalg::matrix_power(a, exponent)?];
     _vector_norm(x; order: f64, axes: Vec<isize>, keep: bool) => {

@@ -4,10 +4,10 @@ use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyTuple, PyType};
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyRange, PyTuple, PyType};
 use smelta::internal::layouts::broadcast_shapes;
 use smelta::internal::{Input, weak_type};
-use smelta::{Array, DType, sharing};
+use smelta::{Array, DType, Device, sharing};
 use smelta_core::{Class, Scalar};
 
 use crate::array::{PyArray, Reading};
@@ -31,12 +31,17 @@ impl Operand {
     /// The operand that `object` is, if it is a Smelta array or a single number.
     #[inline(always)]
     pub fn parse(object: &Bound<PyAny>) -> Result<Option<Self>> {
-        if let Ok(array) = object.cast_exact::<PyArray>() {
-            Ok(Some(Self::Array(array.get().value(object.py())?)))
-        } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Self::parse_with(object, |array| array.value(object.py()).map(Self::Array))
+    }
+
+    #[inline(always)]
+    fn parse_with(object: &Bound<PyAny>, read: impl FnOnce(&PyArray) -> Result<Self>) -> Result<Option<Self>> {
+        if let Ok(float) = object.cast_exact::<PyFloat>() {
             Ok(Some(Self::Weak(Scalar::Float(float.value()))))
         } else if object.is_exact_instance_of::<PyInt>() {
             Self::integer(object).map(Some)
+        } else if let Ok(array) = object.cast::<PyArray>() {
+            read(array.get()).map(Some)
         } else {
             Self::parse_uncommon(object)
         }
@@ -49,18 +54,22 @@ impl Operand {
         Ok(if is_shared { Self::Shared(array) } else { Self::Array(array) })
     }
 
-    /// As [`Operand::parse`], for [`combine`].
+    /// As [`Operand::parse`], for [`combine`]. Data on the host is copied to the device that `device` gives, if any.
     #[inline(always)]
-    pub fn parse_to_combine(object: &Bound<PyAny>) -> Result<Option<Self>> {
-        object
-            .cast_exact::<PyArray>()
-            .map_or_else(|_| Self::parse(object), |array| Self::of(object.py(), array.get()).map(Some))
+    pub fn parse_to_combine(object: &Bound<PyAny>, device: impl FnOnce() -> Option<Device>) -> Result<Option<Self>> {
+        match Self::parse_with(object, |array| Self::of(object.py(), array))? {
+            None if is_host_data(object) => {
+                device().map(|device| crate::host::upload_operand(object, &device).map(Self::Array)).transpose()
+            }
+            parsed => Ok(parsed),
+        }
     }
 
-    /// As [`Operand::require`], for [`combine`].
+    /// One of a call's operands, for [`combine`]. Data on the host goes to the device of the arrays among `all`.
     #[inline(always)]
-    pub fn require_to_combine(name: &str, object: &Bound<PyAny>) -> Result<Self> {
-        Self::parse_to_combine(object)?.map_or_else(|| refuse(name, object), Ok)
+    pub fn among(name: &str, object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
+        let device = || all.iter().find_map(|each| Some(each.cast::<PyArray>().ok()?.get().describe(object.py()).1));
+        Self::parse_to_combine(object, device)?.map_or_else(|| refuse(name, object), Ok)
     }
 
     /// As [`Operand::parse`], with an error for anything else.
@@ -207,17 +216,24 @@ fn numbers_as_arrays(name: &str, numbers: &[&Operand]) -> Result<Vec<Operand>> {
 
 /// The value of a Python number or a NumPy scalar.
 pub fn number(name: &str, object: &Bound<PyAny>) -> Result<Scalar> {
+    if let Ok(array) = object.cast::<PyArray>()
+        && array.get().ndim(object.py()) == 0
+    {
+        return array.get().element(object.py());
+    }
     match Operand::parse(object)? {
         Some(Operand::Weak(value) | Operand::Strong(value, _)) => Ok(value),
         Some(Operand::Huge(value)) => Ok(Scalar::Float(value)),
-        Some(Operand::Array(array)) if array.ndim() == 0 => crate::host::read_scalar(object.py(), &array),
         _ => raise!(DType, "{name}: expected a number, not {}", object.get_type().name()?),
     }
 }
 
-/// Whether `object` holds elements on the host, which no operation takes unless it is asked to copy them.
+/// Whether `object` holds elements on the host.
 pub fn is_host_data(object: &Bound<PyAny>) -> bool {
-    object.is_instance_of::<PyUntypedArray>() || object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+    object.is_instance_of::<PyUntypedArray>()
+        || object.is_instance_of::<PyList>()
+        || object.is_instance_of::<PyTuple>()
+        || object.is_instance_of::<PyRange>()
 }
 
 /// The error for something that isn't an operand.

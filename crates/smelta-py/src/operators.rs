@@ -3,15 +3,17 @@
 // PyO3's own glue for operators sets this off when a macro writes the methods.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
 use smelta::Array;
 use smelta_core::{Op, ShapeText};
 
 use crate::array::PyArray;
 use crate::elementwise::apply;
 use crate::error::{Result, raise};
-use crate::operand::{Operand, is_host_data, refuse};
+use crate::operand::{Operand, refuse};
 
 /// The side of an operator on which the array stands.
 #[derive(Clone, Copy)]
@@ -27,22 +29,28 @@ impl PyArray {
 
     fn binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
-        let Some(other) = Operand::parse_to_combine(other)? else {
-            // Left to Python, `==` with a list would be false, and `*` would repeat it.
-            return if is_host_data(other) { refuse(op.name(), other) } else { Ok(py.NotImplemented()) };
+        // As in NumPy, a list times an integer is a longer list.
+        let is_repetition = || {
+            (op == Op::Multiply && self.scalar().is_some_and(|count| count.dtype.is_integer()))
+                && (other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>())
         };
+        let device = || (!is_repetition()).then(|| self.describe(py).1);
+        let Some(other) = Operand::parse_to_combine(other, device)? else { return Ok(py.NotImplemented()) };
         let own = Operand::of(py, self)?;
         let operands = match side {
             Side::Left => [&own, &other],
             Side::Right => [&other, &own],
         };
-        Ok(Py::new(py, Self::from(apply(op, operands)?))?.into_any())
+        Ok(Self::from(apply(op, operands)?).into_py_any(py)?)
     }
 
     fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
         let (py, name) = (other.py(), op.name());
         // The operands are dropped before the write, which they would otherwise force to copy.
-        let result = apply(op, [&Operand::of(py, self)?, &Operand::require_to_combine(name, other)?])?;
+        let result = match Operand::parse_to_combine(other, || Some(self.describe(py).1))? {
+            Some(other) => apply(op, [&Operand::of(py, self)?, &other])?,
+            None => return refuse(name, other),
+        };
         self.store_result(py, name, result)
     }
 
@@ -59,6 +67,27 @@ impl PyArray {
         let converted = result.astype(dtype)?;
         drop(result);
         self.replace(py, converted)
+    }
+
+    pub fn compare(slf: &Bound<Self>, other: &Bound<PyAny>, comparison: CompareOp) -> Result<Py<PyAny>> {
+        let (py, op) = (
+            slf.py(),
+            match comparison {
+                CompareOp::Lt => Op::Less,
+                CompareOp::Le => Op::LessEqual,
+                CompareOp::Eq => Op::Equal,
+                CompareOp::Ne => Op::NotEqual,
+                CompareOp::Gt => Op::Greater,
+                CompareOp::Ge => Op::GreaterEqual,
+            },
+        );
+        let result = slf.get().binary(op, Side::Left, other)?;
+        // Left to Python, `==` would take what it doesn't know for one object, and be false.
+        if result.is(py.NotImplemented()) && matches!(op, Op::Equal | Op::NotEqual) {
+            let arguments = (slf, other, if op == Op::Equal { "__eq__" } else { "__ne__" });
+            return Ok(py.import("smelta._numpy.methods")?.call_method1("compare_with_object", arguments)?.unbind());
+        }
+        Ok(result)
     }
 
     fn divmod<'py>(&self, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
@@ -135,22 +164,13 @@ impl PyArray {
         self.divmod(Side::Right, other)
     }
 
-    fn __richcmp__(&self, other: &Bound<PyAny>, comparison: CompareOp) -> Result<Py<PyAny>> {
-        let op = match comparison {
-            CompareOp::Lt => Op::Less,
-            CompareOp::Le => Op::LessEqual,
-            CompareOp::Eq => Op::Equal,
-            CompareOp::Ne => Op::NotEqual,
-            CompareOp::Gt => Op::Greater,
-            CompareOp::Ge => Op::GreaterEqual,
-        };
-        self.binary(op, Side::Left, other)
+    fn __richcmp__(slf: &Bound<Self>, other: &Bound<PyAny>, comparison: CompareOp) -> Result<Py<PyAny>> {
+        Self::compare(slf, other, comparison)
     }
 
-    fn __contains__(&self, other: &Bound<PyAny>) -> Result<bool> {
-        let py = other.py();
-        let matches = apply(Op::Equal, [&Operand::Array(self.value(py)?), &Operand::require("in", other)?])?;
-        Ok(crate::gil::released(py, || matches.any(..)?.item())?)
+    fn __contains__(slf: &Bound<Self>, other: &Bound<PyAny>) -> PyResult<bool> {
+        let matches = slf.rich_compare(other, CompareOp::Eq)?;
+        if matches.hasattr("any")? { matches.call_method0("any")? } else { matches }.is_truthy()
     }
 
     fn __neg__(&self, py: Python) -> Result<Self> {

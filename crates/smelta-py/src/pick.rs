@@ -4,13 +4,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use smelta::{DType, internal};
-use smelta_core::{Layout, bail};
+use smelta_core::{Op, bail};
 
 use crate::arguments::or_flattened;
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 use crate::gil::released;
 use crate::host::as_index;
+use crate::index::Key;
 use crate::operand::Operand;
 use crate::reduce::refuse_out;
 
@@ -48,14 +49,28 @@ fn take_along_axis(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> 
 fn put_along_axis(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: Option<isize>) -> Result<()> {
     let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::for_assignment(values, x)?);
     let (values, window) = (values.input_for("put_along_axis", x.dtype(py).0)?, x.layout(py));
-    match axis.map(|axis| (window.clone(), axis)).or_else(|| Some((window.reshape(&[window.size()])?, 0))) {
-        Some((window, axis)) => x.write(py, |cell| internal::put_along_axis(cell, &window, &indices, values, axis)),
-        None => {
-            let mut flat = x.value(py)?.reshape([-1])?;
-            released(py, || flat.put_along_axis(&indices, values, 0))?;
-            x.replace(py, internal::window(&flat, &Layout::contiguous(&window.shape))?)
-        }
-    }
+    x.write(py, &window, |cell, window| match axis {
+        Some(axis) => internal::put_along_axis(cell, window, &indices, values, axis),
+        None => internal::put(cell, window, &indices, values),
+    })
+}
+
+/// Assigns, in place, wherever a mask is true. The mask and the values broadcast.
+#[pyfunction]
+fn _assign_where(x: &PyArray, mask: &PyArray, values: &Bound<PyAny>) -> Result<()> {
+    let (py, values) = (values.py(), Operand::for_assignment(values, x)?);
+    let (mask, values) = (mask.value(py)?, values.input_for("assignment", x.dtype(py).0)?);
+    x.write(py, &x.layout(py), |cell, window| internal::set_where(cell, window, &mask, values))
+}
+
+/// The `at` of the element-wise operation that has this name.
+#[pyfunction]
+fn _apply_at(name: &str, x: &PyArray, key: &Bound<PyAny>, values: &PyArray) -> Result<()> {
+    let Some(&op) = Op::TABLE.iter().find(|op| op.name() == name && op.arity() == 2) else {
+        raise!(InvalidArgument, "there is no operation {name:?} of two operands");
+    };
+    let (py, key, values) = (key.py(), Key::parse(key, x)?, values.value(key.py())?);
+    x.write(py, &x.layout(py), |cell, window| internal::apply_at(cell, window, &key.index, op, &values))
 }
 
 /// Adds, in place, to the elements that `take` reads, once for each time that their index occurs, as `numpy.add.at` does.
@@ -71,7 +86,7 @@ fn put_along_axis(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, ax
 fn scatter_add(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: isize) -> Result<()> {
     let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::require("scatter_add", values)?);
     let (values, window) = (values.input_for("scatter_add", x.dtype(py).0)?, x.layout(py));
-    x.write(py, |cell| internal::scatter_add(cell, &window, &indices, values, axis))
+    x.write(py, &window, |cell, window| internal::scatter_add(cell, window, &indices, values, axis))
 }
 
 /// For each axis, the indices of the elements that aren't zero, in row-major order. It waits for the device.
@@ -126,5 +141,6 @@ impl PyArray {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: take, take_along_axis, put_along_axis, scatter_add, nonzero, repeat);
+    crate::add_functions!(module: _assign_where, _apply_at);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Products of matrices, vectors and tensors.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use smelta::Array;
 use smelta_core::ShapeText;
@@ -7,19 +8,18 @@ use smelta_core::ShapeText;
 use crate::arguments::{Integers, count};
 use crate::array::{PyArray, Reading};
 use crate::error::{Result, raise};
-use crate::operand::{Operand, is_host_data, refuse};
+use crate::operand::{Operand, is_host_data};
 
-fn array(name: &str, object: &Bound<PyAny>) -> Result<Array> {
-    read(name, object)?.settled()
+fn arrays(name: &str, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<(Array, Array)> {
+    Ok((read(name, x1, x2)?.settled()?, read(name, x2, x1)?.settled()?))
 }
 
-fn read(name: &str, object: &Bound<PyAny>) -> Result<Reading> {
-    if let Ok(array) = object.cast_exact::<PyArray>() {
-        return array.get().read(object.py());
-    }
-    match Operand::parse(object)? {
-        Some(_) => raise!(Shape, "{name}: each operand must be an array, not a number; to scale one, use *"),
-        None => refuse(name, object),
+/// One operand. Data on the host goes to the device of the other.
+fn read(name: &str, object: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Reading> {
+    match Operand::among(name, object, &[other])? {
+        Operand::Array(array) => Ok(Reading { array, is_shared: false }),
+        Operand::Shared(array) => Ok(Reading { array, is_shared: true }),
+        _ => raise!(Shape, "{name}: each operand must be an array, not a number; to scale one, use *"),
     }
 }
 
@@ -32,7 +32,7 @@ fn read(name: &str, object: &Bound<PyAny>) -> Result<Reading> {
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /))]
 fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    let (x1, x2) = (read("matmul", x1)?, read("matmul", x2)?);
+    let (x1, x2) = (read("matmul", x1, x2)?, read("matmul", x2, x1)?);
     x1.then(|x1| x2.then(|x2| Ok(x1.matmul(&x2)?))).map(PyArray::from)
 }
 
@@ -40,14 +40,16 @@ fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
 fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
-    Ok(array("vecdot", x1)?.vecdot(&array("vecdot", x2)?, axis)?.into())
+    let (x1, x2) = arrays("vecdot", x1, x2)?;
+    Ok(x1.vecdot(&x2, axis)?.into())
 }
 
 /// The matrix of the products of each element of `x1` with each of `x2`. Both are flattened first.
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /))]
 fn outer(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    Ok(array("outer", x1)?.outer(&array("outer", x2)?)?.into())
+    let (x1, x2) = arrays("outer", x1, x2)?;
+    Ok(x1.outer(&x2)?.into())
 }
 
 /// The axes that `tensordot` sums over.
@@ -74,7 +76,7 @@ impl FromPyObject<'_, '_> for Contraction {
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, axes=Contraction::Count(2)), text_signature = "(x1, x2, /, axes=2)")]
 fn tensordot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axes: Contraction) -> Result<PyArray> {
-    let (x1, x2) = (array("tensordot", x1)?, array("tensordot", x2)?);
+    let (x1, x2) = arrays("tensordot", x1, x2)?;
     let (first, second) = match axes {
         Contraction::Pairs(first, second) => (first, second),
         Contraction::Count(pairs) if count("tensordot", "axes", pairs)? <= x1.ndim().min(x2.ndim()) => {
@@ -85,7 +87,7 @@ fn tensordot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axes: Contraction) -> Result<
             raise!(Shape, "tensordot: the shapes {first} and {second} don't both have {pairs} axes to sum over");
         }
     };
-    Ok(x1.tensordot(&x2, first.axes(), second.axes())?.into())
+    Ok(PyArray::mutable(x1.tensordot(&x2, first.axes(), second.axes())?))
 }
 
 /// `x1 @ x2`, unless `other`, which is one of them, is of a type that may have an operator of its own.
@@ -94,7 +96,7 @@ fn operator(x1: &Bound<PyAny>, x2: &Bound<PyAny>, other: &Bound<PyAny>) -> Resul
     if !other.is_instance_of::<PyArray>() && !is_host_data(other) && Operand::parse(other)?.is_none() {
         return Ok(py.NotImplemented());
     }
-    Ok(Py::new(py, matmul(x1, x2)?)?.into_any())
+    Ok(matmul(x1, x2)?.into_py_any(py)?)
 }
 
 #[pymethods]
@@ -107,10 +109,9 @@ impl PyArray {
         operator(other, slf, other)
     }
 
-    fn __imatmul__(&self, other: &Bound<PyAny>) -> Result<()> {
-        let py = other.py();
-        let result = self.value(py)?.matmul(&array("matmul", other)?)?;
-        self.store_result(py, "matmul", result)
+    fn __imatmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<()> {
+        let result = matmul(slf, other)?.value(slf.py())?;
+        slf.get().store_result(slf.py(), "matmul", result)
     }
 }
 

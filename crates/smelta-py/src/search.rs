@@ -44,7 +44,7 @@ fn isin(x1: &Bound<PyAny>, x2: &Bound<PyAny>, invert: bool) -> Result<PyArray> {
         [number, Input::Array(values)] => values.isin(number)?.any(..),
         _ => smelta_core::bail!(DType, "isin: at least one operand must be an array"),
     })?;
-    Ok(if invert { !found } else { found }.into())
+    Ok(PyArray::mutable(if invert { !found } else { found }))
 }
 
 /// The distinct elements or slices, and those that are wanted of the first positions, the inverse and the counts.

@@ -6,12 +6,12 @@ use smelta::Array;
 use smelta::internal::{layouts, resolve_axis};
 use smelta_core::{Layout, ShapeText};
 
-use crate::arguments::{Integers, axes};
+use crate::arguments::{Integers, axes, diagonal};
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 
 fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result<Layout>) -> Result<PyArray> {
-    Ok(PyArray::view(x, change(&x.get().layout(x.py()))?))
+    PyArray::view(x, change(&x.get().layout(x.py()))?)
 }
 
 /// The same elements in row-major order under another shape, in which one length may be -1.
@@ -26,12 +26,12 @@ fn reshape(x: &Bound<PyArray>, shape: Integers, copy: Option<bool>) -> Result<Py
     let layout = x.get().layout(x.py());
     let wanted = layouts::resolve_shape(&layout.shape, &shape.0)?;
     match (layout.reshape(&wanted), copy) {
-        (Some(layout), None | Some(false)) => Ok(PyArray::view(x, layout)),
+        (Some(layout), None | Some(false)) => PyArray::view(x, layout),
         (None, Some(false)) => {
             let (from, to) = (ShapeText(&layout.shape), ShapeText(&wanted));
             raise!(InvalidArgument, "reshape: this view of shape {from} can't become {to} without a copy")
         }
-        _ => Ok(x.get().value(x.py())?.reshape(shape.0)?.into()),
+        _ => Ok(x.get().like(x.get().value(x.py())?.reshape(shape.0)?)),
     }
 }
 
@@ -89,6 +89,13 @@ fn broadcast_to(x: &Bound<PyArray>, shape: Integers) -> Result<PyArray> {
     rearranged(x, |layout| layouts::broadcast_to(layout, &shape)).map(PyArray::read_only)
 }
 
+/// A view of the diagonal of the last two axes. NumPy's `diagonal` is read-only, and that of its `einsum` isn't.
+#[pyfunction]
+fn _diagonal(x: &Bound<PyArray>, #[pyo3(from_py_with = diagonal)] offset: isize, is_writable: bool) -> Result<PyArray> {
+    let view = rearranged(x, |layout| layouts::diagonal(layout, offset))?;
+    Ok(if is_writable { view } else { view.read_only() })
+}
+
 /// The shape to which all of `shapes` broadcast.
 #[pyfunction]
 #[pyo3(signature = (*shapes))]
@@ -141,7 +148,7 @@ fn _sliding_windows(py: Python, x: &PyArray, length: usize) -> Result<PyArray> {
         raise!(Shape, "a window of {length} elements doesn't fit in {}", x.size(py));
     };
     let layout = Layout { strides: smallvec::smallvec![1, 1], ..Layout::contiguous(&[spare + 1, length]) };
-    Ok(PyArray::view(&Bound::new(py, PyArray::from(x.value(py)?))?, layout).read_only())
+    Ok(PyArray::view(&Bound::new(py, PyArray::mutable(x.value(py)?))?, layout)?.read_only())
 }
 
 #[pyfunction]
@@ -208,5 +215,6 @@ impl PyArray {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
     crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _sliding_windows, _resolve_axis);
+    crate::add_functions!(module: _diagonal);
     Ok(())
 }

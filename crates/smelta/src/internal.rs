@@ -2,12 +2,13 @@
 
 use std::io::{Read, Write};
 
-use smelta_core::{Api, DeviceInfo, Layout, Op, Result, Unavailable};
+use smelta_core::{Api, Bits, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::blocking::BlockingHook;
 pub use crate::device::after_fork;
-pub use crate::io::destination::is_stream;
+use crate::graph::{Action, Constant, Recipe, Source};
+pub use crate::io::destination::{is_stream, write as write_whole};
 use crate::io::{about, io_error, npy};
 pub use crate::linalg::factor::triangular_factor;
 pub use crate::measure::{bench, time_text};
@@ -15,8 +16,10 @@ pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
 pub use crate::ops::overlap::overlap;
+pub use crate::ops::parts::ComplexPart;
+pub use crate::ops::pick::at::apply_at;
 pub use crate::ops::pick::gather::pick;
-pub use crate::ops::pick::scatter::{put_along_axis, scatter_add, set_picked};
+pub use crate::ops::pick::scatter::{put, put_along_axis, scatter_add, set_picked, set_where};
 pub use crate::ops::promote::{common_type, weak_type};
 pub use crate::ops::scan::cumulative;
 pub use crate::ops::unique::unique;
@@ -54,6 +57,41 @@ pub fn is_quick_to_read(array: &Array) -> Result<bool> {
     Ok(array.is_short_run_on_host() && (!array.node.is_pending() || crate::schedule::direct::store(&array.node)?))
 }
 
+/// Computes an array, and gives the same elements in order, in a form that doesn't keep a much larger array alive.
+pub fn stored_in_order(array: Array) -> Result<Array> {
+    array.without_base().stored_in_order()
+}
+
+/// Whether a device is far enough from its memory limit to keep buffers for another library's sake.
+pub fn has_memory_to_spare(device: &Device) -> bool {
+    device.runtime().is_ok_and(|runtime| runtime.backend.pool().in_use() <= runtime.backend.pool().limit() / 4)
+}
+
+/// An array's bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.
+#[inline]
+pub fn bytes_on_host(array: &Array) -> Option<&[u8]> {
+    array.bytes_on_host()
+}
+
+/// The element at a row-major position, if it is stored on the CPU and so is quicker to read than to record.
+#[inline]
+pub fn element_on_host(array: &Array, position: usize) -> Option<&[u8]> {
+    let size = array.dtype().size();
+    array.bytes_on_host()?.get(position * size..(position + 1) * size)
+}
+
+/// An array with no axes whose value is known. It takes no memory, and reaches kernels as an argument.
+#[inline]
+pub fn constant(bits: Bits, dtype: DType, device: &Device) -> Result<Array> {
+    let recipe = Recipe::new(Action::Copy, [Source::Constant(Constant { bits, dtype })]);
+    Ok(Array::pending(device.runtime()?, dtype, &[], recipe))
+}
+
+/// A complex array from its parts, which are both float32 or both float64, and broadcast.
+pub fn from_parts(real: Array, imaginary: Array) -> Array {
+    Array::from_parts(real, imaginary)
+}
+
 /// The same elements, in a form that doesn't keep a much larger array alive for good.
 #[inline]
 pub fn without_base(array: Array) -> Array {
@@ -61,13 +99,14 @@ pub fn without_base(array: Array) -> Array {
 }
 
 /// Reads one `.npy` array from a stream, which errors call `name`, and leaves what follows unread.
-pub fn load_from(source: &mut dyn Read, name: &str, device: &Device) -> Result<Array> {
-    npy::read(source, None, device).map_err(|cause| about("load", name, &cause))
+/// `length` is that of the stream, if it is known.
+pub fn load_from(source: &mut dyn Read, length: Option<u64>, name: &str, device: &Device) -> Result<Array> {
+    npy::read(source, length, device).map_err(|cause| about("load", name, &cause))
 }
 
 /// Writes a `.npy` array to a stream, which errors call `name`.
 pub fn save_to(sink: &mut dyn Write, name: &str, array: &Array) -> Result<()> {
-    let written = array.to_bytes().and_then(|elements| npy::write(sink, array, &elements).map_err(io_error));
+    let written = array.with_bytes(|elements| npy::write(sink, array, elements).map_err(io_error));
     written.map_err(|cause| about("save", name, &cause))
 }
 

@@ -1,14 +1,12 @@
 //! An opened device.
 
-use std::sync::atomic::AtomicUsize;
-
 use smelta_core::{Api, Backend, Result};
 use smelta_cpu::Cpu;
 use smelta_gpu::Gpu;
 
 use crate::Device;
 use crate::graph::watch::{Gate, WeakNodes};
-use crate::schedule::Memo;
+use crate::schedule::{Gauges, Memo};
 use crate::settings::settings;
 
 pub(crate) struct Runtime {
@@ -18,8 +16,7 @@ pub(crate) struct Runtime {
     pub watched: WeakNodes,
     pub gate: Gate,
     pub plans: Memo,
-    /// The pool's clock when they were last weighed.
-    pub weighed_at: AtomicUsize,
+    pub gauges: Gauges,
     pub fuse: bool,
 }
 
@@ -39,7 +36,7 @@ impl Runtime {
     }
 
     pub fn on(device: &Device, backend: Box<dyn Backend>) -> Result<Self> {
-        let (watched, gate, plans, weighed_at) = Default::default();
-        Ok(Self { device: device.clone(), backend, watched, gate, plans, weighed_at, fuse: settings()?.fuse })
+        let (watched, gate, plans, gauges) = Default::default();
+        Ok(Self { device: device.clone(), backend, watched, gate, plans, gauges, fuse: settings()?.fuse })
     }
 }

@@ -1,17 +1,18 @@
 //! Arrays whose memory another library can write.
 //!
 //! Laziness relies on stored elements never changing, so no pending value may outlast a call while it holds a *shared*
-//! array. Whoever keeps one reads it only between [`read`] and [`detach`], and writes it by [`write`] or [`change`].
+//! array. Whoever keeps one reads it only between [`read`] and [`detach`], and writes it by [`change`].
 
 use std::sync::Arc;
 
-use smelta_core::{Api, Buffer, DType, Layout, Result, bail, interrupt};
+use smelta_core::{Api, Buffer, DType, Layout, Result, interrupt};
 
 use crate::blocking::blocking;
-use crate::graph::{Action, Node, Recipe, Source};
+use crate::graph::Node;
 use crate::operand::Input;
 use crate::ops::layouts::check_shape;
-use crate::{Array, Device, schedule};
+use crate::ops::parts::ComplexPart;
+use crate::{Array, Device};
 
 /// Kernels expect a buffer to start and end on such a boundary, and may read what lies within. No page is smaller.
 const BOUNDARY: u64 = 256;
@@ -69,6 +70,21 @@ impl Loan {
         Ok(Some(Self(Array { node: array.node.clone(), view: Some(Arc::new(layout)) })))
     }
 
+    /// Lends just one part of each complex element.
+    #[must_use]
+    pub fn of_part(mut self, part: ComplexPart) -> Self {
+        self.0 = match self.0.size() {
+            0 => part.of(&self.0),
+            _ => Array { view: Some(Arc::new(part.within(self.0.layout()))), ..self.0.interleaved() },
+        };
+        self
+    }
+
+    /// The elements' type.
+    pub fn dtype(&self) -> DType {
+        self.0.dtype()
+    }
+
     /// The elements' address or OpenCL buffer, or 0 if there are none, and their layout from there.
     pub fn place(&self) -> (u64, &Layout) {
         (self.0.node.buffer.get().map_or(0, |buffer| buffer.memory()), self.0.layout())
@@ -104,38 +120,23 @@ pub fn read(array: &Array, window: &Layout) -> Result<Array> {
         return array.window(window);
     }
     // Kernels rely on true being exactly 1, which another library doesn't promise.
-    let bytes = Array { node: array.node.reinterpreted(DType::UInt8), view: array.view.clone() };
+    let bytes =
+        Array { node: array.node.reinterpreted(DType::UInt8, &array.node.layout.shape), view: array.view.clone() };
     bytes.window(window)?.astype(DType::Bool)
 }
 
-/// Assigns to a window on a shared array. The value isn't shared.
-pub fn write(array: &Array, window: &Layout, value: Input) -> Result<()> {
-    let source = array.source_for(window, value)?;
-    match array.layout().compose(window) {
-        _ if window.size() == 0 => Ok(()),
-        Some(region) => write_region(array, region, source),
-        None => change(array, |copy| copy.set_window(window, value)),
+/// Makes a change to a window on a shared array, in place. What it writes isn't shared.
+pub fn change(array: &Array, window: &Layout, change: impl FnOnce(&mut Array, &Layout) -> Result<()>) -> Result<()> {
+    let region = if window.size() == 0 { Some(window.clone()) } else { array.layout().compose(window) };
+    let mut memory = Array::whole(array.node.clone());
+    if let Some(region) = region {
+        wait_for_others(array)?;
+        return finish(array, || change(&mut memory, &region));
     }
-}
-
-/// Makes a change to a copy of a shared array, and writes that back.
-pub fn change(array: &Array, change: impl FnOnce(&mut Array) -> Result<()>) -> Result<()> {
+    // Strides can't describe the window within the other library's memory.
     let mut copy = detach(read(array, &Layout::contiguous(array.shape()))?)?;
-    change(&mut copy)?;
-    write_region(array, array.layout().clone(), Source::Array(copy))
-}
-
-fn write_region(array: &Array, region: Layout, source: Source) -> Result<()> {
-    if region.footprint() != region.size() {
-        bail!(InvalidArgument, "assignment: a broadcast view is read-only");
-    }
-    let Node { runtime, dtype, layout, buffer, .. } = &*array.node;
-    let recipe = Recipe::new(Action::Assemble([region].into()), [source]);
-    let write = Array::pending(runtime, *dtype, &layout.shape, recipe);
-    let buffer = buffer.get().expect("a shared array is stored").clone();
-    wait_for_others(array)?;
-    // SAFETY: the new node has the buffer's device, type and size, and no pending value reads a shared buffer.
-    finish(array, || unsafe { schedule::store_into(&write.node, buffer) })
+    change(&mut copy, window)?;
+    finish(array, || memory.set_window(array.layout(), Input::Array(&copy)))
 }
 
 /// Even if `work` fails, none of its kernels may be left to run later.

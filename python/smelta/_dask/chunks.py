@@ -55,7 +55,7 @@ def _percentile(x: Array, q: Iterable[float], method: Any = "linear") -> tuple[N
 
 
 def _to_numpy(x: Array) -> NDArray[Any]:
-    return np.asarray(x)
+    return np.array(x)
 
 
 dispatch.concatenate_lookup.register(Array, _concatenate)

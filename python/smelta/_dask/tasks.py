@@ -51,13 +51,13 @@ class _Finishing:
 def _detached(value: Any, arrays: list[Array], depth: int) -> Any:
     """The value with its arrays replaced by ones that are no views, which are added to `arrays`."""
     kind = type(value)
-    if kind is Array:
+    if issubclass(kind, Array):
         arrays.append(value if id(value) in _whole else mark_whole(_copy(value)))
         return arrays[-1]
     if kind not in (dict, list, tuple) or depth == 0:
         return value
     items, before = value.values() if kind is dict else value, len(arrays)
-    if len(items) > _FEW_ITEMS and type(next(iter(items))) is not Array:
+    if len(items) > _FEW_ITEMS and not isinstance(next(iter(items)), Array):
         return value
     # All at once, since another task may be adding to it.
     items = [_detached(item, arrays, depth - 1) for item in tuple(items)]

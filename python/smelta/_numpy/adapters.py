@@ -12,8 +12,9 @@ from .._creation import asarray
 from .._dtypes import result_type
 from .._manipulation import broadcast_arrays
 from .._smelta import Array
+from .._sorting import top_k
 from .._statistics import diff
-from .arguments import Operand, Values, operand, operands, or_flattened, parameter, parameters
+from .arguments import Operand, Values, device_of, is_host_data, operand, operands, or_flattened, parameter, parameters
 from .folds import FOLDS
 from .joining import cast_all
 from .searching import within
@@ -48,17 +49,38 @@ def _searchsorted(x: Values, values: Values, /, side: Any = "left", sorter: Any 
 
 def _clip(x: Operand, /, min: Operand | None = None, max: Operand | None = None) -> Array:
     """Unlike the standard's, it promotes the array with its bounds."""
-    x = operand("clip", x)
+    x = operand("clip", x, device_of(min, max))
+    min, max = (operand("clip", bound, x.device) if is_host_data(bound) else bound for bound in (min, max))
     bounds = [bound for bound in (min, max) if bound is not None]
     operands("clip", *(bound for bound in bounds if not isinstance(bound, int)))
     return native.clip(x.astype(result_type(x, *bounds), copy=False), min, max)
 
 
-def _sort(order: Callable[..., Array]) -> Callable[..., Array]:
-    def call(x: Array, /, axis: int | None = -1, kind: str | None = None, stable: object = None) -> Array:
-        return order(x, axis, kind)
+def _reversed_keys(x: Array) -> Array:
+    """Keys in the opposite order, except that NaN stays last, as NumPy has it in both directions."""
+    return -x if x.dtype.kind == "f" else ~x
 
-    return call
+
+def _sort(x: Array, /, axis: int | None = -1, kind: Any = None, stable: object = None, descending: Any = None) -> Array:
+    return _reversed_keys(native.sort(_reversed_keys(x), axis, kind)) if descending else native.sort(x, axis, kind)
+
+
+def _argsort(
+    x: Array, /, axis: int | None = -1, kind: Any = None, stable: object = None, descending: Any = None
+) -> Array:
+    return native.argsort(_reversed_keys(x) if descending else x, axis, kind)
+
+
+def _top_k(x: Array, k: int, /, axis: int = -1, mode: str = "largest") -> tuple[Array, Array]:
+    if mode not in ("largest", "smallest"):
+        raise ValueError(f"top_k: the mode must be 'largest' or 'smallest', not {mode!r}")
+    positions = top_k(x if mode == "largest" else _reversed_keys(x), k, axis).indices
+    values = native.take_along_axis(x, positions, axis)
+    # Smelta's own puts NaN first.
+    if native.isnan(values).any():
+        positions = native.take(_argsort(x, axis, descending=mode == "largest"), range(k), axis)
+        values = native.take_along_axis(x, positions, axis)
+    return values, positions
 
 
 def _triangle(keep: Callable[..., Array]) -> Callable[..., Array]:
@@ -129,7 +151,7 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     **FOLDS,
     "amax": FOLDS["max"],
     "amin": FOLDS["min"],
-    "argsort": _sort(native.argsort),
+    "argsort": _argsort,
     "asanyarray": asarray,
     "broadcast_arrays": _broadcast_arrays,
     "can_cast": _on_dtypes(np.can_cast),
@@ -147,9 +169,10 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     "result_type": _on_dtypes(np.result_type),
     "searchsorted": _searchsorted,
     "shares_memory": _may_share_memory,
-    "sort": _sort(native.sort),
+    "sort": _sort,
     "stack": _stack,
     "take": _take,
+    "top_k": _top_k,
     "tril": _triangle(native.tril),
     "triu": _triangle(native.triu),
     "zeros_like": _filled_like(0),

@@ -5,10 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._creation import asarray
+from .._creation import asarray, upload_operand
 from .._dtypes import DType, result_type
 from .._manipulation import integers
-from .._smelta import Array, Device, _resolve_axis, moveaxis
+from .._smelta import Array, Device, _resolve_axis, broadcast_to, moveaxis
+from .._smelta import where as native_where
 
 Number: TypeAlias = complex | np.number[Any] | np.bool
 Operand: TypeAlias = Array | Number
@@ -17,25 +18,45 @@ Axes: TypeAlias = int | Sequence[int] | None
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float | complex | np.number | np.bool) or (
-        isinstance(value, np.ndarray) and value.ndim == 0
-    )
+    """Whether it is one number on the host."""
+    is_single = isinstance(value, int | float | complex | np.number | np.bool) and not isinstance(value, Array)
+    return is_single or (isinstance(value, np.ndarray) and value.ndim == 0)
+
+
+def is_host_data(value: object) -> bool:
+    return isinstance(value, np.ndarray | list | tuple | range)
 
 
 def not_an_operand(name: str, value: object) -> TypeError:
-    is_data = isinstance(value, np.ndarray | list | tuple | range)
-    remedy = "; copy it to the device with smelta.asarray" if is_data else ""
+    remedy = "; copy it to the device with smelta.asarray" if is_host_data(value) else ""
     found = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
     return TypeError(f"{name}: an operand must be a Smelta array or a number, not {found}{remedy}")
 
 
 def operand(name: str, value: object, device: Device | None = None) -> Array:
-    """An array as it is, or a number as an array with no axes."""
+    """An array as it is, or a number as a scalar. Given the device of another operand, data on the host goes there."""
     if isinstance(value, Array):
         return value
-    if not is_number(value):
+    if is_number(value):
+        return asarray(value, device=device)[()]
+    if device is None or not is_host_data(value):
         raise not_an_operand(name, value)
-    return asarray(value, device=device)
+    return upload_operand(value, device)
+
+
+def scalar_if_bare(x: Array) -> Array:
+    """A result, which is a scalar if it has no axes."""
+    return x if x.ndim else x[()]
+
+
+def where(condition: Operand, x1: Operand, x2: Operand) -> Array:
+    """`where` within an element-wise formula. The public one gives an array even with no axes, as NumPy's does."""
+    return scalar_if_bare(native_where(condition, x1, x2))
+
+
+def in_order(x: Array, order: object) -> Array:
+    """The array as NumPy's `order` would lay it out, which decides what later reshapes are views."""
+    return x.T.ravel().reshape(x.shape[::-1]).T if order == "F" and x.ndim > 1 else x
 
 
 def device_of(*values: object) -> Device | None:
@@ -55,7 +76,10 @@ def promoted(name: str, *values: Any) -> list[Array]:
         value if type(value) in (bool, int, float, complex) else x for value, x in zip(values, arrays, strict=True)
     ]
     dtype = result_type(*(typed if any(isinstance(value, Array) for value in typed) else arrays))
-    return [asarray(value, dtype, device=x.device) for value, x in zip(values, arrays, strict=True)]
+    return [
+        asarray(value if is_number(value) else x, dtype, device=x.device)
+        for value, x in zip(values, arrays, strict=True)
+    ]
 
 
 def parameter(name: str, value: object, device: Device | None) -> Array:
@@ -66,6 +90,14 @@ def parameter(name: str, value: object, device: Device | None) -> Array:
 def parameters(name: str, *values: object) -> list[Array]:
     device = device_of(*values)
     return [parameter(name, value, device) for value in values]
+
+
+def mask_of(name: str, where: object, like: Array) -> Array:
+    """NumPy's `where` argument, in the shape of `like`."""
+    mask = parameter(name, where, like.device)
+    if mask.dtype.kind != "b":
+        raise TypeError(f"{name}: where must have bools, not {mask.dtype}")
+    return broadcast_to(mask, like.shape)
 
 
 def inexact(x: Array) -> Array:

@@ -1,7 +1,7 @@
 """NumPy's further ways to make arrays."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, overload
 
 from numpy.typing import DTypeLike
@@ -10,7 +10,7 @@ from .. import _smelta as native
 from .._creation import asarray, meshgrid
 from .._dtypes import result_type
 from .._smelta import Array, Device
-from .arguments import Operand, Values, default_float, device_of, operand, parameter
+from .arguments import Operand, Values, default_float, device_of, inexact, operand, parameter
 
 __all__ = ["array", "ascontiguousarray", "copy", "geomspace", "indices", "linspace", "logspace"]
 
@@ -41,7 +41,7 @@ def ascontiguousarray(x: object, /, dtype: DTypeLike | None = None) -> Array:
 
 def copy(x: Operand, /) -> Array:
     """An array with the same elements, which shares no writes with `x`."""
-    return operand("copy", x).copy()
+    return asarray(operand("copy", x), copy=True)
 
 
 def _ends(name: str, start: Values, stop: Values, device: Device | str | None) -> list[Array]:
@@ -95,7 +95,8 @@ def linspace(
     >>> sm.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
     """
-    steps = operator.index(num) - bool(endpoint)
+    num = operator.index(num)
+    steps = num - bool(endpoint)
     if isinstance(start, Sequence | Array) or isinstance(stop, Sequence | Array):
         first, last = _ends("linspace", start, stop, device)
         wide = result_type(*(x if isinstance(end, Sequence) else end for x, end in ((first, start), (last, stop))), 0.0)
@@ -112,7 +113,7 @@ def linspace(
         points = native.linspace(start, stop, num, dtype=dtype, device=device, endpoint=bool(endpoint))
         if not retstep:
             return points
-        gap = operand("linspace", stop, points.device) - start
+        gap = inexact(operand("linspace", stop, points.device)) - start
     return (points, gap / steps if steps > 0 else gap * float("nan")) if retstep else points
 
 
@@ -158,8 +159,9 @@ def geomspace(
     return native.moveaxis(points if dtype is None else points.astype(dtype), 0, axis)
 
 
-def indices(dimensions: Sequence[int], /, dtype: DTypeLike = int, *, device: Device | str | None = None) -> Array:
+def indices(dimensions: Iterable[int], /, dtype: DTypeLike = int, *, device: Device | str | None = None) -> Array:
     """The index along each axis of every position in a grid, stacked along a new first axis."""
+    dimensions = [operator.index(length) for length in dimensions]
     if any(length < 0 for length in dimensions):
         raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative length")
     grids = meshgrid(*(native.arange(length, dtype=dtype, device=device) for length in dimensions), indexing="ij")

@@ -7,8 +7,7 @@ import numpy as np
 
 from .. import _smelta as native
 from .._smelta import Array
-from .arguments import not_an_operand
-from .folds import mask_of
+from .arguments import mask_of, not_an_operand
 
 
 def missing(what: str) -> TypeError:
@@ -37,7 +36,10 @@ def store(name: str, result: Array, out: object, where: object = True, casting: 
     if native.broadcast_shapes(result.shape, out.shape) != out.shape:
         raise ValueError(f"{name}: a result of shape {result.shape} can't be stored in an array of shape {out.shape}")
     result = result.astype(out.dtype, copy=False)
-    out[...] = result if where is True else native.where(mask_of(name, where, out), result, out)
+    if where is True:
+        out[...] = result
+    else:
+        native._assign_where(out, mask_of(name, where, out), result)
     return out
 
 

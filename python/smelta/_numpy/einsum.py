@@ -13,6 +13,7 @@ from .. import _smelta as native
 from .._dtypes import result_type
 from .._smelta import Array
 from .arguments import operands as as_operands
+from .arguments import scalar_if_bare
 from .joining import cast_all
 
 __all__ = ["einsum"]
@@ -31,7 +32,7 @@ def einsum(*operands: Any, dtype: DTypeLike | None = None, optimize: Any = True)
     Without `->`, the result has the letters that occur once, in alphabetical order. A letter twice in one operand takes
     a diagonal, and `...` stands for axes that broadcast. Each array may instead be followed by a list of numbers, and
     the result's list comes last. Pairs are multiplied by `matmul`, in a cheap order, whatever `optimize` says.
-    The result is never a view.
+    As in NumPy, one operand with nothing to sum gives a view.
 
     >>> a = sm.arange(4).reshape(2, 2)
     >>> sm.einsum("ij,jk->ik", a, a).tolist(), sm.einsum("ii", a).item()
@@ -43,14 +44,15 @@ def einsum(*operands: Any, dtype: DTypeLike | None = None, optimize: Any = True)
     counts = Counter(label for _, labels in terms for label in labels)
     broadcast = sorted(label for label in counts if label < 0)
     if output is None:
-        return contract(
-            terms, broadcast + sorted(label for label, count in counts.items() if label >= 0 and count == 1)
-        )
-    if broadcast and ... not in output:
+        kept = broadcast + sorted(label for label, count in counts.items() if label >= 0 and count == 1)
+    elif broadcast and ... not in output:
         raise ValueError("einsum: the result needs an ellipsis for the axes that the operands' ellipses stand for")
-    kept = _labels(output, len(output) - (... in output) + len(broadcast))
+    else:
+        kept = _labels(output, len(output) - (... in output) + len(broadcast))
     if len(set(kept)) != len(kept) or not set(kept) <= counts.keys():
         raise ValueError("einsum: each of the result's subscripts must occur once there, and in an operand too")
+    if len(terms) == 1 and len(kept) == len(counts):
+        return scalar_if_bare(_arranged(_diagonals(*terms[0]), kept))
     return contract(terms, kept)
 
 
@@ -113,7 +115,7 @@ def contract(terms: list[_Term], output: list[int]) -> Array:
     for first, second in _order([set(labels) for _, labels in terms], set(wanted), lengths)[1]:
         right, left = terms.pop(second), terms.pop(first)
         terms.append(_product(left, right, needed(terms)))
-    return _arranged(terms[0], wanted).reshape([lengths[label] for label in output], copy=True)
+    return scalar_if_bare(_arranged(terms[0], wanted).reshape([lengths[label] for label in output], copy=True))
 
 
 def _diagonals(x: Array, labels: list[int]) -> _Term:
@@ -123,7 +125,7 @@ def _diagonals(x: Array, labels: list[int]) -> _Term:
             if x.shape[first] != x.shape[second]:
                 raise ValueError(f"einsum: a repeated subscript names axes of two lengths in the shape {x.shape}")
             others = [label for axis, label in enumerate(labels) if axis not in (first, second)]
-            diagonal = native._diagonal(native.moveaxis(x, (first, second), (-2, -1)), 0)[0]
+            diagonal = native._diagonal(native.moveaxis(x, (first, second), (-2, -1)), 0, True)
             return _diagonals(diagonal, [*others, labels[first]])
     return x, labels
 

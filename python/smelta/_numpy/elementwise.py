@@ -6,8 +6,20 @@ from collections.abc import Sequence
 
 from .. import _smelta as native
 from .._dtypes import finfo, result_type
-from .._smelta import Array, isinf, isnan, where
-from .arguments import Operand, Values, default_float, inexact, operand, operands, parameters, promoted
+from .._smelta import Array, isinf, isnan
+from .arguments import (
+    Operand,
+    Values,
+    default_float,
+    inexact,
+    operand,
+    operands,
+    parameters,
+    promoted,
+    scalar_if_bare,
+    where,
+)
+from .scalars import isscalar
 
 __all__ = [
     "absolute", "allclose", "angle", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "around",
@@ -54,13 +66,13 @@ def round(x: Array, /, decimals: int = 0) -> Array:
     >>> sm.round(sm.asarray([0.5, 1.5, 2.25]), 1).tolist()
     [0.5, 1.5, 2.2]
     """
-    if operator.index(decimals) == 0:
+    if (decimals := operator.index(decimals)) == 0:
         return native.round(x)
     x = operand("round", x)
     if decimals > 0 and x.dtype.kind in "biu":
         return x.copy()
     if x.dtype.kind == "c":
-        return round(x.real, decimals) + round(x.imag, decimals) * 1j
+        return native._complex(round(x.real, decimals), round(x.imag, decimals))
     scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else math.inf
     rounded = native.round(x * scale) / scale if decimals > 0 else native.round(x / scale) * scale
     return rounded.astype(x.dtype, copy=False)
@@ -206,11 +218,13 @@ def nan_to_num(
         return where(isnan(part), nan, result).astype(part.dtype)
 
     kind = x.dtype.kind
-    result = cleaned(x.real) + cleaned(x.imag) * 1j if kind == "c" else cleaned(x) if kind == "f" else x.copy()
-    if copy:
-        return result
-    x[...] = result
-    return x
+    result = (
+        native._complex(cleaned(x.real), cleaned(x.imag)) if kind == "c" else cleaned(x) if kind == "f" else x.copy()
+    )
+    if copy or isscalar(x):
+        return scalar_if_bare(result)
+    native._assign_where(x, ~native.isfinite(x), result)
+    return scalar_if_bare(x)
 
 
 def isclose(a: Values, b: Values, /, rtol: Operand = 1e-5, atol: Operand = 1e-8, equal_nan: bool = False) -> Array:
@@ -249,5 +263,5 @@ def select(condlist: Sequence[Array], choicelist: Sequence[Operand], default: Op
     with conditions[0].device:
         *choices, result = promoted("select", *choicelist, default)
     for condition, choice in zip(reversed(conditions), reversed(choices), strict=True):
-        result = where(condition, choice, result)
+        result = native.where(condition, choice, result)
     return result

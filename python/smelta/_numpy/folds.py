@@ -10,17 +10,9 @@ from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array
 from . import elementwise, nan
-from .arguments import Axes, Operand, inexact, operand, parameter, resolve_axes
+from .arguments import Axes, Operand, inexact, mask_of, operand, resolve_axes, scalar_if_bare
 
 _Function = Callable[..., Array]
-
-
-def mask_of(name: str, where: object, like: Array) -> Array:
-    """NumPy's `where` argument, in the shape of `like`."""
-    mask = parameter(name, where, like.device)
-    if mask.dtype.kind != "b":
-        raise TypeError(f"{name}: where must have bools, not {mask.dtype}")
-    return native.broadcast_to(mask, like.shape)
 
 
 def _fold(name: str, fold: _Function, combine: _Function, identity: float | None) -> _Function:
@@ -44,7 +36,7 @@ def _fold(name: str, fold: _Function, combine: _Function, identity: float | None
             x = native.where(mask_of(name, where, x), x, idle)
         if identity is None and initial is not None and x.size == 0:
             shape = x.sum(axis, keepdims=bool(keepdims)).shape
-            return native.full(shape, initial, x.dtype, device=x.device)
+            return scalar_if_bare(native.full(shape, initial, x.dtype, device=x.device))
         result = fold(x, axis, keepdims=bool(keepdims))
         result = result if dtype is None else result.astype(dtype)
         return result if initial is None else combine(result, asarray(initial, result.dtype, device=x.device))
@@ -63,7 +55,7 @@ def _log_sum(x: Array, axis: Axes, keepdims: bool) -> Array:
     peak = x.max(axis, keepdims=True)
     shift = native.where(native.isfinite(peak), peak, 0)
     total = native.log(native.exp(x - shift).sum(axis, keepdims=True)) + shift
-    return total if keepdims else total.squeeze(resolve_axes("logaddexp", axis, x.ndim))
+    return total if keepdims else scalar_if_bare(total.squeeze(resolve_axes("logaddexp", axis, x.ndim)))
 
 
 def _mean(

@@ -11,6 +11,7 @@ import smelta
 
 from .._smelta import Array, Device
 from .adapters import ADAPTERS
+from .arguments import in_order
 from .dispatch import missing, refuse_host_arrays, store_whole
 
 _Function = Callable[..., Any]
@@ -89,6 +90,8 @@ class _Call:
             elif not self._is_idle(key, value):
                 raise missing(f"{self.name} with {key}")
         result = self.own(*arguments, **passed)
+        if "order" not in passed and isinstance(result, Array):
+            result = in_order(result, options.get("order"))
         return result if out is None else store_whole(self.name, result, out)
 
     def _is_idle(self, key: str, value: object) -> bool:

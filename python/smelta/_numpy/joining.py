@@ -32,7 +32,7 @@ def cast_all(name: str, arrays: Iterable[Array], dtype: DTypeLike | None) -> lis
     for x in arrays:
         if not np.can_cast(x.dtype, dtype, "same_kind"):
             raise TypeError(f"{name}: {x.dtype} can't become {np.dtype(dtype)} without astype")
-    return [x.astype(dtype) for x in arrays]
+    return [x.astype(dtype, copy=False) for x in arrays]
 
 
 def concatenate(arrays: Iterable[Values], /, axis: int | None = 0, *, dtype: DTypeLike | None = None) -> Array:
@@ -164,7 +164,10 @@ def delete(x: Array, /, obj: _Places, axis: int | None = None) -> Array:
     if type(obj) is int and -length <= obj < length:
         return concat([x[along(axis, slice(obj))], x[along(axis, slice(obj % length + 1, None))]], axis)
     is_kept = native.ones(length, bool, device=x.device)
-    is_kept[_places(obj, length, x)] = False
+    places = _places(obj, length, x)
+    if places.dtype.kind == "b" and places.shape != (length,):
+        raise ValueError(f"delete: a mask must be a vector of length {length}, not of shape {places.shape}")
+    is_kept[places] = False
     return x[along(axis, is_kept)]
 
 
@@ -174,6 +177,8 @@ def insert(x: Array, /, obj: _Places, values: Values, axis: int | None = None) -
     length, new = x.shape[axis], asarray(parameter("insert", values, x.device), x.dtype)
     places = _places(obj, length, x)
     if places.dtype.kind == "b":
+        if places.ndim != 1:
+            raise ValueError(f"insert: a mask must be a vector, not of shape {places.shape}")
         places = places.nonzero()[0]
     if places.ndim > 1:
         raise ValueError(f"insert: the positions must be a number or a vector, not of shape {places.shape}")

@@ -5,10 +5,11 @@ import operator
 from numpy.typing import DTypeLike
 
 from .. import _smelta as native
-from .._creation import asarray, zeros_like
+from .._arguments import array
+from .._creation import asarray, ones_like, zeros_like
 from .._dtypes import result_type
 from .._smelta import Array, Device
-from .arguments import Operand, Values, operand, operands, parameter, parameters, resolve_axes
+from .arguments import Operand, Values, operand, operands, parameter, parameters, resolve_axes, scalar_if_bare
 
 __all__ = [
     "cross", "diag", "diag_indices", "diagflat", "diagonal", "dot", "fill_diagonal", "identity", "inner", "kron",
@@ -34,7 +35,7 @@ def dot(a: Operand, b: Operand, /) -> Array:
 def inner(a: Operand, b: Operand, /) -> Array:
     """Sums the products over the last axis of each. A number scales."""
     a, b = operands("inner", a, b)
-    return a * b if a.ndim == 0 or b.ndim == 0 else native.tensordot(a, b, (-1, -1))
+    return a * b if a.ndim == 0 or b.ndim == 0 else scalar_if_bare(native.tensordot(a, b, (-1, -1)))
 
 
 def vdot(a: Operand, b: Operand, /) -> Array:
@@ -78,9 +79,11 @@ def cross(a: Values, b: Values, /, axisa: int = -1, axisb: int = -1, axisc: int 
 
 
 def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A copy of the diagonal of two axes, or of the one `offset` above it, as the last axis."""
+    """A read-only view of the diagonal of two axes, or of the one `offset` above it, as the last axis."""
     x = operand("diagonal", x)
-    return native._diagonal(native.moveaxis(x, resolve_axes("diagonal", (axis1, axis2), x.ndim), (-2, -1)), offset)[0]
+    return native._diagonal(
+        native.moveaxis(x, resolve_axes("diagonal", (axis1, axis2), x.ndim), (-2, -1)), offset, False
+    )
 
 
 def trace(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None) -> Array:
@@ -111,7 +114,7 @@ def diagflat(v: Values, /, k: int = 0) -> Array:
 
 def fill_diagonal(x: Array, /, val: Values) -> None:
     """Assigns, in place, to the elements whose indices are all equal. Too few values are repeated."""
-    x = operand("fill_diagonal", x)
+    x = array(x)
     if x.ndim < 2 or (x.ndim > 2 and len(set(x.shape)) > 1):
         raise ValueError(f"fill_diagonal: the array must be a matrix, or have axes of one length, not {x.shape}")
     values = asarray(parameter("fill_diagonal", val, x.device), x.dtype).reshape(-1)
@@ -144,7 +147,7 @@ def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: Device | s
 
 def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: Device | str | None = None) -> tuple[Array, ...]:
     """The rows and the columns of the elements from the diagonal `k` on, in a matrix of `n` by `m`."""
-    return (~tri(n, m, k - 1, bool, device=device)).nonzero()
+    return (~tri(n, m, operator.index(k) - 1, bool, device=device)).nonzero()
 
 
 def vander(x: Array, /, N: int | None = None, increasing: bool = False) -> Array:
@@ -152,7 +155,7 @@ def vander(x: Array, /, N: int | None = None, increasing: bool = False) -> Array
     x = operand("vander", x)
     if x.ndim != 1:
         raise ValueError(f"vander: the array must be a vector, not of shape {x.shape}")
-    factors = native.full((x.size, x.size if N is None else N), x[:, None], result_type(x, int))
-    factors[:, :1] = 1
-    powers = factors.cumprod(1)
+    powers = native.full((x.size, x.size if N is None else N), x[:, None], result_type(x, int))
+    # The ones stay out of the product, since 1 times a complex infinity is NaN.
+    powers = native.concat([ones_like(powers[:, :1]), powers[:, 1:].cumprod(1)], 1)
     return powers if increasing else powers[:, ::-1]

@@ -4,20 +4,22 @@ import builtins
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from .._smelta import Array
+from .._creation import asarray
+from .._smelta import Array, full
 from . import searching
-from .arguments import Operand, operand
-from .elementwise import conjugate, round
+from .arguments import Operand, operand, scalar_if_bare
+from .elementwise import round
 from .matrices import diagonal, dot, trace
 from .searching import argpartition
 
 __all__ = [
     "__round__",
     "argpartition",
+    "compare_with_object",
     "compress",
-    "conjugate",
     "diagonal",
     "dot",
     "fill",
@@ -33,6 +35,21 @@ def __round__(x: Array, ndigits: int | None = None, /) -> Any:
         raise TypeError(f"round: only an array with no axes becomes a number; use smelta.round for the shape {x.shape}")
     # Python would compute 10 ** -ndigits in full, though every number is zero by then.
     return builtins.round(x.item(), None if ndigits is None else max(ndigits, -400))
+
+
+def compare_with_object(x: Array, other: Any, method: str) -> Any:
+    """`==` or `!=`, element by element as in NumPy, with something that isn't an operand of arithmetic."""
+    if hasattr(other, "__array_ufunc__") or hasattr(other, "__array_priority__"):
+        # Another library's object is asked first.
+        answer = getattr(other, method)(x)
+        if answer is not NotImplemented or getattr(other, "__array_ufunc__", True) is None:
+            return answer
+    if other is None or isinstance(other, str):
+        return scalar_if_bare(full(x.shape, method == "__ne__", device=x.device))
+    host = np.asarray(other)
+    if host.dtype.kind in "biufc":
+        return getattr(x, method)(host)
+    return scalar_if_bare(asarray(getattr(np.asarray(x), method)(host), device=x.device))
 
 
 def compress(x: Array, /, condition: Array | ArrayLike, axis: int | None = None) -> Array:

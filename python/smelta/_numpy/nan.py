@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._dtypes import result_type
-from .._smelta import Array, isnan, where
+from .._smelta import Array, isnan
 from .._statistics import quantile
-from .arguments import Axes, default_float, inexact, operand, resolve_axes
+from .arguments import Axes, default_float, inexact, operand, resolve_axes, scalar_if_bare, where
 from .statistics import as_fractions
 
 __all__ = [
@@ -166,7 +166,7 @@ def nanmedian(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Arra
         return native.median(x, axis, keepdims=keepdims)
     rows, counts, shape = _sorted_rows("nanmedian", x, axis, keepdims)
     middle = native.take_along_axis(rows, native.concat([(counts - 1) // 2, counts // 2], 1))
-    return where(middle[:, 0] == middle[:, 1], middle[:, 0], middle.mean(1)).reshape(shape)
+    return scalar_if_bare(where(middle[:, 0] == middle[:, 1], middle[:, 0], middle.mean(1)).reshape(shape))
 
 
 def _quantile_positions(method: str, q: Array, counts: Array) -> Array:
@@ -209,7 +209,7 @@ def nanquantile(
     share = (positions % 1).astype(model.dtype)
     # Starting from the nearer element keeps the result between the two.
     between = where(share < 0.5, below + (above - below) * share, above - (above - below) * (1 - share))
-    return where(share == 0, below, between).T.reshape([*model.shape, *shape], copy=True)
+    return scalar_if_bare(where(share == 0, below, between).T.reshape([*model.shape, *shape], copy=True))
 
 
 def nanpercentile(

@@ -8,7 +8,7 @@ from .. import _smelta as native
 from .. import linalg
 from .._creation import zeros_like
 from .._dtypes import finfo, result_type
-from .._smelta import Array, concat, where
+from .._smelta import Array, concat
 from .._statistics import diff
 from .arguments import (
     Axes,
@@ -23,6 +23,7 @@ from .arguments import (
     parameters,
     resolve_axes,
     spread,
+    where,
 )
 from .matrices import vander
 from .padding import pad
@@ -101,21 +102,37 @@ def _derivative(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
     def part(x: Array, start: int | None, stop: int | None) -> Array:
         return x[along(axis, slice(start, stop))]
 
-    steps = spacing if type(spacing) in (int, float) else inexact(parameter("gradient", spacing, f.device))
-    rises = diff(f, axis=axis)
+    steps = spacing if type(spacing) in (int, float) else parameter("gradient", spacing, f.device)
     if getattr(steps, "ndim", 0) == 0:
-        slopes, middle = rises / steps, (part(f, 2, None) - part(f, None, -2)) / (2 * steps)
+        steps = steps if type(spacing) in (int, float) else inexact(steps)
+        heads = tails = (steps, steps)
+        middle = (part(f, 2, None) - part(f, None, -2)) / (2.0 * steps)
     elif steps.shape == (length,):
-        steps = spread(diff(steps), axis, f.ndim)
-        slopes, behind, ahead = rises / steps, part(steps, None, -1), part(steps, 1, None)
-        middle = (part(slopes, None, -1) * ahead + part(slopes, 1, None) * behind) / (behind + ahead)
+        # Integers are subtracted first, since time stamps have more digits than a float.
+        steps = spread(inexact(diff(steps.astype(int) if steps.dtype.kind in "iu" else steps)), axis, f.ndim)
+        heads, tails = (part(steps, 0, 1), part(steps, 1, 2)), (part(steps, -1, None), part(steps, -2, -1))
+        left, centre, right = part(f, None, -2), part(f, 1, -1), part(f, 2, None)
+        behind, ahead = part(steps, None, -1), part(steps, 1, None)
+        # With even steps the centre has no weight, so a NaN there must not count.
+        uneven = _parabola_slope(centre, (left, -behind), (right, ahead))
+        middle = where((steps == heads[0]).all(), (right - left) / (2.0 * ahead), uneven)
     else:
         raise ValueError(f"gradient: coordinates of shape {steps.shape} don't match axis {axis}, of length {length}")
-    first, last = part(slopes, None, 1), part(slopes, -1, None)
-    if edge_order == 2:
-        # A parabola's slope between two points is the mean of its slopes at them.
-        first, last = 2 * first - part(middle, None, 1), 2 * last - part(middle, -1, None)
-    return concat([first, middle, last], axis).astype(f.dtype)
+
+    def at_end(backwards: bool, near: Any, far: Any) -> Array:
+        g, sign = native.flip(f, axis) if backwards else f, -1.0 if backwards else 1.0
+        if edge_order == 1:
+            return native.divide(part(g, 1, 2) - part(g, 0, 1), sign * near)
+        return _parabola_slope(part(g, 0, 1), (part(g, 1, 2), sign * near), (part(g, 2, 3), sign * (near + far)))
+
+    return concat([at_end(False, *heads), middle, at_end(True, *tails)], axis).astype(f.dtype)
+
+
+def _parabola_slope(value: Array, first: tuple[Array, Any], second: tuple[Array, Any]) -> Array:
+    """The slope at a point of the parabola through it and two others, each given as a value and a signed distance."""
+    (f1, d1), (f2, d2) = first, second
+    slope: Array = value * (-(d1 + d2) / (d1 * d2)) + f1 * (d2 / (d1 * (d2 - d1))) + f2 * (d1 / (d2 * (d1 - d2)))
+    return slope
 
 
 def trapezoid(y: Array, /, x: Values | None = None, dx: Operand = 1.0, axis: int = -1) -> Array:
@@ -216,7 +233,7 @@ def polyfit(x: Values, y: Values, /, deg: int, rcond: float | None = None, *, w:
     `w` multiplies each point's error. `rcond` is as in `linalg.lstsq`.
     """
     x, y = map(inexact, parameters("polyfit", x, y))
-    if operator.index(deg) < 0:
+    if (deg := operator.index(deg)) < 0:
         raise ValueError(f"polyfit: the degree is {deg}, and can't be negative")
     if x.ndim != 1 or x.size == 0 or y.ndim not in (1, 2) or len(y) != len(x):
         raise TypeError(f"polyfit: x must be a vector with an element for each row of y, not {x.shape} and {y.shape}")

@@ -10,6 +10,7 @@ from numpy import (
     generic,
     inexact,
     integer,
+    isscalar,
     issubdtype,
     number,
     signedinteger,
@@ -18,7 +19,6 @@ from numpy import (
 
 from .._dtypes import bool as bool_
 from .._dtypes import complex128, float32, float64, int64
-from .._smelta import Array
 
 __all__ = [
     "bool_", "cdouble", "complexfloating", "double", "dtype", "errstate", "floating", "generic", "inexact", "int_",
@@ -27,11 +27,6 @@ __all__ = [
 
 int_ = intp = int64
 single, double, cdouble = float32, float64, complex128
-
-
-def isscalar(element: object) -> bool:
-    """As NumPy's, and true of an array with no axes, since that is what Smelta gives in place of a scalar."""
-    return element.ndim == 0 if isinstance(element, Array) else np.isscalar(element)
 
 
 def _require_quiet(name: str, actions: dict[str, Any]) -> None:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _smelta as native
+from .._arguments import array
 from .._creation import asarray, upload_index
 from .._manipulation import integers
 from .._smelta import Array, Device, concat
 from .._sorting import unique
-from .arguments import Operand, Values, device_of, operand, or_flattened, parameter, parameters, spread
+from .arguments import Operand, Values, device_of, mask_of, operand, or_flattened, parameter, parameters, spread
 
 __all__ = [
     "argpartition", "argwhere", "compress", "copyto", "digitize", "extract", "flatnonzero", "intersect1d", "ix_",
@@ -105,7 +106,7 @@ def extract(condition: _Indices, x: Array, /) -> Array:
 
 def put(x: Array, /, ind: _Indices, v: Array | ArrayLike, mode: str = "raise") -> None:
     """Assigns, in place, to some positions of the flattened array. Too few values are repeated."""
-    x = operand("put", x)
+    x = array(x)
     positions = within("put", ind, x.size, mode, x.device).reshape(-1)
     values = asarray(v, x.dtype, device=device_of(v, x)).reshape(-1)
     if values.size not in (0, 1, positions.size):
@@ -114,15 +115,18 @@ def put(x: Array, /, ind: _Indices, v: Array | ArrayLike, mode: str = "raise") -
         native.put_along_axis(x, positions, values, None)
 
 
-def copyto(dst: Array, src: Values, casting: Any = "same_kind", where: Operand = True) -> None:
+def copyto(dst: Array, src: Values, casting: Any = "same_kind", where: Values = True) -> None:
     """Assigns `src` to `dst` wherever `where` is true, if NumPy's rule `casting` allows the change of type."""
-    dst = operand("copyto", dst)
+    dst = array(dst)
     values = parameter("copyto", src, dst.device)
     dtype = np.result_type(dst.dtype, src) if type(src) in (int, float, complex) else values.dtype
     if not np.can_cast(dtype, dst.dtype, casting):
         raise TypeError(f"copyto: {dtype} can't become {dst.dtype} under the rule {casting!r}")
     values = asarray(src, dst.dtype, device=values.device)
-    dst[...] = values if where is True else native.where(where, values, dst)
+    if where is True:
+        dst[...] = values
+    else:
+        native._assign_where(dst, mask_of("copyto", where, dst), values)
 
 
 def digitize(x: Operand, /, bins: Array | ArrayLike, right: bool = False) -> Array:

@@ -9,7 +9,7 @@ from .._creation import asarray
 from .._dtypes import result_type
 from .._smelta import Array
 from .._statistics import quantile
-from .arguments import Axes, Values, default_float, operand, parameter, resolve_axes
+from .arguments import Axes, Values, default_float, operand, parameter, resolve_axes, scalar_if_bare
 from .matrices import diagonal
 from .shapes import atleast_2d
 
@@ -78,7 +78,7 @@ def average(
         if (total == 0).any():
             raise ZeroDivisionError("average: the weights sum to zero")
         mean = (x * shares).sum(axes, keepdims=keepdims) / total
-    return (mean, native.full(mean.shape, total)) if returned else mean
+    return (mean, scalar_if_bare(native.full(mean.shape, total))) if returned else mean
 
 
 def _weights(name: str, weights: Values, samples: Array) -> Array:
@@ -119,6 +119,7 @@ def cov(
         ddof = 0 if bias else 1
     elif ddof != int(ddof):
         raise ValueError(f"cov: ddof must be a whole number, not {ddof}")
+    ddof = int(ddof)
     dtype = result_type(*given, default_float(given[0])) if dtype is None else dtype
     samples = native.concat([(atleast_2d(x) if rowvar or x.ndim < 2 else x.T).astype(dtype) for x in given])
     if fweights is None and aweights is None:
@@ -139,4 +140,6 @@ def corrcoef(x: Array, /, y: Array | None = None, rowvar: bool = True, *, dtype:
     deviations = native.sqrt(diagonal(covariances).real)
     ratios = covariances / deviations[:, None] / deviations
     # Rounding can take them just past 1.
-    return ratios.real.clip(-1, 1) + ratios.imag.clip(-1, 1) * 1j if ratios.dtype.kind == "c" else ratios.clip(-1, 1)
+    if ratios.dtype.kind == "c":
+        return native._complex(ratios.real.clip(-1, 1), ratios.imag.clip(-1, 1))
+    return ratios.clip(-1, 1)

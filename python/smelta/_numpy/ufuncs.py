@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike
 import smelta
 
 from .. import _smelta as native
+from .._arguments import array
 from .._creation import asarray
 from .._smelta import Array
-from .arguments import device_of, is_number, operand, operands, spread
+from .arguments import device_of, in_order, operand, operands, spread
 from .dispatch import missing, store, store_whole
 from .folds import REDUCE
 from .searching import within
@@ -89,7 +90,7 @@ def _call(
         results = function(*(_cast(name, x, np.dtype(dtype), casting, device) for x in inputs), **options)
         if any(result.dtype != dtype for result in (results if isinstance(results, tuple) else [results])):
             raise TypeError(f"{name}: it can't give a result of {np.dtype(dtype)}")
-    results = list(results) if isinstance(results, tuple) else [results]
+    results = [in_order(result, order) for result in (results if isinstance(results, tuple) else [results])]
     for nth, target in enumerate(out):
         if target is not None:
             results[nth] = store(name, results[nth], target, where, casting)
@@ -100,7 +101,7 @@ def _cast(name: str, value: Any, dtype: np.dtype[Any], casting: Any, device: nat
     own = np.result_type(dtype, value) if type(value) in (int, float, complex) else operand(name, value, device).dtype
     if not np.can_cast(own, dtype, casting):
         raise TypeError(f"{name}: an operand of {own} can't become {dtype} under the rule {casting!r}")
-    return asarray(value, dtype, device=device if is_number(value) else None)
+    return asarray(value, dtype, device=None if isinstance(value, Array) else device)
 
 
 def _outer(name: str, function: _Function, x1: Any, x2: Any, **options: Any) -> Any:
@@ -169,24 +170,7 @@ def _fold_segments(combine: _Function, x: Array, starts: Array, ends: Array) -> 
 def _at(name: str, _: _Function, x: Any, key: Any, values: Any = None) -> None:
     if name not in ("add", "subtract", "maximum", "minimum"):
         raise missing(f"numpy.{name}.at")
-    x = operand(name, x, device_of(key, values))
-    values = asarray(values, x.dtype, device=device_of(values, x))
-    values = -values if name == "subtract" else values
-    if name in ("add", "subtract") and isinstance(key, Array) and key.dtype.kind in "iu":
-        return native.scatter_add(x, key, values)
-    # Indexing the positions themselves serves for every kind of key.
-    positions = native.arange(x.size, device=x.device).reshape(x.shape)[key]
-    values, positions = native.broadcast_to(values, positions.shape).reshape(-1), positions.reshape(-1)
-    flat = x.flatten()
-    if name in ("add", "subtract"):
-        native.scatter_add(flat, positions, values)
-    else:
-        # The last value for a position wins, so the extreme goes last, unless there is a NaN.
-        keys = -values if name == "minimum" and x.dtype.kind == "f" else ~values if name == "minimum" else values
-        order = native.argsort(keys)
-        values, positions = values[order], positions[order]
-        flat[positions] = getattr(native, name)(flat[positions], values)
-    x[...] = flat.reshape(x.shape)
+    native._apply_at(name, array(x), key, asarray(values, device=device_of(values, x)))
 
 
 _METHODS: dict[str, _Function] = {

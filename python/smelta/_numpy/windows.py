@@ -1,6 +1,9 @@
 """Tapers for signals."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from .. import _smelta as native
 from .._smelta import Array, Device
@@ -8,8 +11,9 @@ from .._smelta import Array, Device
 __all__ = ["bartlett", "blackman", "hamming", "hanning"]
 
 
-def _positions(count: int, device: Device | str | None) -> Array:
+def _positions(count: Any, device: Device | str | None) -> Array:
     """From -1 to 1, with each the exact negative of its mirror image. A single one is 0."""
+    count = count.item() if isinstance(count, np.generic | Array) else count
     return native.arange(1 - count, count, 2, device=device) / max(count - 1, 1)
 
 

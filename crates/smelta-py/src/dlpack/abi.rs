@@ -96,7 +96,8 @@ impl Managed for Legacy {
     }
 
     fn content(&self) -> Option<(&Tensor, u64)> {
-        Some((&self.tensor, 0))
+        // This form can't say whether the memory may be written, and JAX's, for one, may not.
+        Some((&self.tensor, READ_ONLY))
     }
 }
 

@@ -5,7 +5,7 @@ mod abi;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use smelta::sharing::{self, Loan};
-use smelta::{Array, Device, internal};
+use smelta::{Device, internal};
 use smelta_core::{Api, Layout, MAX_RANK, Shape};
 
 use self::abi::{DataType, Legacy, Managed, Owned, Tensor, Versioned};
@@ -41,9 +41,9 @@ fn device_at(kind: i32, number: i32) -> Option<Device> {
     }
 }
 
-fn lend<M: Managed>(loan: Loan, value: &Array, flags: u64) -> Owned<M> {
-    let ((memory, layout), (kind, number)) = (loan.place(), place_of(value.device()));
-    let offset = if memory == 0 { 0 } else { layout.offset as u64 * value.dtype().size() as u64 };
+fn lend<M: Managed>(loan: Loan, device: &Device, flags: u64) -> Owned<M> {
+    let ((memory, layout), (kind, number)) = (loan.place(), place_of(device));
+    let offset = if memory == 0 { 0 } else { layout.offset as u64 * loan.dtype().size() as u64 };
     // PyTorch and JAX ignore the offset, which only a handle needs.
     let (data, byte_offset) = if kind == abi::OPENCL { (memory, offset) } else { (memory + offset, 0) };
     // Some consumers take a stride of 0 for a broadcast even where the length is 1.
@@ -56,7 +56,7 @@ fn lend<M: Managed>(loan: Loan, value: &Array, flags: u64) -> Owned<M> {
         data: data as *mut _,
         device: [kind, number],
         ndim: shape.len() as i32,
-        dtype: DataType::of(value.dtype()),
+        dtype: DataType::of(loan.dtype()),
         shape: shape.as_ptr(),
         strides: strides.as_ptr(),
         byte_offset,
@@ -95,21 +95,26 @@ impl PyArray {
         let is_versioned = max_version.is_some_and(|(major, _)| major >= abi::VERSION[0]);
         let is_writable = self.check_writable().is_ok();
         let can_lend = copy != Some(true) && device == own && (is_writable || is_versioned);
-        let (loan, like, flags) = match if can_lend { self.lend(py)? } else { None } {
-            Some(loan) => (loan, self.whole(py), if is_writable { 0 } else { abi::READ_ONLY }),
+        // PyTorch ends the process on a stride that is negative.
+        let runs_forwards = |loan: &Loan| loan.place().1.axes().all(|(length, stride)| length <= 1 || stride >= 0);
+        let (loan, flags) = match if can_lend { self.lend(py)?.filter(runs_forwards) } else { None } {
+            Some(loan) => (loan, if is_writable { 0 } else { abi::READ_ONLY }),
             None if copy == Some(false) => {
                 let cause = match () {
                     () if device != own => format!("it is on {own}, not {device}"),
-                    () if can_lend => "strides can't describe it".into(),
+                    () if self.scalar().is_some() => "it is a scalar, which never changes".into(),
+                    () if can_lend => "strides that aren't negative can't describe it".into(),
                     () => "it is read-only, which this version of DLPack can't say".into(),
                 };
                 return refuse(format!("__dlpack__: the array needs a copy, since {cause}, and copy is False"));
             }
             None => self.compute(py, |value| {
-                let mut copy = value.to_device(&device)?;
+                let mut moved = value.to_device(&device)?;
                 drop(value);
-                let whole = Layout::contiguous(copy.shape());
-                Ok((Loan::new(&mut copy, &whole)?.expect("a new array is row-major"), copy, abi::IS_COPIED))
+                let whole = Layout::contiguous(moved.shape());
+                // A write to a copy that nobody asked for would be lost.
+                let flags = abi::IS_COPIED | if copy.is_none() && device == own { abi::READ_ONLY } else { 0 };
+                Ok((Loan::new(&mut moved, &whole)?.expect("a new array is row-major"), flags))
             })?,
         };
         if stream != Some(-1) {
@@ -118,8 +123,8 @@ impl PyArray {
             released(py, || unsafe { sharing::hand_over(&device, stream) })?;
         }
         Ok(match is_versioned {
-            true => lend::<Versioned>(loan, &like, flags).into_capsule(py)?,
-            false => lend::<Legacy>(loan, &like, flags).into_capsule(py)?,
+            true => lend::<Versioned>(loan, &device, flags).into_capsule(py)?,
+            false => lend::<Legacy>(loan, &device, flags).into_capsule(py)?,
         })
     }
 }
@@ -169,7 +174,7 @@ fn adopt<M: Managed>(py: Python, owned: Owned<M>) -> Result<Option<PyArray>> {
     let is_writable = flags & abi::READ_ONLY == 0 && is_one_to_one(&layout);
     // SAFETY: the producer vouches for the elements until the deleter is called, and their alignment was just checked.
     let array =
-        PyArray::from(released(py, || unsafe { sharing::adopt(address, layout, dtype, &device, Box::new(owned)) })?);
+        PyArray::mutable(released(py, || unsafe { sharing::adopt(address, layout, dtype, &device, Box::new(owned)) })?);
     Ok(Some(if is_writable { array } else { array.read_only() }))
 }
 

@@ -7,6 +7,7 @@ use std::fmt;
 pub(crate) enum Reason {
     Requested,
     Depth,
+    Backlog,
     Length,
     Arguments,
     MemoryPressure,
@@ -14,6 +15,7 @@ pub(crate) enum Reason {
     Overwritten,
     AskedAgain,
     Held,
+    Rounding,
     Shared,
     CostlyBroadcast,
     LongRow,
@@ -31,6 +33,7 @@ impl fmt::Display for Reason {
         f.write_str(match self {
             Self::Requested => "requested",
             Self::Depth => "the chain of pending operations reached the depth limit",
+            Self::Backlog => "small results from many turns of a loop were waiting, each on a large value",
             Self::Length => "the kernel reached the limit on its count of nodes",
             Self::Arguments => "the kernel's arguments would pass the device's limit in bytes",
             Self::MemoryPressure => "memory pressure: its pending inputs held more than it takes",
@@ -38,6 +41,7 @@ impl fmt::Display for Reason {
             Self::Overwritten => "its input was about to be assigned to",
             Self::AskedAgain => "it was asked for a second time",
             Self::Held => "it is still held, and costs a reduction to compute again",
+            Self::Rounding => "it may be needed again, and another kernel might round its sum differently",
             Self::Shared => "it is used in several places, and cheaper to store than to compute again",
             Self::CostlyBroadcast => "it is broadcast, and too costly to compute for each repeat",
             Self::LongRow => "its reduction is broadcast back over more than one group can finish quickly",

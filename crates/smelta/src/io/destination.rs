@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 const MAX_LINKS: usize = 40;
 
 /// Has `fill` write a draft beside `path`, which takes its place if that succeeds. A stream is filled directly.
-pub(crate) fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let Some(target) = replaceable_target(path) else {
         // A file behind a descriptor may already hold earlier output.
         return fill(&mut File::options().write(true).append(path.is_file()).open(path)?);

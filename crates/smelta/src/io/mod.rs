@@ -60,11 +60,8 @@ pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Array> {
 /// ```
 pub fn save(path: impl AsRef<Path>, array: &Array) -> Result<()> {
     let path = path.as_ref();
-    let write = || {
-        let elements = array.to_bytes()?;
-        destination::write(path, |file| npy::write(file, array, &elements)).map_err(io_error)
-    };
-    write().map_err(|cause| about("save", path.display(), &cause))
+    let write = |elements: &[u8]| destination::write(path, |file| npy::write(file, array, elements)).map_err(io_error);
+    array.with_bytes(write).map_err(|cause| about("save", path.display(), &cause))
 }
 
 /// Leads an error with the operation and the file.

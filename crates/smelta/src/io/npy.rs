@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use smelta_core::{Result, ShapeText, error};
+use smelta_core::{Result, Shape, ShapeText, error};
 use smelta_files::npy::header::{self, Header};
 
 use super::io_error;
@@ -11,7 +11,7 @@ use crate::{Array, Device};
 /// Reads one array, and nothing after it. `length` is that of the whole source, if it is known.
 pub(crate) fn read(source: impl Read, length: Option<u64>, device: &Device) -> Result<Array> {
     let mut source = source.take(length.unwrap_or(u64::MAX));
-    let Header { dtype, is_big_endian, is_column_major, mut shape } = Header::read(&mut source)?;
+    let Header { dtype, is_big_endian, is_column_major, shape } = Header::read(&mut source)?;
     let needed = shape.iter().product::<usize>() * dtype.size();
     let cut_short = |found: u64| {
         let shape = ShapeText(&shape);
@@ -22,24 +22,18 @@ pub(crate) fn read(source: impl Read, length: Option<u64>, device: &Device) -> R
     }
     device.require("the array's type", dtype)?;
 
-    // Without a length to vouch for the header, the buffer grows only as bytes arrive.
-    let mut elements = Vec::new();
-    if length.is_some() {
-        let no_room = |_| error!(OutOfMemory, "out of memory on the host: {needed} bytes requested");
-        elements.try_reserve_exact(needed).map_err(no_room)?;
-    }
-    source.take(needed as u64).read_to_end(&mut elements).map_err(io_error)?;
-    if elements.len() < needed {
-        return Err(cut_short(elements.len() as u64));
-    }
-
-    if is_big_endian {
-        elements.chunks_exact_mut(dtype.real().size()).for_each(<[u8]>::reverse);
-    }
-    if is_column_major {
-        shape.reverse();
-    }
-    let array = Array::from_bytes(&elements, dtype, &shape, device)?;
+    let stored_shape: Shape = if is_column_major { shape.iter().rev().copied().collect() } else { shape.clone() };
+    let array = Array::filled_by(dtype, &stored_shape, device, |elements| {
+        let before = source.limit();
+        source.read_exact(elements).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => cut_short(before - source.limit()),
+            _ => io_error(error),
+        })?;
+        if is_big_endian {
+            elements.chunks_exact_mut(dtype.real().size()).for_each(<[u8]>::reverse);
+        }
+        Ok(())
+    })?;
     Ok(if is_column_major { array.transpose() } else { array })
 }
 

@@ -5,6 +5,7 @@ use smelta_core::{Result, bail};
 use super::batch::{Batch, matrix_shape, square_side};
 use super::solve::inverse;
 use crate::operand::Input;
+use crate::ops::layouts;
 use crate::ops::promote::describe;
 use crate::{Array, Index, s, stack};
 
@@ -18,15 +19,7 @@ use crate::{Array, Index, s, stack};
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn diagonal(a: &Array, offset: isize) -> Result<Array> {
-    let [rows, columns] = matrix_shape("diagonal", a)?;
-    let (row, column) = (offset.min(0).unsigned_abs().min(rows), offset.max(0).unsigned_abs().min(columns));
-    let length = (rows - row).min(columns - column);
-    let mut layout = a.layout().clone();
-    let axis = a.ndim() - 2;
-    layout.narrow(axis, row, length, 1);
-    layout.narrow(axis + 1, column, length, 1);
-    layout.strides[axis] += layout.strides[axis + 1];
-    Ok(a.with_layout(layout.select_axes(0..=axis)))
+    Ok(a.with_layout(layouts::diagonal(a.layout(), offset)?))
 }
 
 /// The sum of that diagonal.

@@ -14,13 +14,12 @@ use super::pick::scatter::set_picked;
 use super::promote::{common_runtime, settle};
 use crate::graph::{Action, Node, Recipe, Source, Sources};
 use crate::operand::Input;
-use crate::schedule::{self, Reason};
+use crate::schedule::{self, Reason, limits};
+use crate::sharing::is_shared;
 use crate::{Array, Index, Operand};
 
 /// A view counts as small up to this fraction of its node.
 const SMALL_FRACTION: usize = 4;
-/// The bytes that can be copied in the time that a search takes over one node.
-const BYTES_COPIED_PER_NODE: usize = 1024;
 
 impl Array {
     /// Assigns to the elements that an index picks. The value broadcasts to their shape, and
@@ -50,6 +49,10 @@ impl Array {
         if region.size() == 0 {
             return Ok(());
         }
+        if is_shared(self) {
+            // SAFETY: the region was checked, and no value reads a shared buffer once its call has returned.
+            return unsafe { schedule::store_into(&self.node, region.clone(), source) };
+        }
         if region.size() == self.size() && region.is_contiguous() {
             let whole = match source {
                 Source::Array(array) if array.shape() == &region.shape[..] => array,
@@ -68,7 +71,7 @@ impl Array {
     }
 
     /// A value for a window, with this array's type and a shape that broadcasts to the window's.
-    pub(crate) fn source_for(&self, region: &Layout, value: Input) -> Result<Source> {
+    fn source_for(&self, region: &Layout, value: Input) -> Result<Source> {
         common_runtime("assignment", &[Input::Array(self), value])?;
         self.check_writable_window(region)?;
         Ok(match settle("assignment", value, self.dtype())? {
@@ -106,12 +109,9 @@ impl Array {
             array.store_apart_from(&self.node)?;
         }
         self.own_buffer()?;
-        let buffer = self.node.buffer.get().expect("an owned array is stored").clone();
-        let recipe = Recipe::new(Action::Assemble([region.clone()].into()), [source]);
-        let write = Self::pending(self.runtime(), self.dtype(), self.shape(), recipe);
-        // SAFETY: the new node has this array's device, type and shape. Only `self`, which is borrowed
-        // exclusively, holds the buffer's node, so the source doesn't read it.
-        unsafe { schedule::store_into(&write.node, buffer) }
+        // SAFETY: the region was checked. Only `self`, which is borrowed exclusively, holds the node, so the source
+        // doesn't read it.
+        unsafe { schedule::store_into(&self.node, region.clone(), source) }
     }
 
     /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.
@@ -132,15 +132,18 @@ impl Array {
         self.eval()
     }
 
-    fn is_sole_owner(&self) -> bool {
+    pub(super) fn is_sole_owner(&self) -> bool {
         let is_sole = Arc::strong_count(&self.node) == 1;
         // What its last other holder did with it comes before the write.
         fence(Ordering::Acquire);
         is_sole
     }
 
-    /// Makes this array the whole of a stored node that nothing else holds.
+    /// Makes this array the whole of a stored node that no other value reads. A shared one must be whole already.
     pub(crate) fn own_buffer(&mut self) -> Result<()> {
+        if is_shared(self) {
+            return Ok(());
+        }
         let (runtime, bytes) = (self.runtime(), self.node.bytes());
         let store_if_smaller = |holders: Vec<Arc<Node>>, room: usize| {
             if holders.iter().map(|holder| holder.bytes()).sum::<usize>() <= room {
@@ -152,7 +155,7 @@ impl Array {
             readers.clear();
         }
         // Other holders, such as reductions, take a search, which is worth it if it costs less than the copy.
-        if !self.is_sole_owner() && !self.node.is_pending() && runtime.watched.len() * BYTES_COPIED_PER_NODE <= bytes {
+        if !self.is_sole_owner() && !self.node.is_pending() && runtime.watched.len() * limits::BYTES_PER_NODE <= bytes {
             store_if_smaller(runtime.pinned().holders_of(&self.node), bytes / SMALL_FRACTION);
         }
         if self.view.is_some() || !self.is_sole_owner() {

@@ -61,7 +61,7 @@ impl Array {
     }
 
     /// A complex array from two that are both float32 or both float64, and broadcast.
-    pub(super) fn from_parts(re: Self, im: Self) -> Self {
+    pub(crate) fn from_parts(re: Self, im: Self) -> Self {
         let shape = super::or_panic(common_shape("complex", &[Input::Array(&re), Input::Array(&im)]));
         let (runtime, dtype) = (re.runtime(), re.dtype().promote(DType::Complex64));
         Self::pending(runtime, dtype, &shape, Recipe::new(Action::Apply(Op::Complex), [re, im].map(Source::Array)))

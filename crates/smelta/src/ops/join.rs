@@ -84,7 +84,7 @@ impl Array {
     /// than the piece itself, the piece gets a buffer of its own first.
     fn stored_apart_if_small(self) -> Self {
         let is_small = self.size() * self.dtype().size() < MIN_WATCHED_BYTES;
-        if !(is_small && self.node.is_pending() && self.node.history.pins_memory) {
+        if !(is_small && self.node.is_pending() && self.node.history.largest as usize >= MIN_WATCHED_BYTES) {
             return self;
         }
         let recipe =

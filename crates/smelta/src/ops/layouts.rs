@@ -170,3 +170,16 @@ pub fn resolve_shape(shape: &[usize], wanted: &[isize]) -> Result<Shape> {
     }
     Ok(result)
 }
+
+/// The diagonal of the last two axes, or the one `offset` above it, as the last axis.
+pub fn diagonal(layout: &Layout, offset: isize) -> Result<Layout> {
+    let &[.., rows, columns] = &layout.shape[..] else {
+        bail!(LinearAlgebra, "diagonal: a matrix needs two axes, and the shape is {}", ShapeText(&layout.shape));
+    };
+    let (row, column) = (offset.min(0).unsigned_abs().min(rows), offset.max(0).unsigned_abs().min(columns));
+    let (length, axis, mut layout) = ((rows - row).min(columns - column), layout.shape.len() - 2, layout.clone());
+    layout.narrow(axis, row, length, 1);
+    layout.narrow(axis + 1, column, length, 1);
+    layout.strides[axis] += layout.strides[axis + 1];
+    Ok(layout.select_axes(0..=axis))
+}

@@ -93,16 +93,55 @@ pub fn cumulative(x: &Array, op: Reduction, axis: isize, dtype: Option<DType>, i
     concat([Array::full(shape, Input::Scalar(op.identity(dtype)), dtype, running.device())?, running], axis)
 }
 
-/// A product that has reached 0 or infinity stays there. But a device that multiplies in blocks may meet it with a later
-/// block's own overflow or underflow, and make NaN. From that place on only the signs and the special values matter.
+/// A device that multiplies in blocks may see a block's own product overflow or vanish, though no running product does.
+/// Or it may meet one that has reached 0 or infinity with such a block, and make NaN. Both are mended here.
 fn float_products(x: &Array, axis: usize) -> Result<Array> {
     let running = primitives::scan(x, Reduction::Prod, axis)?;
-    if !running.isnan().any(..)?.item::<bool>()? {
+    let (before, after) = (part(&running, axis, 0), part(&running, axis, 1));
+    let is_early = is_special(&after) & !is_special(&(before * part(x, axis, 1)));
+    if !(is_early.any(..)? | running.isnan().any(..)?).item::<bool>()? {
         return Ok(running);
     }
-    let is_special = |values: &Array| !values.isfinite() | values.equal(0);
+    let running = scaled_products(x, axis)?;
+    // A product that has reached 0 or infinity stays there. From that place on only signs and special values matter.
     let specials = primitives::scan(&is_special(&running).astype(DType::Int64)?, Reduction::Sum, axis)?;
     let (is_before, is_first) = (specials.equal(0), specials.equal(1) & is_special(&running));
-    let factors = try_where(&is_before, 1, try_where(is_first, &running, try_where(is_special(x), x, x.sign())?)?)?;
-    try_where(is_before, running, primitives::scan(&factors, Reduction::Prod, axis)?)
+    let factors = try_where(&is_before, 1, try_where(&is_first, &running, try_where(is_special(x), x, x.sign())?)?)?;
+    try_where(is_before | is_first, running, primitives::scan(&factors, Reduction::Prod, axis)?)
+}
+
+/// The running products, from factors that are scaled by powers of two so that every product of theirs is near 1.
+fn scaled_products(x: &Array, axis: usize) -> Result<Array> {
+    let logarithms = try_where(is_special(x), 0, x.abs().astype(x.device().default_float())?.log2())?;
+    let exponents = primitives::scan(&logarithms, Reduction::Sum, axis)?.round();
+    let mut shape = Shape::from_slice(x.shape());
+    shape[axis] = 1;
+    let earlier =
+        concat([Array::zeros(shape, exponents.dtype(), x.device())?, part(&exponents, axis, 0)], axis as isize)?;
+    let products = primitives::scan(&times_power_of_two(x, &(earlier - &exponents))?, Reduction::Prod, axis)?;
+    times_power_of_two(&products, &exponents)
+}
+
+/// In two steps, since the power alone may be out of range.
+fn times_power_of_two(x: &Array, exponents: &Array) -> Result<Array> {
+    let (real, half) = (x.dtype().real(), (exponents * 0.5).floor());
+    let power = |exponents: Array| Array::full([], 2, real, x.device())?.try_pow(exponents.astype(real)?);
+    let (first, second) = (power(exponents - &half)?, power(half)?);
+    let scaled = |part: Array| try_where(is_special(&part), &part, &part * &first * &second);
+    Ok(if x.dtype().is_complex() {
+        Array::from_parts(scaled(x.real())?, scaled(x.imag())?)
+    } else {
+        scaled(x.clone())?
+    })
+}
+
+fn is_special(values: &Array) -> Array {
+    !values.isfinite() | values.equal(0)
+}
+
+/// All but one place along an axis, from `start`, which is 0 or 1.
+fn part(x: &Array, axis: usize, start: usize) -> Array {
+    let mut layout = x.layout().clone();
+    layout.narrow(axis, start, x.shape()[axis] - 1, 1);
+    x.with_layout(layout)
 }

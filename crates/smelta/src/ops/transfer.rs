@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use smelta_core::{Api, DType, Result, Scalar, ShapeText, bail, error, fork};
+use smelta_core::{Api, DType, Error, Result, Scalar, ShapeText, bail, error, fork};
 
 use super::layouts::check_shape;
 use crate::graph::{Action, Node, Recipe};
 use crate::operand::Input;
 use crate::schedule::direct;
-use crate::schedule::limits::MIN_WATCHED_BYTES;
+use crate::schedule::limits::MIN_SUMMARISED_BYTES;
 use crate::{Array, Device, Element};
 
 impl Array {
@@ -75,7 +75,7 @@ impl Array {
             return Ok(self.clone());
         }
         device.require("to_device", self.dtype())?;
-        Self::from_bytes(&self.to_bytes()?, self.dtype(), self.shape(), device)
+        self.with_bytes(|bytes| Self::from_bytes(bytes, self.dtype(), self.shape(), device))
     }
 
     pub(crate) fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) -> Result<Self> {
@@ -99,6 +99,50 @@ impl Array {
         Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
     }
 
+    /// An array whose bytes `fill` writes on the host. It isn't called unless the device has room, and on the CPU it
+    /// writes the array's own buffer.
+    pub(crate) fn filled_by(
+        dtype: DType,
+        shape: &[usize],
+        device: &Device,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        check_shape("array", shape)?;
+        let (runtime, length) = (device.runtime()?, shape.iter().product::<usize>() * dtype.size());
+        if length == 0 {
+            return Self::zeros(shape, dtype, device);
+        }
+        runtime.make_room(length);
+        let mut buffer = runtime.backend.pool().allocate(length)?;
+        let fill = |bytes: &mut [u8]| {
+            fill(bytes)?;
+            if dtype == DType::Bool {
+                bytes.iter_mut().for_each(|byte| *byte = (*byte).min(1));
+            }
+            Ok::<_, Error>(())
+        };
+        if device.info().api == Api::Cpu {
+            // SAFETY: the CPU's buffers are initialised memory of the host, and nothing else has this one yet.
+            fill(unsafe { std::slice::from_raw_parts_mut(buffer.memory() as *mut u8, length) })?;
+        } else {
+            let mut bytes = host_buffer(length)?;
+            fill(&mut bytes)?;
+            runtime.backend.write(&mut buffer, &bytes)?;
+        }
+        Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
+    }
+
+    /// Its bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.
+    pub(crate) fn bytes_on_host(&self) -> Option<&[u8]> {
+        let buffer = self.node.buffer.get().filter(|buffer| !buffer.is_shared())?;
+        let size = self.dtype().size();
+        (self.device().info().api == Api::Cpu && self.is_in_order()).then(|| {
+            let start = buffer.memory() as usize + self.layout().offset as usize * size;
+            // SAFETY: a view lies within its node's buffer, which is written only by the node's one holder.
+            unsafe { std::slice::from_raw_parts(start as *const u8, self.size() * size) }
+        })
+    }
+
     /// A vector of the elements of `dtype` that are nearest to some numbers. One number is a constant, which fuses.
     pub(crate) fn from_scalars(numbers: &[Scalar], dtype: DType, device: &Device) -> Result<Self> {
         if let &[only] = numbers {
@@ -113,6 +157,15 @@ impl Array {
     pub(crate) fn to_scalars(&self) -> Result<Vec<Scalar>> {
         let dtype = self.dtype();
         Ok(self.to_bytes()?.chunks(dtype.size()).map(|bytes| Scalar::from_bytes(bytes, dtype)).collect())
+    }
+
+    /// Computes the array, and lends its bytes in row-major order. On the CPU they aren't copied.
+    pub(crate) fn with_bytes<T>(&self, work: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+        let stored = self.readable()?;
+        match stored.bytes_on_host() {
+            Some(bytes) => work(bytes),
+            None => work(&stored.to_bytes()?),
+        }
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -150,16 +203,16 @@ impl Array {
     /// The same elements, in a form that doesn't keep a much larger array alive for good.
     pub(crate) fn without_base(self) -> Self {
         let is_small_part = self.view.is_some()
-            && self.node.bytes() >= MIN_WATCHED_BYTES
+            && self.node.bytes() >= MIN_SUMMARISED_BYTES
             && self.size() <= self.node.layout.size() / 2
             && !self.node.buffer.get().is_some_and(|buffer| buffer.is_shared());
         if !is_small_part {
             return self;
         }
-        let is_quick = self.is_short_run_on_host() && !self.node.is_pending();
-        let copy_now = || Self::from_bytes(&self.to_bytes().ok()?, self.dtype(), self.shape(), self.device()).ok();
-        // A pending copy costs no launch, and is stored if memory runs short.
-        is_quick.then(copy_now).flatten().unwrap_or_else(|| self.copied())
+        let bytes = self.bytes_on_host().filter(|bytes| bytes.len() <= direct::MAX_BYTES);
+        let copy_now = |bytes| Self::from_bytes(bytes, self.dtype(), self.shape(), self.device()).ok();
+        // A pending copy costs no launch, and is stored if it comes to hold too much.
+        bytes.and_then(copy_now).unwrap_or_else(|| self.copied())
     }
 
     pub(crate) fn is_short_run_on_host(&self) -> bool {

@@ -61,7 +61,7 @@ impl Generator {
         self.draw("standard_normal", shape, |stream| stream.normal(shape, dtype))
     }
 
-    /// `mean + deviation × standard_normal`.
+    /// `mean + deviation × standard_normal`. Checking a deviation that is an array waits for the device.
     ///
     /// ```
     /// # use smelta::{DType, Device, random::Generator};
@@ -87,6 +87,10 @@ impl Generator {
             if !(0.0..f64::INFINITY).contains(&rounded(rounded(high.parts().0) - rounded(low.parts().0))) {
                 bail!(InvalidArgument, "uniform: the range from {low} to {high} must ascend, and be finite in {dtype}");
             }
+        } else if let width = &end - &start
+            && !(width.greater_equal(0) & width.isfinite()).all(..)?.item::<bool>()?
+        {
+            bail!(InvalidArgument, "uniform: each range must ascend, and be finite in {dtype}");
         }
         self.draw("uniform", shape, |stream| Ok((end - &start) * stream.unit(shape, dtype)? + start))
     }
@@ -95,7 +99,11 @@ impl Generator {
         if let Some(deviation) = deviation.scalar().filter(|deviation| deviation.parts().0 < 0.0) {
             bail!(InvalidArgument, "normal: the standard deviation is {deviation}, and can't be negative");
         }
+        let is_array = deviation.array().is_some();
         let [mean, deviation] = self.parameters("normal", [mean, deviation], shape, dtype)?;
+        if is_array && deviation.less(0).any(..)?.item::<bool>()? {
+            bail!(InvalidArgument, "normal: a standard deviation can't be negative");
+        }
         self.draw("normal", shape, |stream| Ok(deviation * stream.normal(shape, dtype)? + mean))
     }
 

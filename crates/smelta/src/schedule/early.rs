@@ -1,6 +1,8 @@
-//! The cuts made before anyone asks: so that the graph never grows too deep, and when memory is short.
+//! The cuts made before anyone asks: so that the graph never grows too deep, and never holds much more memory than
+//! the program can reach.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{DType, Layout};
@@ -8,21 +10,44 @@ use smelta_core::{DType, Layout};
 use super::limits::{self, Memory, Target};
 use super::{Pinned, Reason, store_early};
 use crate::blocking::blocking;
-use crate::graph::{History, Node, Recipe};
+use crate::graph::{Action, History, Node, Recipe, Source};
 use crate::runtime::Runtime;
+
+/// What tells a runtime when to look at its pending work again. Threads may race on them, which only moves that time.
+#[derive(Default)]
+pub(crate) struct Gauges {
+    /// The pool's clock when the pending work was last weighed.
+    weighed_at: AtomicUsize,
+    /// The bytes in use after that.
+    level: AtomicUsize,
+    /// The bytes of the pending values that were summarised since the last search for a backlog.
+    summarised: AtomicUsize,
+}
 
 /// Records a recipe, after computing those of its sources that have waited long enough. The layout is contiguous.
 #[inline]
 pub(crate) fn record(runtime: &'static Runtime, dtype: DType, layout: Layout, recipe: Recipe) -> Arc<Node> {
-    Node::pending(runtime, dtype, layout, recipe, cut_sources)
+    Node::pending(runtime, dtype, layout, recipe, |size, recipe| cut_sources(size, dtype, recipe))
+}
+
+/// The same, for a node of the shape and type of `like` that only its caller may store.
+pub(super) fn record_unwatched(like: &Node, recipe: Recipe) -> Arc<Node> {
+    Node::pending(like.runtime, like.dtype, like.layout.clone(), recipe, |size, recipe| History {
+        is_watched: false,
+        ..cut_sources(size, like.dtype, recipe)
+    })
 }
 
 /// Stores the sources that are too deep, and returns the history of a node of `size` elements on them.
-fn cut_sources(size: usize, recipe: &Recipe) -> History {
-    let nodes = || recipe.arrays().map(|array| &array.node);
+fn cut_sources(size: usize, dtype: DType, recipe: &mut Recipe) -> History {
+    if size == 1 && matches!((&recipe.action, &recipe.sources[..]), (Action::Copy, [Source::Constant(_)])) {
+        return History::default();
+    }
+    let mut has_constant_node = false;
     let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
     let is_joining_many = recipe.sources.len() > 3;
-    for node in nodes().filter(|node| node.buffer.get().is_none()) {
+    for node in recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none()) {
+        has_constant_node |= node.history.depth == 0;
         if limits::too_deep(node.history.depth, || !is_joining_many && expands()) {
             blocking(|| {
                 node.runtime.make_room(node.bytes());
@@ -30,17 +55,38 @@ fn cut_sources(size: usize, recipe: &Recipe) -> History {
             });
         }
     }
-    let mut history = History { depth: 1, pins_memory: false };
-    for node in nodes() {
-        if node.buffer.get().is_some() {
-            history.pins_memory |= node.bytes() >= limits::MIN_WATCHED_BYTES;
-        } else {
+    if has_constant_node {
+        absorb_constants(recipe);
+    }
+    let (mut depth, mut largest) = (1, 0);
+    for node in recipe.arrays().map(|array| &array.node) {
+        let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
+        let bytes = source_size * node.dtype.size();
+        if limits::is_summary(size, source_size, bytes) {
+            node.runtime.note_summary(bytes, is_pending);
+        }
+        largest = largest.max(u32::try_from(bytes).unwrap_or(u32::MAX));
+        if node.buffer.get().is_none() {
             // After a failed cut the count starts again, so that the next attempt isn't the very next op.
-            history.depth = history.depth.max(node.history.depth % limits::MAX_DEPTH + 1);
-            history.pins_memory |= node.history.pins_memory || node.bytes() >= limits::MIN_WATCHED_BYTES;
+            depth = depth.max(node.history.depth % limits::MAX_DEPTH + 1);
+            largest = largest.max(node.history.largest);
         }
     }
-    history
+    History { depth, largest, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
+}
+
+/// Takes known scalars into an element-wise recipe, which on stored operands then needs no plan.
+#[cold]
+fn absorb_constants(recipe: &mut Recipe) {
+    let Recipe { action: Action::Apply(_), sources } = recipe else { return };
+    for source in sources {
+        if let Source::Array(array) = source
+            && (array.ndim(), array.node.history.depth) == (0, 0)
+            && let Some(constant) = array.node.constant()
+        {
+            *source = Source::Constant(constant);
+        }
+    }
 }
 
 impl Runtime {
@@ -57,15 +103,43 @@ impl Runtime {
         Pinned::new(self.watched.revive(&self.gate))
     }
 
-    /// Before `bytes` more are allocated, stores the pending values that hold more than they take, if memory is short.
+    /// Before `bytes` more are allocated, stores the pending values that hold more than they take, if memory is short
+    /// or they hold most of it.
     pub fn make_room(&self, bytes: usize) {
-        let pool = self.backend.pool();
-        let (in_use, clock) = (pool.in_use().saturating_add(bytes), pool.handed_out().wrapping_add(bytes));
-        if (Memory { in_use, limit: pool.limit(), clock }).is_time_to_weigh(self.weighed_at.load(Relaxed)) {
-            self.weighed_at.store(pool.handed_out(), Relaxed);
-            for values in self.pinned().worth_storing(&self.target()) {
-                store_early(&values.iter().collect::<Vec<_>>(), Reason::MemoryPressure);
-            }
+        let (pool, Gauges { weighed_at, level, .. }) = (self.backend.pool(), &self.gauges);
+        let in_use = pool.in_use().saturating_add(bytes);
+        let allocated = pool.handed_out().wrapping_add(bytes).wrapping_sub(weighed_at.load(Relaxed));
+        let memory = Memory { in_use, limit: pool.limit(), allocated };
+        level.store(memory.lowered(level.load(Relaxed)), Relaxed);
+        let is_short = memory.is_short();
+        if !is_short && !memory.has_grown(level.load(Relaxed), || self.watched.len()) {
+            return;
         }
+        weighed_at.store(pool.handed_out(), Relaxed);
+        blocking(|| {
+            let (sets, saved) = self.pinned().worth_storing(&self.target());
+            if is_short || memory.is_mostly(saved) {
+                sets.into_iter().for_each(|set| store_early(&set.iter().collect::<Vec<_>>(), Reason::MemoryPressure));
+            }
+        });
+        level.store(pool.in_use().saturating_add(bytes), Relaxed);
+    }
+
+    /// Hears that a much smaller value is being made from one of `bytes`, which it may come to keep alive alone.
+    #[inline(never)]
+    fn note_summary(&self, bytes: usize, is_pending: bool) {
+        if !is_pending {
+            return self.make_room(0);
+        }
+        // A loop that reads nothing allocates nothing, and would meet all its large values at once when it does.
+        let summarised = self.gauges.summarised.load(Relaxed).saturating_add(bytes);
+        if !limits::is_time_to_seek_backlog(summarised, bytes, || self.watched.len()) {
+            return self.gauges.summarised.store(summarised, Relaxed);
+        }
+        self.gauges.summarised.store(0, Relaxed);
+        blocking(|| {
+            store_early(&self.pinned().backlog().iter().collect::<Vec<_>>(), Reason::Backlog);
+            self.make_room(0);
+        });
     }
 }

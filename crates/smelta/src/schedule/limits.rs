@@ -15,6 +15,17 @@ const MAX_ACCESSES: usize = 512;
 
 /// Buffers smaller than this aren't worth watching for the pending work that keeps them alive.
 pub(crate) const MIN_WATCHED_BYTES: usize = 16 << 10;
+/// The same for work that is much smaller than the buffer. Below this, the graph's own nodes take as much.
+pub(crate) const MIN_SUMMARISED_BYTES: usize = 512;
+
+/// What pending work may always hold, however little the program can reach.
+const ALLOWANCE: usize = 8 << 20;
+
+/// The bytes that a kernel moves in the time that a search of the graph takes over one node.
+pub(crate) const BYTES_PER_NODE: usize = 1024;
+
+/// The turns of a loop whose small results may wait, each on a large value that the program has dropped.
+pub(crate) const MAX_BACKLOG: usize = 5;
 
 /// The longest axis that is unrolled because its reduction fits in no other way.
 const MAX_UNROLL: usize = 8;
@@ -97,6 +108,11 @@ impl Target<'_> {
         boxes <= 64 && (boxes - 1) * elements_per_launch <= size
     }
 
+    /// Whether a value of this size can be stored at all, beside its inputs.
+    pub fn can_hold(&self, bytes: usize) -> bool {
+        bytes <= (self.memory_limit / 2).min(self.device.max_buffer)
+    }
+
     /// Whether a value may be stored when nothing forces that: it is small, or no larger than an input.
     pub fn can_spare(&self, bytes: usize, outgrows_inputs: bool) -> bool {
         !self.is_frugal && (!outgrows_inputs || bytes <= (self.memory_limit / 4).min(self.device.max_buffer))
@@ -153,25 +169,54 @@ pub(crate) fn repeats_cheaply(cost: u32, repeats: usize, size: usize) -> bool {
     cost <= STORE_COST / 2 || repeats <= 4 || size < 1 << 16
 }
 
+/// Whether a value of `size` elements is a *summary* of its source: a reduction, a small part or the like.
+#[inline]
+pub(crate) fn is_summary(size: usize, source_size: usize, source_bytes: usize) -> bool {
+    size <= source_size / 2 && source_bytes >= MIN_SUMMARISED_BYTES
+}
+
+/// Whether to keep track of a pending value of `bytes`, given the largest array that it keeps alive.
+#[inline]
+pub(crate) fn is_watched(bytes: usize, largest: usize) -> bool {
+    largest >= MIN_WATCHED_BYTES || largest >= MIN_SUMMARISED_BYTES && bytes < largest / 8
+}
+
+/// Whether to search the graph's `nodes`, now that values of `summarised` bytes, the last of `latest`, have summaries.
+pub(crate) fn is_time_to_seek_backlog(summarised: usize, latest: usize, nodes: impl FnOnce() -> usize) -> bool {
+    summarised >= ALLOWANCE && summarised / (MAX_BACKLOG + 1) >= latest && summarised / BYTES_PER_NODE >= nodes()
+}
+
 /// The state of a device's pool, with the coming allocation counted in.
+///
+/// Finding out what the pending work pins takes a walk, so it waits for enough new allocation that the answer may have
+/// changed.
 #[derive(Clone, Copy)]
 pub(crate) struct Memory {
     pub in_use: usize,
     pub limit: usize,
-    /// The bytes ever allocated.
-    pub clock: usize,
+    /// The bytes allocated since the last walk.
+    pub allocated: usize,
 }
 
 impl Memory {
-    /// Whether to find out what some pending work pins. That takes a walk, so it waits for pressure,
-    /// and for enough new allocation that the answer may have changed.
-    pub fn is_time_to_weigh(&self, last_weighed_at: usize) -> bool {
-        self.in_use > self.limit
-            || self.in_use > self.limit / 2 && self.clock.wrapping_sub(last_weighed_at) >= self.limit / 16
+    /// Whether it is time for a walk because the limit is near.
+    pub fn is_short(&self) -> bool {
+        self.in_use > self.limit || self.in_use > self.limit / 2 && self.allocated >= self.limit / 16
     }
-}
 
-/// Whether storing a value of `bytes` relieves pressure, when it lets `freed` bytes of inputs go.
-pub(crate) fn is_worth_storing(bytes: usize, freed: usize) -> bool {
-    freed > bytes
+    /// Whether it is time for a walk over so many `nodes` because the use has risen from `level`.
+    pub fn has_grown(&self, level: usize, nodes: impl FnOnce() -> usize) -> bool {
+        self.in_use.saturating_sub(level) > (level / 4).max(ALLOWANCE)
+            && self.allocated / (BYTES_PER_NODE / 8) >= nodes()
+    }
+
+    /// The level follows the use down, but not through the ups and downs of each turn of a loop.
+    pub fn lowered(&self, level: usize) -> usize {
+        level.min(self.in_use.saturating_mul(2))
+    }
+
+    /// Whether `bytes` that the program can't reach are more than all the rest.
+    pub fn is_mostly(&self, bytes: usize) -> bool {
+        bytes > ALLOWANCE.max(self.in_use / 2)
+    }
 }

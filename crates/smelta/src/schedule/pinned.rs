@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::limits::{self, Target};
 use super::snapshot::{Graph, Item};
 use crate::graph::Node;
@@ -21,12 +23,12 @@ impl Pinned {
         Self { is_held: graph.items.iter().map(Item::has_other_holders).collect(), graph }
     }
 
-    /// Sets of values that each free more memory than they take. Values that share an input are
-    /// weighed together, since it goes only when all of them are stored.
-    pub fn worth_storing(self, target: &Target) -> Vec<Vec<Arc<Node>>> {
+    /// Sets of values that each free more memory than they take, and the bytes that this saves in all. Values that
+    /// share an input are weighed together, since it goes only when all of them are stored.
+    pub fn worth_storing(self, target: &Target) -> (Vec<Vec<Arc<Node>>>, usize) {
         let items = &self.graph.items;
         // What a value too large to store holds, stays.
-        let too_large = |item: &Item| item.is_broadcast() || item.node.bytes() > target.memory_limit / 2;
+        let too_large = |item: &Item| item.is_broadcast() || !target.can_hold(item.node.bytes());
         let mut stays: Vec<_> = items
             .iter()
             .zip(&self.is_held)
@@ -52,8 +54,48 @@ impl Pinned {
                 Some(_) => {}
             }
         }
-        sets.retain(|(freed, values)| limits::is_worth_storing(values.iter().map(|node| node.bytes()).sum(), *freed));
-        sets.into_iter().map(|(_, values)| values).collect()
+        let saving = |(freed, values): &(usize, Vec<Arc<Node>>)| {
+            values.iter().fold(*freed, |left, node| left.saturating_sub(node.bytes()))
+        };
+        sets.retain(|set| saving(set) > 0);
+        let saved = sets.iter().map(saving).sum();
+        (sets.into_iter().map(|(_, values)| values).collect(), saved)
+    }
+
+    /// The small results of a loop, if those of many turns are waiting.
+    ///
+    /// A *fork* is a pending value that the program has dropped, and that leads to several summaries, as a loop's state
+    /// leads to this turn's loss and to the later ones. Computing the results may store every fork at once.
+    pub fn backlog(self) -> Vec<Arc<Node>> {
+        let items = &self.graph.items;
+        // The first and the last summary that each item leads to. Items are numbered in the order of their recording.
+        let mut summaries = vec![(usize::MAX, 0); items.len()];
+        for &item in &self.graph.order {
+            for operand in self.graph.operands(item) {
+                let (mut first, mut last) = summaries[item];
+                if limits::is_summary(items[item].size, items[operand].size, items[operand].node.bytes()) {
+                    (first, last) = (first.min(item), last.max(item));
+                }
+                summaries[operand] = (summaries[operand].0.min(first), summaries[operand].1.max(last));
+            }
+        }
+        let is_fork = |item: usize| {
+            !self.is_held[item]
+                && summaries[item].0 < summaries[item].1
+                && items[item].node.bytes() >= limits::MIN_SUMMARISED_BYTES
+        };
+        let turns: FxHashSet<_> =
+            self.graph.order.iter().filter(|&&item| is_fork(item)).map(|&item| summaries[item].0).collect();
+        if turns.len() < limits::MAX_BACKLOG {
+            return Vec::new();
+        }
+        let mut largest_fork = vec![0; items.len()];
+        for &item in self.graph.order.iter().rev() {
+            let own = if is_fork(item) { items[item].node.bytes() } else { 0 };
+            largest_fork[item] = self.graph.operands(item).map(|operand| largest_fork[operand]).fold(own, usize::max);
+        }
+        let is_result = |&item: &usize| self.is_held[item] && items[item].node.bytes() <= largest_fork[item] / 2;
+        (0..items.len()).filter(is_result).map(|item| items[item].node.clone()).collect()
     }
 
     /// The held values that are computed from `node`.

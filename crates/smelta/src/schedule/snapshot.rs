@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
-use smelta_core::Layout;
+use smelta_core::{Class, Layout, Reduction};
 
 use super::limits;
 use crate::graph::{Action, Constant, Node, Source};
@@ -231,7 +231,8 @@ impl Graph {
                 let unrolls = axes.count_ones() == 1
                     && !op.finds_position()
                     && operand.row == 0
-                    && limits::expands(folded_size, operand.source)
+                    // One that was computed and not stored was unrolled, and must round as it did then.
+                    && (limits::expands(folded_size, operand.source) || item.was_computed && item.rounds_by_order())
                     && limits::can_unroll(row, operand.length + 1, true);
                 if unrolls {
                     let times = |each: u32| each.saturating_add(1).saturating_mul(row as u32);
@@ -313,6 +314,12 @@ impl Item {
 
     fn depth(&self) -> u32 {
         if self.action.is_some() { self.node.history.depth } else { 0 }
+    }
+
+    /// Whether it is a reduction whose last bits depend on the order in which a kernel folds it.
+    pub fn rounds_by_order(&self) -> bool {
+        matches!(self.action, Some(Action::Reduce { op: Reduction::Sum | Reduction::Prod, .. }))
+            && self.node.dtype.class() >= Class::Float
     }
 
     /// Whether it is much larger than its inputs.

@@ -111,12 +111,20 @@ fn a_value_is_stored_where_computing_it_again_costs_more() {
 }
 
 #[test]
-fn memory_is_weighed_only_under_pressure_and_after_new_allocation() {
-    let memory = |in_use, clock| Memory { in_use, limit: 1600, clock };
-    assert!(memory(900, 5000).is_time_to_weigh(4900));
-    assert!(!memory(700, 5000).is_time_to_weigh(0));
-    assert!(!memory(900, 5000).is_time_to_weigh(4950));
-    assert!(limits::is_worth_storing(100, 800) && !limits::is_worth_storing(100, 100));
+fn memory_is_weighed_under_pressure_after_new_allocation() {
+    let memory = |in_use, allocated| Memory { in_use, limit: 1600, allocated };
+    assert!(memory(900, 100).is_short());
+    assert!(!memory(700, 5000).is_short());
+    assert!(!memory(900, 50).is_short());
+}
+
+#[test]
+fn with_no_limit_in_sight_memory_is_weighed_as_it_grows() {
+    let memory = |mebibytes: usize| Memory { in_use: mebibytes << 20, limit: usize::MAX, allocated: 64 << 20 };
+    assert!(memory(130).has_grown(100 << 20, || 10) && !memory(120).has_grown(100 << 20, || 10));
+    assert!(!memory(4).has_grown(0, || 10) && !memory(130).has_grown(100 << 20, || 1 << 20));
+    assert_eq!([60, 20].map(|now| memory(now).lowered(100 << 20) >> 20), [100, 40]);
+    assert!(memory(100).is_mostly(60 << 20) && !memory(100).is_mostly(40 << 20) && !memory(4).is_mostly(3 << 20));
 }
 
 fn distances(dtype: DType) -> Array {

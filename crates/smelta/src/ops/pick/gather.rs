@@ -89,7 +89,7 @@ impl Array {
         picked.map_or_else(|| Err(indices::first_fault(&all)?), Ok)
     }
 
-    fn gather(&self, selection: &Selection) -> Result<Self> {
+    pub(super) fn gather(&self, selection: &Selection) -> Result<Self> {
         if let Some(mask) = selection.sole_mask()
             && mask.array.size() == selection.region.size()
             && mask.axes.len() == selection.region.shape.len()

@@ -30,7 +30,7 @@ impl Indices {
     }
 
     /// As int64, with each negative one counted from the end.
-    fn normalized(&self) -> Result<Array> {
+    pub fn normalized(&self) -> Result<Array> {
         let indices = self.array.as_index_type()?.astype(DType::Int64)?;
         if self.is_in_range() { Ok(indices) } else { try_where(indices.less(0), &indices + self.length, &indices) }
     }

@@ -3,12 +3,13 @@
 use smelta_core::{DType, IndexedAxis, Layout, Repeats, Result, Shape, bail};
 
 use super::gather::shape_along;
-use super::indices;
+use super::indices::{self, Indices};
 use super::selection::{Picker, Selection};
 use crate::operand::Input;
 use crate::ops::axes::resolve_axis;
 use crate::ops::primitives;
 use crate::ops::promote::{common_runtime, common_type_of, describe};
+use crate::sharing::is_shared;
 use crate::{Array, Index, Operand, try_where};
 
 /// Writing by arrays of indices. As with [`Array::set`], no other array changes, and a failure changes nothing.
@@ -48,17 +49,14 @@ impl Array {
         self.scatter(&selection, values, repeats)
     }
 
-    fn as_values(&self, name: &str, values: Input) -> Result<Self> {
+    pub(super) fn as_values(&self, name: &str, values: Input) -> Result<Self> {
         Self::from_input(name, values, self.dtype(), common_runtime(name, &[Input::Array(self), values])?)
     }
 
-    fn scatter(&mut self, selection: &Selection, values: Self, repeats: Repeats) -> Result<()> {
+    pub(super) fn scatter(&mut self, selection: &Selection, values: Self, repeats: Repeats) -> Result<()> {
         self.check_writable_window(&selection.region)?;
         if repeats == Repeats::Add && self.dtype() == DType::Float16 {
-            let mut wide = self.astype(DType::Float32)?;
-            wide.scatter(selection, values.astype(DType::Float32)?, repeats)?;
-            *self = wide.astype(DType::Float16)?;
-            return Ok(());
+            return self.add_halves(selection, &values);
         }
         let mut picks = selection.resolve(&selection.region)?;
         let values = values.fit_to(&picks.result_shape)?.broadcast_to(&picks.result_shape)?;
@@ -86,7 +84,9 @@ impl Array {
 
     /// Assigns under a mask by a fused `where`, which needs no count, if every true place gets the same values.
     fn try_blend(&mut self, selection: &Selection, values: &Self) -> Option<Result<()>> {
-        let (Picker { array: mask, axes, .. }, region) = (selection.sole_mask()?, &selection.region);
+        // Writing the other elements back could undo another library's writes to them.
+        let mask = selection.sole_mask().filter(|_| !is_shared(self))?;
+        let (Picker { array: mask, axes, .. }, region) = (mask, &selection.region);
         let mut one_pick = region.shape.clone();
         one_pick.drain(axes.clone());
         one_pick.insert(selection.place, 1);
@@ -112,6 +112,34 @@ pub fn set_picked(array: &mut Array, window: &Layout, index: &[Index], values: I
     let values = array.as_values("assignment", values)?;
     let repeats = if selection.sole_mask().is_some() { Repeats::Never } else { Repeats::LastWins };
     array.try_blend(&selection, &values).unwrap_or_else(|| array.scatter(&selection, values, repeats))
+}
+
+/// Assigns to a window on `array` wherever a mask is true. The mask and the values broadcast to the window.
+pub fn set_where(array: &mut Array, window: &Layout, mask: &Array, values: Input) -> Result<()> {
+    array.check_writable_window(window)?;
+    let (mask, values) =
+        (mask.broadcast_to(&window.shape)?, array.as_values("assignment", values)?.fit_to(&window.shape)?);
+    if is_shared(array) {
+        let index = [Index::Array(mask)];
+        return set_picked(array, window, &index, Input::Array(&values.broadcast_to(&window.shape)?.slice(&index)?));
+    }
+    let blended = try_where(mask, values, array.window(window)?)?;
+    array.set_window(window, Input::Array(&blended))
+}
+
+/// Assigns to some row-major positions of a window on `array`.
+pub fn put(array: &mut Array, window: &Layout, positions: &Array, values: Input) -> Result<()> {
+    if let Some(flat) = window.reshape(&[window.size()]) {
+        return put_along_axis(array, &flat, positions, values, 0);
+    }
+    array.check_indices("put_along_axis", positions)?;
+    shape_along("put_along_axis", &[window.size()], positions, 0)?;
+    let all = [Indices { array: positions.clone(), length: window.size(), unchecked_axis: Some(0) }];
+    indices::check(&all, None)?;
+    let on_axes = indices::unravel(&all[0].normalized()?, &window.shape);
+    let pickers = on_axes.into_iter().enumerate().map(|(axis, array)| Picker::integers(array, axis, true)).collect();
+    let values = array.as_values("put_along_axis", values)?;
+    array.scatter(&Selection { region: window.clone(), pickers, place: 0 }, values, Repeats::LastWins)
 }
 
 /// [`Array::put_along_axis`] for a window on `array`.

@@ -144,7 +144,11 @@ impl Planner<'_> {
         }
         let start = map.then(&starts, domain).ok_or(Reason::Reshape)?;
         let repeated = this.span & !map.axes();
-        let prefers_unrolling = self.graph.items[this.item].summary.unrolls && domain.size(repeated) <= 4;
+        let unrolls = self.graph.items[this.item].summary.unrolls;
+        let prefers_unrolling = unrolls && domain.size(repeated) <= 4;
+        if unrolls && !prefers_unrolling && self.needs_one_order(this.item) {
+            return Err(Reason::Rounding);
+        }
         let obstacle = match self.with_row(domain, map, repeated, &row) {
             Ok(domain) if !prefers_unrolling => {
                 let map = self.number(start.along_row(&domain, row.iter().map(|&(_, stride)| stride)));

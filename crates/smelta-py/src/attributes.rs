@@ -1,0 +1,172 @@
+//! An array's attributes, its copies and conversions, and starting its work.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
+use smelta::{Array, internal};
+
+use crate::array::PyArray;
+use crate::device::{DeviceArg, PyDevice};
+use crate::dtype::PyDType;
+use crate::error::{Result, raise};
+use crate::gil::released;
+use crate::scalar::ScalarValue;
+
+#[pymethods]
+impl PyArray {
+    /// The length of each axis.
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, self.layout(py).shape)
+    }
+
+    /// The number of axes.
+    #[getter]
+    pub fn ndim(&self, py: Python) -> usize {
+        self.layout(py).shape.len()
+    }
+
+    /// The number of elements.
+    #[getter]
+    pub fn size(&self, py: Python) -> usize {
+        self.layout(py).size()
+    }
+
+    /// The type of the elements.
+    #[getter]
+    pub fn dtype(&self, py: Python) -> PyDType {
+        PyDType(self.describe(py).0)
+    }
+
+    /// The bytes in one element.
+    #[getter]
+    fn itemsize(&self, py: Python) -> usize {
+        self.dtype(py).0.size()
+    }
+
+    /// The bytes that the elements would take if they were all stored.
+    #[getter]
+    pub fn nbytes(&self, py: Python) -> usize {
+        self.size(py) * self.itemsize(py)
+    }
+
+    /// Where it lives.
+    #[getter]
+    pub fn device(&self, py: Python) -> PyDevice {
+        PyDevice(self.describe(py).1)
+    }
+
+    /// An array with the same elements, which shares no writes with this one.
+    fn copy(&self, py: Python) -> Result<Self> {
+        Ok(self.like(self.value(py)?))
+    }
+
+    fn __copy__(&self, py: Python) -> Result<Self> {
+        self.copy(py)
+    }
+
+    fn __deepcopy__(&self, py: Python, _memo: &Bound<PyAny>) -> Result<Self> {
+        self.copy(py)
+    }
+
+    /// Converts the elements, as `smelta.astype` does.
+    #[pyo3(name = "astype", signature = (dtype, *, copy=true, device=None))]
+    fn astype_method(slf: &Bound<Self>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<Self>> {
+        astype(slf, dtype, copy, device)
+    }
+
+    /// Computes the array and copies it to another device. On its own device, it is the result itself.
+    #[pyo3(signature = (device, /, *, stream=None))]
+    fn to_device(slf: &Bound<Self>, device: DeviceArg, stream: Option<&Bound<PyAny>>) -> Result<Py<Self>> {
+        if stream.is_some() {
+            raise!(InvalidArgument, "to_device: a device has one queue, so stream must be None");
+        }
+        astype(slf, slf.get().dtype(slf.py()), false, Some(device))
+    }
+
+    /// The `smelta` module.
+    #[pyo3(signature = (*, api_version=None))]
+    fn __array_namespace__<'py>(&self, py: Python<'py>, api_version: Option<&str>) -> Result<Bound<'py, PyModule>> {
+        const VERSIONS: [&str; 5] = ["2021.12", "2022.12", "2023.12", "2024.12", "2025.12"];
+        if let Some(version) = api_version.filter(|version| !VERSIONS.contains(version)) {
+            raise!(InvalidArgument, "the Array API version {version:?} isn't one of {}", VERSIONS.join(", "));
+        }
+        Ok(py.import("smelta")?)
+    }
+
+    fn __repr__(&self, py: Python) -> Result<String> {
+        let value = self.read(py)?.array;
+        Ok(released(py, || internal::python_repr(&value))?)
+    }
+
+    fn __str__(&self, py: Python) -> Result<String> {
+        let value = self.read(py)?.array;
+        Ok(released(py, || internal::text(&value, None))?)
+    }
+}
+
+/// Converts the elements to `dtype`, and moves them to `device`.
+///
+/// A float becomes an integer by dropping its fraction and saturating, with NaN giving 0, and an integer
+/// wraps. With `copy=False`, an array that needs no change is the result itself.
+#[pyfunction]
+#[pyo3(signature = (x, dtype, /, *, copy=true, device=None))]
+fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
+    let (py, PyDType(dtype)) = (x.py(), dtype);
+    let device = device.filter(|device| device.0 != x.get().device(py).0);
+    if device.is_none() && !copy && dtype == x.get().dtype(py).0 {
+        return Ok(x.clone().unbind());
+    }
+    let converted = x.get().read(py)?.then(|value| {
+        Ok(match device {
+            None => value.astype(dtype),
+            Some(DeviceArg(device)) => released(py, || match value.device().supports(dtype) {
+                true => value.astype(dtype)?.to_device(&device),
+                false => value.to_device(&device)?.astype(dtype),
+            }),
+        }?)
+    })?;
+    Ok(x.get().like(converted).into_pyobject(py)?.unbind())
+}
+
+/// The values to compute for some arrays. A view needs that of its cell, where the result is kept.
+fn cell_values<'a, 'py>(
+    name: &str,
+    arrays: impl Iterator<Item = Borrowed<'a, 'py, PyAny>>,
+) -> Result<SmallVec<[Array; 4]>> {
+    let whole = |object: Borrowed<PyAny>| match object.cast::<PyArray>() {
+        Ok(array) => array.get().whole(object.py()),
+        Err(_) => raise!(DType, "{name}: each argument must be a Smelta array, not {}", object.get_type().name()?),
+    };
+    arrays.map(whole).collect()
+}
+
+/// Starts the pending work of some arrays, which share kernels where they can. It doesn't wait.
+///
+/// >>> x = sm.arange(4.0)
+/// >>> total, peak = x.sum(), x.max()
+/// >>> sm.eval(total, peak)
+/// >>> total.item(), peak.item()
+/// (6.0, 3.0)
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn eval(arrays: &Bound<PyTuple>) -> Result<()> {
+    let is_known = |object: &Borrowed<PyAny>| {
+        object.cast::<PyArray>().is_ok_and(|array| array.get().scalar().is_some_and(ScalarValue::is_known))
+    };
+    let values = cell_values("eval", arrays.iter_borrowed().filter(|object| !is_known(object)))?;
+    Ok(released(arrays.py(), || smelta::eval(values))?)
+}
+
+/// Describes the kernels that `eval` would run, their bytes, and why each cut between them is made.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn explain(arrays: &Bound<PyTuple>) -> Result<String> {
+    let values = cell_values("explain", arrays.iter_borrowed())?;
+    Ok(released(arrays.py(), || smelta::explain(values)))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: astype, eval, explain);
+    Ok(())
+}

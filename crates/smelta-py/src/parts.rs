@@ -1,0 +1,88 @@
+//! The parts of complex numbers.
+
+use pyo3::prelude::*;
+use smelta::internal::{self, ComplexPart};
+
+use crate::array::PyArray;
+use crate::error::{Result, raise};
+
+/// A view of the real part. A real array is its own.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn real(x: &Bound<PyArray>) -> Result<PyArray> {
+    match x.get().dtype(x.py()).0.is_complex() {
+        true => PyArray::view_of_part(x, ComplexPart::Real),
+        false => PyArray::view(x, x.get().layout(x.py())),
+    }
+}
+
+/// A view of the imaginary part. A real array's is zero, and read-only.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn imag(x: &Bound<PyArray>) -> Result<PyArray> {
+    match x.get().dtype(x.py()).0.is_complex() {
+        true => PyArray::view_of_part(x, ComplexPart::Imaginary),
+        false => Ok(x.get().like(x.get().value(x.py())?.imag()).read_only()),
+    }
+}
+
+/// The complex conjugate. Of a real array it is a copy.
+#[pyfunction]
+#[pyo3(signature = (x, /))]
+fn conj(py: Python, x: &PyArray) -> Result<PyArray> {
+    Ok(x.value(py)?.conj().into())
+}
+
+/// Complex numbers from their parts. Unlike `real + imag * 1j`, it lets no NaN or infinity pass from one to the other.
+#[pyfunction]
+fn _complex(py: Python, real: &PyArray, imag: &PyArray) -> Result<PyArray> {
+    let (real, imag) = (real.value(py)?, imag.value(py)?);
+    let alike = (real.dtype(), real.shape(), real.device()) == (imag.dtype(), imag.shape(), imag.device());
+    if !(alike && real.dtype().is_float() && real.dtype().size() >= 4) {
+        raise!(DType, "{real:?} and {imag:?} aren't the parts of a complex array");
+    }
+    Ok(internal::from_parts(real, imag).into())
+}
+
+#[pymethods]
+impl PyArray {
+    /// A view of the real part.
+    #[getter(real)]
+    fn real_part(slf: &Bound<Self>) -> Result<Self> {
+        real(slf)
+    }
+
+    #[setter(real)]
+    fn set_real_part(slf: &Bound<Self>, value: &Bound<PyAny>) -> Result<()> {
+        Ok(real(slf)?.into_pyobject(slf.py())?.set_item(slf.py().Ellipsis(), value)?)
+    }
+
+    /// A view of the imaginary part. A real array's is zero, and read-only.
+    #[getter(imag)]
+    fn imag_part(slf: &Bound<Self>) -> Result<Self> {
+        imag(slf)
+    }
+
+    #[setter(imag)]
+    fn set_imag_part(slf: &Bound<Self>, value: &Bound<PyAny>) -> Result<()> {
+        if !slf.get().dtype(slf.py()).0.is_complex() {
+            raise!(DType, "assignment: a real array has no imaginary part to set");
+        }
+        Ok(imag(slf)?.into_pyobject(slf.py())?.set_item(slf.py().Ellipsis(), value)?)
+    }
+
+    /// The complex conjugate. As in NumPy, a real array gives a view of itself.
+    fn conj(slf: &Bound<Self>) -> Result<Self> {
+        if slf.get().dtype(slf.py()).0.is_complex() { conj(slf.py(), slf.get()) } else { real(slf) }
+    }
+
+    /// The same as `conj`.
+    fn conjugate(slf: &Bound<Self>) -> Result<Self> {
+        Self::conj(slf)
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: real, imag, conj, _complex);
+    Ok(())
+}

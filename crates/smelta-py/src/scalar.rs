@@ -1,0 +1,178 @@
+//! Scalars: the results that have no axes. Like NumPy's they are numbers, which never change. Like other arrays they are
+//! lazy, and belong to a device.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use pyo3::exceptions::PyAttributeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyString, PyType};
+use pyo3::{ffi, intern};
+use smelta::internal::{self, Input};
+use smelta::{Array, DType, Device, Index};
+use smelta_core::{Bits, Scalar};
+
+use crate::array::{PyArray, lock};
+use crate::dtype::PyDType;
+use crate::error::{Result, raise};
+use crate::gil::released;
+use crate::host::read_bits;
+
+pub struct ScalarValue {
+    pub dtype: DType,
+    pub device: Device,
+    /// Its lock is never held across other work.
+    state: Mutex<State>,
+    was_hashed: AtomicBool,
+}
+
+#[derive(Clone)]
+enum State {
+    Unread(Array),
+    /// It holds no node and no buffer, and reading it again doesn't wait for the device.
+    Known(Bits),
+}
+
+impl From<Array> for ScalarValue {
+    fn from(value: Array) -> Self {
+        match internal::bytes_on_host(&value) {
+            Some(bytes) => Self::known(bytes, &value),
+            None => Self::new(value.dtype(), value.device().clone(), State::Unread(internal::without_base(value))),
+        }
+    }
+}
+
+impl ScalarValue {
+    /// The one with these bytes, and the type and device of `like`.
+    pub fn known(bytes: &[u8], like: &Array) -> Self {
+        let mut bits = Bits::default();
+        bits[..bytes.len()].copy_from_slice(bytes);
+        Self::new(like.dtype(), like.device().clone(), State::Known(bits))
+    }
+
+    fn new(dtype: DType, device: Device, state: State) -> Self {
+        Self { dtype, device, state: Mutex::new(state), was_hashed: AtomicBool::new(false) }
+    }
+
+    pub fn to_array(&self) -> Result<Array> {
+        match self.state() {
+            State::Unread(array) => Ok(array),
+            State::Known(bits) => Ok(internal::constant(bits, self.dtype, &self.device)?),
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        matches!(*lock(&self.state), State::Known(_))
+    }
+
+    /// Computes it, unless it is known.
+    pub fn bits(&self, py: Python) -> Result<Bits> {
+        let array = match self.state() {
+            State::Known(bits) => return Ok(bits),
+            State::Unread(array) => array,
+        };
+        let bits = read_bits(py, &array)?;
+        *lock(&self.state) = State::Known(bits);
+        Ok(bits)
+    }
+
+    /// Assigns under a mask, which is the one write that a scalar takes.
+    ///
+    /// Code for the Array API has no way to learn that an array is immutable, so SciPy ends many of its statistics with
+    /// `result[mask] = nan`. NumPy refuses that, so no program for NumPy can tell.
+    pub fn assign_masked(&self, py: Python, index: &[Index], value: Input) -> Result<()> {
+        if self.was_hashed.load(Relaxed) {
+            raise!(DType, "assignment: a scalar that has been hashed never changes");
+        }
+        let mut array = self.to_array()?;
+        released(py, || array.set(index, value))?;
+        *lock(&self.state) = State::Unread(array);
+        Ok(())
+    }
+
+    fn state(&self) -> State {
+        lock(&self.state).clone()
+    }
+}
+
+/// An array with no axes that never changes, such as a sum or an element. `s += 1` makes a new one.
+///
+/// It can be hashed, and `isinstance` takes it for NumPy's scalar of its type, and so for a number.
+///
+/// >>> first = total = sm.arange(4).sum()
+/// >>> total /= 4
+/// >>> first.item(), total.item(), isinstance(total, float)
+/// (6, 1.5, True)
+#[pyclass(frozen, extends = PyArray, name = "Scalar", module = "smelta._smelta")]
+pub struct PyScalar;
+
+/// What programs look for to tell a sequence from a number.
+const OF_SEQUENCES: [&str; 3] = ["__len__", "__iter__", "__reversed__"];
+/// What only numbers have. NumPy's scalar answers for those.
+const OF_NUMBERS: [&str; 6] = ["as_integer_ratio", "bit_count", "denominator", "hex", "is_integer", "numerator"];
+const OPERATORS: [&str; 13] =
+    ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift"];
+
+#[pymethods]
+impl PyScalar {
+    /// NumPy's type of scalar. A real subclass of that or of `float` couldn't be lazy, since C reads their values directly.
+    #[getter(__class__)]
+    fn class<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        let py = slf.py();
+        PyDType(slf.as_super().get().describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))
+    }
+
+    fn __getattribute__<'py>(slf: &Bound<'py, Self>, name: &Bound<'py, PyString>) -> Result<Bound<'py, PyAny>> {
+        let (py, text) = (slf.py(), name.to_str()?);
+        if OF_SEQUENCES.contains(&text) {
+            return Err(PyAttributeError::new_err(format!("a scalar has no attribute '{text}'")).into());
+        }
+        if OF_NUMBERS.contains(&text) && Self::class(slf)?.hasattr(name)? {
+            return Ok(slf.as_super().get().to_numpy_scalar(py)?.getattr(name)?);
+        }
+        // SAFETY: both objects are live, and the result is a new reference or null.
+        Ok(unsafe { Bound::from_owned_ptr_or_err(py, ffi::PyObject_GenericGetAttr(slf.as_ptr(), name.as_ptr())) }?)
+    }
+
+    fn __hash__(slf: &Bound<Self>) -> Result<isize> {
+        let (py, array) = (slf.py(), slf.as_super().get());
+        array.scalar().inspect(|value| value.was_hashed.store(true, Relaxed));
+        match array.element(py)? {
+            // Python hashes a NaN by its address, and each read makes a new one.
+            Scalar::Float(re) | Scalar::Complex(re, _) | Scalar::Complex(_, re) if re.is_nan() => Ok(0),
+            _ => Ok(array.item(py)?.hash()?),
+        }
+    }
+
+    // A class that has its own hash inherits no comparisons.
+    fn __richcmp__(slf: &Bound<Self>, other: &Bound<PyAny>, comparison: pyo3::basic::CompareOp) -> Result<Py<PyAny>> {
+        PyArray::compare(slf.as_super(), other, comparison)
+    }
+
+    fn __trunc__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        slf.py().get_type::<PyInt>().call1((slf,))
+    }
+}
+
+/// A scalar as an array that can be written, and any other array as it is.
+#[pyfunction]
+fn _as_mutable<'py>(x: &Bound<'py, PyArray>) -> Result<Bound<'py, PyArray>> {
+    match x.get().scalar() {
+        Some(value) => Ok(PyArray::mutable(value.to_array()?).into_pyobject(x.py())?),
+        None => Ok(x.clone()),
+    }
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    let class: Bound<PyType> = module.py().get_type::<PyScalar>();
+    // PyO3's own operators in place can only return the object itself.
+    for name in OPERATORS {
+        class.setattr(format!("__i{name}__"), class.getattr(format!("__{name}__"))?)?;
+    }
+    // This is how the abstract classes of `collections.abc` are told.
+    OF_SEQUENCES.iter().try_for_each(|name| class.setattr(name, module.py().None()))?;
+    module.add_class::<PyScalar>()?;
+    crate::add_functions!(module: _as_mutable);
+    Ok(())
+}
