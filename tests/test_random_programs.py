@@ -6,6 +6,7 @@ argument to its third.
 """
 
 import math
+import operator
 import os
 import random
 import subprocess
@@ -15,14 +16,32 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import device_info, run_python, supports
+from support import calls, device_info, run_python, supports
 
 LENGTHS = [1, 2, 3, 3, 4, 4, 5, 8, 8, 12, 16, 33, 64, 130, 300]
 MAX_SIZE = 60_000
 
+# Each function that gives a view in NumPy, under the least rank that it takes. `a` and `b` are different axes.
+VIEWS = {
+    0: calls("""
+        x.T; x.real; x.imag; xp.real(x); x.conj(); x[...]; x[None]; x.squeeze(); x.ravel(); x.reshape(-1)
+        xp.ravel(x, order="F"); xp.expand_dims(x, 0); xp.atleast_2d(x); xp.atleast_3d(x); xp.asarray(x); xp.transpose(x)
+        x.astype(x.dtype, copy=False); xp.ascontiguousarray(x); xp.broadcast_to(x, (2, *x.shape)); xp.einsum("...", x)
+    """),
+    1: calls("""
+        xp.flip(x, a); xp.flipud(x); xp.array_split(x, 2, a)[0]; xp.split(x, [1], a)[1]; xp.unstack(x, axis=a)[-1]
+        next(iter(x)); xp.reshape(x, x.shape[::-1], order="F"); xp.broadcast_arrays(x, x[:1])[0]; xp.diff(x, 0)
+    """),
+    2: calls("""
+        x.mT; x.swapaxes(a, b); xp.moveaxis(x, a, b); xp.fliplr(x); xp.rot90(x, 3, (a, b)); xp.hsplit(x, [1])[0]
+        x.diagonal(1, a, b); xp.linalg.diagonal(x); xp.einsum("ij...->...ji", x); xp.diag(x[(0,) * (x.ndim - 2)])
+        xp.einsum("ii...->i...", x[: min(x.shape[:2]), : min(x.shape[:2])])
+    """),
+}
+
 
 class Program:
-    """Holds each live variable twice: as a NumPy array and as a Smelta one."""
+    """Holds each live variable twice: as NumPy's array or scalar, and as Smelta's."""
 
     def __init__(self, seed, device):
         self.random = random.Random(seed)
@@ -31,6 +50,10 @@ class Program:
         self.log = []
 
     def run(self):
+        with sm.Device(self.device):
+            self.run_steps()
+
+    def run_steps(self):
         steps = {
             self.unary: 3,
             self.binary: 6,
@@ -44,6 +67,12 @@ class Program:
             self.read: 0.5,
             self.fresh: 0.5,
             self.through_floats: 2,
+            self.any_view: 3,
+            self.element: 1.5,
+            self.augment: 3,
+            self.index_by_result: 1.5,
+            self.small_product: 1,
+            self.through_parts: 0.5,
         }
         # OpenCL for a CPU takes seconds to build each of these, so it gets them only on request.
         if self.device == "cpu" or device_info(self.device)["is_gpu"] or "SMELTA_TEST_PROGRAMS" in os.environ:
@@ -59,6 +88,7 @@ class Program:
 
     def compare(self, pair):
         np.testing.assert_array_equal(np.asarray(pair[1]), pair[0], strict=True, err_msg="\n".join(self.log))
+        assert np.isscalar(pair[1]) == np.isscalar(pair[0]), "\n".join(self.log)
 
     def pick(self):
         recent = self.random.random() < 0.6
@@ -80,10 +110,13 @@ class Program:
         kept = shape[self.random.randint(0, len(shape)) // 2 :]
         return self.make(tuple(1 if self.random.random() < 0.25 else length for length in kept))
 
-    def record(self, text, function, *pairs):
+    def record(self, text, function, *pairs, is_view=False):
         self.log.append(f"{text} on {[pair[0].shape for pair in pairs]}")
         with np.errstate(all="ignore"):
-            expected = np.asarray(function(np, *(pair[0] for pair in pairs)))
+            expected = function(np, *(pair[0] for pair in pairs))
+        # Whether a later reshape is a view depends on the order in memory, which NumPy's results inherit.
+        if not is_view and expected.ndim:
+            expected = np.ascontiguousarray(expected)
         self.variables.append((expected, function(sm, *(pair[1] for pair in pairs))))
 
     def fresh(self):
@@ -124,17 +157,61 @@ class Program:
         shape, kind = pair[0].shape, self.random.random()
         if kind < 0.45:
             index = self.index(shape, new_axes=True)
-            if any(not isinstance(entry, int) for entry in index):
-                self.record(f"index {index}", lambda xp, x: x[index], pair)
+            self.record(f"index {index}", lambda xp, x: x[index], pair, is_view=True)
         elif kind < 0.7:
             order = tuple(self.random.sample(range(len(shape)), len(shape)))
-            self.record(f"permute {order}", lambda xp, x: xp.permute_dims(x, order), pair)
+            self.record(f"permute {order}", lambda xp, x: xp.permute_dims(x, order), pair, is_view=True)
         elif pair[0].size:
             size = pair[0].size
             new = (self.random.choice([n for n in range(1, min(size, 300) + 1) if size % n == 0]), -1)
             new = self.random.choice([new, new[::-1], (-1,)])
-            # Whether a reshape is a view depends on the order in memory, which NumPy inherits from operands.
-            self.record(f"reshape {new}", lambda xp, x: xp.reshape(x, new, copy=True), pair)
+            self.record(f"reshape {new}", lambda xp, x: xp.reshape(x, new), pair, is_view=True)
+
+    def any_view(self):
+        pair = self.pick()
+        rank = pair[0].ndim
+        if 0 < pair[0].size <= MAX_SIZE and rank < 5:
+            text = self.random.choice(VIEWS[self.random.randint(0, min(rank, 2))])
+            axes = dict(zip("ab", self.random.sample(range(rank), rank), strict=False))
+            self.record(f"{text} {axes}", lambda xp, x: eval(text, {"xp": xp, "x": x, **axes}), pair, is_view=True)
+
+    def element(self):
+        pair = self.pick()
+        if pair[0].size:
+            index = tuple(self.random.randrange(-length, length) for length in pair[0].shape)
+            self.record(f"element {index}", lambda xp, x: x[index], pair)
+            # Once it is read, it takes part as a constant.
+            if self.random.random() < 0.5:
+                self.compare(self.variables[-1])
+
+    def augment(self):
+        """The old name stays alive, and shows whether the update was in place."""
+        pair, name = self.pick(), self.random.choice(["iadd", "isub", "imul", "ixor", "ifloordiv"])
+        other = self.partner(pair[0].shape) if self.random.random() < 0.7 else (np.int8(3), np.int8(3))
+        if self.is_writable(pair) or np.isscalar(pair[0]):
+            self.record(name, lambda xp, x, y: getattr(operator, name)(x, y), pair, other, is_view=True)
+
+    def index_by_result(self):
+        pair, source = self.pick(), self.pick()
+        if not (pair[0].ndim and pair[0].size and source[0].size):
+            return
+        axis = self.random.randrange(pair[0].ndim)
+        before, length = (slice(None),) * axis, pair[0].shape[axis]
+        formulas = [
+            lambda xp, x, y: x[(*before, y.argmax() % length)],
+            lambda xp, x, y: x[(*before, slice(y.sum() % length, None))],
+            lambda xp, x, y: [x[(*before, i)] for i in xp.argmin(y) % length - xp.arange(2)][-1],
+        ]
+        nth = self.random.randrange(len(formulas))
+        self.record(f"index by result {nth} {axis}", formulas[nth], pair, source, is_view=True)
+
+    def is_writable(self, pair):
+        """If it isn't, Smelta must refuse a write too."""
+        if not np.isscalar(pair[0]) and pair[0].flags.writeable:
+            return True
+        with pytest.raises((TypeError, ValueError), match="read-only|never changes"):
+            pair[1][...] = 0
+        return False
 
     def reduction(self, pair, keepdims):
         rank = pair[0].ndim
@@ -173,8 +250,8 @@ class Program:
             self.record(f"join {nth} {axis} {shift}", formulas[nth], pair)
 
     def assign(self):
-        host, array = self.pick()
-        if host.ndim == 0:
+        host, array = pair = self.pick()
+        if not self.is_writable(pair):
             return
         index = self.index(host.shape, new_axes=False)
         if self.random.random() < 0.3:
@@ -183,7 +260,7 @@ class Program:
         in_place = self.random.random() < 0.5
         self.log.append(f"assign {index} of {host.shape} from {value[0].shape}, adding: {in_place}")
         with np.errstate(all="ignore"):
-            host[index] = (host[index] + value[0] if in_place else value[0]).astype(host.dtype)
+            host[index] = np.array(host[index] + value[0] if in_place else value[0]).astype(host.dtype)
         if in_place:
             array[index] += value[1]
         else:
@@ -207,6 +284,32 @@ class Program:
             return xp.asarray(result * 64, dtype="int64")
 
         self.record(f"{dtype} {nth}", formula, pair, self.partner(pair[0].shape))
+
+    def through_parts(self):
+        pair, dtype = (
+            self.pick(),
+            self.random.choice(["complex64", "complex128"][: 1 + supports(self.device, "float64")]),
+        )
+        index = self.index(pair[0].shape, new_axes=False)
+
+        def formula(xp, x):
+            z = xp.array(x % 9, dtype)
+            real = z.real
+            z.imag[index] = real[index] * 2
+            real += z.imag
+            z[index] *= 1j
+            return xp.asarray(real * 100 + xp.imag(z), dtype="int64")
+
+        self.record(f"parts of {dtype} {index}", formula, pair)
+
+    def small_product(self):
+        rows, depth, columns = self.random.choices([1, 2, 3, 4, 7, 10, 12, 12, 16], k=3)
+        dtype = self.random.choice([name for name in ("int32", "float32", "float64") if supports(self.device, name)])
+
+        def formula(xp, x, y):
+            return xp.asarray(xp.asarray(x % 8, dtype=dtype) @ xp.asarray(y % 8, dtype=dtype) + 1, dtype="int32")
+
+        self.record(f"small {dtype} product", formula, self.make((rows, depth)), self.make((depth, columns)))
 
     def positions(self, length, count):
         host = np.array([self.random.randrange(-length, length) for _ in range(count)])
@@ -243,17 +346,25 @@ class Program:
             self.record(f"{dtype} product", formula, pair, self.make((columns, pair[0].shape[-1])))
 
     def scatter(self):
-        host, array = self.pick()
-        if host.ndim and host.size:
-            picks, kind = self.positions(len(host), self.random.randint(1, 5)), self.random.randrange(3)
+        host, array = pair = self.pick()
+        if host.ndim and host.size and self.is_writable(pair):
+            picks, kind = self.positions(len(host), self.random.randint(1, 5)), self.random.randrange(7)
             self.log.append(f"scatter {kind} at {picks[0]} of {host.shape}")
             for x, at in zip((host, array), picks, strict=True):
                 if kind == 0:
                     x[at] = x[-1] + 1
                 elif kind == 1:
                     x[x % 3 == 0] = 4
-                else:
+                elif kind == 2:
                     np.add.at(x, at, 3)
+                elif kind == 3:
+                    np.maximum.at(x, (at, *(0,) * (x.ndim - 1)), at * 100)
+                elif kind == 4:
+                    np.put(x, at, at % 7)
+                elif kind == 5:
+                    np.copyto(x, x[0] // 2, where=x > 1)
+                else:
+                    np.subtract(1, x, out=x, where=x[-1] % 2 == 0)
 
     def forget(self):
         if len(self.variables) > 1:
