@@ -2,7 +2,7 @@
 
 use smelta_core::{Api, DeviceInfo, Op, Shuffle};
 
-use super::limits::{self, Memory, Target};
+use super::limits::{Memory, Target};
 use super::{Reason, Step, steps};
 use crate::internal::{Input, apply};
 use crate::random::Generator;

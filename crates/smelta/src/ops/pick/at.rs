@@ -110,10 +110,10 @@ impl Selection {
         let mut positions = Array::full([], picks.rest.offset, DType::Int64, values.device())?;
         for (indices, &stride) in picks.indices.iter().zip(&picks.strides) {
             let steps = indices.normalized()? * stride;
-            positions = positions + steps.reshaped(&ending_at(picked.end, steps.shape()));
+            positions = positions.try_add(steps.reshaped(&ending_at(picked.end, steps.shape())))?;
         }
         for (axis, (extent, stride)) in (0..shape.len()).filter(|axis| !picked.contains(axis)).zip(picks.rest.axes()) {
-            positions = positions + values.counter(&ending_at(axis + 1, &[extent])) * stride;
+            positions = positions.try_add(values.counter(&ending_at(axis + 1, &[extent])) * stride)?;
         }
         Ok((positions.flattened(), values.flattened()))
     }
