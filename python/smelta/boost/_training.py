@@ -57,7 +57,7 @@ def train(
                 elif not has_stalled:
                     has_stalled = True
                     _params.tell(params, [(False, f"round {iteration + 1} found no split that meets the limits")])
-            if not needs_results:
+            if not needs_results and not feval:
                 return []
             return (booster.eval_train(feval) if has_train_results else []) + booster.eval_valid(feval)
 
