@@ -33,8 +33,15 @@ pub(super) struct Placement {
 impl Placement {
     /// For data of so many `values`, which came from the device `home` if not from the host.
     pub fn new(config: &Config, values: usize, home: Option<&Device>, notices: &mut Vec<Notice>) -> Result<Self> {
-        if let Some(device) = named(config)? {
-            return Ok(Self { device, is_automatic: false });
+        match named(config) {
+            Ok(Some(device)) => return Ok(Self { device, is_automatic: false }),
+            Ok(None) => {}
+            // LightGBM passes over these ids unless a GPU is asked for.
+            Err(cause) if config.device_type == "auto" => notices.push(Notice::warning(format!(
+                "gpu_platform_id and gpu_device_id are passed over ({})",
+                cause.to_string().trim_start_matches("boost: ")
+            ))),
+            Err(cause) => return Err(cause),
         }
         let mut device = home.cloned().map_or_else(Device::try_default, Ok)?;
         if values < SMALL {
