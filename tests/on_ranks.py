@@ -124,6 +124,11 @@ def frames():
     countries = frame.assign(word=np.where(np.arange(ROWS) < ROWS * 0.4, "NA", words))
     assert model(own(countries, DIVISIONS[0]), own(Y, DIVISIONS[0]), COMM) == model(countries, Y, None)
 
+    # Each rank has only some of the intervals, and only the first has a cell that shows the decimal mark.
+    prices = np.where(np.arange(ROWS) == 0, "0,5", np.char.mod("1,%03d", np.arange(ROWS) % 1000))
+    banded = frame.assign(word=prices, code=[pd.Interval(5 * (row // 90), 5 * (row // 90) + 5) for row in range(ROWS)])
+    assert model(own(banded, DIVISIONS[0]), own(Y, DIVISIONS[0]), COMM) == model(banded, Y, None)
+
     def with_validation(part, y, comm):
         data = boost.Dataset(part, y)
         booster = boost.train(USUAL, data, 1, [data.create_valid(part, y)], comm=comm)
@@ -170,9 +175,10 @@ def errors():
     refused("^boost: every weight is zero", fields={"weight": np.zeros(len(y))})
     refused("^boost: the data has no rows", x=x[:0], fields={"label": y[:0]})
     refused("objective=quantile can't train on several ranks", {"objective": "quantile"})
+    refused("too wide a range", {"boost_from_average": False}, fields={"label": own(Y, DIVISIONS[0]) * 1e20**LAST})
     refused("feval=squares can't be used with comm", feval=squares)
     refused("can't be a path", x="rows.csv")
-    refused("'code' mixes numbers", x=pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "code": "7" if LAST else "seven"}))
+    refused("'code': .seven. isn't a", x=pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "code": "7" if LAST else "seven"}))
     refused("disagree on the columns' names", x=pd.DataFrame(x) if LAST else x)
 
     def in_round_two(error):

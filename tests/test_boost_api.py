@@ -257,7 +257,7 @@ def with_one(value, rest=1.0):
         ({"boosting": "dart"}, {}, "boosting=dart isn't supported"),
         ({"boosting": "goss", "subsample": 0.5, "bagging_freq": 1}, {}, "GOSS"),
         ({"linear_trees": True}, {}, r"linear_trees \(linear_tree\) isn't supported"),
-        ({"mc_method": "advanced"}, {}, "mc_method"),
+        ({"mc_method": "advanced", "mc": [1] * 6}, {}, "mc_method"),
         ({"tree_learner": "banana"}, {}, "tree_learner"),
         ({"gpu_use_dp": "x"}, {}, "gpu_use_dp"),
         ({"device_type": "tpu"}, {}, "device_type.*tpu"),
@@ -277,7 +277,7 @@ def test_bad_input_is_named(params, fields, message):
         (np.ones((3, 0)), ValueError, "columns"),
         (np.ones((3, 3), complex), TypeError, "complex"),
         ([["a"]], TypeError, "real numbers"),
-        (np.full((3, 1), 2.0**24), ValueError, "column 0 has category 16777216"),
+        (np.full((3, 1), 2.0**31), ValueError, "column 0 has category 2147483648"),
     ],
 )
 def test_bad_tables_are_named(data, error, message):

@@ -90,8 +90,6 @@ ORDINARY = {
     "as it is": table(),
     "a byte-order mark": table().encode("utf-8-sig"),
     "UTF-16": table(separator="\t").encode("utf-16"),
-    "UTF-16 without a mark": table().encode("utf-16-be"),
-    "Windows-1252": table().encode("cp1252"),
     "gzip": gzip.compress(table().encode()),
     "gzip in two parts": gzip.compress(table()[:999].encode()) + gzip.compress(table()[999:].encode()),
     "gzip of UTF-16": gzip.compress(table().encode("utf-16")),

@@ -74,6 +74,7 @@ def recoded(seed=1):
     return data, label
 
 
+@pytest.mark.filterwarnings("ignore:.*Pisa")
 def test_categories_are_matched_by_value_in_both_libraries_models():
     (data, label), (other, other_label) = frame(), recoded()
     valid = boost.Dataset(other, other_label)
@@ -86,10 +87,10 @@ def test_categories_are_matched_by_value_in_both_libraries_models():
     assert model.best_score["valid_0"]["l2"] == pytest.approx(np.mean((expected - other_label) ** 2))
     assert valid.pandas_categorical == oracle.pandas_categorical
     loaded = boost.Booster(model_str=oracle.model_to_string())
-    for same in (other, other.iloc[:, ::-1], other.astype({"town": object})):
+    for same in (other, other.iloc[:, ::-1], other.astype({"town": object}), other.astype({"code": int})):
         assert_close(loaded.predict(same), oracle.predict(other))
-    with pytest.raises(boost.LightGBMError, match="3 columns of categories, and the frame has 'town', 'size'"):
-        loaded.predict(other.astype({"code": int}))
+    with pytest.raises(boost.LightGBMError, match="3 columns of categories, and the frame has 'town', 'code'"):
+        loaded.predict(other.assign(size=other["size"].cat.codes))
 
 
 def as_polars(data):
@@ -145,7 +146,8 @@ def test_text_is_categories_in_sorted_order():
         assert fit(other, label).model_to_string() == expected.model_to_string()
         np.testing.assert_array_equal(expected.predict(other[5:8]), expected.predict(data)[5:8])
     blank = expected.predict(data.assign(town=np.nan))
-    np.testing.assert_array_equal(expected.predict(data.assign(town="Atlantis")), blank)
+    with pytest.warns(UserWarning, match="column 'town': 600 cells, such as .Atlantis."):
+        np.testing.assert_array_equal(expected.predict(data.assign(town="Atlantis")), blank)
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -155,9 +157,9 @@ def test_a_stray_word_among_numbers_is_named(make):
     clean = fit(make({"x": [np.nan, *values[1:]]}), values)
     assert fit(make({"x": ["N/A", *words[1:]]}), values).model_to_string() == clean.model_to_string()
     stray = make({"x": [*words[1:], "oops"]})
-    with pytest.raises(boost.LightGBMError, match="'x' mixes numbers, such as '0.25', with 'oops'"):
+    with pytest.raises(boost.LightGBMError, match="'x': .oops. isn't a number.*categorical_feature"):
         fit(stray, values)
-    with pytest.raises(boost.LightGBMError, match="'x' has 'oops', and had numbers"):
+    with pytest.raises(boost.LightGBMError, match="'x': .oops. isn't a number"):
         clean.predict(stray)
     assert "oops" in fit(stray, values, categorical_feature=["x"]).pandas_categorical[0]
 
@@ -165,7 +167,7 @@ def test_a_stray_word_among_numbers_is_named(make):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (pd.DataFrame({"x": [1.5, "a", 2]}), "'x' mixes numbers, such as 1.5, with 'a'"),
+        (pd.DataFrame({"x": [1.5, "a", 2]}), "'x': .a. isn't a number"),
         (pd.DataFrame({"x": [[1], [2], [3]]}), "'x' has the type object"),
         (pd.DataFrame({"x": [b"a", "b", "c"]}), "'x' has b'a'"),
         (pd.DataFrame({"x": pd.date_range("2020-01-01", periods=3)}), "'x' has the type datetime"),
@@ -195,13 +197,14 @@ def test_columns_are_matched_by_name():
         (data.iloc[:, ::-1], {"validate_features": True}, "column 0 is named 'code', and was 'unit_price'"),
         (shuffled.drop(columns="size"), {}, "none named 'size'"),
         (pd.concat([data, data["ratio"]], axis=1), {}, "two columns named 'ratio'"),
-        (data.astype({"code": int}), {}, "'code' has numbers, and had categories"),
+        (data.assign(code=data["code"].cat.codes), {}, "'code' has numbers, and had categories"),
         (data.astype({"count": "category"}), {}, "'count' has categories, and had numbers"),
     ]:
         with pytest.raises(boost.LightGBMError, match=message):
             model.predict(other, **options)
 
 
+@pytest.mark.filterwarnings("ignore:.*Pisa")
 def test_a_continued_model_keeps_its_codes():
     first, (data, label) = fit(*frame()), recoded()
     model = ours(PARAMS, data.iloc[:, ::-1], {"label": label}, 3, init_model=first, keep_training_booster=True)
@@ -221,8 +224,8 @@ def test_categories_that_json_lacks():
 def test_a_frame_in_one_piece_is_not_copied():
     x, y = table(100, dtype=np.float32)
     data = pd.DataFrame(x, copy=False)
-    assert np.shares_memory(boost._inputs.features(boost._frames.learn(data, [], None)[0]), x)
-    assert np.shares_memory(boost._frames.like(data, fit(data, y)._model), x)
+    assert np.shares_memory(boost._inputs.features(boost._frames.Reading(data, {}, None, None, True).table()), x)
+    assert np.shares_memory(boost._frames.like(data, {}, None, fit(data, y)._model), x)
 
 
 def test_lists_sparse_matrices_and_smelta_arrays():
@@ -317,11 +320,11 @@ def test_a_categorical_parameter_that_loses_is_a_warning(recwarn):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_categories_that_change_type_are_a_warning(step):
+def test_categories_that_change_between_numbers_and_their_text_still_match(step):
     data, label = frame()
     first, second = [data, data.assign(code=data["code"].cat.rename_categories(str))][::step]
-    with pytest.warns(UserWarning, match="all of column 'code' counts as missing"):
-        small(first, label).predict(second)
+    model = small(first, label)
+    np.testing.assert_array_equal(model.predict(second), model.predict(first))
 
 
 def test_lightgbms_names_match_whatever_space_they_hold():

@@ -1,5 +1,7 @@
 //! What a back end does for a round: all that touches rows or histograms. `gpu/types.cl` has the same structs.
 
+use std::borrow::Cow;
+
 use bytemuck::{Pod, Zeroable};
 use smelta_core::Result;
 
@@ -24,6 +26,9 @@ pub trait Learner: Send {
 
     /// The rows that trees are now grown on.
     fn drawn(&self) -> u32;
+
+    /// A class's slopes in this round.
+    fn slopes(&self, class: usize) -> Result<Cow<'_, [Slope]>>;
 
     /// The bits of the largest magnitudes among a class's gradients and hessians.
     fn largest_slopes(&mut self, class: usize) -> Result<[u32; 2]>;

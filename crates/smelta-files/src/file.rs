@@ -5,7 +5,6 @@ use std::path::Path;
 use smelta_boost::params::Config;
 use smelta_core::{Error, Result, bail, error};
 
-use crate::Notes;
 use crate::blocks::{Block, Blocks};
 use crate::npy::{Matrix, header};
 use crate::plan::{Plan, Use};
@@ -15,6 +14,7 @@ use crate::text::heading::Heading;
 use crate::text::records::{Records, whole_rows};
 use crate::text::spelling::{Meaning, Spelling};
 use crate::text::{Body, libsvm, quoted};
+use crate::{Notes, decoding};
 
 /// The bytes that a file's form is judged by, unless those have few lines.
 const HEAD_BYTES: usize = 1 << 20;
@@ -32,33 +32,37 @@ pub(crate) struct TableFile {
 
 fn open_body(source: Source, skipped_lines: usize) -> Result<Body> {
     let mut wanted = HEAD_BYTES;
-    let mut bytes = source.start(wanted)?;
+    let (mut bytes, encoding) = source.text_start(wanted)?;
     let lines = |bytes: &[u8]| memchr::memchr2_iter(b'\n', b'\r', bytes).count();
     while bytes.len() == wanted && wanted < 64 * HEAD_BYTES && lines(&bytes) < 2 * skipped_lines + 8 {
         wanted *= 4;
-        bytes = source.start(wanted)?;
+        bytes = source.text_start(wanted)?.0;
     }
     if bytes.len() == wanted {
-        bytes.truncate(Some(whole_rows(&bytes, None)).filter(|&end| end > 0).unwrap_or(wanted));
+        // Within a row, the cut must not part a letter's bytes.
+        let in_row = || bytes.iter().rposition(u8::is_ascii).unwrap_or(wanted);
+        bytes.truncate(Some(whole_rows(&bytes, None)).filter(|&end| end > 0).unwrap_or_else(in_row));
     }
     let is_binary = |byte: &&u8| matches!(byte, 0..=8 | 14..=25);
     if bytes.iter().take(4096).filter(is_binary).count() > 8 + bytes.len().min(4096) / 16 {
-        bail!(Format, "this isn't text or a .npy array");
+        return Err(decoding::misfit(1, encoding));
     }
     let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
     let start = match skipped_lines.checked_sub(1) {
         Some(last) => memchr::memchr_iter(line_end, &bytes).nth(last).map(|end| end + 1),
-        None => Some(if bytes.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 }),
+        None => Some(0),
     };
-    let mut body = Body { source, start: 0, head: Block { nth: 0, bytes, first_line: 1, line_end } };
+    let head = Block { nth: 0, bytes, first_line: 1, line_end, encoding: Some(encoding) };
+    let mut body = Body { source, start: 0, head };
     body.advance(start.ok_or_else(|| error!(Format, "skip_lines={skipped_lines} is past the file's first lines"))?);
+    body.head.checked()?;
     Ok(body)
 }
 
 impl TableFile {
     /// Tells its format by its content. `known` are the names of a model's columns, if there is one.
     pub fn open(path: &Path, config: &Config, known: Option<&[String]>, notes: &mut Notes) -> Result<Self> {
-        let (source, spelling) = (Source::open(path)?, Spelling::new(config)?);
+        let (source, spelling) = (Source::open(path, &config.encoding)?, Spelling::new(config)?);
         if source.start(header::MAGIC.len())? == header::MAGIC {
             return Ok(Self { format: Format::Npy(Matrix::new(source.into_plain()?)?), spelling });
         }
@@ -80,6 +84,14 @@ impl TableFile {
         match &self.format {
             Format::Delimited(_, heading) => heading.names.as_deref(),
             _ => None,
+        }
+    }
+
+    /// For each name that the header repeats, its first place and the later one.
+    pub fn repeats(&self) -> &[[usize; 2]] {
+        match &self.format {
+            Format::Delimited(_, heading) => &heading.repeats,
+            _ => &[],
         }
     }
 
@@ -112,7 +124,7 @@ impl TableFile {
         let is_read = |column: usize| {
             plan.uses.get(column).is_some_and(|&usage| usage != Use::Skip && plan.codes[column].is_none())
         };
-        self.spelling.learn(Records::new(&body.head, heading.separator, b'.'), heading.separator, &is_read)
+        self.spelling.learn(&body.head, heading.separator, &is_read)
     }
 
     /// A column in a message. They count from 1, as a spreadsheet's do.
@@ -141,14 +153,13 @@ impl TableFile {
 
     /// The error for a word where a number belongs.
     pub fn stray_word(&self, plan: &Plan, line: usize, column: usize, text: &str) -> Error {
-        let (objection, is_complete) = self.spelling.objection(text);
-        let mut remedies = vec!["Correct it".to_string()];
+        let mut remedies = Vec::new();
         let mut first_row = self.records(None).expect("only delimited text has words");
         if self.names().is_none() && first_row.read().is_ok() && first_row.line() == line {
             remedies.push("set header=true if this line is a header".into());
         }
         if let Use::Feature(feature) = plan.uses[column] {
-            remedies.push(format!("set missing_values={} if that means no value", quoted(text)));
+            remedies.push(Spelling::remedy_of_missing(text));
             let name = self.names().map(|names| &names[column]).filter(|name| !name.is_empty());
             let key = name.map_or_else(|| feature.to_string(), |name| format!("name:{}", name.replace(' ', "_")));
             if plan.is_fresh {
@@ -157,8 +168,7 @@ impl TableFile {
         } else if plan.uses[column] == Use::Label && plan.is_fresh {
             remedies.push("set label_column if the label is another column".into());
         }
-        let remedies = if is_complete { String::new() } else { format!(". {}", remedies.join(", or ")) };
-        error!(Format, "line {line}, {}: {objection}{remedies}", self.describe(column))
+        error!(Format, "line {line}, {}: {}", self.describe(column), self.spelling.objection(text, remedies))
     }
 
     pub fn read(&self, block: &Block, plan: &Plan, wanted: &Wanted) -> Result<Rows> {

@@ -1,4 +1,4 @@
-//! Tables in files, as people save them: delimited text, LibSVM and `.npy`.
+//! Tables in files, as people save them: delimited text, LibSVM and `.npy`. A [frame]'s columns get the same reading.
 //!
 //! A file is read in blocks of whole rows, on all threads, and is never held whole. Training takes a pass to count the
 //! rows and tell numbers from text, one to sample the rows for the bins' edges, and one to bin them. Prediction takes one.
@@ -7,8 +7,10 @@
 
 mod blocks;
 mod census;
-mod codes;
+mod columns;
+mod decoding;
 mod file;
+pub mod frame;
 mod load;
 mod matching;
 pub mod npy;
@@ -18,12 +20,14 @@ mod rows;
 mod side;
 mod source;
 mod text;
+mod whole;
 
 use smelta_core::{Error, ErrorKind};
 
+pub use self::columns::known::Known;
 pub use self::load::{Loaded, load, load_like};
 pub use self::predict::predict;
-pub use self::source::read_text;
+pub use self::whole::{read_model, read_text};
 
 /// What the user should hear of, each with whether it is a warning.
 #[derive(Default)]

@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use smelta_boost::Host;
 use smelta_boost::data::{Assembly, Binned, Findings, Schema, check_shape, sampled_rows};
-use smelta_boost::model::{Columns, Model, Output, Vocabulary};
+use smelta_boost::model::{Category, Columns, Model, Output, Vocabulary};
 use smelta_boost::params::Config;
 use smelta_core::{Result, bail};
 
 use crate::census::Census;
-use crate::codes::Codes;
+use crate::columns::codes::Codes;
+use crate::columns::known::{Known, real_names};
+use crate::columns::names::loosely;
 use crate::file::TableFile;
-use crate::matching::{Known, loosely, real_names, warn_of_unseen};
+use crate::matching::warn_of_unseen;
 use crate::plan::{Plan, Use};
 use crate::rows::{Rows, Wanted};
 use crate::text::quoted;
@@ -37,6 +39,7 @@ pub struct Loaded {
 
 /// Reads training data, for a run that adds to any `base` model.
 pub fn load(host: Host, path: &Path, config: &Config, base: Option<&Model>, notes: &mut Notes) -> Result<Loaded> {
+    let config = &base.map_or_else(|| config.clone(), |base| Known::of_model(base).completed(config));
     about(path, notes, |notes| {
         let mut file = TableFile::open(path, config, None, notes)?;
         let mut plan = Plan::fresh(&file, config, notes)?;
@@ -50,11 +53,11 @@ pub fn load(host: Host, path: &Path, config: &Config, base: Option<&Model>, note
         }
         check_shape(census.rows(), plan.features)?;
         let mut columns = name_columns(&file, &plan, base)?;
-        let mut config = config.clone();
-        config.set_categorical(&plan.roles.categorical, vocabulary.categories().0.unwrap_or_default());
+        let (encoding, mut config) = (&config.encoding, config.clone());
+        config.set_categorical(&plan.roles.categorical, vocabulary.coded_columns().unwrap_or_default());
         columns.vocabulary = vocabulary.into();
         let schema = survey(host, &file, &plan, &census, config)?;
-        Reading { host, path, file, plan, base }.bin(schema.into(), columns, census.rows(), notes)
+        Reading { host, path, encoding, file, plan, base }.bin(schema.into(), columns, census.rows(), notes)
     })
 }
 
@@ -67,14 +70,18 @@ pub fn load_like(
     base: Option<&Model>,
     notes: &mut Notes,
 ) -> Result<Loaded> {
+    let known = Known::of_bins(schema, columns, base);
+    let config = &known.completed(config);
     about(path, notes, |notes| {
         let mut file = TableFile::open(path, config, Some(&real_names(columns)), notes)?;
-        let used_before = base.map(Model::used_columns).unwrap_or_default();
-        let is_used = |column| schema.bins_of(column) > 0 || used_before.contains(&column);
-        let known = Known { columns, is_used: &is_used, categorical: Vec::new() };
         let plan = Plan::like(&mut file, config, &known, true, notes)?;
         let rows = Census::of_rows(host, &file)?.rows();
-        Reading { host, path, file, plan, base }.bin(schema.clone(), columns.clone(), rows, notes)
+        Reading { host, path, encoding: &config.encoding, file, plan, base }.bin(
+            schema.clone(),
+            columns.clone(),
+            rows,
+            notes,
+        )
     })
 }
 
@@ -87,51 +94,44 @@ fn code_texts(
     notes: &mut Notes,
 ) -> Result<(Census, Vocabulary)> {
     let mut vocabulary = base.map(|base| Vocabulary::clone(&base.columns.vocabulary)).unwrap_or_default();
-    let earlier = vocabulary.texts()?;
-    let coded =
-        vocabulary.categories().0.map_or_else(|| base.map(Model::categorical_columns).unwrap_or_default(), Vec::from);
-    let earlier_texts = |usage| match usage {
-        Use::Feature(feature) if coded.len() == earlier.len() => {
-            Some(&earlier[coded.iter().position(|&other| other == feature)?])
-        }
-        Use::Label => Some(&vocabulary.classes).filter(|classes| !classes.is_empty()),
+    let (lists, classes) = (vocabulary.lists().unwrap_or_default(), &vocabulary.classes);
+    let base_columns = base.map(Known::of_model);
+    let coded = base_columns.and_then(|known| known.coded_features(&[&|feature| known.categorical.contains(&feature)]));
+    let earlier = |usage| match usage {
+        Use::Feature(feature) => lists.get(coded.as_ref()?.iter().position(|&other| other == feature)?).cloned(),
+        Use::Label if !classes.is_empty() => Some(classes.iter().map(Category::of_text).collect()),
         _ => None,
     };
-    let (census, found) = Census::of_columns(host, file, plan, &|usage| earlier_texts(usage).is_some(), notes)?;
     for (column, codes) in plan.codes.iter_mut().enumerate().filter(|_| file.records(None).is_some()) {
-        *codes = earlier_texts(plan.uses[column]).cloned().map(Codes::new);
+        *codes = earlier(plan.uses[column]).map(Codes::new);
     }
-    for (column, mut texts) in found {
+    let (census, found) = Census::of_columns(host, file, plan, notes)?;
+    for (column, texts) in found {
         let (name, is_label) = (file.describe(column), plan.uses[column] == Use::Label);
-        let mut all = match plan.codes[column].take() {
-            None if base.is_some() => {
-                bail!(Format, "{name} is text, and was numbers for the model that training continues")
-            }
-            codes => codes.map(|codes| codes.texts).unwrap_or_default(),
-        };
-        all.iter().for_each(|text| _ = texts.remove(text));
-        all.extend(texts.into_iter().filter(|_| !is_label || base.is_none()));
-        let codes = plan.codes[column].insert(Codes::new(all));
-        let listed: Vec<_> = codes.texts.iter().take(if is_label { 20 } else { 3 }).map(|text| quoted(text)).collect();
-        let (count, more) = (codes.texts.len(), if listed.len() < codes.texts.len() { ", …" } else { "" });
+        if base.is_some() && plan.codes[column].is_none() {
+            bail!(Format, "{name} is text, and was numbers for the model that training continues");
+        }
+        let new = texts.into_iter().filter(|_| !is_label || base.is_none()).map(Category::of_text);
+        let codes = plan.codes[column].take().unwrap_or_default().with_texts(new, &file.spelling);
+        let count = codes.categories.len();
         if is_label && count > 100 && 2 * count > census.rows() {
-            bail!(
-                Format,
-                "{name} is the label, and has {count} different texts, such as {}: set label_column",
-                listed[0]
-            );
+            let first = quoted(&codes.categories[0].text);
+            bail!(Format, "{name} is the label, and has {count} different texts, such as {first}: set label_column");
         }
-        let kind =
-            if is_label { "is text, with the classes".into() } else { format!("is text, with {count} categories:") };
-        notes.tell(format!("{name} {kind} {}{more}", listed.join(", ")));
-        if let Some(twin) = codes.twin() {
-            notes.warn(format!("{name} spells {} in more than one way, and each counts by itself", quoted(twin)));
-        }
+        codes.announce(&name, is_label, notes);
+        plan.codes[column] = Some(codes);
     }
 
-    let texts = |place: Option<usize>| Some(&plan.codes.get(place?)?.as_ref()?.texts[..]);
-    vocabulary.set_texts(plan.places.iter().enumerate().filter_map(|(feature, &place)| Some((feature, texts(place)?))));
-    vocabulary.classes = texts(plan.roles.label).map_or(vocabulary.classes, Vec::from);
+    let categories = |place: Option<usize>| Some(plan.codes.get(place?)?.as_ref()?.categories.clone());
+    let coded: Vec<_> =
+        (0..).zip(&plan.places).filter_map(|(feature, &place)| Some((feature, categories(place)?))).collect();
+    if !coded.is_empty() {
+        vocabulary.set_categories(coded);
+    }
+    if let Some(classes) = categories(plan.roles.label) {
+        vocabulary.classes = classes.into_iter().map(|class| class.text).collect();
+    }
+    vocabulary.missing_values.clone_from(&file.spelling.missing_words);
     vocabulary.label_column = plan.places.iter().filter(|&&place| place < plan.roles.label).count();
     Ok((census, vocabulary))
 }
@@ -182,6 +182,8 @@ fn survey(host: Host, file: &TableFile, plan: &Plan, census: &Census, config: Co
 struct Reading<'a> {
     host: Host,
     path: &'a Path,
+    /// That of its side files too.
+    encoding: &'a str,
     file: TableFile,
     plan: Plan,
     base: Option<&'a Model>,
@@ -234,7 +236,7 @@ impl Reading<'_> {
                 notes.warn(format!("{name} is passed over, since there are {what} already"));
                 continue;
             }
-            let (numbers, width) = side::read(&path)?;
+            let (numbers, width) = side::read(&path, self.encoding)?;
             let covered = if extension == "query" { numbers.iter().sum() } else { (numbers.len() / width) as f64 };
             if covered != rows as f64 {
                 bail!(Format, "{name} has {what} for {covered} rows, and the table has {rows}");

@@ -1,63 +1,18 @@
 //! Finding a model's columns in another file: by name if both have names, and otherwise by position.
 
-use std::collections::HashMap;
-
-use smelta_boost::model::Columns;
+use smelta_boost::model::Category;
 use smelta_boost::params::Config;
 use smelta_core::{Result, bail};
 
 use crate::Notes;
-use crate::codes::Codes;
+use crate::columns::codes::{self, Codes};
+use crate::columns::known::{Known, real_names};
+use crate::columns::names::loosely;
 use crate::file::{Format, TableFile};
 use crate::plan::{Plan, Use, given_label, has_row_names};
 use crate::rows::Rows;
 use crate::text::quoted;
 use crate::text::spelling::Meaning;
-
-/// What is known of the table that a model was trained on.
-pub(crate) struct Known<'a> {
-    pub columns: &'a Columns,
-    pub is_used: &'a dyn Fn(usize) -> bool,
-    /// The features that were categorical.
-    pub categorical: Vec<usize>,
-}
-
-/// The columns' names, or nothing if they were only numbered.
-pub(crate) fn real_names(columns: &Columns) -> Vec<String> {
-    let is_named =
-        columns.has_names() && columns.names().enumerate().any(|(nth, name)| name != format!("Column_{nth}"));
-    if is_named { columns.names().collect() } else { Vec::new() }
-}
-
-/// A name without its letter case, spaces and punctuation.
-pub(crate) fn loosely(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// A name as a model holds it.
-fn stored(name: &str) -> String {
-    name.replace(|letter: char| letter.is_whitespace() || letter.is_control(), "_")
-}
-
-/// For each of the `wanted`, the one place that has its very name, or else the one that has it loosely.
-fn find_names(names: &[String], wanted: &[String]) -> Vec<Option<usize>> {
-    let (mut places, mut is_taken) = (vec![None; wanted.len()], vec![false; names.len()]);
-    for key in [stored, loosely] {
-        let mut index = HashMap::new();
-        for (place, name) in names.iter().enumerate().filter(|&(place, _)| !is_taken[place]) {
-            index.entry(key(name)).and_modify(|shared| *shared = None).or_insert(Some(place));
-        }
-        index.remove("");
-        for (place, name) in places.iter_mut().zip(wanted).filter(|(place, _)| place.is_none()) {
-            *place = index.remove(&key(name)).flatten().inspect(|&place| is_taken[place] = true);
-        }
-    }
-    places
-}
-
-pub(crate) fn find_name(names: &[String], wanted: &str) -> Option<usize> {
-    find_names(names, &[wanted.into()])[0]
-}
 
 impl Plan {
     /// For a validation set, which has targets, or for prediction.
@@ -69,15 +24,15 @@ impl Plan {
         notes: &mut Notes,
     ) -> Result<Self> {
         let mut plan = Self { features: known.columns.count, reads_targets, ..Self::default() };
-        let names = real_names(known.columns);
+        let names = real_names(&known.columns);
         let label = match (file.names(), file.width()) {
             (_, None) => Some(0),
             (Some(header), _) if !names.is_empty() => plan.place_by_name(file, config, known, header, &names)?,
             (_, Some(width)) => plan.place_by_position(file, config, known, width)?,
         };
-        plan.assign(file, config, label, known.is_used)?;
+        plan.assign(file, config, label, &|feature| known.is_used(feature))?;
         plan.keeps_bare_rows = !reads_targets && plan.places.iter().flatten().count() == plan.uses.len();
-        plan.take_codes(file, known, notes)?;
+        plan.take_codes(file, known, notes);
         file.learn_spelling(&plan)?;
         Ok(plan)
     }
@@ -91,15 +46,15 @@ impl Plan {
         header: &[String],
         names: &[String],
     ) -> Result<Option<usize>> {
-        self.places = find_names(header, names);
-        for (feature, name) in names.iter().enumerate() {
-            // A column that had no name in training was given one.
-            if self.places[feature].is_none() && *name == format!("Column_{feature}") {
-                let place = feature
-                    + usize::from(header.len() > names.len() && feature >= known.columns.vocabulary.label_column);
-                self.places[feature] = Some(place).filter(|&place| header.get(place).is_some_and(String::is_empty));
-            }
-            if self.places[feature].is_none() && (known.is_used)(feature) && !config.predict_disable_shape_check {
+        self.places = known.find_in(header);
+        let usual = known.columns.vocabulary.label_column + usize::from(has_row_names(file));
+        // Unless training had the name twice too, or the second is the label, either could be the feature.
+        let is_doubtful = |place: usize| {
+            let is_stray = |later: usize| later != usual && !self.places.contains(&Some(later));
+            file.repeats().iter().any(|&[first, later]| first == place && is_stray(later))
+        };
+        for (feature, name) in names.iter().enumerate().filter(|_| !config.predict_disable_shape_check) {
+            if self.places[feature].is_none_or(is_doubtful) && known.is_used(feature) {
                 let fault =
                     if header.iter().any(|other| loosely(other) == loosely(name)) { "more than one" } else { "no" };
                 bail!(
@@ -116,7 +71,6 @@ impl Plan {
         self.places.iter().flatten().for_each(|&place| is_spare[place] = false);
         is_spare[0] &= !has_row_names(file);
         let spare: Vec<_> = (0..header.len()).filter(|&place| is_spare[place]).collect();
-        let usual = known.columns.vocabulary.label_column + usize::from(has_row_names(file));
         match (given_label(file, config)?, &spare[..]) {
             (Some(None), _) => Ok(None),
             (Some(Some(place)), _) if is_spare[place] => Ok(Some(place)),
@@ -167,10 +121,10 @@ impl Plan {
     }
 
     /// Gives the columns of text the codes that they were trained with.
-    fn take_codes(&mut self, file: &TableFile, known: &Known, notes: &mut Notes) -> Result<()> {
-        let Some(mut head) = file.records(None) else { return Ok(()) };
+    fn take_codes(&mut self, file: &TableFile, known: &Known, notes: &mut Notes) {
+        let Some(mut head) = file.records(None) else { return };
         let (vocabulary, mut first_rows) = (&known.columns.vocabulary, Vec::new());
-        let lists = vocabulary.texts()?;
+        let lists = vocabulary.lists().unwrap_or_default();
         while !(lists.is_empty() && vocabulary.classes.is_empty())
             && first_rows.len() < 200
             && head.read().unwrap_or(false)
@@ -179,41 +133,34 @@ impl Plan {
         }
         let cells = |place: usize| first_rows.iter().filter_map(move |row| row.get(place));
         let meanings = |place: usize| cells(place).map(|cell| file.spelling.meaning(&cell.text()));
-        let has_words = |place: usize| meanings(place).any(|meaning| meaning == Meaning::Word);
-        // LightGBM keeps the lists, but not which columns they are for.
-        let features = match vocabulary.categories().0 {
-            Some(features) => features.to_vec(),
-            None if known.categorical.len() == lists.len() => known.categorical.clone(),
-            None => (0..self.features).filter(|&feature| self.places[feature].is_some_and(has_words)).collect(),
+        let has_words = |feature: usize| {
+            self.places[feature].is_some_and(|place| meanings(place).any(|meaning| meaning == Meaning::Word))
         };
-        let places = features
-            .iter()
-            .map(|&feature| *self.places.get(feature)?)
-            .take(if features.len() == lists.len() { usize::MAX } else { 0 });
-        let classes = Some((self.roles.label, vocabulary.classes.clone())).filter(|(_, classes)| !classes.is_empty());
-        for (place, texts) in places.zip(lists).chain(classes) {
+        let was_categorical = |feature: usize| known.categorical.contains(&feature);
+        let either = |feature: usize| has_words(feature) || was_categorical(feature);
+        let features = known.coded_features(&[&has_words, &either, &was_categorical]).unwrap_or_default();
+        let places = features.into_iter().map(|feature| *self.places.get(feature)?);
+        let classes = vocabulary.classes.iter().map(Category::of_text).collect::<Vec<_>>();
+        let classes = Some((self.roles.label, classes)).filter(|(_, classes)| !classes.is_empty());
+        for (place, categories) in places.zip(lists.iter().cloned()).chain(classes) {
             let Some(place) = place.filter(|&place| self.uses[place] != Use::Skip) else { continue };
-            let codes = Codes::new(texts);
-            let is_code = |meaning| matches!(meaning, Meaning::Number(code) if code.fract() == 0.0 && code < codes.texts.len() as f64);
+            let codes = Codes::new(categories);
+            let is_code = |meaning| matches!(meaning, Meaning::Number(number) if codes.is_code(number));
             let has_codes = meanings(place).any(is_code)
                 && meanings(place).all(|meaning| is_code(meaning) || meaning == Meaning::Missing);
-            if has_codes && codes.texts.iter().all(|text| !matches!(file.spelling.meaning(text), Meaning::Number(_))) {
+            if has_codes && !codes.has_numbers() {
                 notes
                     .tell(format!("{} was text in training, and its numbers are taken as codes", file.describe(place)));
             } else {
                 self.codes[place] = Some(codes);
             }
         }
-        Ok(())
     }
 }
 
 /// Tells of the categories that the model doesn't know.
 pub(crate) fn warn_of_unseen(file: &TableFile, rows: &Rows, notes: &mut Notes) {
     for (column, cells, text) in &rows.unseen {
-        let (column, text) = (file.describe(*column), quoted(text));
-        notes.warn(format!(
-            "{column}: {cells} cells, such as {text}, have categories that training didn't, and count as missing"
-        ));
+        codes::warn_of_unseen(&file.describe(*column), *cells, text, notes);
     }
 }

@@ -4,9 +4,9 @@ use smelta_boost::params::{ColumnList, Config};
 use smelta_core::{Result, bail};
 
 use crate::Notes;
-use crate::codes::Codes;
+use crate::columns::codes::Codes;
+use crate::columns::names::find_name;
 use crate::file::TableFile;
-use crate::matching::find_name;
 use crate::text::quoted;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +61,13 @@ fn place_of(file: &TableFile, key: &str, name: &str) -> Result<usize> {
         let more = if names.len() > 12 { ", …" } else { "" };
         bail!(InvalidArgument, "{key} names {}, and the header has {}{more}", quoted(name), listed.join(", "));
     };
+    if let Some(&[_, later]) = file.repeats().iter().find(|&&[first, _]| first == place) {
+        let (name, numbered) = (quoted(name), &names[later]);
+        bail!(
+            InvalidArgument,
+            "{key} names {name}, which the header has twice: give a number, or name:{numbered} for the second"
+        );
+    }
     Ok(place)
 }
 
@@ -105,6 +112,11 @@ impl Plan {
         }
         let mut plan = Self { features: places.len(), places, is_fresh: true, ..Self::default() };
         plan.assign(file, config, label, &|_| true)?;
+        let is_feature = |place: usize| matches!(plan.uses[place], Use::Feature(_));
+        if let Some(&[first, later]) = file.repeats().iter().find(|places| places.iter().copied().all(is_feature)) {
+            let (name, later) = (quoted(&file.names().expect("there is a header")[first]), later + 1);
+            bail!(Format, "columns {} and {later} are both named {name}: rename one, or set ignore_column", first + 1);
+        }
         match plan.uses.first().filter(|_| has_row_names(file)) {
             Some(Use::Label) if counts_all => {
                 bail!(Format, "label_column is 0, which has no name and seems to number the rows: set label_column=1")

@@ -7,8 +7,9 @@ use smelta_boost::model::{Model, Output};
 use smelta_boost::params::Config;
 use smelta_core::{Result, bail};
 
+use crate::columns::known::{Known, real_names};
 use crate::file::TableFile;
-use crate::matching::{Known, real_names, warn_of_unseen};
+use crate::matching::warn_of_unseen;
 use crate::plan::Plan;
 use crate::rows::{Rows, Wanted};
 use crate::{Notes, about, blocks};
@@ -23,12 +24,10 @@ pub fn predict<T: Send>(
     sink: &mut dyn FnMut(T) -> Result<()>,
     notes: &mut Notes,
 ) -> Result<usize> {
-    let mut refusal = Ok(());
+    let (known, mut refusal) = (Known::of_model(model), Ok(()));
+    let config = &known.completed(config);
     let outcome = about(path, notes, |notes| {
         let mut file = TableFile::open(path, config, Some(&real_names(&model.columns)), notes)?;
-        let used = model.used_columns();
-        let is_used = |column| used.contains(&column);
-        let known = Known { columns: &model.columns, is_used: &is_used, categorical: model.categorical_columns() };
         let (plan, mut all) = (Plan::like(&mut file, config, &known, false, notes)?, Rows::default());
         let work = |block: &blocks::Block| {
             let mut rows = file.read(block, &plan, &Wanted::all(plan.features))?;

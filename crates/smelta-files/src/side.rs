@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use smelta_core::{Result, bail};
 
-use crate::source::read_text;
+use crate::read_text;
 use crate::text::{number, quoted};
 
 /// `data.csv.weight`, which also serves `data.csv.gz`.
@@ -15,9 +15,9 @@ pub(crate) fn find(table: &Path, extension: &str) -> Option<PathBuf> {
 }
 
 /// Its numbers, and how many each line has.
-pub(crate) fn read(path: &Path) -> Result<(Vec<f64>, usize)> {
+pub(crate) fn read(path: &Path, encoding: &str) -> Result<(Vec<f64>, usize)> {
     let (mut numbers, mut width, name) = (Vec::new(), None, path.display());
-    for (line, text) in (1..).zip(read_text(path)?.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+    for (line, text) in (1..).zip(read_text(path, encoding)?.lines()).filter(|(_, text)| !text.trim().is_empty()) {
         let before = numbers.len();
         for word in text.split_whitespace() {
             numbers.push(match number::either_way(word.trim_matches('"')) {

@@ -1,16 +1,14 @@
-//! A file's bytes, as often as they are wanted: out of gzip and UTF-16.
+//! A file's bytes, as often as they are wanted: out of gzip, and as text.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::Encoding;
 use flate2::bufread::MultiGzDecoder;
 use smelta_core::{Error, Result, bail, error};
 
-use crate::io_error;
+use crate::{decoding, io_error};
 
 /// How the files that can't be read begin, what they are, and what to do.
 const FOREIGN: &[(&[u8], &str)] = &[
@@ -29,16 +27,17 @@ const FOREIGN: &[(&[u8], &str)] = &[
 pub(crate) struct Source {
     file: File,
     is_gzip: bool,
-    utf16: Option<&'static Encoding>,
+    /// That of its text, unless it has a byte-order mark.
+    encoding: &'static Encoding,
 }
 
 impl Source {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, encoding: &str) -> Result<Self> {
         let mut file = File::open(path).map_err(io_error)?;
         if !file.metadata().map_err(io_error)?.is_file() {
             file = spooled(&mut file).map_err(io_error)?;
         }
-        let mut source = Self { file, is_gzip: false, utf16: None };
+        let mut source = Self { file, is_gzip: false, encoding: decoding::named(encoding)? };
         source.is_gzip = source.start(2)? == [0x1f, 0x8b];
         let start = source.start(512)?;
         if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| start.starts_with(magic)) {
@@ -47,39 +46,46 @@ impl Source {
         if start.get(257..262) == Some(b"ustar") && start.contains(&0) {
             bail!(Format, "this is a tar archive: unpack it");
         }
-        source.utf16 = match start[..] {
-            [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-            [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-            _ => None,
-        };
         Ok(source)
     }
 
     /// Up to so many of the first bytes.
     pub fn start(&self, length: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.reader(0)?.take(length as u64).read_to_end(&mut bytes).map_err(read_error)?;
-        Ok(bytes)
+        first_bytes(self.reader()?, length)
     }
 
-    /// The bytes from `offset` on. It ends the use of any earlier reader.
-    pub fn reader(&self, offset: usize) -> Result<Box<dyn Read + Send + '_>> {
+    /// The same as [decoded](decoding::decoded) text, and its encoding.
+    pub fn text_start(&self, length: usize) -> Result<(Vec<u8>, &'static Encoding)> {
+        let (text, encoding) = decoding::decoded(self.reader()?, self.encoding).map_err(read_error)?;
+        Ok((first_bytes(text, length)?, encoding))
+    }
+
+    /// It ends the use of any earlier reader.
+    fn reader(&self) -> Result<Box<dyn Read + Send + '_>> {
         (&self.file).rewind().map_err(io_error)?;
-        let mut reader: Box<dyn Read + Send> = Box::new(&self.file);
-        if self.is_gzip {
-            reader = Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, reader)));
-        }
-        if self.utf16.is_some() {
-            reader = Box::new(DecodeReaderBytesBuilder::new().encoding(self.utf16).build(reader));
-        }
-        io::copy(&mut reader.by_ref().take(offset as u64), &mut io::sink()).map_err(read_error)?;
-        Ok(reader)
+        Ok(match self.is_gzip {
+            true => Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, &self.file))),
+            false => Box::new(&self.file),
+        })
+    }
+
+    /// The [decoded](decoding::decoded) text from `offset` on.
+    pub fn text(&self, offset: usize) -> Result<Box<dyn Read + Send + '_>> {
+        let (mut text, _) = decoding::decoded(self.reader()?, self.encoding).map_err(read_error)?;
+        io::copy(&mut text.by_ref().take(offset as u64), &mut io::sink()).map_err(read_error)?;
+        Ok(text)
     }
 
     /// The same bytes in a file that can be read anywhere.
     pub fn into_plain(self) -> Result<File> {
-        if self.is_gzip { spooled(&mut self.reader(0)?).map_err(read_error) } else { Ok(self.file) }
+        if self.is_gzip { spooled(&mut self.reader()?).map_err(read_error) } else { Ok(self.file) }
     }
+}
+
+fn first_bytes(reader: impl Read, length: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(length as u64).read_to_end(&mut bytes).map_err(read_error)?;
+    Ok(bytes)
 }
 
 /// A copy in a temporary file, since a pipe can be read only once.
@@ -96,18 +102,4 @@ pub(crate) fn read_error(cause: io::Error) -> Error {
         }
         _ => io_error(cause),
     }
-}
-
-/// UTF-8, or else Windows-1252.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
-}
-
-/// A whole file of text, with `\n` for each line's end.
-pub fn read_text(path: &Path) -> Result<String> {
-    crate::about(path, &mut crate::Notes::default(), |_| {
-        let bytes = Source::open(path)?.start(usize::MAX)?;
-        let text = decode(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes));
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-    })
 }

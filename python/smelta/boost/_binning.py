@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -109,12 +108,13 @@ class Binning:
         if self.used_indices is not None:
             self._bin_subset(self.used_indices, changes, base, reference)
         elif (reference := reference or self.reference) is not None:
+            changes = _params.merged(_params.only(reference.params, _params.OF_FILES), changes)
             self._bin_like(reference, changes, base)
         elif not self._suits(changes, base):
             self._bin_own(changes, base)
         assert self._bins is not None
         if base is not None and (base is not self._base or self._continuing is None):
-            table = self._table(self._origin, "for the model that training continues")
+            table = self._table(self._origin, base, changes, "for the model that training continues")
             self._continuing = self._bins.continuing(base, table)
         self._base = base
         # A path takes no room, and lets the file be read again.
@@ -132,14 +132,18 @@ class Binning:
             return False
         if _inputs.is_path(self.data):
             watched = [*_params.OF_FILES, "categorical_feature"]
-            reading = _params.only(self.params, watched)
-            if base is not self._base or _params.merged(reading, _params.only(changes, watched)) != reading:
+            if base is not self._base or self._would_change(changes, watched):
                 return False
             return self._bins.suits(_params.pairs(_params.without(changes, watched)))
         # A frame's codes must be those of the model that is continued.
-        if base is not None and base is not self._base and _columns.is_frame(self.data):
-            return False
+        if _columns.is_frame(self.data):
+            if (base is not None and base is not self._base) or self._would_change(changes, _frames.OF_CELLS):
+                return False
         return self._bins.suits(_params.pairs(self._with_categories(_params.without(changes, _params.OF_FILES))))
+
+    def _would_change(self, changes: Params, names: list[str]) -> bool:
+        own = _params.only(self.params, names)
+        return _params.merged(own, _params.only(changes, names)) != own
 
     def _bin_own(self, changes: Params, base: _Model | None) -> None:
         params = _params.merged(self.params, changes)
@@ -150,31 +154,35 @@ class Binning:
                 )
             bins = self._read(self._with_listed(params), None, base)
         else:
-            table, layout = self._learn(params, base)
-            self._layout = layout or self._layout
+            table, learnt = self._learn(params, base)
+            reading, self._layout = learnt or (None, self._layout)
             asked = _params.lookup(params, "categorical_feature", [])
             # Training's parameters may be meant for a validation set that is a file.
             params = self._with_categories(_params.merged(self.params, _params.without(changes, _params.OF_FILES)))
             self._warn_of_ignored(asked, _params.lookup(params, "categorical_feature", []))
-            bins = _Bins(table, _params.pairs(params), self._ranks)
-            if layout is not None:
-                bins = bins.with_names(self._given_names or self._layout.names)
-                if self._layout.lists or self._layout.is_pandas:
-                    bins = bins.with_categories(self._layout.columns, json.dumps(self._layout.lists))
+            bins = _Bins(
+                table, _params.pairs(_params.without(params, _frames.OF_CELLS if reading else [])), self._ranks
+            )
+            if reading is not None:
+                bins = reading.with_categories(bins.with_names(self._given_names or self._layout.names))
             self._base, self._continuing = base, None if base is None else bins.continuing(base, table)
             _params.tell(params, bins.notices())
         self._binned_among = self._ranks
         self._bins = self._origin = bins if self._given_names is None else bins.with_names(self._given_names)
         self.params = _params.merged(self.params, _params.only(changes, [*OF_BINS, *_params.OF_FILES]))
 
-    def _learn(self, params: Params, base: _Model | None) -> tuple[_inputs.Features, _frames.Layout | None]:
-        """The raw data as a table, and its layout if it is a frame."""
-        data, layout = self._raw("to bin"), None
+    def _learn(
+        self, params: Params, base: _Model | None
+    ) -> tuple[_inputs.Features, tuple[_frames.Reading, _frames.Layout] | None]:
+        """The raw data as a table, and what was found in it if it is a frame."""
+        data = self._raw("to bin")
         if self._ranks is not None:
-            return _ranks.pooled(self._ranks, data, self._listed_in_frame(params), base)
-        if _columns.is_frame(data):
-            data, layout = _frames.learn(data, self._listed_in_frame(params), base)
-        return _inputs.features(data), layout
+            return _ranks.pooled(self._ranks, data, params, self._listed_in_frame(params), base)
+        if not _columns.is_frame(data):
+            return _inputs.features(data), None
+        reading = _frames.Reading(data, params, None, base, True)
+        layout = reading.learn([reading.summaries()], self._listed_in_frame(params))
+        return _inputs.features(reading.table()), (reading, layout)
 
     def _warn_of_ignored(self, asked: Any, used: Any) -> None:
         names, taken = (
@@ -194,12 +202,12 @@ class Binning:
         if reference._bins is None:
             reference._bin(changes, base, None)
         bins, is_stale = reference._constructed(), self._origin is not reference._origin
+        shared = _params.only(changes, _params.OF_FILES)
         if _inputs.is_path(self.data):
             if is_stale or base is not self._base:
-                shared = _params.only(_params.merged(reference.params, changes), _params.OF_FILES)
                 self._bins = self._read(_params.merged(shared, self.params), bins, base)
         elif is_stale:
-            self._bins = bins.like(self._table(reference._origin, "to bin as its reference is"))
+            self._bins = bins.like(self._table(reference._origin, None, shared, "to bin as its reference is"))
             self._continuing = None
         self._origin = reference._origin
 
@@ -245,11 +253,13 @@ class Binning:
             )
         return self.data
 
-    def _table(self, origin: _Bins | None, purpose: str) -> _inputs.Features:
+    def _table(self, origin: _Bins | None, base: _Model | None, shared: Params, purpose: str) -> _inputs.Features:
         data = self._raw(purpose)
         if origin and _inputs.is_blank(data):
             return np.empty((0, origin.shape()[1]))
-        return _inputs.features(_frames.like(data, origin) if origin and _columns.is_frame(data) else data)
+        if origin and _columns.is_frame(data):
+            data = _frames.like(data, _params.merged(shared, self.params), origin, base)
+        return _inputs.features(data)
 
     def _listed(self, params: Params) -> list[int | str]:
         """The categorical columns that the user has named."""

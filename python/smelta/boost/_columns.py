@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,18 +12,42 @@ from numpy.typing import NDArray
 
 from .._smelta import LightGBMError
 
+# A column's kind, its values as JSON can hold them, and the cells that have each.
+Summary = tuple[str, list[Any], list[int]]
+
 
 @dataclass
 class Coded:
     """A column as indices into its values, with -1 for a missing one.
 
-    The values of "ordered" and "declared" categories come in the frame's own order. Those of "loose" categories and
-    of "text" come in any, and text may turn out to hold numbers.
+    The values of "ordered" and "declared" categories come in the frame's own order. Those of "loose" categories, of
+    "text" and of "numbers" come in any, and text may turn out to hold numbers.
     """
 
     codes: NDArray[Any]
     values: list[Any]
-    kind: Literal["ordered", "declared", "loose", "text"]
+    kind: Literal["ordered", "declared", "loose", "text", "numbers"]
+
+    @classmethod
+    def of_numbers(cls, column: NDArray[Any]) -> Coded:
+        values, codes = np.unique(column, return_inverse=True)
+        return cls(codes, values.tolist(), "numbers")
+
+    @cached_property
+    def summary(self) -> Summary:
+        counts = np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.values) + 1)[1:]
+        return self.kind, [value if type(value) is str else _plain(value) for value in self.values], counts.tolist()
+
+
+def _plain(value: Any) -> Any:
+    """A string, a number, a truth or None. Any other value, such as an interval or a date, is a list of its text."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, float | np.floating):
+        return None if np.isnan(value) else float(value)
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        return int(value)
+    return value if value is None or isinstance(value, str) else [str(value)]
 
 
 Column = NDArray[Any] | Coded
@@ -62,8 +87,8 @@ def as_block(frame: Any) -> NDArray[Any] | None:
     return frame.to_numpy() if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else None
 
 
-def read(frame: Any, order: list[int]) -> list[Column]:
-    """Those columns. Numbers have NaN for nulls, and are views where they can be."""
+def read(frame: Any, order: list[int | None]) -> list[Column | None]:
+    """Those columns, with None for None. Numbers have NaN for nulls, and are views where they can be."""
     if is_a(frame, "pandas", "DataFrame"):
         reader, columns = _from_pandas, [column for _, column in frame.items()]
     elif _is_arrow(frame):
@@ -71,7 +96,7 @@ def read(frame: Any, order: list[int]) -> list[Column]:
     else:
         reader, columns = _from_polars, frame.get_columns()
     names = labels(frame)
-    return [reader(columns[nth], str(names[nth])) for nth in order]
+    return [None if nth is None else reader(columns[nth], str(names[nth])) for nth in order]
 
 
 def _refusal(name: str, dtype: object) -> LightGBMError:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._smelta import LightGBMError, _save_text
+from .._smelta import LightGBMError, _read_text, _save_text
 from . import _folds, _params, _training
 from ._booster import Booster, Metrics, check_dataset
 from ._dataset import Dataset
@@ -28,7 +27,7 @@ class CVBooster:
         self.boosters: list[Booster] = []
         self.best_iteration = -1
         if model_file is not None:
-            self.model_from_string(Path(model_file).read_text(encoding="utf-8-sig"))
+            self.model_from_string(_read_text(model_file))
 
     def __getattr__(self, name: str) -> Callable[..., list[Any]]:
         if name.startswith("_") or not callable(getattr(Booster, name, None)):

@@ -12,9 +12,10 @@ from . import _log
 
 Params = dict[str, Any]
 
-# Those that only a file's reader has a use for.
+# Those that only the reader has a use for.
 OF_FILES = """
-    decimal_mark delimiter group_column header ignore_column label_column missing_values skip_lines weight_column
+    decimal_mark delimiter encoding group_column header ignore_column label_column missing_values skip_lines
+    weight_column
 """.split()
 # A model file writes a flag as 0 or 1, and a list of one as a number.
 _FLAGS = """
@@ -44,10 +45,11 @@ def pairs(params: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def given(params: Mapping[str, Any] | None) -> Params:
-    """A copy, without those that are None."""
+    """A copy, without those that are None or empty text, which leave the default."""
     if params is not None and not isinstance(params, Mapping):
         raise TypeError(f"boost: params must be a dict, not {type(params).__name__}")
-    return {str(key): value for key, value in (params or {}).items() if value is not None}
+    pairs = (params or {}).items()
+    return {str(key): value for key, value in pairs if value is not None and (not isinstance(value, str) or value)}
 
 
 def lookup(params: Mapping[str, Any], name: str, default: Any = None) -> Any:

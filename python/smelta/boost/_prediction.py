@@ -58,7 +58,7 @@ def predict(model: _Model, data: Any, kind: str, params: _params.Params) -> Any:
         values, rows, notices = _predict_file(model, data, kind, _params.pairs(_params.only(params, names)))
         _params.tell(params, notices)
     else:
-        table = _table(model, data, _params.is_set(_params.lookup(params, "predict_disable_shape_check")))
+        table = _table(model, data, params)
         rows, trees = _inputs.row_count(table), max(model.rounds() * model.classes(), 1)
         step = max(_WALKS // trees, 1 << 13) // (32 if kind == "contrib" else 1)
         if kind == "contrib" and _inputs.is_sparse(data):
@@ -71,10 +71,10 @@ def predict(model: _Model, data: Any, kind: str, params: _params.Params) -> Any:
     return (values.astype(np.int32) if kind == "leaf" else values).reshape(rows, width)
 
 
-def _table(model: _Model, data: Any, allows_any_width: bool) -> _inputs.Features:
+def _table(model: _Model, data: Any, params: _params.Params) -> _inputs.Features:
     if _columns.is_frame(data):
-        return _inputs.features(_frames.like(data, model))
-    if not allows_any_width:
+        return _inputs.features(_frames.like(data, params, None, model))
+    if not _params.is_set(_params.lookup(params, "predict_disable_shape_check")):
         return _inputs.features(data)
     # Columns that are absent are zeros, as in a sparse row.
     columns = len(model.names())

@@ -1,5 +1,6 @@
 //! Rounds of boosting.
 
+mod limits;
 mod replay;
 mod revise;
 
@@ -68,7 +69,7 @@ fn learner(gpu: Option<&'static Gpu>, setup: &Setup) -> Result<Box<dyn Learner>>
 /// Refuses ranks that wouldn't grow the same trees.
 fn check_alike(ranks: &Ranks, config: &Config, schema: &Schema, columns: &Columns, base: Option<&Model>) -> Result<()> {
     ranks.agree("preparing to train", || {
-        let (coded, lists) = columns.vocabulary.categories();
+        let (coded, lists) = (columns.vocabulary.coded_columns(), columns.vocabulary.lists_json());
         let facts = [
             ("the columns' names", columns.names().collect::<Vec<_>>().join(" ")),
             ("the categories", format!("{lists} in the columns {:?}", coded.unwrap_or_default())),
@@ -121,6 +122,7 @@ impl Booster {
             summaries: Arc::new(schema.mappers.iter().map(|mapper| (mapper.column, mapper.summary())).collect()),
             monotone: config.monotone_constraints.clone(),
             parameters: config.record(&schema.config),
+            parser: base.map(|base| base.parser.clone()).unwrap_or_default(),
         };
 
         let mut this = Self {
@@ -296,6 +298,10 @@ impl Booster {
             );
         }
         let scale = Scale::new(largest, self.setup.share().all_rows);
+        // Later gradients may be small for the good reason that their rows have been learnt.
+        if self.progress.round == 1 {
+            self.check_range(class, scale, largest.map(f32::from_bits))?;
+        }
         let (sums, rows) = self.learner.start_tree(class, scale, &self.features.draw_for_tree())?;
         let mut plan = self.setup.plan();
         plan.rules.units = scale.units();
@@ -303,6 +309,7 @@ impl Booster {
         if tree.forks.is_empty() {
             return Ok(None);
         }
+        self.check_category_sets(&tree)?;
         if objective.percentile.is_some() {
             let percentiles = self.learner.percentiles(&shape)?;
             tree.leaves.iter_mut().zip(percentiles).for_each(|(leaf, value)| leaf.value = value);

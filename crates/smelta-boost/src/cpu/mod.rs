@@ -161,6 +161,10 @@ impl Learner for HostLearner {
         self.bag.as_ref().map_or(self.setup.share().all_rows as u32, |bag| bag.in_all)
     }
 
+    fn slopes(&self, class: usize) -> Result<Cow<'_, [Slope]>> {
+        Ok(self.slopes_of(class).into())
+    }
+
     fn largest_slopes(&mut self, class: usize) -> Result<[u32; 2]> {
         let (slopes, simd) = (self.slopes_of(class), Simd::best());
         let larger = |one: [u32; 2], other: [u32; 2]| [one[0].max(other[0]), one[1].max(other[1])];

@@ -6,8 +6,6 @@ use super::cuts::{self, Tally, rows_of};
 use crate::model::{Missing, number};
 use crate::params::Config;
 
-/// A model holds a bit for every category up to the largest in a split.
-const CATEGORIES: i32 = 1 << 24;
 /// The share of the rows from which LightGBM takes a bin other than zero's as the commonest.
 const MOSTLY: f64 = 0.7;
 
@@ -103,11 +101,11 @@ impl Mapper {
                 _ => categories.push((tally.value as i32, tally.rows as usize)),
             }
         }
-        if categories.last().is_some_and(|&(last, _)| last >= CATEGORIES) {
+        if categories.last().is_some_and(|&(last, _)| last == i32::MAX) {
             let (column, largest) = (self.column, self.range[1]);
             bail!(
                 InvalidArgument,
-                "boost: column {column} has category {largest}: number categories from 0 to under 2^24"
+                "boost: column {column} has category {largest}: number categories from 0 to under 2^31 - 1"
             );
         }
         categories.sort_by_key(|&(_, count)| std::cmp::Reverse(count));

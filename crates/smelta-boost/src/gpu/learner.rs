@@ -1,5 +1,6 @@
 //! The learner on a device that has float64. The host hears only of totals and of each wave's best splits.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smelta_core::{Backend, Buffer, DeviceInfo, Result};
@@ -166,6 +167,19 @@ impl Learner for DeviceLearner {
 
     fn drawn(&self) -> u32 {
         self.drawn
+    }
+
+    fn slopes(&self, class: usize) -> Result<Cow<'_, [Slope]>> {
+        let (rows, width) = (self.setup.data.rows, if has_unit_hessians(&self.setup) { 1 } else { 2 });
+        let mut slopes: Vec<Slope> = bytemuck::zeroed_vec(rows);
+        let numbers = slopes.as_flattened_mut();
+        let offset = class * rows * width * size_of::<f32>();
+        self.kernels.gpu.read(&self.slopes, offset, bytemuck::cast_slice_mut(&mut numbers[..rows * width]))?;
+        if width == 1 {
+            // From the end, so that no gradient is overwritten before it has moved.
+            (0..rows).rev().for_each(|row| (numbers[2 * row], numbers[2 * row + 1]) = (numbers[row], 1.0));
+        }
+        Ok(slopes.into())
     }
 
     fn largest_slopes(&mut self, class: usize) -> Result<[u32; 2]> {

@@ -15,6 +15,16 @@ enum { IDENTITY, SQUARE, EXP, SIGMOID, SOFTMAX, SOFTPLUS };
 typedef struct { Real intercept; u32 first, count; } Formula;
 typedef struct { Real coefficient; u64 column; } Term;
 
+// Each of a set's words comes after its place, and the places ascend.
+INLINE bool has_category(GLOBAL const u32* words, u32 first, u32 count, u32 category) {
+    u32 low = first;
+    for (u32 high = first + count; low < high;) {
+        const u32 middle = (low + high) / 2;
+        if (words[2 * middle] < category / 32) low = middle + 1; else high = middle;
+    }
+    return low < first + count && words[2 * low] == category / 32 && (words[2 * low + 1] >> category % 32 & 1);
+}
+
 INLINE u32 leaf_of(GLOBAL const Value* row, Tree tree, GLOBAL const Split* splits, GLOBAL const u32* words) {
     i32 place = tree.forks ? 0 : ~0;
     while (place >= 0) {
@@ -23,7 +33,7 @@ INLINE u32 leaf_of(GLOBAL const Value* row, Tree tree, GLOBAL const Split* split
         bool goes_right = value > split.test.threshold;
         if (split.kind & 1) {
             const u32 category = value > -1 && value < 4294967296.0f ? (u32)value : NONE;
-            goes_right = category / 32 >= split.test.words[1] || !(words[split.test.words[0] + category / 32] >> category % 32 & 1);
+            goes_right = !has_category(words, split.test.words[0], split.test.words[1], category);
         } else if (value != value || (split.kind & 4 && fabs(value) <= 1e-35f)) {
             goes_right = split.nan_side;
         }

@@ -42,7 +42,7 @@ pub unsafe fn predict(
 ) -> Result<Buffer> {
     assert_ne!(output, Output::Contributions);
     let (is_double, gives_leaves) = (table.dtype == DType::Float64, output == Output::Leaf || !gpu.info().float64);
-    let (mut trees, mut splits, mut words, mut leaves) = (Vec::new(), Vec::new(), Vec::<u32>::new(), Vec::new());
+    let (mut trees, mut splits, mut words, mut leaves) = (Vec::new(), Vec::new(), Vec::<[u32; 2]>::new(), Vec::new());
     for tree in &model.trees {
         trees.push([splits.len(), tree.forks.len(), leaves.len()].map(|number| number as u32));
         splits.extend(tree.forks.iter().map(|fork| {

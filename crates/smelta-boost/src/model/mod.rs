@@ -1,11 +1,12 @@
 //! A trained model: its trees, their predictions and LightGBM's text format.
 
+mod category;
 mod columns;
 mod contributions;
 mod dump;
-mod encoding;
 mod predict;
 mod read;
+mod recode;
 mod trailer;
 mod tree;
 mod vocabulary;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use smelta_core::{Result, bail};
 
+pub use self::category::{Category, Form};
 pub use self::columns::Columns;
 pub(crate) use self::predict::{BATCH, descend};
 pub(crate) use self::tree::{Fork, Formula, Leaf, Missing, Tree};
@@ -43,6 +45,8 @@ pub struct Model {
     pub(crate) monotone: Vec<i32>,
     /// The names and values of the parameters that it was trained with.
     pub parameters: Vec<(String, String)>,
+    /// The lines that configure a custom parser in LightGBM. They are only kept.
+    pub(crate) parser: String,
 }
 
 /// What a prediction gives for each row.

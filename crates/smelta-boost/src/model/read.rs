@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use smelta_core::{Error, Result, error};
 
-use super::encoding::check_start;
 use super::{Columns, Fork, Formula, Leaf, Model, Tree, Vocabulary};
 use crate::Link;
 use crate::objective::Loss;
@@ -98,6 +97,22 @@ impl<'a> Section<'a> {
         Ok(self.finite("leaf_const", leaves)?.into_iter().zip(lengths).map(formula).collect())
     }
 
+    /// A tree's `set_starts` and `set_words`.
+    fn category_sets(&self, sets: usize) -> Result<(Vec<u32>, Vec<[u32; 2]>)> {
+        let bounds: Vec<u32> = if sets > 0 { self.list("cat_boundaries", sets + 1)? } else { vec![0] };
+        if !bounds.is_sorted() {
+            return Err(self.fault("cat_boundaries", "doesn't ascend"));
+        }
+        let all: Vec<u32> = if sets > 0 { self.list("cat_threshold", bounds[sets] as usize)? } else { Vec::new() };
+        let (mut starts, mut words) = (vec![0], Vec::new());
+        for ends in bounds.windows(2) {
+            let set = (0..).zip(&all[ends[0] as usize..ends[1] as usize]);
+            words.extend(set.filter(|&(_, &word)| word != 0).map(|(place, &word)| [place, word]));
+            starts.push(words.len() as u32);
+        }
+        Ok((starts, words))
+    }
+
     fn tree(&self, columns: usize) -> Result<Tree> {
         let leaves = self.leaves("leaf", self.finite("leaf_value", self.count("num_leaves", 1)?)?)?;
         let formulas = self.formulas(leaves.len(), columns)?;
@@ -107,11 +122,7 @@ impl<'a> Section<'a> {
             return Ok(Tree { shrinkage, formulas, ..Tree::of_leaf(leaves[0]) });
         }
 
-        let set_starts: Vec<u32> = if sets > 0 { self.list("cat_boundaries", sets + 1)? } else { vec![0] };
-        if !set_starts.is_sorted() {
-            return Err(self.fault("cat_boundaries", "doesn't ascend"));
-        }
-        let set_words = if sets > 0 { self.list("cat_threshold", set_starts[sets] as usize)? } else { Vec::new() };
+        let (set_starts, set_words) = self.category_sets(sets)?;
         let (features, thresholds) = (self.list::<u32>("split_feature", count)?, self.list::<f64>("threshold", count)?);
         let kinds = self.optional::<u16>("decision_type", count)?;
         let children = [self.list::<i32>("left_child", count)?, self.list("right_child", count)?];
@@ -173,9 +184,17 @@ impl<'a> Section<'a> {
 }
 
 impl Model {
+    /// Refuses what is plainly something else by its first line, so that a large file of another kind needn't be read.
+    pub fn check_start(text: &str) -> Result<()> {
+        match text.trim_start_matches('\u{feff}').split(['\r', '\n']).next().map(str::trim) {
+            Some("tree") => Ok(()),
+            _ => Err(damaged(1, "a model starts with the word `tree`")),
+        }
+    }
+
     /// Reads a model that LightGBM or Smelta saved.
     pub fn from_text(text: &str) -> Result<Self> {
-        check_start(text)?;
+        Self::check_start(text)?;
         let mut lines = (1..).zip(text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))).skip(1);
         let (mut sections, mut last_line) = (vec![Section::new(1)], 1);
         loop {
@@ -228,6 +247,7 @@ impl Model {
             link: header.link(classes)?,
             is_averaged: header.entries.contains_key("average_output"),
             parameters: Vec::new(),
+            parser: String::new(),
             classes,
         };
         model.read_trailer(&lines.collect::<Vec<_>>())?;

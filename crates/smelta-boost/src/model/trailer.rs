@@ -14,12 +14,14 @@ impl Model {
     /// Any part may be absent, but one that has been cut short is an error, since categories may be lost with the rest.
     pub(super) fn read_trailer(&mut self, lines: &[(usize, &str)]) -> Result<()> {
         let vocabulary = std::sync::Arc::make_mut(&mut self.columns.vocabulary);
+        let mut has_lists = false;
         let (mut open, mut filled) = (None::<[&str; 2]>, Vec::new());
         for &(number, line) in lines.iter().filter(|(_, line)| !line.is_empty()) {
             filled.push(line);
             match open {
                 None => {
                     open = BLOCKS.into_iter().find(|block| block[0] == line);
+                    has_lists |= line.starts_with(HEADINGS[4]);
                     vocabulary.read_line(line, self.columns.count).map_err(|fault| damaged(number, fault))?;
                 }
                 Some([_, end]) if line == end => open = None,
@@ -27,7 +29,7 @@ impl Model {
                     let pair = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')?.split_once(": "));
                     self.parameters.extend(pair.map(|(name, value)| (name.into(), value.into())));
                 }
-                Some(_) => {}
+                Some(_) => self.parser.extend([line, "\n"]),
             }
         }
 
@@ -35,7 +37,7 @@ impl Model {
         let is_part_of = |whole: &str, part: &str| part.len() < whole.len() && whole.starts_with(part);
         let place = if let Some([_, end]) = open {
             format!("before `{end}`")
-        } else if vocabulary.is_cut_short() {
+        } else if !has_lists && vocabulary.coded_columns().is_some_and(|columns| !columns.is_empty()) {
             "before pandas_categorical".into()
         } else if HEADINGS.iter().any(|heading| is_part_of(heading, last)) {
             "within a line".into()

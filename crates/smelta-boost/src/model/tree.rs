@@ -1,5 +1,7 @@
 //! One tree, over features' values.
 
+use std::collections::BTreeMap;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::exact::ZERO;
@@ -57,7 +59,8 @@ pub(crate) struct Tree {
     pub formulas: Vec<Formula>,
     /// Where each set of categories starts in `set_words`, and where the last ends.
     pub set_starts: Vec<u32>,
-    pub set_words: Vec<u32>,
+    /// Each set's words of 32 bits that aren't zero, after their places, which ascend. So large categories cost no more.
+    pub set_words: Vec<[u32; 2]>,
     pub shrinkage: f64,
 }
 
@@ -95,26 +98,28 @@ impl Tree {
 
     /// Adds a set, and gives the threshold that stands for it.
     pub fn add_categories(&mut self, categories: impl Iterator<Item = u32>) -> f64 {
-        let start = self.set_words.len();
-        for category in categories {
-            let word = start + category as usize / 32;
-            self.set_words.resize(self.set_words.len().max(word + 1), 0);
-            self.set_words[word] |= 1 << (category % 32);
-        }
+        let mut words = BTreeMap::new();
+        categories.for_each(|category| *words.entry(category / 32).or_insert(0) |= 1 << (category % 32));
+        self.set_words.extend(words.into_iter().map(<[u32; 2]>::from));
         self.set_starts.push(self.set_words.len() as u32);
         (self.set_starts.len() - 2) as f64
     }
 
     #[inline(always)]
-    fn words(&self, fork: &Fork) -> &[u32] {
-        let set = fork.threshold as usize;
+    pub(super) fn words(&self, set: usize) -> &[[u32; 2]] {
         &self.set_words[self.set_starts[set] as usize..self.set_starts[set + 1] as usize]
+    }
+
+    /// The words that each set takes in a model file, which has the zeros too.
+    pub fn written_words(&self) -> impl Iterator<Item = usize> {
+        (0..self.set_starts.len() - 1).map(|set| self.words(set).last().map_or(0, |last| last[0] as usize + 1))
     }
 
     /// Those that go left at a categorical fork, ascending.
     pub fn categories(&self, fork: &Fork) -> impl Iterator<Item = usize> {
-        let words = self.words(fork).iter().enumerate().filter(|&(_, &word)| word != 0);
-        words.flat_map(|(nth, word)| (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * nth + bit))
+        self.words(fork.threshold as usize).iter().flat_map(|&[place, word]| {
+            (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * place as usize + bit)
+        })
     }
 
     /// What a leaf gives for a row with those columns' values. `gpu/predict.cl` has the same.
@@ -150,9 +155,9 @@ impl Tree {
         let mut side = usize::from(value > fork.threshold) | (usize::from(value.is_nan()) & usize::from(fork.nan_side));
         if fork.is_special() {
             if fork.is_categorical() {
-                let (words, category) = (self.words(fork), value as u32);
-                let has_category =
-                    words.get(category as usize / 32).is_some_and(|word| word >> (category % 32) & 1 == 1);
+                let (words, category) = (self.words(fork.threshold as usize), value as u32);
+                let found = words.binary_search_by_key(&(category / 32), |word| word[0]);
+                let has_category = found.is_ok_and(|nth| words[nth][1] >> (category % 32) & 1 == 1);
                 side = usize::from(!(value > -1.0 && has_category));
             } else if value.abs() <= ZERO {
                 side = fork.nan_side.into();

@@ -47,13 +47,18 @@ impl Model {
         );
         let trees: Vec<_> = self.trees.iter().enumerate().map(|(nth, tree)| tree.to_text(nth)).collect();
         line(&mut text, "tree_sizes", trees.iter().map(String::len));
-        _ = write!(text, "\n{}end of trees\n\n{}", trees.concat(), self.importance_text(measure));
+        text += "\n";
+        text.extend(trees);
+        _ = write!(text, "end of trees\n\n{}", self.importance_text(measure));
         if !self.parameters.is_empty() {
             text += "\nparameters:\n";
             self.parameters.iter().for_each(|(name, value)| _ = writeln!(text, "[{name}: {value}]"));
             text += "\nend of parameters\n";
         }
-        text + &self.columns.vocabulary.to_text()
+        if !self.parser.is_empty() {
+            _ = write!(text, "\nparser:\n{}\nend of parser\n", self.parser);
+        }
+        text + &self.columns.vocabulary.to_text(&self.columns)
     }
 
     /// Gains count as they are written, so that a model that has been read back gives the same text.
@@ -70,6 +75,24 @@ impl Model {
 }
 
 impl Tree {
+    fn write_category_sets(&self, text: &mut String) {
+        let ends = self.written_words().scan(0, |end, words| {
+            *end += words;
+            Some(*end)
+        });
+        line(text, "cat_boundaries", [0].into_iter().chain(ends));
+        *text += "cat_threshold=";
+        for set in 0..self.set_starts.len() - 1 {
+            let mut next = 0;
+            for &[place, word] in self.words(set) {
+                _ = write!(text, "{}{word} ", "0 ".repeat((place - next) as usize));
+                next = place + 1;
+            }
+        }
+        text.truncate(text.trim_end().len());
+        *text += "\n";
+    }
+
     pub(crate) fn to_text(&self, nth: usize) -> String {
         let (forks, sets) = (|| self.forks.iter(), self.set_starts.len() - 1);
         let mut text = format!("Tree={nth}\nnum_leaves={}\nnum_cat={sets}\n", self.leaves.len());
@@ -88,8 +111,7 @@ impl Tree {
         describe("leaf", &self.leaves, number);
         describe("internal", &self.inner, brief);
         if sets > 0 {
-            line(&mut text, "cat_boundaries", &self.set_starts);
-            line(&mut text, "cat_threshold", &self.set_words);
+            self.write_category_sets(&mut text);
         }
         line(&mut text, "is_linear", [u8::from(!self.formulas.is_empty())]);
         if !self.formulas.is_empty() {

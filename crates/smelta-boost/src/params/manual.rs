@@ -16,6 +16,7 @@ fn tables() -> String {
         (Role::Run, "Devices and speed"),
         (Role::Files, "Reading files"),
         (Role::Command, "The command"),
+        (Role::Idle, "Accepted, with no effect"),
     ] {
         _ = writeln!(text, "\n### {title}\n\n| Name | Default | Range | Aliases |\n|---|---|---|---|");
         for each in SUPPORTED.iter().filter(|each| each.role == role) {
@@ -25,7 +26,7 @@ fn tables() -> String {
         }
     }
     let names: Vec<_> = UNSUPPORTED.iter().map(|&(name, ..)| name).collect();
-    text + &format!("\n### Refused, unless they have their defaults\n\n{}.\n", listed(&names.join(" ")))
+    text + &format!("\n### Refused where they would have an effect\n\n{}.\n", listed(&names.join(" ")))
 }
 
 #[test]

@@ -21,7 +21,7 @@ use crate::random::Random;
 /// The main name and the role for each key.
 static KEYS: LazyLock<HashMap<&str, (&str, Role)>> = LazyLock::new(|| {
     let supported = SUPPORTED.iter().map(|each| (each.aliases, (each.name, each.role)));
-    let all = supported.chain(UNSUPPORTED.iter().map(|&(name, aliases, _)| (aliases, (name, Role::Unsupported))));
+    let all = supported.chain(UNSUPPORTED.iter().map(|&(name, aliases, ..)| (aliases, (name, Role::Unsupported))));
     all.flat_map(|(aliases, entry)| aliases.split_whitespace().chain([entry.0]).map(move |key| (key, entry))).collect()
 });
 
@@ -44,6 +44,8 @@ impl Config {
     /// Reads keys and values. It also gives warnings about those that it passed over.
     pub fn new(pairs: &[(String, String)]) -> Result<(Self, Vec<String>)> {
         let mut pairs: Vec<_> = pairs.iter().map(|(key, text)| (key.trim(), text.trim())).collect();
+        // An empty value leaves the default. An empty list of categorical columns still has to agree with a dataset's.
+        pairs.retain(|&(key, text)| !text.is_empty() || main_name(key) == Some("categorical_feature"));
         pairs.sort_by_key(|&(key, _)| precedence(key));
         let (mut chosen, mut warnings) = (HashMap::new(), Vec::new());
         for (key, text) in pairs {
@@ -57,18 +59,19 @@ impl Config {
                 warnings.push(format!("{key}={text} is passed over for {winner}={value}"));
             }
         }
-        for (name, _, default) in UNSUPPORTED {
-            if let Some((key, text)) = chosen.get(name).filter(|(_, text)| !is_same(text, default)) {
-                let main = if key == name { String::new() } else { format!(" ({name})") };
-                bail!(InvalidArgument, "boost: the parameter {key}{main} isn't supported, and is set to {text:?}");
-            }
-        }
         // Only a file's header can turn names into numbers.
         let listed = chosen.get("categorical_feature").and_then(|(_, text)| ColumnList::parse(text));
         let names = if let Some(ColumnList::Names(names)) = listed { names } else { Vec::new() };
         chosen.retain(|&name, _| name != "categorical_feature" || names.is_empty());
         let mut config = Self { categorical_names: names, ..Self::read(&|name| chosen.get(name).copied())? };
         config.settle()?;
+        for (name, _, default, has_effect) in UNSUPPORTED {
+            let is_changed = |text: &str| !text.split(',').all(|item| is_same(item.trim(), default));
+            if let Some((key, text)) = chosen.get(name).filter(|(_, text)| is_changed(text) && has_effect(&config)) {
+                let main = if key == name { String::new() } else { format!(" ({name})") };
+                bail!(InvalidArgument, "boost: the parameter {key}{main} isn't supported, and is set to {text:?}");
+            }
+        }
         Ok((config, warnings))
     }
 

@@ -18,7 +18,9 @@ pub enum Role {
     Files,
     /// Only the command: its task, its files and what it tells.
     Command,
-    /// Nothing, so it is refused unless it has its default.
+    /// Nothing: it tunes LightGBM's own speed, or a feature that another parameter would have to turn on.
+    Idle,
+    /// What Smelta lacks, so it is refused where it would have an effect.
     Unsupported,
 }
 
@@ -159,7 +161,11 @@ parameters! {
         gpu_device_id: i32 = "-1", AtLeast(-1.0), "";
         num_threads: i32 = "0", Any, "n_jobs nthread nthreads num_thread";
         verbosity: i32 = "1", Any, "verbose";
-        // These are met whatever their values. On one machine, LightGBM's learners are all the same.
+        // Training passes over it, and prediction refuses it.
+        pred_early_stop: bool = "false", Any, "";
+    }
+    Idle {
+        // On one machine, LightGBM's learners are all the same.
         deterministic: bool = "false", Any, "";
         force_col_wise: bool = "false", Any, "";
         force_row_wise: bool = "false", Any, "";
@@ -168,8 +174,26 @@ parameters! {
         two_round: bool = "false", Any, "two_round_loading use_two_round_loading";
         pre_partition: bool = "false", Any, "is_pre_partition";
         tree_learner: String = "serial", Any, "tree tree_type tree_learner_type";
+        top_k: i32 = "20", AtLeast(1.0), "topk";
+        histogram_pool_size: f64 = "-1", Any, "hist_pool_size";
+        num_gpu: i32 = "1", AtLeast(1.0), "";
         drop_seed: i32 = "4", Any, "";
+        drop_rate: f64 = "0.1", Between(0.0, 1.0), "rate_drop";
+        max_drop: i32 = "50", Any, "";
+        skip_drop: f64 = "0.5", Between(0.0, 1.0), "";
+        uniform_drop: bool = "false", Any, "";
+        xgboost_dart_mode: bool = "false", Any, "";
         extra_seed: i32 = "6", Any, "";
+        linear_lambda: f64 = "0", AtLeast(0.0), "";
+        cegb_tradeoff: f64 = "1", AtLeast(0.0), "";
+        num_grad_quant_bins: i32 = "4", Any, "";
+        quant_train_renew_leaf: bool = "false", Any, "";
+        stochastic_rounding: bool = "true", Any, "";
+        lambdarank_position_bias_regularization: f64 = "0", AtLeast(0.0), "";
+        refit_decay_rate: f64 = "0.9", Between(0.0, 1.0), "";
+        convert_model: Text = "gbdt_prediction.cpp", Any, "convert_model_file";
+        pred_early_stop_freq: i32 = "10", Any, "";
+        pred_early_stop_margin: f64 = "10", Any, "";
     }
     Files {
         header: bool = "false", Any, "has_header";
@@ -179,6 +203,7 @@ parameters! {
         ignore_column: ColumnList = "", AtLeast(0.0), "blacklist ignore_feature";
         predict_disable_shape_check: bool = "false", Any, "";
         // LightGBM lacks these.
+        encoding: String = "utf-8", Any, "";
         delimiter: String = "auto", Any, "";
         decimal_mark: String = "auto", Any, "";
         missing_values: Vec<String> = "", Any, "";
@@ -204,46 +229,34 @@ parameters! {
         num_iteration_predict: i32 = "-1", Any, "";
         // These change no result on one machine.
         save_binary: bool = "false", Any, "is_save_binary is_save_binary_file";
+        convert_model_language: String = "", Any, "";
         local_listen_port: i32 = "12400", Any, "port local_port";
         machine_list_filename: Text = "", Any, "mlist machine_list machine_list_file";
         time_out: i32 = "120", Any, "";
     }
 }
 
-/// Names and aliases of those that are refused, unless they have this value, their default.
-pub(super) const UNSUPPORTED: &[(&str, &str, &str)] = &[
-    ("bagging_by_query", "", "false"),
-    ("cegb_penalty_feature_coupled", "", ""),
-    ("cegb_penalty_feature_lazy", "", ""),
-    ("cegb_penalty_split", "", "0"),
-    ("cegb_tradeoff", "", "1"),
-    ("convert_model", "convert_model_file", "gbdt_prediction.cpp"),
-    ("convert_model_language", "", ""),
-    ("drop_rate", "rate_drop", "0.1"),
-    ("extra_trees", "extra_tree", "false"),
-    ("forcedbins_filename", "", ""),
-    ("forcedsplits_filename", "fs forced_splits forced_splits_file forced_splits_filename", ""),
-    ("gpu_device_id_list", "", ""),
-    ("histogram_pool_size", "hist_pool_size", "-1"),
-    ("lambdarank_position_bias_regularization", "", "0"),
-    ("linear_lambda", "", "0"),
-    ("linear_tree", "linear_trees", "false"),
-    ("machines", "nodes workers", ""),
-    ("max_drop", "", "50"),
-    ("monotone_constraints_method", "mc_method monotone_constraining_method", "basic"),
-    ("num_gpu", "", "1"),
-    ("num_grad_quant_bins", "", "4"),
-    ("num_machines", "num_machine", "1"),
-    ("parser_config_file", "", ""),
-    ("pred_early_stop", "", "false"),
-    ("pred_early_stop_freq", "", "10"),
-    ("pred_early_stop_margin", "", "10"),
-    ("quant_train_renew_leaf", "", "false"),
-    ("refit_decay_rate", "", "0.9"),
-    ("skip_drop", "", "0.5"),
-    ("stochastic_rounding", "", "true"),
-    ("top_k", "topk", "20"),
-    ("uniform_drop", "", "false"),
-    ("use_quantized_grad", "", "false"),
-    ("xgboost_dart_mode", "", "false"),
+/// A parameter's name, aliases and default, and whether another value would have an effect beside the other parameters.
+type Unsupported = (&'static str, &'static str, &'static str, fn(&Config) -> bool);
+
+pub(super) const UNSUPPORTED: &[Unsupported] = &[
+    ("bagging_by_query", "", "false", |config| {
+        let shares = [config.bagging_fraction, config.pos_bagging_fraction, config.neg_bagging_fraction];
+        config.bagging_freq > 0 && shares != [1.0; 3]
+    }),
+    ("cegb_penalty_feature_coupled", "", "0", |_| true),
+    ("cegb_penalty_feature_lazy", "", "0", |_| true),
+    ("cegb_penalty_split", "", "0", |_| true),
+    ("extra_trees", "extra_tree", "false", |_| true),
+    ("forcedbins_filename", "", "", |_| true),
+    ("forcedsplits_filename", "fs forced_splits forced_splits_file forced_splits_filename", "", |_| true),
+    ("gpu_device_id_list", "", "", |config| config.device_type.starts_with("cuda")),
+    ("linear_tree", "linear_trees", "false", |_| true),
+    ("machines", "nodes workers", "", |config| config.tree_learner != "serial"),
+    ("monotone_constraints_method", "mc_method monotone_constraining_method", "basic", |config| {
+        config.monotone_constraints.iter().any(|&direction| direction != 0)
+    }),
+    ("num_machines", "num_machine", "1", |config| config.tree_learner != "serial"),
+    ("parser_config_file", "", "", |_| true),
+    ("use_quantized_grad", "", "false", |_| true),
 ];

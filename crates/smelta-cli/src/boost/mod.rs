@@ -25,6 +25,7 @@ The keys are LightGBM's, with their aliases. These are the usual ones:
   valid=FILE,...          data to measure the metrics on
   config=FILE             more keys, a `key = value` on each line. Arguments win over them
   header=false            whether the first line has the columns' names
+  encoding=utf-8          of text with no byte-order mark: windows-1252, shift_jis, ...
   label_column=0          the column to predict: a number from 0, or name:NAME
   ignore_column=          columns to leave out: numbers that skip the label, or name:A,B
   objective=regression    or binary, multiclass (with num_class), lambdarank, poisson, quantile, ...

@@ -27,9 +27,9 @@ fn pair(text: &str) -> Option<(String, String)> {
     Some((bare(key).to_lowercase(), bare(value).into()))
 }
 
-fn read_file(path: &str) -> Result<Vec<(String, String)>> {
+fn read_file(path: &str, encoding: &str) -> Result<Vec<(String, String)>> {
     let mut pairs = Vec::new();
-    for (number, line) in (1..).zip(read_text(Path::new(path))?.lines()) {
+    for (number, line) in (1..).zip(read_text(Path::new(path), encoding)?.lines()) {
         let line = line.split('#').next().unwrap_or_default().trim();
         let is_section = line.starts_with('[') && line.ends_with(']');
         match pair(line) {
@@ -60,7 +60,7 @@ impl Settings {
             pairs.push(pair);
         }
         if let Some(path) = value_of(&pairs, "config") {
-            pairs.extend(read_file(path)?);
+            pairs.extend(read_file(path, value_of(&pairs, "encoding").unwrap_or("utf-8"))?);
         }
         // The first value of a key wins, and an empty one leaves the default.
         let mut seen = std::collections::HashSet::new();
@@ -72,8 +72,8 @@ impl Settings {
             other => bail!(InvalidArgument, "task={other} isn't supported: use train or predict"),
         };
         // Prediction may be given the configuration that LightGBM trained with, whatever is in it.
-        let bears = |role| !is_prediction || !matches!(role, Role::Trees | Role::Bins | Role::Unsupported);
-        pairs.retain(|(key, _)| key.starts_with("pred_early_stop") || internal::role(key).is_none_or(bears));
+        let bears = |role| !is_prediction || !matches!(role, Role::Trees | Role::Bins | Role::Idle | Role::Unsupported);
+        pairs.retain(|(key, _)| internal::role(key).is_none_or(bears));
         let (config, warnings) = Config::new(&pairs)?;
         let log = Log::new(config.verbosity, is_prediction || internal::is_stream(Path::new(&config.output_model.0)));
         warnings.iter().for_each(|warning| log.warn(warning));

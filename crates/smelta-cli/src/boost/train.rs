@@ -42,6 +42,9 @@ pub fn run(settings: &Settings) -> Result<(), Failure> {
     if config.save_binary {
         log.warn("save_binary has no effect, since LightGBM's binary datasets aren't supported");
     }
+    if !config.convert_model_language.is_empty() {
+        log.warn("convert_model_language has no effect, since models aren't converted to code");
+    }
     let mut run = Run::new(settings)?;
     log.info(&format!("Finished loading data in {:.3} seconds", start.elapsed().as_secs_f64()));
     if config.resume {

@@ -63,7 +63,7 @@ impl Matrix {
             if self.header.is_big_endian {
                 bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
             }
-            Ok(Block { nth, bytes, first_line, line_end: 0 })
+            Ok(Block { nth, bytes, first_line, line_end: 0, encoding: None })
         }))
     }
 

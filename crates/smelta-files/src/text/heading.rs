@@ -10,7 +10,7 @@ use super::spelling::{Meaning, Spelling};
 use super::{Body, number};
 use crate::Notes;
 use crate::blocks::Block;
-use crate::matching::loosely;
+use crate::columns::names::{loosely, number_repeats};
 
 /// The rows that are looked at, and the cells.
 const ROWS: usize = 200;
@@ -19,6 +19,8 @@ const CELLS: usize = 1 << 16;
 pub(crate) struct Heading {
     pub separator: u8,
     pub names: Option<Vec<String>>,
+    /// For each name that came twice and has been numbered, its first place and its own.
+    pub repeats: Vec<[usize; 2]>,
     pub width: usize,
     /// Whether the last column is empty in the first rows, as it is after a trailing separator.
     pub ends_blank: bool,
@@ -161,8 +163,13 @@ impl Heading {
         let (head, spelling) = (&body.head, Spelling::new(config)?);
         let grid = separator.map_or_else(|| best_grid(head, &spelling), |given| Grid::new(head, given, &spelling));
         let (first, has_header) = find_start(&grid, head, config.has("header").then_some(config.header), known, notes)?;
-        let mut heading =
-            Self { separator: grid.separator, names: None, width: grid.width, ends_blank: grid.filled < grid.width };
+        let mut heading = Self {
+            separator: grid.separator,
+            names: None,
+            repeats: Vec::new(),
+            width: grid.width,
+            ends_blank: grid.filled < grid.width,
+        };
         let Some(row) = grid.rows.get(first) else { return Ok(heading) };
         if first > 0 {
             notes.tell(format!(
@@ -178,7 +185,8 @@ impl Heading {
             0
         };
         if has_header {
-            let names = header_names(&grid, first, head)?;
+            let mut names = header_names(&grid, first, head)?;
+            heading.repeats = number_repeats(&mut names);
             (heading.width, heading.ends_blank, heading.names) = (names.len(), false, Some(names));
         }
         body.advance(start);

@@ -3,12 +3,12 @@
 use memchr::{memchr, memchr2};
 use smelta_core::{Result, bail};
 
+use super::records::as_text;
 use super::spelling::{Meaning, Spelling};
 use super::{number, quoted};
 use crate::blocks::Block;
 use crate::plan::Plan;
 use crate::rows::{Rows, Sparse, Wanted};
-use crate::source::decode;
 
 /// Past this, a table is refused.
 const COLUMNS: u32 = 1 << 26;
@@ -81,10 +81,10 @@ pub(crate) fn rows(block: &Block, plan: &Plan, spelling: &Spelling, wanted: &Wan
     for (start, line) in lines(&block.bytes).filter(|_| is_wanted()) {
         let value = |text: &[u8], what: &dyn Fn() -> String| match number::plain(text, Some(b'.')) {
             (number, length) if length == text.len() && length > 0 && spelling.has_no_missing_numbers() => Ok(number),
-            _ => match spelling.meaning(&decode(text)) {
+            _ => match spelling.meaning(as_text(text)) {
                 Meaning::Number(number) => Ok(number),
                 Meaning::Word => {
-                    bail!(Format, "line {}, {}: {} isn't a number", block.line_at(start), what(), quoted(&decode(text)))
+                    bail!(Format, "line {}, {}: {} isn't a number", block.line_at(start), what(), quoted(as_text(text)))
                 }
                 _ => Ok(f64::NAN),
             },
@@ -103,7 +103,7 @@ pub(crate) fn rows(block: &Block, plan: &Plan, spelling: &Spelling, wanted: &Wan
         for word in words {
             let Some((index, text)) = pair(word).filter(|&(index, _)| index < COLUMNS) else {
                 let Some(name) = query(word) else {
-                    let (line, word) = (block.line_at(start), quoted(&decode(word)));
+                    let (line, word) = (block.line_at(start), quoted(as_text(word)));
                     bail!(Format, "line {line}: {word} isn't index:value, with an index under 2^26");
                 };
                 group = Some(Rows::text_key(name));

@@ -6,6 +6,7 @@ pub(crate) mod number;
 pub(crate) mod records;
 pub(crate) mod spelling;
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use smelta_core::{Result, bail};
@@ -35,8 +36,8 @@ impl Body {
 
     /// With a `separator`, a line's end between quotes ends no row.
     pub fn blocks(&self, separator: Option<u8>) -> Result<Blocks<'_>> {
-        let (mut reader, mut rest) = (Some(self.source.reader(self.start)?), Vec::new());
-        let (mut first_line, line_end) = (self.head.first_line, self.head.line_end);
+        let (mut reader, mut rest) = (Some(self.source.text(self.start)?), Vec::new());
+        let Block { mut first_line, line_end, encoding, .. } = self.head;
         let next = move |nth| {
             let Some(mut open) = reader.take() else { return Ok(None) };
             let mut bytes = std::mem::take(&mut rest);
@@ -57,11 +58,20 @@ impl Body {
                     );
                 }
             }
-            let block = Block { nth, bytes, first_line, line_end };
+            let block = Block { nth, bytes, first_line, line_end, encoding };
             first_line = block.line_at(block.bytes.len());
             Ok(Some(block))
         };
         Ok(Box::new((0..).map(next).map_while(Result::transpose)))
+    }
+}
+
+/// A cell's text without its padding, and with plain spaces for those that don't break.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    const UNBROKEN: [char; 3] = ['\u{a0}', '\u{202f}', '\u{feff}'];
+    match !text.is_ascii() && text.contains(UNBROKEN) {
+        true => text.replace(UNBROKEN, " ").trim().to_owned().into(),
+        false => text.trim().into(),
     }
 }
 

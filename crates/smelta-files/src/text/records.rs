@@ -7,9 +7,8 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr3, memrchr2};
 use smelta_core::{Result, bail};
 
-use super::number;
+use super::{number, tidy};
 use crate::blocks::Block;
-use crate::source::decode;
 
 /// The separator that stands for any run of spaces and tabs.
 pub(crate) const BLANKS: u8 = b' ';
@@ -23,17 +22,18 @@ pub(crate) struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// What it says, with plain spaces for those that don't break.
+    /// What it says, [tidied](tidy).
     pub fn text(&self) -> Cow<'a, str> {
-        let text = match self.bytes {
-            [b'"', inner @ .., b'"'] => decode(inner).replace("\"\"", "\"").into(),
-            bytes => decode(bytes),
-        };
-        match text.is_ascii() && !text.contains('"') {
-            true => text,
-            false => text.replace(['\u{a0}', '\u{202f}', '\u{feff}'], " ").trim().to_owned().into(),
+        match self.bytes {
+            [b'"', inner @ .., b'"'] => tidy(&as_text(inner).replace("\"\"", "\"")).into_owned().into(),
+            bytes => tidy(as_text(bytes)),
         }
     }
+}
+
+/// A part of a [checked](Block::checked) block, which was cut beside ASCII bytes.
+pub(crate) fn as_text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("the block has been checked")
 }
 
 pub(crate) struct Records<'a> {

@@ -1,10 +1,13 @@
-//! What a file's cells mean: a number, a missing value or a word.
+//! What a table's cells mean: a number, a missing value or a word.
+
+use std::borrow::Cow;
 
 use smelta_boost::params::Config;
 use smelta_core::{Result, bail};
 
 use super::records::{Cell, Records};
 use super::{number, quoted};
+use crate::blocks::Block;
 
 /// In any letter case.
 const MISSING: [&str; 10] = ["", "na", "n/a", "nan", "-nan", "null", "?", "#n/a", "<na>", "\\n"];
@@ -25,8 +28,8 @@ pub(crate) struct Spelling {
     pub mark: u8,
     /// Whether the mark was given or seen, so that `1,234` has one meaning.
     is_sure: bool,
-    missing_words: Vec<String>,
-    missing_numbers: Vec<f64>,
+    pub missing_words: Vec<String>,
+    pub missing_numbers: Vec<f64>,
 }
 
 impl Spelling {
@@ -42,27 +45,43 @@ impl Spelling {
         Ok(Self { mark, is_sure: config.decimal_mark != "auto", missing_words, missing_numbers })
     }
 
-    /// Takes the decimal mark from the first rows' cells in the columns that are read.
-    pub fn learn(&mut self, mut head: Records, separator: u8, is_read: &dyn Fn(usize) -> bool) -> Result<()> {
+    /// Takes the decimal mark from the first of some cells that show it. If none does, it gives the first that could
+    /// have either. Each comes after its place.
+    pub fn weigh<'a, T>(&mut self, cells: impl Iterator<Item = (T, Cow<'a, str>)>) -> Option<(T, Cow<'a, str>)> {
         let (mut points, mut commas, mut doubt) = (0, 0, None);
-        // A fault is reported when its row is read in earnest.
-        while !self.is_sure && points + commas < EVIDENCE && head.read().unwrap_or(false) {
-            let is_marked = |cell: &Cell| cell.bytes.iter().any(|byte| b".,".contains(byte));
-            for (column, cell) in head.cells.iter().enumerate().filter(|(nth, cell)| is_marked(cell) && is_read(*nth)) {
-                match number::either_way(&cell.text()) {
-                    [Some(_), None] => points += 1,
-                    [None, Some(_)] => commas += 1,
-                    [Some(_), Some(_)] if doubt.is_none() => doubt = Some((head.line(), column + 1, cell.text())),
-                    _ => {}
-                }
+        for cell in cells.take_while(|_| !self.is_sure).filter(|(_, text)| text.contains(['.', ','])) {
+            match number::either_way(&cell.1) {
+                [Some(_), None] => points += 1,
+                [None, Some(_)] => commas += 1,
+                [Some(_), Some(_)] if doubt.is_none() => doubt = Some(cell),
+                _ => {}
+            }
+            if points + commas == EVIDENCE {
+                break;
             }
         }
         if points + commas > 0 {
-            (self.mark, self.is_sure) = (if commas > points { b',' } else { b'.' }, true);
-        } else if let Some((line, column, text)) = doubt.filter(|_| separator == b';') {
-            bail!(Format, "line {line}, column {column}: {}", doubtful(&text));
+            (self.mark, self.is_sure, doubt) = (if commas > points { b',' } else { b'.' }, true, None);
         }
-        Ok(())
+        doubt
+    }
+
+    /// Takes the decimal mark from a file's first rows, in the columns that are read.
+    pub fn learn(&mut self, head: &Block, separator: u8, is_read: &dyn Fn(usize) -> bool) -> Result<()> {
+        let mut records = Records::new(head, separator, b'.');
+        // A fault is reported when its row is read in earnest.
+        let rows =
+            std::iter::from_fn(|| records.read().unwrap_or(false).then(|| (records.start, records.cells.clone())));
+        let cells =
+            rows.flat_map(|(start, cells)| cells.into_iter().enumerate().map(move |(nth, cell)| ([start, nth], cell)));
+        let is_marked = |cell: &Cell| cell.bytes.iter().any(|byte| b".,".contains(byte));
+        let cells = cells.filter(|([_, column], cell)| is_marked(cell) && is_read(*column));
+        match self.weigh(cells.map(|(place, cell)| (place, cell.text()))) {
+            Some(([start, column], text)) if separator == b';' => {
+                bail!(Format, "line {}, column {}: {}", head.line_at(start), column + 1, doubtful(&text))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn has_no_missing_numbers(&self) -> bool {
@@ -89,16 +108,21 @@ impl Spelling {
         }
     }
 
-    /// Why a word that was meant for a number isn't one, and what would make it one, if anything would.
-    pub fn objection(&self, text: &str) -> (String, bool) {
+    /// Why a word that was meant for a number isn't one, and what would make it one, or else the `remedies`.
+    pub fn objection(&self, text: &str, remedies: impl IntoIterator<Item = String>) -> String {
         let (word, [own, other]) =
             (quoted(text), if self.mark == b'.' { ["point", "comma"] } else { ["comma", "point"] });
-        match number::either_way(text) {
-            [Some(_), Some(_)] => (doubtful(text), true),
-            [None, None] if number::is_dressed(text) => (format!("{word} isn't a plain number"), false),
-            [None, None] => (format!("{word} isn't a number"), false),
-            _ => (format!("{word} has a decimal {other}, and the file is read with decimal_mark={own}"), false),
-        }
+        let fault = match number::either_way(text) {
+            [Some(_), Some(_)] => return doubtful(text),
+            [None, None] if number::is_dressed(text) => "isn't a plain number".into(),
+            [None, None] => "isn't a number".into(),
+            _ => format!("has a decimal {other}, and the table is read with decimal_mark={own}"),
+        };
+        remedies.into_iter().fold(format!("{word} {fault}. Correct it"), |message, remedy| message + ", or " + &remedy)
+    }
+
+    pub fn remedy_of_missing(text: &str) -> String {
+        format!("set missing_values={} if that means no value", quoted(text))
     }
 }
 

@@ -6,7 +6,7 @@ use smelta::boost::{Dataset, Params, Table, internal};
 
 use super::error::Result;
 use super::features::{Features, slice};
-use super::{PyModel, PyRanks, as_pairs, categories, within};
+use super::{PyFrameReader, PyModel, PyRanks, as_pairs, within};
 use crate::device::scoped_default;
 use crate::gil::released;
 
@@ -50,14 +50,14 @@ impl PyBins {
         Ok(Self(self.0.clone().with_feature_names(names)?))
     }
 
-    fn with_categories(&self, columns: Vec<usize>, lists: &str) -> Self {
+    fn with_categories(&self, reader: &PyFrameReader, is_always: bool) -> Self {
         let mut dataset = self.0.clone();
-        internal::dataset_vocabulary(&mut dataset).set_categories(columns, lists);
+        *internal::dataset_vocabulary(&mut dataset) = reader.reader.vocabulary(is_always);
         Self(dataset)
     }
 
-    fn categories(&self) -> (Option<Vec<usize>>, String) {
-        categories(internal::dataset_vocabulary(&mut self.0.clone()))
+    fn categories(&self) -> String {
+        internal::dataset_vocabulary(&mut self.0.clone()).lists_json()
     }
 
     fn subset(&self, py: Python, rows: PyReadonlyArray1<usize>) -> Result<Self> {

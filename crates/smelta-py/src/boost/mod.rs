@@ -4,6 +4,7 @@ mod bins;
 pub mod error;
 mod features;
 mod files;
+mod frames;
 mod model;
 mod ranks;
 mod trainer;
@@ -13,11 +14,12 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use smelta::Device;
 use smelta::boost::Output;
-use smelta::boost::internal::{self, Notice, Vocabulary};
+use smelta::boost::internal::{self, Notice};
 
 use self::bins::PyBins;
 use self::error::{LightGBMError, Result};
 use self::files::{_check_snapshot, _latest_snapshot, _predict_file, _read_bins, _snapshot_path};
+use self::frames::PyFrameReader;
 use self::model::PyModel;
 use self::ranks::PyRanks;
 use self::trainer::PyTrainer;
@@ -46,11 +48,6 @@ fn as_pairs(notices: &[Notice]) -> Vec<(bool, String)> {
     notices.iter().map(|notice| (notice.is_warning, notice.text.clone())).collect()
 }
 
-fn categories(vocabulary: &Vocabulary) -> (Option<Vec<usize>>, String) {
-    let (columns, lists) = vocabulary.categories();
-    (columns.map(Vec::from), lists.into())
-}
-
 /// The keys that stand for a parameter, the one that wins first.
 #[pyfunction]
 fn _keys_for(name: &str, mut keys: Vec<String>) -> Vec<String> {
@@ -65,6 +62,11 @@ fn _main_name(key: &str) -> Option<&'static str> {
 }
 
 #[pyfunction]
+fn _read_text(py: Python, path: PathBuf) -> Result<String> {
+    Ok(released(py, || internal::read_text(&path, "utf-8"))?)
+}
+
+#[pyfunction]
 fn _save_text(py: Python, path: PathBuf, text: &str) -> Result<()> {
     Ok(released(py, || internal::save_text(&path, text))?)
 }
@@ -72,10 +74,11 @@ fn _save_text(py: Python, path: PathBuf, text: &str) -> Result<()> {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("LightGBMError", module.py().get_type::<LightGBMError>())?;
     module.add_class::<PyBins>()?;
+    module.add_class::<PyFrameReader>()?;
     module.add_class::<PyRanks>()?;
     module.add_class::<PyTrainer>()?;
     module.add_class::<PyModel>()?;
-    crate::add_functions!(module: _keys_for, _main_name, _predict_file, _read_bins, _save_text);
+    crate::add_functions!(module: _keys_for, _main_name, _predict_file, _read_bins, _read_text, _save_text);
     crate::add_functions!(module: _check_snapshot, _latest_snapshot, _snapshot_path);
     Ok(())
 }

@@ -8,7 +8,7 @@ use smelta::boost::{Importance, Model, internal};
 
 use super::error::Result;
 use super::features::Features;
-use super::{categories, output};
+use super::output;
 use crate::array::PyArray;
 use crate::gil::released;
 
@@ -53,8 +53,8 @@ impl PyModel {
         self.0.feature_names()
     }
 
-    fn categories(&self) -> (Option<Vec<usize>>, String) {
-        categories(internal::model_vocabulary(&self.0))
+    fn categories(&self) -> String {
+        internal::model_vocabulary(&self.0).lists_json()
     }
 
     fn class_names(&self) -> Vec<String> {

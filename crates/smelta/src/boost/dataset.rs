@@ -171,7 +171,9 @@ impl Dataset {
             let (given, rows, columns) = (table.shape(), self.rows(), self.columns());
             smelta_core::bail!(Shape, "boost: the table's shape is {given:?}, and the dataset's [{rows}, {columns}]");
         }
-        Ok(Self { base: Some(model.clone()), ..self.with_initial_scores(&model.predict_as(table, Output::Raw)?)? })
+        let model = model.recoded(&self.names)?;
+        let scores = model.predict_as(table, Output::Raw)?;
+        Ok(Self { base: Some(model), ..self.with_initial_scores(&scores)? })
     }
 
     /// The number of rows.

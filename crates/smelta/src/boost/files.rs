@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use smelta_boost::model::number;
-use smelta_core::{Result, error};
+use smelta_core::{Result, bail, error};
 use smelta_files::{Loaded, Notes};
 
 use super::internal::Notice;
@@ -99,7 +99,8 @@ pub fn load(
 ) -> Result<(Dataset, FileTargets)> {
     let (config, warnings) = params.read()?;
     notices.extend(warnings.into_iter().filter(|_| reference.is_none()));
-    let (host, trees) = (host(config.num_threads)?, base.map(|model| &*model.trees));
+    let base = base.map(|model| reference.map_or(Ok(model.clone()), |like| model.recoded(&like.names))).transpose()?;
+    let (host, trees) = (host(config.num_threads)?, base.as_ref().map(|model| &*model.trees));
     let Loaded { bins, columns, labels, weights, groups, mut initial_scores } =
         telling(notices, |notes| match reference {
             Some(like) => smelta_files::load_like(host, path, &config, (&like.bins.schema, &like.names), trees, notes),
@@ -107,7 +108,7 @@ pub fn load(
         })?;
     let mut dataset = Dataset { notices: notices.clone(), ..Dataset::of_bins(bins, columns, Device::cpu()) };
     if base.is_some() {
-        dataset = Dataset { base: base.cloned(), ..dataset.with_initial_scores(&std::mem::take(&mut initial_scores))? };
+        dataset = Dataset { base, ..dataset.with_initial_scores(&std::mem::take(&mut initial_scores))? };
     }
     Ok((dataset, FileTargets { labels, weights, groups, initial_scores }))
 }
@@ -187,6 +188,9 @@ fn predict<T: Send>(
     notices: &mut Vec<Notice>,
 ) -> Result<usize> {
     let (config, warnings) = params.read()?;
+    if config.pred_early_stop {
+        bail!(InvalidArgument, "boost: predict doesn't support pred_early_stop=true");
+    }
     notices.extend(warnings);
     let host = host(if config.has("num_threads") { config.num_threads } else { model.threads })?;
     telling(notices, |notes| smelta_files::predict(host, path, &config, (&model.trees, output), shape, sink, notes))

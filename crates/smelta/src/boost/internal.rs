@@ -1,9 +1,10 @@
 //! What the Python module and the command need beyond the public API. Nothing here is stable.
 
-pub use smelta_boost::model::{Vocabulary, number};
+pub use smelta_boost::model::{Category, Form, Vocabulary, number};
 pub use smelta_boost::params::{Config, Role, main_name, precedence, role};
 use smelta_core::Result;
-pub use smelta_files::read_text;
+use smelta_files::Known;
+pub use smelta_files::{Notes, frame, read_text};
 
 pub use super::files::{FileTargets, load, load_whole, predict_file, write_predictions};
 use super::placement::host;
@@ -61,6 +62,19 @@ pub fn bins_of(dataset: &Dataset, column: usize) -> usize {
 pub fn subset(dataset: &Dataset, rows: &[usize]) -> Result<Dataset> {
     let bins = dataset.bins.subset(host(dataset.bins.schema.config.num_threads)?, rows)?;
     Ok(Dataset { bins, targets: dataset.targets.subset(rows), notices: Vec::new(), ..dataset.clone() })
+}
+
+/// A reader of a frame to validate on, like a `reference` and for any `model` to continue. Without a reference, it is
+/// for a frame to train on, or else to predict by the model.
+pub fn frame_reader(
+    params: &Params,
+    reference: Option<&Dataset>,
+    model: Option<&Model>,
+    is_training: bool,
+) -> Result<frame::Reader> {
+    let trees = model.map(|model| &*model.trees);
+    let known = reference.map(|like| Known::of_bins(&like.bins.schema, &like.names, trees));
+    frame::Reader::new(&Config::new(&params.0)?.0, known.or_else(|| trees.map(Known::of_model)), is_training)
 }
 
 /// What a dataset's codes stand for.

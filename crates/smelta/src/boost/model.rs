@@ -1,6 +1,5 @@
 //! A trained model.
 
-use std::io::Read;
 use std::ops::{Bound, RangeBounds};
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +9,7 @@ use smelta_core::{DType, Result};
 use super::placement::host;
 use super::table::{float_type, stored_floats};
 use super::{Importance, Output, Table, internal};
-use crate::io::{about, io_error};
+use crate::io::about;
 use crate::{Array, Device};
 
 /// Boosted trees. It is cheap to clone, and belongs to no device.
@@ -28,6 +27,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// The same model, for a table whose categories have the codes of `columns`.
+    pub(super) fn recoded(&self, columns: &smelta_boost::model::Columns) -> Result<Self> {
+        Ok(Self { trees: self.trees.recoded(&columns.vocabulary)?, ..*self })
+    }
+
     /// What the objective predicts for each row, such as a value, or a probability for each class.
     ///
     /// ```
@@ -233,7 +237,7 @@ impl Model {
         internal::save_text(path.as_ref(), &self.to_text())
     }
 
-    /// Reads a file that Smelta or LightGBM saved, in UTF-8 or UTF-16.
+    /// Reads a file that Smelta or LightGBM saved, in UTF-8, or in UTF-16 with a byte-order mark.
     ///
     /// ```
     /// # use smelta::boost::Model;
@@ -245,14 +249,9 @@ impl Model {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let read = || {
-            let (mut file, mut bytes) = (std::fs::File::open(&path).map_err(io_error)?, Vec::new());
-            (&mut file).take(256).read_to_end(&mut bytes).map_err(io_error)?;
-            smelta_boost::model::Model::check_first_bytes(&bytes)?;
-            file.read_to_end(&mut bytes).map_err(io_error)?;
-            Ok(Self { trees: Arc::new(smelta_boost::model::Model::from_bytes(&bytes)?), threads: 0 })
-        };
-        read().map_err(|cause| about("load", path.as_ref().display(), &cause))
+        let trees =
+            smelta_files::read_model(path.as_ref()).map_err(|cause| about("load", path.as_ref().display(), &cause))?;
+        Ok(Self { trees: Arc::new(trees), threads: 0 })
     }
 }
 

@@ -17,7 +17,7 @@ use super::internal::Notice;
 /// # Ok::<(), smelta::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct Params(Vec<(String, String)>);
+pub struct Params(pub(super) Vec<(String, String)>);
 
 impl Params {
     /// All at their defaults.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import NotFittedError
 
 from ..._smelta import Array
-from .. import _columns, _params
+from .. import _columns, _frames, _params
 from .._booster import Booster
 from .._dataset import Dataset
 from .._training import InitModel, train
@@ -165,7 +165,8 @@ class LGBMModel(Settings):
         """What `Booster.predict` gives, but always on the host."""
         booster, is_lazy = self.booster_, _columns.is_dask(X)
         data = X if is_lazy else _arguments.table(X, self, 1)
-        known = _params.only(self._known(), ["num_threads", "pred_early_stop", "predict_disable_shape_check"])
+        names = ["num_threads", "pred_early_stop", "predict_disable_shape_check", *_frames.OF_CELLS]
+        known = _params.only(self._known(), names)
         params = with_threads(_params.merged(_params.given(known), _params.given(kwargs)))
         is_checked = not _columns.is_frame(data) and not _params.lookup(params, "predict_disable_shape_check")
         if is_checked and not is_lazy and data.shape[1] != self.n_features_in_:
