@@ -163,7 +163,7 @@ def test_a_place_that_is_not_clear_follows_from_the_values_or_is_an_error(fit):
         fit(*sized(["S", "XL"]), init_model=fit(*sized(SIZES[:3])))
 
 
-@pytest.mark.parametrize("largest", [20_310_501, 99_991_231])
+@pytest.mark.parametrize("largest", [32_768, 32_800, 20_310_501, 99_991_231])
 def test_large_categories(device, largest):
     x = np.array([largest, 3, largest - 1.0])[CODES, None]
     model = check({**PARAMS, "num_leaves": 2}, x, {"label": Y, "categorical_feature": [0]}, device, 2)

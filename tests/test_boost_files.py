@@ -159,6 +159,7 @@ AMBIGUOUS = {
     "text for regression": (table(), {"label_column": 3, "objective": "l2"}, "5 different texts"),
     "nothing": ("", {}, "empty"),
     "only a header": ("y,x\n", {"header": True}, "no rows"),
+    "only a header that wasn't declared": ("y,x\n", {}, "line 1 may be a header or data"),
     "one column": ("1\n2\n", {}, "one column"),
     "gzip cut short": (gzip.compress(table().encode())[:-30], {}, "cut short"),
     "a workbook": (b"PK\x03\x04" + bytes(99), {}, "xlsx"),

@@ -15,8 +15,10 @@ enum { IDENTITY, SQUARE, EXP, SIGMOID, SOFTMAX, SOFTPLUS };
 typedef struct { Real intercept; u32 first, count; } Formula;
 typedef struct { Real coefficient; u64 column; } Term;
 
-// Each of a set's words comes after its place, and the places ascend.
+// Each of a set's words comes after its place, and the places ascend. Only from this one on are some left out.
+#define DENSE_WORDS 1024
 INLINE bool has_category(GLOBAL const u32* words, u32 first, u32 count, u32 category) {
+    if (category / 32 < DENSE_WORDS) return category / 32 < count && (words[2 * (first + category / 32) + 1] >> category % 32 & 1);
     u32 low = first;
     for (u32 high = first + count; low < high;) {
         const u32 middle = (low + high) / 2;

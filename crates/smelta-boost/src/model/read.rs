@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use smelta_core::{Error, Result, error};
 
+use super::tree::held_words;
 use super::{Columns, Fork, Formula, Leaf, Model, Tree, Vocabulary};
 use crate::Link;
 use crate::objective::Loss;
@@ -107,7 +108,7 @@ impl<'a> Section<'a> {
         let (mut starts, mut words) = (vec![0], Vec::new());
         for ends in bounds.windows(2) {
             let set = (0..).zip(&all[ends[0] as usize..ends[1] as usize]);
-            words.extend(set.filter(|&(_, &word)| word != 0).map(|(place, &word)| [place, word]));
+            words.extend(held_words(set.filter(|&(_, &word)| word != 0).map(|(place, &word)| (place, word)).collect()));
             starts.push(words.len() as u32);
         }
         Ok((starts, words))

@@ -6,6 +6,21 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::exact::ZERO;
 
+/// The words of a set of categories that are found by their place alone. `gpu/predict.cl` has the same.
+const DENSE_WORDS: u32 = 1 << 10;
+
+/// A set as a tree holds it, from its words that aren't zero. So a category such as 20310501 takes no megabytes.
+pub(super) fn held_words(mut words: BTreeMap<u32, u32>) -> impl Iterator<Item = [u32; 2]> {
+    let dense = words.last_key_value().map_or(0, |(&last, _)| last.min(DENSE_WORDS));
+    (0..dense).for_each(|place| _ = words.entry(place).or_insert(0));
+    words.into_iter().map(<[u32; 2]>::from)
+}
+
+#[cold]
+fn far_word(words: &[[u32; 2]], place: u32) -> Option<&[u32; 2]> {
+    words.binary_search_by_key(&place, |word| word[0]).ok().map(|nth| &words[nth])
+}
+
 /// Which of a feature's values follow a split's default side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Missing {
@@ -59,7 +74,7 @@ pub(crate) struct Tree {
     pub formulas: Vec<Formula>,
     /// Where each set of categories starts in `set_words`, and where the last ends.
     pub set_starts: Vec<u32>,
-    /// Each set's words of 32 bits that aren't zero, after their places, which ascend. So large categories cost no more.
+    /// Each set's words of 32 bits, after their places, which ascend. From `DENSE_WORDS` on, zeros are left out.
     pub set_words: Vec<[u32; 2]>,
     pub shrinkage: f64,
 }
@@ -100,7 +115,7 @@ impl Tree {
     pub fn add_categories(&mut self, categories: impl Iterator<Item = u32>) -> f64 {
         let mut words = BTreeMap::new();
         categories.for_each(|category| *words.entry(category / 32).or_insert(0) |= 1 << (category % 32));
-        self.set_words.extend(words.into_iter().map(<[u32; 2]>::from));
+        self.set_words.extend(held_words(words));
         self.set_starts.push(self.set_words.len() as u32);
         (self.set_starts.len() - 2) as f64
     }
@@ -117,7 +132,7 @@ impl Tree {
 
     /// Those that go left at a categorical fork, ascending.
     pub fn categories(&self, fork: &Fork) -> impl Iterator<Item = usize> {
-        self.words(fork.threshold as usize).iter().flat_map(|&[place, word]| {
+        self.words(fork.threshold as usize).iter().filter(|word| word[1] != 0).flat_map(|&[place, word]| {
             (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * place as usize + bit)
         })
     }
@@ -156,8 +171,9 @@ impl Tree {
         if fork.is_special() {
             if fork.is_categorical() {
                 let (words, category) = (self.words(fork.threshold as usize), value as u32);
-                let found = words.binary_search_by_key(&(category / 32), |word| word[0]);
-                let has_category = found.is_ok_and(|nth| words[nth][1] >> (category % 32) & 1 == 1);
+                let place = category / 32;
+                let word = if place < DENSE_WORDS { words.get(place as usize) } else { far_word(words, place) };
+                let has_category = word.is_some_and(|word| word[1] >> (category % 32) & 1 == 1);
                 side = usize::from(!(value > -1.0 && has_category));
             } else if value.abs() <= ZERO {
                 side = fork.nan_side.into();

@@ -251,7 +251,7 @@ fn find_start(
         Some(true) if is_like_data => {
             notes.warn(format!("line {} looks like data, but header=true makes it the header", line(first)));
         }
-        None if is_all_text && known.is_none() && grid.rows.len() > 1 => {
+        None if is_all_text && known.is_none() => {
             bail!(
                 Format,
                 "line {} may be a header or data, since no column has numbers: set header=true or header=false",
