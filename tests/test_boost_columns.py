@@ -133,6 +133,15 @@ def test_a_files_model_takes_the_files_frame(fit, tmp_path, reader):
     np.testing.assert_array_equal(longer.predict(whole, num_iteration=4), expected)
 
 
+def test_a_files_dates_match_those_that_a_frames_reader_parsed(fit, tmp_path):
+    pd.DataFrame({"y": Y, "day": CELLS["dates"][0]}).to_csv(path := tmp_path / "data.csv", index=False)
+    with pytest.warns(UserWarning, match="has dates"):
+        model = fit(path)
+    frames = pd.read_csv(path, parse_dates=["day"]), pl.read_csv(path, try_parse_dates=True), pyarrow.csv.read_csv(path)
+    for data in frames:
+        np.testing.assert_array_equal(model.predict(data), model.predict(path))
+
+
 def test_a_files_numbers_are_not_taken_for_a_frames_codes(fit, tmp_path):
     frame = pd.DataFrame({"y": Y, "zip": 1000 + INCOME // 20_000})
     frame.to_csv(tmp_path / "data.csv", index=False)

@@ -87,8 +87,11 @@ def as_block(frame: Any) -> NDArray[Any] | None:
     return frame.to_numpy() if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else None
 
 
-def read(frame: Any, order: list[int | None]) -> list[Column | None]:
-    """Those columns, with None for None. Numbers have NaN for nulls, and are views where they can be."""
+def read(frame: Any, order: list[int | None], is_coded: list[bool]) -> list[Column | None]:
+    """Those columns, with None for None. Numbers have NaN for nulls, and are views where they can be.
+
+    Dates are refused unless training had categories there, as it does for a file's dates.
+    """
     if is_a(frame, "pandas", "DataFrame"):
         reader, columns = _from_pandas, [column for _, column in frame.items()]
     elif _is_arrow(frame):
@@ -96,21 +99,26 @@ def read(frame: Any, order: list[int | None]) -> list[Column | None]:
     else:
         reader, columns = _from_polars, frame.get_columns()
     names = labels(frame)
-    return [None if nth is None else reader(columns[nth], str(names[nth])) for nth in order]
+    return [
+        None if nth is None else reader(columns[nth], str(names[nth]), takes_dates)
+        for nth, takes_dates in zip(order, is_coded, strict=True)
+    ]
 
 
 def _refusal(name: str, dtype: object) -> LightGBMError:
     return LightGBMError(f"boost: column {name!r} has the type {dtype}, and must hold numbers, categories or text")
 
 
-def _from_pandas(column: Any, name: str) -> Column:
+def _from_pandas(column: Any, name: str, takes_dates: bool) -> Column:
     import pandas as pd
 
+    if takes_dates and column.dtype.kind == "M":
+        column = column.astype("category")
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return Coded(column.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "declared")
     if isinstance(dtype, pd.ArrowDtype):
-        return _from_arrow(column.array.__arrow_array__(), name)
+        return _from_arrow(column.array.__arrow_array__(), name, takes_dates)
     if dtype.kind in "biuf":
         if isinstance(dtype, np.dtype):
             return np.asarray(column)
@@ -127,9 +135,11 @@ def _from_pandas(column: Any, name: str) -> Column:
     return Coded(codes, values.tolist(), "text")
 
 
-def _from_polars(column: Any, name: str) -> Column:
+def _from_polars(column: Any, name: str, takes_dates: bool) -> Column:
     import polars as pl
 
+    if takes_dates and column.dtype in (pl.Date, pl.Datetime, pl.Time):
+        column = column.cast(pl.String)
     dtype = column.dtype
     if dtype in (pl.Enum, pl.Categorical, pl.String):
         if dtype != pl.Enum:
@@ -148,9 +158,11 @@ def _from_polars(column: Any, name: str) -> Column:
     return np.asarray(column.to_numpy())
 
 
-def _from_arrow(column: Any, name: str) -> Column:
+def _from_arrow(column: Any, name: str, takes_dates: bool) -> Column:
     import pyarrow as pa
 
+    if takes_dates and pa.types.is_temporal(column.type):
+        column = column.dictionary_encode()
     dtype = column.type
     is_text = str(dtype) in ("string", "large_string", "string_view")
     if is_text or pa.types.is_dictionary(dtype):

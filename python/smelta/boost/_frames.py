@@ -68,11 +68,13 @@ class Reading:
         self._block, self._columns = None, list[Column | None]()
         if frame is None:
             return
-        is_plain = not self._reader.missing_numbers() and not any(map(self._reader.may_be_coded, range(len(features))))
-        if is_plain and [place for _, place, _ in features] == list(range(len(_columns.labels(frame)))):
+        is_coded = [self._reader.may_be_coded(nth) for nth in range(len(features))]
+        is_in_order = [place for _, place, _ in features] == list(range(len(_columns.labels(frame))))
+        if is_in_order and not any(is_coded) and not self._reader.missing_numbers():
             self._block = _columns.as_block(frame)
         if self._block is None:
-            self._columns = _columns.read(frame, [place if is_needed else None for _, place, is_needed in features])
+            needed = [place if is_needed else None for _, place, is_needed in features]
+            self._columns = _columns.read(frame, needed, is_coded)
 
     def summaries(self) -> list[tuple[str, Summary | None]]:
         """What the reader must see of each column."""
