@@ -180,3 +180,12 @@ def test_categories_that_would_fill_a_disk_are_refused(device):
     assert len(set(boost.train(params, data, 3).predict(data.data))) == 3
     with pytest.raises(boost.LightGBMError, match="column 0 has category 2.*over 4 GB"):
         boost.train(params, data, 100)
+
+
+def test_large_integers_with_nulls_match_exactly(fit):
+    ids = [2**60 + k for k in range(3)]
+    model, codes = fit(frame(ids)), np.append(CODES, -1)
+    values = [None if code < 0 else ids[code] for code in codes]
+    frames = [pd.DataFrame({"kind": pd.Series(values, dtype=dtype)}) for dtype in ("Int64", object)]
+    for data in (*frames, pl.DataFrame({"kind": values}), pa.table({"kind": values})):
+        np.testing.assert_array_equal(model.predict(data), model.predict(frame(ids, codes)))

@@ -174,3 +174,10 @@ def test_a_sum_of_tenths_is_read_the_same_twice(device):
     s = sm.asarray(np.full((8, 3), 0.1, nearest(device, "float64")), device=device).sum(0)
     first = float(s[0])
     assert s.tolist() == [first] * 3 and float(s[0]) == first
+
+
+def test_the_sign_of_a_greatest_zero_is_read_the_same_twice(device):
+    host = np.zeros((100, 7), "float32")
+    host[-1] = -0.0
+    s = sm.asarray(host, device=device).max(0)
+    assert np.signbit(s[0].item()) == np.signbit(s.tolist()[0])

@@ -76,6 +76,11 @@ def test_a_product_overflows_only_if_a_running_product_does(device, dtype):
         assert_close(sm.stack([x, x], 1).prod(0), [host.prod()] * 2)
 
 
+def test_a_short_product_leaves_the_range_where_numpys_does(device):
+    host = np.float32([[1e30, 1e30, 1e-30], [1e-30, 1e-30, 1e30], [1e30, 1e-30, 3]])
+    assert_matches(sm.asarray(host, device=device).prod(1), host.prod(1))
+
+
 @pytest.mark.parametrize("axis", [0, 1])
 def test_running_products_may_cross_the_whole_range(device, axis):
     row = np.ones(6000, "float32")

@@ -3,6 +3,8 @@
 import collections.abc
 import copy
 import fractions
+import io
+import json
 import math
 import numbers
 import operator
@@ -183,3 +185,19 @@ def test_one_random_number_and_a_function_of_a_number_are_scalars(device):
         reals = [sm.sqrt(2), rng.random(), rng.normal(), rng.gamma(2), rng.exponential(), sm.random.rand(), sm.sum(1.5)]
         integers = [rng.integers(9), rng.choice(9), rng.choice([4, 5]), sm.random.randint(9), sm.abs(-1)]
     assert all(isinstance(x, sm.floating) for x in reals) and all(isinstance(x, sm.integer) for x in integers)
+
+
+def test_json_hands_a_scalar_to_the_programs_default(device):
+    metrics = {"loss": sm.arange(4.0, device=device).sum(), "steps": sm.arange(4, device=device).sum()}
+    for indent in (None, 2):
+        file = io.StringIO()
+        json.dump(metrics, file, indent=indent, default=lambda x: x.item())
+        assert json.loads(file.getvalue()) == {"loss": 6, "steps": 6}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_round_agrees_with_numpys_scalars(device, dtype):
+    require(device, dtype)
+    host = np.array([2.675, 0.15, 1250, np.finfo(dtype).max], dtype)
+    for ours, theirs, digits in zip(sm.asarray(host, device=device), host, [2, 1, -2, 0], strict=True):
+        assert np.array(round(ours, digits), dtype) == round(theirs, digits)

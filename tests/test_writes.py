@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+import scipy.linalg
 import scipy.ndimage
 
 import smelta as sm
@@ -180,6 +181,8 @@ def test_at_with_values_that_the_target_cannot_hold(device):
     sm.minimum.at(small, [0], sm.asarray([256], device=device))
     sm.add.at(half, [0], sm.asarray([70_000], "float32", device=device))
     assert (small.item(), half.item()) == (5, 10_000)
+    sm.subtract.at(half, [0], sm.asarray([9999.5], "float32", device=device))
+    assert half.item() == 0.5
     with pytest.raises(IndexError, match="index 1 is out of bounds"):
         sm.maximum.at(small, [0, 1], 9)
     assert small.item() == 5
@@ -239,3 +242,35 @@ def test_masked_writes_broadcast_and_convert(device):
         np.copyto(target[::-1], target[0] // 2, where=mask)
         np.multiply(target[:, :1], 3, out=target, where=mask[:3, None])
     assert_matches(x, host)
+
+
+def test_a_library_that_ignores_the_read_only_flag_changes_no_other_value(device):
+    x = sm.asarray(np.ones(50_000, "float32"), device=device)
+    duplicate, doubled = x.copy(), x * 2
+    scipy.linalg.blas.sscal(3, np.asarray(x))
+    assert (duplicate[5].item(), doubled[5].item()) == (1, 2)
+
+
+def test_asking_for_row_major_order_copies_a_transpose(device):
+    x = sm.zeros((2, 3), int, device=device)
+    copied, same = sm.asarray(x.T, order="C"), sm.asarray(x, order="C")
+    copied += 1
+    same += 2
+    assert x.tolist() == [[2] * 3] * 2
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "call",
+    calls("""
+        xp.prod(k, 1, out=o[:1]); xp.sum(h, 1, out=o[:1]); xp.nansum(h, 1, out=o[:1]); xp.var(h * (k - 9), 1, out=o[:1])
+        xp.cumsum(h, out=o); xp.cumprod(k, out=o); xp.add.reduce(h, 1, out=o[:1]); xp.multiply.accumulate(k[0], out=o)
+        xp.add.reduceat(h[0], [0, 9], out=o[:2])
+    """),
+)
+def test_a_total_is_kept_in_the_type_of_out(device, call):
+    hosts = {"k": np.full((1, 30), 10, "int16"), "h": np.full((1, 30), 6e4, "float16"), "o": np.zeros(30, "float32")}
+    arrays = {name: sm.asarray(host, device=device) for name, host in hosts.items()}
+    eval(call, {"xp": np, **hosts})
+    eval(call, {"xp": sm, **arrays})
+    np.testing.assert_allclose(arrays["o"], hosts["o"], 1e-5)

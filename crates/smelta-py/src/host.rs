@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTypeInfo, intern};
 use smallvec::SmallVec;
-use smelta::sharing::is_shared;
+use smelta::sharing::{Snapshot, is_shared};
 use smelta::{Array, DType, Device, internal};
 use smelta_core::{Bits, Scalar, ShapeText};
 
@@ -75,9 +75,9 @@ pub fn read_bits(py: Python, array: &Array) -> Result<Bits> {
     Ok(bits)
 }
 
-/// The base of a NumPy array on Smelta's own memory. While it holds the value, a write in Smelta goes to a copy.
+/// The base of a NumPy array on Smelta's own memory.
 #[pyclass(frozen, name = "_Snapshot", module = "smelta._smelta")]
-struct Snapshot(Array);
+struct PySnapshot(Snapshot);
 
 /// A row-major NumPy array. With `bytes` it is read-only and lies on them, and otherwise its own are yet to be filled.
 ///
@@ -134,19 +134,17 @@ impl PyArray {
 
     /// A NumPy array that is read-only, since a write to it couldn't reach this one. A large one on the CPU isn't copied.
     fn to_read_only_numpy<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        let is_large_on_cpu = self.nbytes(py) >= MIN_UNCOPIED_BYTES && self.describe(py).1 == Device::cpu();
-        if is_large_on_cpu && internal::has_memory_to_spare(&Device::cpu()) && !is_shared(&self.whole(py)?) {
-            let snapshot = Bound::new(py, Snapshot(self.compute(py, internal::stored_in_order)?))?;
-            let value = &snapshot.get().0;
-            if let Some(bytes) = internal::bytes_on_host(value) {
-                // SAFETY: the bytes last as long as the snapshot, and NumPy takes over a reference to that.
-                unsafe {
-                    let host = numpy_array(py, value.dtype(), value.shape(), Some(bytes))?;
-                    if PY_ARRAY_API.PyArray_SetBaseObject(py, host.as_array_ptr(), snapshot.into_ptr()) < 0 {
-                        return Err(PyErr::fetch(py).into());
-                    }
-                    return Ok(host.into_any());
+        let (dtype, device) = self.describe(py);
+        let may_lend = self.nbytes(py) >= MIN_UNCOPIED_BYTES && device == Device::cpu() && !is_shared(&self.whole(py)?);
+        if may_lend && let Some(snapshot) = self.compute(py, Snapshot::new)? {
+            let snapshot = Bound::new(py, PySnapshot(snapshot))?;
+            // SAFETY: the bytes last as long as the snapshot, and NumPy takes over a reference to that.
+            unsafe {
+                let host = numpy_array(py, dtype, &self.layout(py).shape, Some(snapshot.get().0.bytes()))?;
+                if PY_ARRAY_API.PyArray_SetBaseObject(py, host.as_array_ptr(), snapshot.into_ptr()) < 0 {
+                    return Err(PyErr::fetch(py).into());
                 }
+                return Ok(host.into_any());
             }
         }
         let host = self.to_numpy(py)?;

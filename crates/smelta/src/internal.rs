@@ -57,16 +57,6 @@ pub fn is_quick_to_read(array: &Array) -> Result<bool> {
     Ok(array.is_short_run_on_host() && (!array.node.is_pending() || crate::schedule::direct::store(&array.node)?))
 }
 
-/// Computes an array, and gives the same elements in order, in a form that doesn't keep a much larger array alive.
-pub fn stored_in_order(array: Array) -> Result<Array> {
-    array.without_base().stored_in_order()
-}
-
-/// Whether a device is far enough from its memory limit to keep buffers for another library's sake.
-pub fn has_memory_to_spare(device: &Device) -> bool {
-    device.runtime().is_ok_and(|runtime| runtime.backend.pool().in_use() <= runtime.backend.pool().limit() / 4)
-}
-
 /// An array's bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.
 #[inline]
 pub fn bytes_on_host(array: &Array) -> Option<&[u8]> {

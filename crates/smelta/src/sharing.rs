@@ -4,6 +4,7 @@
 //! array. Whoever keeps one reads it only between [`read`] and [`detach`], and writes it by [`change`].
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{Api, Buffer, DType, Layout, Result, interrupt};
 
@@ -99,6 +100,37 @@ impl Drop for Loan {
             _ = wait_for_others(&self.0);
             buffer.remove_borrower();
         }
+    }
+}
+
+/// Elements on the CPU that another library may read where they lie. While it lasts, a write in Smelta goes to a copy.
+pub struct Snapshot(Array);
+
+impl Snapshot {
+    /// Computes a clone of some variable's value. There is no snapshot if a copy would serve better.
+    ///
+    /// Some libraries write to memory that is marked read-only, as SciPy does when it may overwrite an input. That must
+    /// reach no value but the variable's own.
+    pub fn new(array: Array) -> Result<Option<Self>> {
+        let array = array.without_base().stored_in_order()?;
+        let (node, pool) = (&array.node, array.runtime().backend.pool());
+        let is_alone = Arc::strong_count(node) <= 2 + node.snapshots.load(Relaxed) as usize;
+        let is_lent = is_alone && pool.in_use() <= pool.limit() / 4 && array.bytes_on_host().is_some();
+        Ok(is_lent.then(|| {
+            array.node.snapshots.fetch_add(1, Relaxed);
+            Self(array)
+        }))
+    }
+
+    /// The elements in row-major order.
+    pub fn bytes(&self) -> &[u8] {
+        self.0.bytes_on_host().expect("nothing lends a buffer that a snapshot holds")
+    }
+}
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        self.0.node.snapshots.fetch_sub(1, Relaxed);
     }
 }
 

@@ -56,7 +56,9 @@ def where(condition: Operand, x1: Operand, x2: Operand) -> Array:
 
 def in_order(x: Array, order: object) -> Array:
     """The array as NumPy's `order` would lay it out, which decides what later reshapes are views."""
-    return x.T.ravel().reshape(x.shape[::-1]).T if order == "F" and x.ndim > 1 else x
+    if order not in ("C", "F") or x.ndim == 0:
+        return x
+    return x.ravel().reshape(x.shape) if order == "C" else x.T.ravel().reshape(x.shape[::-1]).T
 
 
 def device_of(*values: object) -> Device | None:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import _smelta as native
+from .._dtypes import result_type
 from .._smelta import Array
 from .arguments import mask_of, not_an_operand
 
@@ -22,6 +24,13 @@ def refuse_host_arrays(name: str, values: Iterable[object]) -> None:
         for item in value if isinstance(value, list | tuple) else [value]:
             if isinstance(item, np.ndarray) and item.ndim:
                 raise not_an_operand(name, item) from None
+
+
+def accumulator(x: object, dtype: DTypeLike | None, out: object) -> DTypeLike | None:
+    """The type in which a reduction or a scan adds up. As in NumPy, an `out` of wider floats counts."""
+    if dtype is None and isinstance(x, Array) and isinstance(out, Array) and out.dtype.kind in "fc":
+        return result_type(x, out)
+    return dtype
 
 
 def store(name: str, result: Array, out: object, where: object = True, casting: Any = "same_kind") -> Array:

@@ -12,7 +12,7 @@ import smelta
 from .._smelta import Array, Device
 from .adapters import ADAPTERS
 from .arguments import in_order
-from .dispatch import missing, refuse_host_arrays, store_whole
+from .dispatch import accumulator, missing, refuse_host_arrays, store_whole
 
 _Function = Callable[..., Any]
 
@@ -20,6 +20,8 @@ _Function = Callable[..., Any]
 _HINTS = {"assume_unique", "copy", "hermitian", "kind", "overwrite_input", "sorted", "subok"}
 # NumPy's names for parameters that are named otherwise here.
 _RENAMED = {"a_min": "min", "a_max": "max", "newshape": "shape"}
+# These add or multiply in the type of `out`, as do their forms that skip NaN.
+_ACCUMULATING = {"sum", "prod", "mean", "var", "std", "trace", "cumsum", "cumprod", "cumulative_sum", "cumulative_prod"}
 # NumPy's `order` changes the elements of their results, not just their layout.
 _ORDERED = {"ravel_multi_index", "unravel_index"}
 
@@ -89,6 +91,8 @@ class _Call:
                 passed[_RENAMED[key]] = value
             elif not self._is_idle(key, value):
                 raise missing(f"{self.name} with {key}")
+        if out is not None and self.name.removeprefix("numpy.").removeprefix("nan") in _ACCUMULATING:
+            passed["dtype"] = accumulator(next(iter(arguments), None), passed.get("dtype"), out)
         result = self.own(*arguments, **passed)
         if "order" not in passed and isinstance(result, Array):
             result = in_order(result, options.get("order"))

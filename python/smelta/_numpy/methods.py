@@ -1,6 +1,7 @@
 """What the array's methods of these names call, with the array first."""
 
 import builtins
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,6 +34,12 @@ __all__ = [
 def __round__(x: Array, ndigits: int | None = None, /) -> Any:
     if x.ndim:
         raise TypeError(f"round: only an array with no axes becomes a number; use smelta.round for the shape {x.shape}")
+    if ndigits is not None and x.dtype.kind == "f" and abs(operator.index(ndigits)) <= np.finfo(x.dtype).precision:
+        # NumPy rounds a scaled number, where Python rounds the exact one. Its shortest text has no stray digits.
+        with np.errstate(over="ignore"):
+            rounded = np.round(np.asarray(x), ndigits)
+        if np.isfinite(rounded):
+            return float(str(rounded))
     # Python would compute 10 ** -ndigits in full, though every number is zero by then.
     return builtins.round(x.item(), None if ndigits is None else max(ndigits, -400))
 

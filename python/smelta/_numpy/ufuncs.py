@@ -14,7 +14,7 @@ from .._arguments import array
 from .._creation import asarray
 from .._smelta import Array
 from .arguments import device_of, in_order, operand, operands, spread
-from .dispatch import missing, store, store_whole
+from .dispatch import accumulator, missing, store, store_whole
 from .folds import REDUCE
 from .searching import within
 
@@ -52,6 +52,8 @@ def __array_ufunc__(_: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **o
 
 
 def apply(ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    if method in ("reduce", "accumulate", "reduceat") and options.get("out"):
+        options["dtype"] = accumulator(inputs[0], options.get("dtype"), options["out"][0])
     return _METHODS[method](ufunc.__name__, _FUNCTIONS.get(ufunc) or _from_scipy(ufunc), *inputs, **options)
 
 

@@ -29,8 +29,11 @@ class Coded:
     kind: Literal["ordered", "declared", "loose", "text", "numbers"]
 
     @classmethod
-    def of_numbers(cls, column: NDArray[Any]) -> Coded:
-        values, codes = np.unique(column, return_inverse=True)
+    def of_numbers(cls, column: NDArray[Any], is_null: NDArray[np.bool] | None = None) -> Coded:
+        values, codes = np.unique(column if is_null is None else column[~is_null], return_inverse=True)
+        if is_null is not None:
+            codes, present = np.full(len(column), -1), codes
+            codes[~is_null] = present
         return cls(codes, values.tolist(), "numbers")
 
     @cached_property
@@ -87,10 +90,11 @@ def as_block(frame: Any) -> NDArray[Any] | None:
     return frame.to_numpy() if isinstance(dtype, np.dtype) and dtype.kind in "biuf" else None
 
 
-def read(frame: Any, order: list[int | None], is_coded: list[bool]) -> list[Column | None]:
+def read(frame: Any, order: list[int | None], are_coded: list[bool]) -> list[Column | None]:
     """Those columns, with None for None. Numbers have NaN for nulls, and are views where they can be.
 
-    Dates are refused unless training had categories there, as it does for a file's dates.
+    Dates are refused unless training had categories there, as it does for a file's dates. There, integers with nulls
+    become codes too, since as floats the large ones would merge.
     """
     if is_a(frame, "pandas", "DataFrame"):
         reader, columns = _from_pandas, [column for _, column in frame.items()]
@@ -100,8 +104,8 @@ def read(frame: Any, order: list[int | None], is_coded: list[bool]) -> list[Colu
         reader, columns = _from_polars, frame.get_columns()
     names = labels(frame)
     return [
-        None if nth is None else reader(columns[nth], str(names[nth]), takes_dates)
-        for nth, takes_dates in zip(order, is_coded, strict=True)
+        None if nth is None else reader(columns[nth], str(names[nth]), is_coded)
+        for nth, is_coded in zip(order, are_coded, strict=True)
     ]
 
 
@@ -109,19 +113,22 @@ def _refusal(name: str, dtype: object) -> LightGBMError:
     return LightGBMError(f"boost: column {name!r} has the type {dtype}, and must hold numbers, categories or text")
 
 
-def _from_pandas(column: Any, name: str, takes_dates: bool) -> Column:
+def _from_pandas(column: Any, name: str, is_coded: bool) -> Column:
     import pandas as pd
 
-    if takes_dates and column.dtype.kind == "M":
+    if is_coded and column.dtype.kind == "M":
         column = column.astype("category")
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return Coded(column.array.codes, dtype.categories.tolist(), "ordered" if dtype.ordered else "declared")
     if isinstance(dtype, pd.ArrowDtype):
-        return _from_arrow(column.array.__arrow_array__(), name, takes_dates)
+        return _from_arrow(column.array.__arrow_array__(), name, is_coded)
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return np.asarray(column)
+    if is_coded and pd.api.types.infer_dtype(column) == "integer":
+        codes, values = pd.factorize(column)
+        return Coded(codes, values.tolist(), "numbers")
     if dtype.kind in "biuf":
-        if isinstance(dtype, np.dtype):
-            return np.asarray(column)
         lossless = np.result_type(getattr(dtype, "numpy_dtype", np.float64), np.float32)
         return np.asarray(column.to_numpy(lossless, na_value=np.nan))
     if not pd.api.types.is_string_dtype(dtype):
@@ -135,10 +142,10 @@ def _from_pandas(column: Any, name: str, takes_dates: bool) -> Column:
     return Coded(codes, values.tolist(), "text")
 
 
-def _from_polars(column: Any, name: str, takes_dates: bool) -> Column:
+def _from_polars(column: Any, name: str, is_coded: bool) -> Column:
     import polars as pl
 
-    if takes_dates and column.dtype in (pl.Date, pl.Datetime, pl.Time):
+    if is_coded and column.dtype in (pl.Date, pl.Datetime, pl.Time):
         column = column.cast(pl.String)
     dtype = column.dtype
     if dtype in (pl.Enum, pl.Categorical, pl.String):
@@ -149,6 +156,8 @@ def _from_polars(column: Any, name: str, takes_dates: bool) -> Column:
         codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         values = column.dtype.categories.to_list()
         return Coded(codes, values, "declared" if dtype == pl.Enum else "text" if dtype == pl.String else "loose")
+    if is_coded and dtype.is_integer() and column.null_count() and not str(dtype).endswith("128"):
+        return Coded.of_numbers(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if dtype in (pl.Boolean, pl.Null):
         column = column.cast(pl.Float32)
     elif not dtype.is_numeric():
@@ -158,10 +167,10 @@ def _from_polars(column: Any, name: str, takes_dates: bool) -> Column:
     return np.asarray(column.to_numpy())
 
 
-def _from_arrow(column: Any, name: str, takes_dates: bool) -> Column:
+def _from_arrow(column: Any, name: str, is_coded: bool) -> Column:
     import pyarrow as pa
 
-    if takes_dates and pa.types.is_temporal(column.type):
+    if is_coded and pa.types.is_temporal(column.type):
         column = column.dictionary_encode()
     dtype = column.type
     is_text = str(dtype) in ("string", "large_string", "string_view")
@@ -171,6 +180,8 @@ def _from_arrow(column: Any, name: str, takes_dates: bool) -> Column:
         coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
         codes, values = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
         return Coded(codes, values, "text" if is_text else "ordered" if dtype.ordered else "declared")
+    if is_coded and pa.types.is_integer(dtype) and column.null_count:
+        return Coded.of_numbers(np.asarray(column.fill_null(0)), np.asarray(column.is_null()))
     if pa.types.is_boolean(dtype) or pa.types.is_null(dtype):
         column = column.cast(pa.float32())
     elif pa.types.is_decimal(dtype):

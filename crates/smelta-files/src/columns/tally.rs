@@ -8,6 +8,9 @@ use crate::Notes;
 use crate::text::spelling::Meaning;
 use crate::text::{number, quoted};
 
+/// Fewer texts than this serve well as categories, whatever they stand for.
+const MANY_TEXTS: usize = 32;
+
 /// What a column has, beside missing values.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
@@ -76,7 +79,18 @@ impl Tally {
             notes.warn(format!(
                 "{column} has dates, which are read as categories, so later ones will count as missing: make numbers of them, or leave it out, as ignore_column does for a file"
             ));
+        } else if let Some((_, word)) = self.first_word.as_ref().filter(|_| self.seems_measured()) {
+            let (count, word) = (self.word_texts.len(), quoted(word));
+            notes.warn(format!(
+                "{column} has {count} different texts, such as {word}, which are read as categories with no order: if they are amounts, times or dates, make numbers of them, and if they name rows, leave the column out"
+            ));
         }
+    }
+
+    /// Whether its many texts are mostly numbers with a unit, or hardly repeat.
+    fn seems_measured(&self) -> bool {
+        let (distinct, amounts) = (self.word_texts.len(), self.word_texts.iter().filter(|text| has_unit(text)).count());
+        distinct >= MANY_TEXTS && (2 * amounts > distinct || 2 * distinct > self.words)
     }
 
     pub fn into_texts(self) -> BTreeSet<String> {
@@ -89,4 +103,10 @@ fn starts_with_date(text: &str) -> bool {
     let date = text.split([' ', 'T']).next().unwrap_or_default();
     let is_number = |part: &str| matches!(part.len(), 1 | 2 | 4) && part.bytes().all(|byte| byte.is_ascii_digit());
     ['-', '/', '.'].into_iter().any(|mark| date.split(mark).count() == 3 && date.split(mark).all(is_number))
+}
+
+/// Whether it is a number and a unit, as `16 kg` and `R$ 16.44` are. A label such as `shop 16` isn't.
+fn has_unit(text: &str) -> bool {
+    let digits = text.trim_matches(|letter: char| !letter.is_ascii_digit());
+    number::is_dressed(digits) && (text.starts_with(digits) || digits.contains(['.', ',']))
 }

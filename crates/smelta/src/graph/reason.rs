@@ -41,7 +41,7 @@ impl fmt::Display for Reason {
             Self::Overwritten => "its input was about to be assigned to",
             Self::AskedAgain => "it was asked for a second time",
             Self::Held => "it is still held, and costs a reduction to compute again",
-            Self::Rounding => "it may be needed again, and another kernel might round its sum differently",
+            Self::Rounding => "it may be needed again, and another kernel might fold it in another order",
             Self::Shared => "it is used in several places, and cheaper to store than to compute again",
             Self::CostlyBroadcast => "it is broadcast, and too costly to compute for each repeat",
             Self::LongRow => "its reduction is broadcast back over more than one group can finish quickly",

@@ -97,6 +97,9 @@ pub fn cumulative(x: &Array, op: Reduction, axis: isize, dtype: Option<DType>, i
 /// Or it may meet one that has reached 0 or infinity with such a block, and make NaN. Both are mended here.
 fn float_products(x: &Array, axis: usize) -> Result<Array> {
     let running = primitives::scan(x, Reduction::Prod, axis)?;
+    if !is_special(&running).any(..)?.item::<bool>()? {
+        return Ok(running);
+    }
     let (before, after) = (part(&running, axis, 0), part(&running, axis, 1));
     let is_early = is_special(&after) & !is_special(&(before * part(x, axis, 1)));
     if !(is_early.any(..)? | running.isnan().any(..)?).item::<bool>()? {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
-use smelta_core::{Class, Layout, Reduction};
+use smelta_core::{Class, Layout};
 
 use super::limits;
 use crate::graph::{Action, Constant, Node, Source};
@@ -316,10 +316,9 @@ impl Item {
         if self.action.is_some() { self.node.history.depth } else { 0 }
     }
 
-    /// Whether it is a reduction whose last bits depend on the order in which a kernel folds it.
+    /// Whether it is a reduction whose bits depend on the order of folding: its rounding, or the sign of a zero.
     pub fn rounds_by_order(&self) -> bool {
-        matches!(self.action, Some(Action::Reduce { op: Reduction::Sum | Reduction::Prod, .. }))
-            && self.node.dtype.class() >= Class::Float
+        matches!(self.action, Some(Action::Reduce { .. })) && self.node.dtype.class() >= Class::Float
     }
 
     /// Whether it is much larger than its inputs.

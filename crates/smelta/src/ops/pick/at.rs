@@ -20,14 +20,14 @@ pub fn apply_at(array: &mut Array, window: &Layout, index: &[Index], op: Op, val
     let common = apply(op, &[Input::Array(&zero), Input::Array(values)])?.dtype();
     let converted = values.convert(op.name(), dtype)?;
     let is_sum = matches!(op, Op::Add | Op::Subtract);
-    let may_convert_first = common == dtype
-        || match dtype.class() {
-            Class::Bool => false,
-            // It only moves the rounding, unless a value overflows.
-            Class::Float | Class::Complex => !(converted.isinf() & values.isfinite()).any(..)?.item::<bool>()?,
-            // Sums of integers wrap in the same way before as after.
-            _ => is_sum && values.dtype().is_integer() || converted.try_equal(values)?.all(..)?.item()?,
-        };
+    // Rounding keeps floats in order, and sums of integers wrap in the same way before as after.
+    let commutes = if is_sum { dtype.is_integer() && values.dtype().is_integer() } else { dtype.is_float() };
+    let may_convert_first =
+        common == dtype || commutes || dtype != DType::Bool && converted.try_equal(values)?.all(..)?.item()?;
+    if is_sum && !may_convert_first && dtype.class() >= Class::Float {
+        let terms = values.astype(common)?;
+        return array.add_widely(&selection, &if op == Op::Add { terms } else { -terms });
+    }
     if may_convert_first && is_sum && !selection.pickers.is_empty() {
         let terms = if op == Op::Add { converted } else { converted.try_negative()? };
         return array.scatter(&selection, terms, Repeats::Add);
@@ -72,16 +72,16 @@ fn by_position(positions: &Array, values: &Array) -> Result<(Array, Array, Array
 }
 
 impl Array {
-    /// Adds to picked float16 elements in float32, and rounds each total once.
-    pub(super) fn add_halves(&mut self, selection: &Selection, values: &Self) -> Result<()> {
+    /// Adds to picked elements in the values' type, which is wider than theirs, and rounds each total once.
+    pub(super) fn add_widely(&mut self, selection: &Selection, values: &Self) -> Result<()> {
         let (positions, values) = selection.flattened(values)?;
         if positions.size() == 0 {
             return Ok(());
         }
         let (positions, values, firsts) = by_position(&positions, &values)?;
-        let mut totals = self.read_at(&positions)?.astype(DType::Float32)?;
+        let mut totals = self.read_at(&positions)?.astype(values.dtype())?;
         totals.scatter_in_range(&firsts, Input::Array(&values), Repeats::Add)?;
-        self.write_at(&positions, totals.take_in_range(&firsts, 0)?.astype(DType::Float16)?)
+        self.write_at(&positions, totals.take_in_range(&firsts, 0)?.astype(self.dtype())?)
     }
 
     fn read_at(&mut self, positions: &Self) -> Result<Self> {

@@ -56,7 +56,7 @@ impl Array {
     pub(super) fn scatter(&mut self, selection: &Selection, values: Self, repeats: Repeats) -> Result<()> {
         self.check_writable_window(&selection.region)?;
         if repeats == Repeats::Add && self.dtype() == DType::Float16 {
-            return self.add_halves(selection, &values);
+            return self.add_widely(selection, &values.astype(DType::Float32)?);
         }
         let mut picks = selection.resolve(&selection.region)?;
         let values = values.fit_to(&picks.result_shape)?.broadcast_to(&picks.result_shape)?;
