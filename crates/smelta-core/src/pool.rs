@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,12 @@ pub trait Allocator: Send + Sync {
     unsafe fn free(&self, memory: u64, bytes: usize);
 }
 
+/// Holds memory of a pool that it can do without.
+pub(crate) trait Evict: Send + Sync {
+    /// Lets go of it, and says whether there was any.
+    fn evict(&self) -> bool;
+}
+
 /// Keeps dropped buffers for the next request of their size. Work on a device is in order, so a
 /// buffer may be handed out again while the kernels that read it are still queued.
 pub struct Pool {
@@ -29,10 +35,12 @@ pub struct Pool {
     limit: usize,
     max_buffer: usize,
     spare: Mutex<Spare>,
-    // Changed only under the lock, and read without it.
+    caches: Mutex<Vec<Weak<dyn Evict>>>,
+    // These grow only under the lock, and are read without it.
     in_use: AtomicUsize,
     peak: AtomicUsize,
     handed_out: AtomicUsize,
+    reserved: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -54,6 +62,16 @@ pub struct Buffer {
     sharers: AtomicUsize,
 }
 
+/// A part of a pool's limit that stands for memory on the heap, until it is dropped.
+#[must_use]
+pub struct Reservation {
+    bytes: usize,
+    pool: Option<Arc<Pool>>,
+}
+
+/// Smaller reservations aren't counted: a thread has only a few, and threads would contend for the pool's lock.
+const MIN_RESERVATION: usize = 64 << 10;
+
 /// Capacities are multiples of this, so a kernel may read the whole 16 bytes around any element.
 const GRAIN: usize = 256;
 
@@ -72,36 +90,98 @@ impl Pool {
             limit: limit.map_or(device.memory, |limit| limit.min(device.memory)),
             max_buffer: device.max_buffer / GRAIN * GRAIN,
             spare: Mutex::default(),
+            caches: Mutex::default(),
             in_use: AtomicUsize::new(0),
             peak: AtomicUsize::new(0),
             handed_out: AtomicUsize::new(0),
+            reserved: AtomicUsize::new(0),
         })
     }
 
     /// A buffer of at least `bytes`, with arbitrary content.
     pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
-        let (device, limit) = (&self.device, self.limit);
+        self.evicting(|| self.try_allocate(bytes))
+    }
+
+    /// Counts `bytes` against the limit of the host's pool, for memory that is about to come from the heap.
+    /// The heap aborts the process when it is refused, so the system is asked for as much beforehand.
+    pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        if bytes < MIN_RESERVATION {
+            return Ok(Reservation { bytes: 0, pool: None });
+        }
+        let reservation = self.evicting(|| {
+            let mut spare = self.lock();
+            let room = self.room_for(bytes)?;
+            self.shrink(&mut spare, room - bytes);
+            self.reserved.fetch_add(bytes, Relaxed);
+            Ok(Reservation { bytes, pool: Some(self.clone()) })
+        })?;
+        self.check_heap(bytes).map(|()| reservation)
+    }
+
+    /// Fails unless the heap can grow by `bytes`, if need be at the cost of what the host's pool can spare.
+    pub fn check_heap(&self, bytes: usize) -> Result<()> {
+        // The block is never touched. Without `black_box`, the compiler would leave the request out.
+        let is_granted = || {
+            let mut block = Vec::<u8>::new();
+            block.try_reserve_exact(bytes).is_ok() && std::hint::black_box(&block).capacity() >= bytes
+        };
+        if !(is_granted() || self.trim() && is_granted()) {
+            bail!(
+                OutOfMemory,
+                "out of memory on {}: the operating system refused {bytes} bytes of scratch",
+                self.device
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add_cache(&self, cache: Weak<dyn Evict>) {
+        self.caches.lock().unwrap_or_else(PoisonError::into_inner).push(cache);
+    }
+
+    fn evict(&self) -> bool {
+        let caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
+        caches.iter().filter_map(Weak::upgrade).filter(|cache| cache.evict()).count() > 0
+    }
+
+    /// Makes a request, and again without the caches if it lacks room.
+    #[inline]
+    fn evicting<T>(&self, request: impl Fn() -> Result<T>) -> Result<T> {
+        match request() {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && self.evict() => request(),
+            outcome => outcome,
+        }
+    }
+
+    /// The bytes that are neither in live buffers nor reserved, if they are enough. The lock is held.
+    fn room_for(&self, bytes: usize) -> Result<usize> {
+        let (taken, limit) = (self.in_use() + self.reserved.load(Relaxed), self.limit);
+        let room = (limit - taken) / GRAIN * GRAIN;
+        if bytes.max(1) > room {
+            let state = format!("{bytes} bytes requested with {taken} in use, of a limit of {limit}");
+            bail!(OutOfMemory, "out of memory on {}: {state}", self.device);
+        }
+        Ok(room)
+    }
+
+    fn try_allocate(self: &Arc<Self>, bytes: usize) -> Result<Buffer> {
         if bytes > self.max_buffer {
-            let most = self.max_buffer;
+            let (device, most) = (&self.device, self.max_buffer);
             bail!(
                 OutOfMemory,
                 "out of memory on {device}: {bytes} bytes requested, and one buffer holds at most {most}"
             );
         }
         let mut spare = self.lock();
-        let in_use = self.in_use();
-        let room = (limit - in_use) / GRAIN * GRAIN;
-        if bytes.max(1) > room {
-            let state = format!("{bytes} bytes requested with {in_use} in use, of a limit of {limit}");
-            bail!(OutOfMemory, "out of memory on {device}: {state}");
-        }
+        let (in_use, room) = (self.in_use(), self.room_for(bytes)?);
         let capacity = capacity_for(bytes).min(self.max_buffer).min(room);
         let memory = match spare.blocks.get_mut(&capacity).and_then(VecDeque::pop_back) {
             Some((memory, _)) => {
                 spare.bytes -= capacity;
                 memory
             }
-            None => self.allocate_anew(&mut spare, capacity)?,
+            None => self.allocate_anew(&mut spare, capacity, room)?,
         };
         self.in_use.store(in_use + capacity, Relaxed);
         self.peak.fetch_max(in_use + capacity, Relaxed);
@@ -109,9 +189,9 @@ impl Pool {
         Ok(Buffer { memory, capacity, pool: Some(self.clone()), _keeper: None, sharers: AtomicUsize::new(0) })
     }
 
-    fn allocate_anew(&self, spare: &mut Spare, capacity: usize) -> Result<u64> {
+    fn allocate_anew(&self, spare: &mut Spare, capacity: usize, room: usize) -> Result<u64> {
         // The pool grows only here, so this bounds what it hoards without upsetting a steady loop.
-        self.shrink(spare, (self.limit - self.in_use() - capacity).min(self.limit / 16));
+        self.shrink(spare, (room - capacity).min(self.limit / 16));
         let mut outcome = self.allocator.allocate(capacity);
         if spare.bytes > 0 && outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutOfMemory) {
             self.shrink(spare, 0);
@@ -143,12 +223,13 @@ impl Pool {
         }
     }
 
-    /// Frees every spare block, and says whether there was one.
+    /// Empties the caches and frees every spare block, and says whether that freed anything.
     pub fn trim(&self) -> bool {
+        let had_cached = self.evict();
         let mut spare = self.lock();
         let had_spare = spare.bytes > 0;
         self.shrink(&mut spare, 0);
-        had_spare
+        had_cached || had_spare
     }
 
     /// The most bytes that it holds.
@@ -182,6 +263,22 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.trim();
+    }
+}
+
+impl Reservation {
+    /// Gives back all but `bytes`.
+    pub fn shrink_to(&mut self, bytes: usize) {
+        if let Some(pool) = self.pool.as_ref().filter(|_| bytes < self.bytes) {
+            pool.reserved.fetch_sub(self.bytes - bytes, Relaxed);
+            self.bytes = bytes;
+        }
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.shrink_to(0);
     }
 }
 
@@ -246,6 +343,7 @@ impl Drop for Buffer {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Cache;
 
     /// A device with `room` bytes, whose handles count the allocations made.
     struct Fake {
@@ -287,6 +385,39 @@ mod tests {
         drop(pool.allocate(600_000).unwrap());
         let _second = pool.allocate(700_000).unwrap();
         assert_eq!(pool.allocate(700_000).err().unwrap().kind(), ErrorKind::OutOfMemory);
+    }
+
+    #[test]
+    fn a_reservation_takes_the_place_of_spare_blocks_until_it_is_dropped() {
+        let (fake, pool) = pool(usize::MAX, 1 << 20);
+        drop(pool.allocate(600_000).unwrap());
+        let mut reservation = pool.reserve(700_000).unwrap();
+        assert_eq!(fake.held.load(Relaxed), 0);
+        assert!(pool.allocate(600_000).is_err() && pool.reserve(600_000).is_err());
+        reservation.shrink_to(300_000);
+        assert!(pool.allocate(600_000).is_ok() && pool.allocate(900_000).is_err());
+        drop(reservation);
+        assert!(pool.allocate(1 << 20).is_ok());
+    }
+
+    #[test]
+    fn a_cache_keeps_what_was_last_used_and_gives_way_to_a_request() {
+        let (fake, pool) = pool(usize::MAX, 32 << 20);
+        let (cache, made) = (Cache::new(&pool), AtomicUsize::new(0));
+        let make =
+            || pool.allocate(300_000).map(|buffer| (buffer, 300_000)).inspect(|_| _ = made.fetch_add(1, Relaxed));
+        let is_new = |key: u8| {
+            let before = made.load(Relaxed);
+            cache.get_or_make(key, make).unwrap();
+            made.load(Relaxed) > before
+        };
+        // Three fit.
+        assert_eq!([0, 1, 2, 0, 3, 0, 1].map(is_new), [true, true, true, false, true, false, true]);
+        let in_use = cache.get_or_make(0, make).unwrap();
+        let large = pool.allocate((32 << 20) - in_use.capacity()).unwrap();
+        assert_eq!(fake.held.load(Relaxed), 32 << 20);
+        drop(large);
+        assert_eq!([0, 1].map(is_new), [false, true]);
     }
 
     #[test]

@@ -11,6 +11,7 @@ pub struct Threads {
     /// The process that started the pool. A forked child doesn't inherit the threads, and works alone.
     owner: OnceLock<u32>,
     pool: OnceLock<Option<ThreadPool>>,
+    prepared: OnceLock<()>,
 }
 
 /// Work that helpers may join while it is open. Each holds the read lock as it works.
@@ -24,7 +25,7 @@ struct Closing<'a>(&'a Invitation);
 
 impl Threads {
     pub fn new(count: usize) -> Self {
-        Self { count: count.max(1), owner: OnceLock::new(), pool: OnceLock::new() }
+        Self { count: count.max(1), owner: OnceLock::new(), pool: OnceLock::new(), prepared: OnceLock::new() }
     }
 
     /// The most threads that work on one call.
@@ -45,8 +46,15 @@ impl Threads {
     }
 
     /// Calls `work` within the pool, so that rayon's calls use it, with the number of threads that it may count on.
-    pub fn within<R: Send>(&self, work: impl FnOnce(usize) -> R + Send) -> R {
-        match (self.count > 1).then(|| self.pool()).flatten() {
+    /// It works alone until `prepare` has succeeded on every thread of the pool.
+    pub fn within<R: Send>(&self, prepare: impl Fn() -> bool + Sync, work: impl FnOnce(usize) -> R + Send) -> R {
+        let is_prepared = |pool: &&ThreadPool| {
+            if self.prepared.get().is_none() && !pool.broadcast(|_| prepare()).contains(&false) {
+                self.prepared.get_or_init(|| ());
+            }
+            self.prepared.get().is_some()
+        };
+        match (self.count > 1).then(|| self.pool()).flatten().filter(is_prepared) {
             Some(pool) => pool.install(|| work(self.count)),
             None => work(1),
         }

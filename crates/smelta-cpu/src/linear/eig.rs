@@ -2,27 +2,27 @@
 
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, Par};
+use faer::{Accum, Mat};
 use smelta_core::Result;
 
 use super::elimination::{Factors, factor_plainly};
-use super::operand::{Number, Operand, zeros};
+use super::operand::{Number, Operand};
 use super::spectral::{converged, normalize, room_for, wanted};
-use super::with_scratch;
+use super::workspace::{Matrix, Workspace};
 
 type Complex = num_complex::Complex<f64>;
 /// The values and, if wanted, vectors of any length.
-type Spectrum = (Vec<Complex>, Option<Mat<Complex>>);
+type Spectrum = (Vec<Complex>, Option<Matrix<Complex>>);
 
-pub fn eig(a: &Operand, is_real: bool, outputs: &[Operand], par: Par) -> Result<()> {
-    let mut matrix = a.read::<Complex>()?;
+pub fn eig(a: &Operand, is_real: bool, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let mut matrix = a.read::<Complex>(space.sequential())?;
     let scales = balance(&mut matrix);
     let unit = normalize(&mut matrix);
-    let (values, vectors) = if is_real { real_spectrum } else { complex_spectrum }(&matrix, outputs.get(1), par)?;
+    let (values, vectors) = if is_real { real_spectrum } else { complex_spectrum }(&matrix, outputs.get(1), space)?;
     outputs[0].fill(|_, k| values[k] * unit);
 
     let Some(mut vectors) = vectors else { return Ok(()) };
-    mend(&matrix, &values, &mut vectors, par)?;
+    mend(&matrix, &values, &mut vectors, space)?;
     for j in 0..a.rows {
         let vector = vectors.col_as_slice_mut(j);
         vector.iter_mut().zip(&scales).for_each(|(x, scale)| *x *= scale);
@@ -58,26 +58,40 @@ fn balance(matrix: &mut Mat<Complex>) -> Vec<f64> {
     scales
 }
 
-fn complex_spectrum(matrix: &Mat<Complex>, vectors: Option<&Operand>, par: Par) -> Result<Spectrum> {
-    let (mut values, mut vectors) = (zeros(matrix.nrows(), 1)?, room_for(vectors)?);
-    let need =
-        evd::evd_scratch::<Complex>(matrix.nrows(), ComputeEigenvectors::No, wanted(&vectors), par, Default::default());
-    let outcome = with_scratch(need, |stack| {
-        let (values, vectors) = (values.col_mut(0).as_diagonal_mut(), vectors.as_mut().map(Mat::as_mut));
-        evd::evd_cplx(matrix.as_ref(), values, None, vectors, par, stack, Default::default())
+fn complex_spectrum(matrix: &Mat<Complex>, vectors: Option<&Operand>, space: Workspace) -> Result<Spectrum> {
+    let (mut values, mut vectors) = (space.zeros(matrix.nrows(), 1)?, room_for(vectors, space)?);
+    let need = evd::evd_scratch::<Complex>(
+        matrix.nrows(),
+        ComputeEigenvectors::No,
+        wanted(&vectors),
+        space.par,
+        Default::default(),
+    );
+    let outcome = space.with_scratch(need, |stack| {
+        let (values, vectors) = (values.col_mut(0).as_diagonal_mut(), vectors.as_deref_mut().map(Mat::as_mut));
+        evd::evd_cplx(matrix.as_ref(), values, None, vectors, space.par, stack, Default::default())
     })?;
     converged("eig", outcome).map(|()| (values.col_as_slice(0).into(), vectors))
 }
 
 /// Real eigenvalues come out exactly real, and the others in exactly conjugate pairs.
-fn real_spectrum(matrix: &Mat<Complex>, vectors: Option<&Operand>, par: Par) -> Result<Spectrum> {
+fn real_spectrum(matrix: &Mat<Complex>, vectors: Option<&Operand>, space: Workspace) -> Result<Spectrum> {
     let size = matrix.nrows();
-    let (real, mut vectors) = (Mat::from_fn(size, size, |i, j| matrix[(i, j)].re), room_for::<f64>(vectors)?);
-    let (mut re, mut im) = (zeros(size, 1)?, zeros(size, 1)?);
-    let need = evd::evd_scratch::<f64>(size, ComputeEigenvectors::No, wanted(&vectors), par, Default::default());
-    let outcome = with_scratch(need, |stack| {
+    let (real, mut vectors) = (space.matrix(size, size, |i, j| matrix[(i, j)].re)?, room_for::<f64>(vectors, space)?);
+    let (mut re, mut im) = (space.zeros(size, 1)?, space.zeros(size, 1)?);
+    let need = evd::evd_scratch::<f64>(size, ComputeEigenvectors::No, wanted(&vectors), space.par, Default::default());
+    let outcome = space.with_scratch(need, |stack| {
         let (re, im) = (re.col_mut(0).as_diagonal_mut(), im.col_mut(0).as_diagonal_mut());
-        evd::evd_real(real.as_ref(), re, im, None, vectors.as_mut().map(Mat::as_mut), par, stack, Default::default())
+        evd::evd_real(
+            real.as_ref(),
+            re,
+            im,
+            None,
+            vectors.as_deref_mut().map(Mat::as_mut),
+            space.par,
+            stack,
+            Default::default(),
+        )
     })?;
     converged("eig", outcome)?;
 
@@ -85,20 +99,21 @@ fn real_spectrum(matrix: &Mat<Complex>, vectors: Option<&Operand>, par: Par) -> 
     let mut is_second = vec![false; size + 1];
     (1..size).for_each(|k| is_second[k] = im[(k - 1, 0)] != 0.0 && !is_second[k - 1]);
     let value = |k: usize| Complex::new(re[(k, 0)], im[(k, 0)]);
-    let unpacked = |parts: Mat<f64>| {
-        Mat::from_fn(size, size, |i, j| match is_second[j] {
+    let unpacked = |parts: Matrix<f64>| {
+        space.matrix(size, size, |i, j| match is_second[j] {
             true => Complex::new(parts[(i, j - 1)], -parts[(i, j)]),
             false => Complex::new(parts[(i, j)], if is_second[j + 1] { parts[(i, j + 1)] } else { 0.0 }),
         })
     };
-    Ok(((0..size).map(|k| if is_second[k] { value(k - 1).conj() } else { value(k) }).collect(), vectors.map(unpacked)))
+    let values = (0..size).map(|k| if is_second[k] { value(k - 1).conj() } else { value(k) }).collect();
+    Ok((values, vectors.map(unpacked).transpose()?))
 }
 
 /// Replaces each vector whose residual is more than rounding explains, by inverse iteration.
-fn mend(matrix: &Mat<Complex>, values: &[Complex], vectors: &mut Mat<Complex>, par: Par) -> Result<()> {
-    let (size, mut images) = (values.len(), zeros::<Complex>(values.len(), values.len())?);
+fn mend(matrix: &Mat<Complex>, values: &[Complex], vectors: &mut Mat<Complex>, space: Workspace) -> Result<()> {
+    let (size, mut images) = (values.len(), space.zeros::<Complex>(values.len(), values.len())?);
     (0..size).for_each(|j| _ = to_length_one(vectors.col_as_slice_mut(j)));
-    matmul(&mut images, Accum::Replace, matrix, &*vectors, Complex::ONE, par);
+    matmul(&mut *images, Accum::Replace, matrix, &*vectors, Complex::ONE, space.par);
     let norm = (0..size).map(|j| length(matrix.col_as_slice(j))).fold(1.0, f64::hypot);
     let tolerance = 8.0 * (size as f64).sqrt() * f64::EPSILON * norm;
 
@@ -109,7 +124,10 @@ fn mend(matrix: &Mat<Complex>, values: &[Complex], vectors: &mut Mat<Complex>, p
         }
         shifted.take_if(|(shift, _)| (*shift - value).norm() > f64::EPSILON * norm);
         let less_value = |i, k| matrix[(i, k)] - if i == k { value } else { Complex::ZERO };
-        let (_, factors) = shifted.get_or_insert_with(|| (value, factor_plainly(Mat::from_fn(size, size, less_value))));
+        let (_, factors) = match &shifted {
+            Some(known) => known,
+            None => shifted.insert((value, factor_plainly(space.matrix(size, size, less_value)?))),
+        };
         // The more a start grows, the smaller the residual. Each vector has its own starts, so that they are independent.
         let tries = (0..4).map(|attempt| grow(&factors.matrix, f64::EPSILON * norm, 4 * j + attempt));
         let (_, best) = tries.max_by(|(one, _), (other, _)| one.total_cmp(other)).expect("there are tries");

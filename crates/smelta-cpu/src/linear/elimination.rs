@@ -3,57 +3,71 @@
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place};
-use faer::{Mat, MatMut, MatRef, Par};
-use smelta_core::Result;
+use faer::{MatMut, MatRef};
+use smelta_core::{Reservation, Result};
 
-use super::operand::{Number, Operand, zeros};
-use super::with_scratch;
+use super::operand::{Number, Operand};
+use super::workspace::{Matrix, Workspace};
 
 /// Up to this size, plain loops are done before faer has set up.
 const SMALL: usize = 24;
 
 pub struct Factors<T> {
-    pub matrix: Mat<T>,
+    pub matrix: Matrix<T>,
     order: Vec<usize>,
     swaps: usize,
 }
 
-pub fn lu<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let Factors { matrix, order, swaps } = factor::<T>(a, true, par)?;
+pub fn lu<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let _vectors = room_for_vectors::<T>(a, space)?;
+    let Factors { matrix, order, swaps } = factor::<T>(a, true, space)?;
     outputs[0].write(matrix.as_ref());
     outputs[1].fill(|_, row| order[row] as f64);
     outputs[2].fill(|_, _| (swaps % 2) as f64);
     Ok(())
 }
 
-pub fn solve<T: Number>(a: &Operand, operands: &[Operand], par: Par) -> Result<()> {
-    let (Factors { matrix, order, .. }, sides) = (factor::<T>(a, false, par)?, operands[0].read::<T>()?);
-    let mut x = zeros(sides.nrows(), sides.ncols())?;
+pub fn solve<T: Number>(a: &Operand, operands: &[Operand], space: Workspace) -> Result<()> {
+    let (Factors { matrix, order, .. }, sides) =
+        (factor::<T>(a, false, space)?, operands[0].read::<T>(space.sequential())?);
+    let mut x = space.zeros(sides.nrows(), sides.ncols())?;
     (0..x.ncols()).for_each(|j| order.iter().enumerate().for_each(|(i, &source)| x[(i, j)] = sides[(source, j)]));
-    substitute(matrix.as_ref(), true, true, x.as_mut(), par);
-    substitute(matrix.as_ref(), false, false, x.as_mut(), par);
+    substitute(matrix.as_ref(), true, true, x.as_mut(), space);
+    substitute(matrix.as_ref(), false, false, x.as_mut(), space);
     operands[1].write(x.as_ref());
     note(&operands[2], first_zero(matrix.as_ref()));
     Ok(())
 }
 
-pub fn triangular<T: Number>(a: &Operand, is_lower: bool, is_unit: bool, operands: &[Operand], par: Par) -> Result<()> {
-    let (matrix, mut x) = (a.read::<T>()?, operands[0].read::<T>()?);
-    substitute(matrix.as_ref(), is_lower, is_unit, x.as_mut(), par);
+pub fn triangular<T: Number>(
+    a: &Operand,
+    is_lower: bool,
+    is_unit: bool,
+    operands: &[Operand],
+    space: Workspace,
+) -> Result<()> {
+    let (matrix, mut x) = (a.read::<T>(space.sequential())?, operands[0].read::<T>(space.sequential())?);
+    substitute(matrix.as_ref(), is_lower, is_unit, x.as_mut(), space);
     operands[1].write(x.as_ref());
     note(&operands[2], first_zero(matrix.as_ref()).filter(|_| !is_unit));
     Ok(())
 }
 
-pub fn cholesky<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let mut matrix = a.read_sharing::<T>(par)?;
+pub fn cholesky<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let mut matrix = a.read::<T>(space)?;
     (0..a.rows).for_each(|k| matrix[(k, k)] = T::of(matrix[(k, k)].re()));
-    let outcome = with_scratch(cholesky_in_place_scratch::<T>(a.rows, par, Default::default()), |stack| {
-        cholesky_in_place(matrix.as_mut(), Default::default(), par, stack, Default::default())
-    })?;
+    let outcome = space
+        .with_scratch(cholesky_in_place_scratch::<T>(a.rows, space.par, Default::default()), |stack| {
+            cholesky_in_place(matrix.as_mut(), Default::default(), space.par, stack, Default::default())
+        })?;
     outputs[0].fill(|i, j| if i > j { matrix[(i, j)] } else { T::of(if i == j { matrix[(i, i)].re() } else { 0.0 }) });
     note(&outputs[1], outcome.err().map(|LltError::NonPositivePivot { index }| index));
     Ok(())
+}
+
+/// The orders of the rows and a column of multipliers outweigh a tall and narrow matrix.
+fn room_for_vectors<T>(a: &Operand, space: Workspace) -> Result<Reservation> {
+    space.pool.reserve(a.rows * (size_of::<usize>() + size_of::<T>()))
 }
 
 fn note(failure: &Operand, pivot: Option<usize>) {
@@ -65,26 +79,28 @@ fn first_zero<T: Number>(matrix: MatRef<T>) -> Option<usize> {
 }
 
 /// Unless it `goes_past_zeros`, what follows a pivot of zero may be anything.
-fn factor<T: Number>(a: &Operand, goes_past_zeros: bool, par: Par) -> Result<Factors<T>> {
+fn factor<T: Number>(a: &Operand, goes_past_zeros: bool, space: Workspace) -> Result<Factors<T>> {
     let pivots = a.rows.min(a.columns);
     if pivots > SMALL {
-        let (mut matrix, mut order, mut inverse) = (a.read_sharing::<T>(par)?, vec![0; a.rows], vec![0; a.rows]);
-        let swaps =
-            with_scratch(lu_in_place_scratch::<usize, T>(a.rows, a.columns, par, Default::default()), |stack| {
-                lu_in_place(matrix.as_mut(), &mut order, &mut inverse, par, stack, Default::default())
+        let (mut matrix, mut order, mut inverse) = (a.read::<T>(space)?, vec![0; a.rows], vec![0; a.rows]);
+        let swaps = space.with_scratch(
+            lu_in_place_scratch::<usize, T>(a.rows, a.columns, space.par, Default::default()),
+            |stack| {
+                lu_in_place(matrix.as_mut(), &mut order, &mut inverse, space.par, stack, Default::default())
                     .0
                     .transposition_count
-            })?;
+            },
+        )?;
         // faer multiplies by each pivot's reciprocal, which these don't have.
         let tiny = (0..pivots).map(|k| matrix[(k, k)].l1_norm()).find(|&size| size < f64::MIN_POSITIVE);
         if tiny.is_none_or(|size| size == 0.0 && !goes_past_zeros) {
             return Ok(Factors { matrix, order, swaps });
         }
     }
-    Ok(factor_plainly(a.read()?))
+    Ok(factor_plainly(a.read(space.sequential())?))
 }
 
-pub fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
+pub fn factor_plainly<T: Number>(mut matrix: Matrix<T>) -> Factors<T> {
     let (rows, columns) = matrix.shape();
     let (mut order, mut swaps, mut multipliers) = ((0..rows).collect::<Vec<_>>(), 0, Vec::with_capacity(rows));
     for k in 0..rows.min(columns) {
@@ -108,16 +124,16 @@ pub fn factor_plainly<T: Number>(mut matrix: Mat<T>) -> Factors<T> {
     Factors { matrix, order, swaps }
 }
 
-fn substitute<T: Number>(matrix: MatRef<T>, is_lower: bool, is_unit: bool, x: MatMut<T>, par: Par) {
+fn substitute<T: Number>(matrix: MatRef<T>, is_lower: bool, is_unit: bool, x: MatMut<T>, space: Workspace) {
     // An upper triangle is a lower one read from the far corner.
     let (matrix, mut x) = if is_lower { (matrix, x) } else { (matrix.reverse_rows_and_cols(), x.reverse_rows_mut()) };
     let size = matrix.nrows();
     let has_reciprocals = || is_unit || (0..size).all(|k| matrix[(k, k)].l1_norm() >= f64::MIN_POSITIVE);
     if size > SMALL || x.ncols() > SMALL {
         if is_unit {
-            return solve_unit_lower_triangular_in_place(matrix, x, par);
+            return solve_unit_lower_triangular_in_place(matrix, x, space.par);
         } else if has_reciprocals() {
-            return solve_lower_triangular_in_place(matrix, x, par);
+            return solve_lower_triangular_in_place(matrix, x, space.par);
         }
     }
     for j in 0..x.ncols() {

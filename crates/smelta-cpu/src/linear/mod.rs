@@ -5,21 +5,23 @@ mod elimination;
 mod operand;
 mod qr;
 mod spectral;
+mod workspace;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use faer::Par;
-use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use num_complex::Complex;
-use smelta_core::{Buffer, Elements, Problem, Result, Task, error};
+use smelta_core::{Backend, Buffer, Elements, ErrorKind, Problem, Result, Task};
 
 use self::operand::{Number, Operand};
-use crate::Cpu;
+use self::workspace::Workspace;
+use crate::{Cpu, Team, nth_piece, packing};
 
 /// A matrix of fewer multiplications than this isn't worth sharing among threads. Smaller ones are handed out that much at a time.
 const SHARED_WORK: usize = 1 << 22;
 const CHUNK_WORK: usize = 1 << 17;
+/// With less work than this, faer packs no factors.
+const PACKED_WORK: usize = 1 << 10;
 
 /// # Safety
 /// As for [`Primitives::factor`](smelta_core::Primitives::factor).
@@ -31,48 +33,59 @@ pub unsafe fn run(cpu: &Cpu, problem: &Problem, inputs: &[Elements], outputs: &[
         // SAFETY: the caller vouches for the buffers, and each matrix of the batch is taken once.
         let operands: Vec<_> =
             operands.iter().map(|&(start, part)| unsafe { Operand::new(start, part, nth) }).collect();
+        let space = Workspace { pool: cpu.pool(), par };
         match problem.dtype.is_complex() {
-            true => factor::<Complex<f64>>(problem.task, &operands, par),
-            false => factor::<f64>(problem.task, &operands, par),
+            true => factor::<Complex<f64>>(problem.task, &operands, space),
+            false => factor::<f64>(problem.task, &operands, space),
         }
     };
 
     let widest = operands.iter().map(|(_, part)| part.columns).max().unwrap_or(1);
     let work = (problem.rows * widest).saturating_mul(problem.pivots());
+    let prepare_thread = || if work >= PACKED_WORK { packing::claim(cpu.pool()) } else { Ok(()) };
+    prepare_thread()?;
     if work >= SHARED_WORK && problem.batch < cpu.threads.count() {
-        return cpu.threads.within(|threads| {
-            (0..problem.batch).try_for_each(|nth| factor(nth, if threads > 1 { Par::rayon(threads) } else { Par::Seq }))
-        });
+        return cpu.threads.within(
+            || prepare_thread().is_ok(),
+            |threads| {
+                (0..problem.batch)
+                    .try_for_each(|nth| factor(nth, if threads > 1 { Par::rayon(threads) } else { Par::Seq }))
+            },
+        );
     }
-    let (chunk, next, failure) = (CHUNK_WORK.div_ceil(work + 256), AtomicUsize::new(0), OnceLock::new());
-    cpu.threads.share(problem.batch.div_ceil(chunk), &|| {
-        let firsts =
-            std::iter::repeat_with(|| next.fetch_add(chunk, Relaxed)).take_while(|&first| first < problem.batch);
-        let mut matrices = firsts.flat_map(|first| first..problem.batch.min(first + chunk));
-        _ = matrices.try_for_each(|nth| factor(nth, Par::Seq)).map_err(|error| failure.set(error));
-    });
-    failure.into_inner().map_or(Ok(()), Err)
+    let chunk = CHUNK_WORK.div_ceil(work + 256);
+    let share_among = |team: Team| {
+        let failure = OnceLock::new();
+        team.deal(problem.batch.div_ceil(chunk), &|chunks| {
+            if prepare_thread().is_ok() {
+                let mut matrices = chunks.flat_map(|nth| nth_piece(nth, chunk, problem.batch));
+                _ = matrices.try_for_each(|nth| factor(nth, Par::Seq)).map_err(|error| failure.set(error));
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    };
+    match share_among(Team::of(cpu)) {
+        // There may be room for one matrix at a time.
+        Err(error) if error.kind() == ErrorKind::OutOfMemory && problem.batch > 1 => {
+            share_among(Team::of(cpu).at_most(1))
+        }
+        outcome => outcome,
+    }
 }
 
 /// The operands are one matrix's inputs and then its outputs.
-fn factor<T: Number>(task: Task, operands: &[Operand], par: Par) -> Result<()> {
+fn factor<T: Number>(task: Task, operands: &[Operand], space: Workspace) -> Result<()> {
     let (a, rest) = operands.split_first().expect("every task has a matrix");
     match task {
-        Task::Lu => elimination::lu::<T>(a, rest, par),
-        Task::Solve { .. } => elimination::solve::<T>(a, rest, par),
+        Task::Lu => elimination::lu::<T>(a, rest, space),
+        Task::Solve { .. } => elimination::solve::<T>(a, rest, space),
         Task::Triangular { is_lower, has_unit_diagonal, .. } => {
-            elimination::triangular::<T>(a, is_lower, has_unit_diagonal, rest, par)
+            elimination::triangular::<T>(a, is_lower, has_unit_diagonal, rest, space)
         }
-        Task::Cholesky => elimination::cholesky::<T>(a, rest, par),
-        Task::Qr { .. } => qr::qr::<T>(a, rest, par),
-        Task::Eigh { .. } => spectral::eigh::<T>(a, rest, par),
-        Task::Svd { .. } => spectral::svd::<T>(a, rest, par),
-        Task::Eig { .. } => eig::eig(a, T::IS_REAL, rest, par),
+        Task::Cholesky => elimination::cholesky::<T>(a, rest, space),
+        Task::Qr { .. } => qr::qr::<T>(a, rest, space),
+        Task::Eigh { .. } => spectral::eigh::<T>(a, rest, space),
+        Task::Svd { .. } => spectral::svd::<T>(a, rest, space),
+        Task::Eig { .. } => eig::eig(a, T::IS_REAL, rest, space),
     }
-}
-
-fn with_scratch<R>(need: StackReq, work: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
-    let mut memory =
-        MemBuffer::try_new(need).map_err(|_| error!(OutOfMemory, "out of memory on cpu for a factorisation"))?;
-    Ok(work(MemStack::new(&mut memory)))
 }

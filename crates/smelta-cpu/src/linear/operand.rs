@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use faer::MatRef;
 use faer::traits::ComplexField;
-use faer::{Mat, MatRef, Par};
 use num_complex::{Complex, ComplexFloat};
-use smelta_core::{DType, Part, Result, error};
+use smelta_core::{DType, Part, Result};
+
+use super::workspace::{Matrix, Workspace};
 
 /// The side of the squares in which a matrix is turned, so that both orders stay in the cache.
 const TILE: usize = 16;
@@ -59,13 +61,8 @@ impl Operand {
         Self { start: start + nth * rows * columns * dtype.size(), dtype, rows, columns }
     }
 
-    pub fn read<T: Number>(&self) -> Result<Mat<T>> {
-        self.read_sharing(Par::Seq)
-    }
-
-    /// Unless `par` is sequential, it must be called within the pool.
-    pub fn read_sharing<T: Number>(&self, par: Par) -> Result<Mat<T>> {
-        let mut matrix = reserved::<T>(self.rows, self.columns)?;
+    pub fn read<T: Number>(&self, space: Workspace) -> Result<Matrix<T>> {
+        let (mut matrix, par) = (space.with_capacity::<T>(self.rows, self.columns)?, space.par);
         let (start, pitch) = (matrix.as_ptr_mut() as usize, matrix.col_stride() as usize);
         let read = |columns: Range<usize>| {
             // SAFETY: the room is reserved, and each column is in one range.
@@ -130,19 +127,4 @@ impl Operand {
             }
         }
     }
-}
-
-pub fn zeros<T: Number>(rows: usize, columns: usize) -> Result<Mat<T>> {
-    let mut matrix = reserved(rows, columns)?;
-    matrix.resize_with(rows, columns, |_, _| T::of(0.0));
-    Ok(matrix)
-}
-
-/// An empty matrix with that much room.
-fn reserved<T>(rows: usize, columns: usize) -> Result<Mat<T>> {
-    let mut matrix = Mat::new();
-    let refusal = |_| error!(OutOfMemory, "out of memory on cpu for a matrix of {rows} by {columns} to work in");
-    // With a large power of two between its columns, a row would crowd one set of the cache.
-    matrix.try_reserve(if rows.is_multiple_of(256) { rows + 8 } else { rows }, columns).map_err(refusal)?;
-    Ok(matrix)
 }

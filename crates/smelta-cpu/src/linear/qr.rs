@@ -6,37 +6,39 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, MatMut, MatRef, Par};
 use smelta_core::Result;
 
-use super::operand::{Number, Operand, zeros};
+use super::operand::{Number, Operand};
+use super::workspace::Workspace;
 
 /// The columns whose reflections are applied together, as `I − V T Vᴴ`.
 const BLOCK: usize = 64;
 
-pub fn qr<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let (mut matrix, pivots) = (a.read::<T>()?, a.rows.min(a.columns));
-    let (mut vectors, mut triangles) = (zeros::<T>(a.rows, pivots)?, zeros::<T>(pivots.min(BLOCK), pivots)?);
+pub fn qr<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let (mut matrix, pivots) = (a.read::<T>(space.sequential())?, a.rows.min(a.columns));
+    let (mut vectors, mut triangles) =
+        (space.zeros::<T>(a.rows, pivots)?, space.zeros::<T>(pivots.min(BLOCK), pivots)?);
     let blocks = (0..pivots).step_by(BLOCK).map(|first| (first, BLOCK.min(pivots - first)));
     for (first, width) in blocks.clone() {
         let (panel, rest) = matrix.get_mut(first.., first..).split_at_col_mut(width);
         let (mut v, mut t) =
             (vectors.get_mut(first.., first..first + width), triangles.get_mut(..width, first..first + width));
-        reduce(panel, v.rb_mut(), t.rb_mut(), par)?;
-        reflect(v.rb(), t.rb(), true, rest, par)?;
+        reduce(panel, v.rb_mut(), t.rb_mut(), space)?;
+        reflect(v.rb(), t.rb(), true, rest, space)?;
     }
     outputs[0].fill(|i, j| if i <= j { matrix[(i, j)] } else { T::of(0.0) });
 
     let Some(output) = outputs.get(1) else { return Ok(()) };
-    let mut q = zeros(a.rows, output.columns)?;
+    let mut q = space.zeros(a.rows, output.columns)?;
     (0..output.columns).for_each(|k| q[(k, k)] = T::of(1.0));
     for (first, width) in blocks.rev() {
         let (v, t) = (vectors.get(first.., first..first + width), triangles.get(..width, first..first + width));
-        reflect(v, t, false, q.get_mut(first.., first..), par)?;
+        reflect(v, t, false, q.get_mut(first.., first..), space)?;
     }
     output.write(q.as_ref());
     Ok(())
 }
 
 /// Leaves `R` in a panel's upper triangle, and fills its `V` and `T`, which were zeros.
-fn reduce<T: Number>(panel: MatMut<T>, v: MatMut<T>, t: MatMut<T>, par: Par) -> Result<()> {
+fn reduce<T: Number>(panel: MatMut<T>, v: MatMut<T>, t: MatMut<T>, space: Workspace) -> Result<()> {
     if panel.ncols() == 1 {
         reduce_column(panel, v, t);
         return Ok(());
@@ -44,15 +46,15 @@ fn reduce<T: Number>(panel: MatMut<T>, v: MatMut<T>, t: MatMut<T>, par: Par) -> 
     let at = panel.ncols() / 2;
     let ((left, mut right), (mut v1, v2)) = (panel.split_at_col_mut(at), v.split_at_col_mut(at));
     let (mut v2, (mut t1, t12, _, mut t2)) = (v2.get_mut(at.., ..), t.split_at_mut(at, at));
-    reduce(left, v1.rb_mut(), t1.rb_mut(), par)?;
-    reflect(v1.rb(), t1.rb(), true, right.rb_mut(), par)?;
-    reduce(right.get_mut(at.., ..), v2.rb_mut(), t2.rb_mut(), par)?;
+    reduce(left, v1.rb_mut(), t1.rb_mut(), space)?;
+    reflect(v1.rb(), t1.rb(), true, right.rb_mut(), space)?;
+    reduce(right.get_mut(at.., ..), v2.rb_mut(), t2.rb_mut(), space)?;
 
     // T₁₂ = −T₁ V₁ᴴ V₂ T₂
-    let (mut overlap, mut partial) = (zeros(at, v2.ncols())?, zeros(at, v2.ncols())?);
-    matmul(&mut overlap, Accum::Replace, v1.rb().get(at.., ..).adjoint(), v2.rb(), T::of(1.0), par);
-    matmul(&mut partial, Accum::Replace, &overlap, t2.rb(), T::of(1.0), Par::Seq);
-    matmul(t12, Accum::Replace, t1.rb(), &partial, T::of(-1.0), Par::Seq);
+    let (mut overlap, mut partial) = (space.zeros(at, v2.ncols())?, space.zeros(at, v2.ncols())?);
+    matmul(&mut *overlap, Accum::Replace, v1.rb().get(at.., ..).adjoint(), v2.rb(), T::of(1.0), space.par);
+    matmul(&mut *partial, Accum::Replace, &*overlap, t2.rb(), T::of(1.0), Par::Seq);
+    matmul(t12, Accum::Replace, t1.rb(), &*partial, T::of(-1.0), Par::Seq);
     Ok(())
 }
 
@@ -74,14 +76,14 @@ fn reduce_column<T: Number>(mut x: MatMut<T>, mut v: MatMut<T>, mut t: MatMut<T>
 }
 
 /// Multiplies `target` by `I − V T Vᴴ`, or by its adjoint.
-fn reflect<T: Number>(v: MatRef<T>, t: MatRef<T>, is_adjoint: bool, target: MatMut<T>, par: Par) -> Result<()> {
-    let (mut dots, mut steps) = (zeros(v.ncols(), target.ncols())?, zeros(v.ncols(), target.ncols())?);
-    matmul(&mut dots, Accum::Replace, v.adjoint(), target.rb(), T::of(1.0), par);
+fn reflect<T: Number>(v: MatRef<T>, t: MatRef<T>, is_adjoint: bool, target: MatMut<T>, space: Workspace) -> Result<()> {
+    let (mut dots, mut steps) = (space.zeros(v.ncols(), target.ncols())?, space.zeros(v.ncols(), target.ncols())?);
+    matmul(&mut *dots, Accum::Replace, v.adjoint(), target.rb(), T::of(1.0), space.par);
     if is_adjoint {
-        matmul(&mut steps, Accum::Replace, t.adjoint(), &dots, T::of(1.0), par);
+        matmul(&mut *steps, Accum::Replace, t.adjoint(), &*dots, T::of(1.0), space.par);
     } else {
-        matmul(&mut steps, Accum::Replace, t, &dots, T::of(1.0), par);
+        matmul(&mut *steps, Accum::Replace, t, &*dots, T::of(1.0), space.par);
     }
-    matmul(target, Accum::Add, v, &steps, T::of(-1.0), par);
+    matmul(target, Accum::Add, v, &*steps, T::of(-1.0), space.par);
     Ok(())
 }

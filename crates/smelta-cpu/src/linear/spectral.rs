@@ -1,26 +1,27 @@
 //! Hermitian eigenvalues, and singular values. An operand past the values is for vectors.
 
+use faer::Mat;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::svd::{self, ComputeSvdVectors};
-use faer::{Mat, Par};
 use smelta_core::{Result, error};
 
-use super::operand::{Number, Operand, zeros};
-use super::with_scratch;
+use super::operand::{Number, Operand};
+use super::workspace::{Matrix, Workspace};
 
-pub fn eigh<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let mut matrix = a.read::<T>()?;
+pub fn eigh<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let mut matrix = a.read::<T>(space.sequential())?;
     for j in 0..a.rows {
         matrix.col_as_slice_mut(j)[..j].fill(T::of(0.0));
         matrix[(j, j)] = T::of(matrix[(j, j)].re());
     }
-    let (unit, mut values, mut vectors) = (normalize(&mut matrix), zeros::<T>(a.rows, 1)?, room_for(outputs.get(1))?);
-    let need = evd::self_adjoint_evd_scratch::<T>(a.rows, wanted(&vectors), par, Default::default());
+    let (unit, mut values, mut vectors) =
+        (normalize(&mut matrix), space.zeros::<T>(a.rows, 1)?, room_for(outputs.get(1), space)?);
+    let need = evd::self_adjoint_evd_scratch::<T>(a.rows, wanted(&vectors), space.par, Default::default());
     converged(
         "eigh",
-        with_scratch(need, |stack| {
-            let (values, vectors) = (values.col_mut(0).as_diagonal_mut(), vectors.as_mut().map(Mat::as_mut));
-            evd::self_adjoint_evd(matrix.as_ref(), values, vectors, par, stack, Default::default())
+        space.with_scratch(need, |stack| {
+            let (values, vectors) = (values.col_mut(0).as_diagonal_mut(), vectors.as_deref_mut().map(Mat::as_mut));
+            evd::self_adjoint_evd(matrix.as_ref(), values, vectors, space.par, stack, Default::default())
         })?,
     )?;
     outputs[0].fill(|_, k| values[(k, 0)].re() * unit);
@@ -28,17 +29,21 @@ pub fn eigh<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()>
     Ok(())
 }
 
-pub fn svd<T: Number>(a: &Operand, outputs: &[Operand], par: Par) -> Result<()> {
-    let (mut matrix, mut values) = (a.read::<T>()?, zeros::<T>(a.rows, 1)?);
-    let (unit, mut u, mut v) = (normalize(&mut matrix), room_for(outputs.get(1))?, room_for(outputs.get(2))?);
+pub fn svd<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Result<()> {
+    let (mut matrix, mut values) = (a.read::<T>(space.sequential())?, space.zeros::<T>(a.rows, 1)?);
+    let (unit, mut u, mut v) =
+        (normalize(&mut matrix), room_for(outputs.get(1), space)?, room_for(outputs.get(2), space)?);
     let wanted = if u.is_some() { ComputeSvdVectors::Full } else { ComputeSvdVectors::No };
-    let need = svd::svd_scratch::<T>(a.rows, a.rows, wanted, wanted, par, Default::default());
+    let need = svd::svd_scratch::<T>(a.rows, a.rows, wanted, wanted, space.par, Default::default());
     converged(
         "svd",
-        with_scratch(need, |stack| {
-            let (values, u, v) =
-                (values.col_mut(0).as_diagonal_mut(), u.as_mut().map(Mat::as_mut), v.as_mut().map(Mat::as_mut));
-            svd::svd(matrix.as_ref(), values, u, v, par, stack, Default::default())
+        space.with_scratch(need, |stack| {
+            let (values, u, v) = (
+                values.col_mut(0).as_diagonal_mut(),
+                u.as_deref_mut().map(Mat::as_mut),
+                v.as_deref_mut().map(Mat::as_mut),
+            );
+            svd::svd(matrix.as_ref(), values, u, v, space.par, stack, Default::default())
         })?,
     )?;
     outputs[0].fill(|_, k| values[(k, 0)].re() * unit);
@@ -57,11 +62,11 @@ pub fn normalize<T: Number>(matrix: &mut Mat<T>) -> f64 {
     unit
 }
 
-pub fn room_for<T: Number>(vectors: Option<&Operand>) -> Result<Option<Mat<T>>> {
-    vectors.map(|vectors| zeros(vectors.rows, vectors.columns)).transpose()
+pub fn room_for<T: Number>(vectors: Option<&Operand>, space: Workspace) -> Result<Option<Matrix<T>>> {
+    vectors.map(|vectors| space.zeros(vectors.rows, vectors.columns)).transpose()
 }
 
-pub fn wanted<T>(vectors: &Option<Mat<T>>) -> ComputeEigenvectors {
+pub fn wanted<T>(vectors: &Option<Matrix<T>>) -> ComputeEigenvectors {
     if vectors.is_some() { ComputeEigenvectors::Yes } else { ComputeEigenvectors::No }
 }
 

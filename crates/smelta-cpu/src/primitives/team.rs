@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 use std::slice;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use smelta_core::{Buffer, Elements, Result};
+use smallvec::SmallVec;
+use smelta_core::{Buffer, Elements, Pool, Result};
 
 use crate::Cpu;
 use crate::threads::Threads;
@@ -49,6 +50,28 @@ impl<'a> Team<'a> {
         let next = AtomicUsize::new(0);
         let take = || Some(next.fetch_add(1, Relaxed)).filter(|&task| task < count);
         self.at_most(count).share(&|| work(&mut std::iter::from_fn(take)));
+    }
+
+    /// The same, on as many members as there is memory for. Each call has `bytes` of scratch, unless that is 0.
+    pub(crate) fn deal_with_scratch(
+        self,
+        pool: &Arc<Pool>,
+        bytes: usize,
+        count: usize,
+        work: &(dyn Fn(Option<&Buffer>, &mut dyn Iterator<Item = usize>) + Sync),
+    ) -> Result<()> {
+        let (mut team, mut spare) = (self.at_most(count), SmallVec::<[_; 2]>::new());
+        if bytes > 0 {
+            spare.push(pool.allocate(bytes)?);
+            spare.extend((1..team.size).map_while(|_| pool.allocate(bytes).ok()));
+            team = team.at_most(spare.len());
+        }
+        let spare = Mutex::new(spare);
+        team.deal(count, &|tasks| {
+            let scratch = spare.lock().expect("popping doesn't panic").pop();
+            work(scratch.as_ref(), tasks);
+        });
+        Ok(())
     }
 
     /// Calls `task` with each number below `count`.

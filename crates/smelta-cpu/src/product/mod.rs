@@ -12,12 +12,13 @@ mod plan;
 mod task;
 
 use std::borrow::Cow;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use smelta_core::{Access, Backend, Buffer, DType, Layout, Product, Result, interrupt};
 
-use self::plan::Plan;
+use self::plan::{Method, Plan};
 use self::task::{Job, Target};
+use crate::packing;
 use crate::primitives::team::Team;
 use crate::{Cpu, interpreter};
 
@@ -53,23 +54,19 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
 
 /// Does a job's tasks on as many threads as there is scratch memory for.
 unsafe fn share(job: Job) -> Result<()> {
-    let (cpu, tasks, bytes) = (job.cpu, job.plan.tasks(), job.scratch_bytes());
-    let mut team = Team::of(cpu).at_most(tasks);
-    let mut spare = Vec::new();
-    if bytes > 0 {
-        spare.push(cpu.pool().allocate(bytes)?);
-        spare.extend((1..team.size()).map_while(|_| cpu.pool().allocate(bytes).ok()));
-        team = team.at_most(spare.len());
-    }
-    let (spare, failure) = (Mutex::new(spare), OnceLock::new());
-    team.deal(tasks, &|tasks| {
-        let scratch = spare.lock().expect("popping doesn't panic").pop();
+    let (cpu, failure) = (job.cpu, OnceLock::new());
+    let prepare_thread = || if job.plan.method == Method::Dense { packing::claim(cpu.pool()) } else { Ok(()) };
+    prepare_thread()?;
+    Team::of(cpu).deal_with_scratch(cpu.pool(), job.scratch_bytes(), job.plan.tasks(), &|scratch, tasks| {
+        if prepare_thread().is_err() {
+            return;
+        }
         for task in tasks.take_while(|_| failure.get().is_none()) {
             // SAFETY: the caller vouches for the job, each task is dealt once, and each member has its own scratch.
-            if let Err(error) = unsafe { job.run(task, scratch.as_ref()) }.and_then(|()| interrupt::check()) {
+            if let Err(error) = unsafe { job.run(task, scratch) }.and_then(|()| interrupt::check()) {
                 failure.get_or_init(|| error);
             }
         }
-    });
+    })?;
     failure.into_inner().map_or(Ok(()), Err)
 }

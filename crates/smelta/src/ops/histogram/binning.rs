@@ -112,7 +112,7 @@ impl Binning {
         Self { is_density, ..self }
     }
 
-    pub(super) fn edges_for(&self, x: &Array) -> Result<HostEdges> {
+    pub(super) fn count(&self) -> Result<usize> {
         let count = match &self.bins {
             Bins::Even(count) => *count,
             Bins::Between(edges) if edges.ndim() == 1 => edges.size().saturating_sub(1),
@@ -123,6 +123,10 @@ impl Binning {
         if !(1..=MAX_BINS).contains(&count) {
             bail!(InvalidArgument, "histogram: there must be from 1 to {MAX_BINS} bins, not {count}");
         }
+        Ok(count)
+    }
+
+    pub(super) fn edges_for(&self, x: &Array) -> Result<HostEdges> {
         let [(first, first_type), (last, last_type)] = match (&self.bins, &self.range) {
             (Bins::Between(edges), _) => return HostEdges::given(edges),
             (_, Some([first, last])) => [first.read()?, last.read()?],
@@ -138,7 +142,7 @@ impl Binning {
         let inexact = |dtype: Option<DType>| dtype.filter(|dtype| dtype.is_float()).unwrap_or(DType::Float64);
         let range_type = first_type.into_iter().chain(last_type).reduce(DType::promote);
         let dtype = inexact(Some(range_type.map_or(x.dtype(), |own| own.promote(x.dtype()))));
-        HostEdges::even(first, last, count, inexact(range_type), dtype)
+        HostEdges::even(first, last, self.count()?, inexact(range_type), dtype)
     }
 }
 

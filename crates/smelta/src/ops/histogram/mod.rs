@@ -11,7 +11,10 @@ use super::layouts::check_shape;
 use super::primitives;
 use super::promote::common_runtime;
 use crate::operand::Input;
-use crate::{Array, concat, s, try_where};
+use crate::{Array, Device, concat, s, try_where};
+
+/// The edges are worked out on the host: as numbers, again as thresholds in a list that grows, and then as floats.
+const HOST_BYTES_PER_BIN: usize = 3 * size_of::<Scalar>() + 2 * size_of::<f64>();
 
 impl Array {
     /// How many elements fall in each bin, as int64, and the bins' edges. Both are NumPy's.
@@ -29,6 +32,7 @@ impl Array {
         self.require_order("histogram")?;
         let weights = binning.weights.as_ref();
         weights.map(|weights| self.check_weights("histogram", weights)).transpose()?;
+        let _room = Device::cpu().runtime()?.backend.pool().reserve(binning.count()? * HOST_BYTES_PER_BIN)?;
         let edges = binning.edges_for(self)?;
         let mut totals = self.totals_between(&edges, weights)?;
         if binning.is_density {

@@ -1,0 +1,72 @@
+//! The memory and the threads that a factorisation works with. Its memory counts against the pool's limit.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::{Mat, Par};
+use smelta_core::{Pool, Reservation, Result, error};
+
+use super::operand::Number;
+use crate::memory::LINE;
+
+#[derive(Clone, Copy)]
+pub struct Workspace<'a> {
+    pub pool: &'a Arc<Pool>,
+    /// Unless it is sequential, the work is within the pool of threads.
+    pub par: Par,
+}
+
+/// A matrix to work in.
+pub struct Matrix<T> {
+    elements: Mat<T>,
+    _room: Reservation,
+}
+
+impl Workspace<'_> {
+    pub fn sequential(self) -> Self {
+        Self { par: Par::Seq, ..self }
+    }
+
+    /// An empty matrix with that much room.
+    pub fn with_capacity<T>(self, rows: usize, columns: usize) -> Result<Matrix<T>> {
+        // With a large power of two between its columns, a row would crowd one set of the cache.
+        let pitch = if rows.is_multiple_of(256) { rows + 8 } else { rows };
+        let room = self.pool.reserve((pitch * size_of::<T>()).next_multiple_of(LINE).saturating_mul(columns))?;
+        let mut elements = Mat::new();
+        let refusal = |_| error!(OutOfMemory, "out of memory on cpu for a matrix of {rows} by {columns} to work in");
+        elements.try_reserve(pitch, columns).map_err(refusal)?;
+        Ok(Matrix { elements, _room: room })
+    }
+
+    pub fn matrix<T>(self, rows: usize, columns: usize, element: impl FnMut(usize, usize) -> T) -> Result<Matrix<T>> {
+        let mut matrix = self.with_capacity(rows, columns)?;
+        matrix.resize_with(rows, columns, element);
+        Ok(matrix)
+    }
+
+    pub fn zeros<T: Number>(self, rows: usize, columns: usize) -> Result<Matrix<T>> {
+        self.matrix(rows, columns, |_, _| T::of(0.0))
+    }
+
+    pub fn with_scratch<R>(self, need: StackReq, work: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
+        let _room = self.pool.reserve(need.size_bytes())?;
+        let mut memory =
+            MemBuffer::try_new(need).map_err(|_| error!(OutOfMemory, "out of memory on cpu for a factorisation"))?;
+        Ok(work(MemStack::new(&mut memory)))
+    }
+}
+
+impl<T> Deref for Matrix<T> {
+    type Target = Mat<T>;
+
+    fn deref(&self) -> &Mat<T> {
+        &self.elements
+    }
+}
+
+impl<T> DerefMut for Matrix<T> {
+    fn deref_mut(&mut self) -> &mut Mat<T> {
+        &mut self.elements
+    }
+}
