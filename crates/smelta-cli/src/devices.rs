@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use smelta::Device;
 use smelta::internal::{device_info, devices_of};
 use smelta_core::{Api, DeviceInfo, Unavailable};
+use smelta_driver::Quirk;
 
 use crate::Failure;
 use crate::units::bytes;
@@ -64,7 +65,12 @@ fn describe(device: &Device, is_default: bool, out: &mut impl Write) -> io::Resu
         ("float64", yes_or_no(info.float64)),
         ("exact division", yes_or_no(info.exact_division)),
     ];
-    write_fields(&fields, out)
+    write_fields(&fields, out)?;
+    write_fields(workaround(info).map(|text| ("workaround", text)).as_slice(), out)
+}
+
+fn workaround(info: &DeviceInfo) -> Option<String> {
+    Quirk::of(info).map(|quirk| format!("kernels are built with {}, since {}", quirk.build_options, quirk.reason))
 }
 
 fn architecture(info: &DeviceInfo) -> Option<&str> {
@@ -99,6 +105,7 @@ fn device_json(device: &Device, is_default: bool) -> Value {
         "max_argument_bytes": kernel_limit(info.max_argument_bytes),
         "float64": info.float64,
         "exact_division": info.exact_division,
+        "workaround": workaround(info),
     })
 }
 

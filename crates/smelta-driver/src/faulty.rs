@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use smelta_core::{DeviceInfo, Error, ErrorKind, Result};
+use smelta_core::{DType, DeviceInfo, Error, ErrorKind, Result};
 
-use crate::{Driver, Function, Memory};
+use crate::{Blas, Call, Driver, Fft, Function, Gemm, Lapack, Memory, Signal};
 
 /// The message of the failures that [`Faults::fail`] causes.
 pub const INJECTED: &str = "a failure was injected";
@@ -21,6 +21,12 @@ pub struct Faults {
     pub disguise: Option<fn(&mut DeviceInfo)>,
     /// Whether the next build's source is spoilt.
     pub spoils_source: AtomicBool,
+    /// Whether it has a vendor's libraries, each call of which spoils what it may write and then fails.
+    pub has_broken_libraries: bool,
+    /// The calls of those.
+    pub library_calls: AtomicUsize,
+    /// What it adds to the build options that it reports.
+    pub extra_options: &'static str,
     /// The calls that fail, and how.
     pub failing: Mutex<Option<(Range<usize>, ErrorKind)>>,
     /// The calls so far that can fail.
@@ -47,7 +53,8 @@ impl Faults {
     pub fn upon(self: &Arc<Self>, real: Arc<dyn Driver>) -> Arc<dyn Driver> {
         let mut info = real.info().clone();
         self.disguise.inspect(|disguise| disguise(&mut info));
-        Arc::new(FaultyDriver { faults: self.clone(), real, info })
+        let options = format!("{}{}", real.build_options(), self.extra_options);
+        Arc::new(FaultyDriver { faults: self.clone(), real, info, options })
     }
 
     fn admit(&self, call: &str) -> Result<()> {
@@ -63,6 +70,7 @@ struct FaultyDriver {
     faults: Arc<Faults>,
     real: Arc<dyn Driver>,
     info: DeviceInfo,
+    options: String,
 }
 
 struct FaultyFunction {
@@ -70,7 +78,7 @@ struct FaultyFunction {
     real: Arc<dyn Function>,
 }
 
-// SAFETY, for both traits: each call passes its caller's promise on to the real driver.
+// SAFETY, for every trait: each call passes its caller's promise on to the real driver.
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Driver for FaultyDriver {
     fn info(&self) -> &DeviceInfo {
@@ -78,7 +86,7 @@ impl Driver for FaultyDriver {
     }
 
     fn build_options(&self) -> &str {
-        self.real.build_options()
+        &self.options
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
@@ -124,6 +132,18 @@ impl Driver for FaultyDriver {
         Ok(Box::new(FaultyFunction { faults: self.faults.clone(), real: self.real.load(binary, entry)?.into() }))
     }
 
+    fn blas(&self) -> Option<&dyn Blas> {
+        self.faults.has_broken_libraries.then_some(self)
+    }
+
+    fn lapack(&self) -> Option<&dyn Lapack> {
+        self.faults.has_broken_libraries.then_some(self)
+    }
+
+    fn fft(&self) -> Option<&dyn Fft> {
+        self.faults.has_broken_libraries.then_some(self)
+    }
+
     fn synchronize(&self) -> Result<()> {
         self.faults.admit("synchronize").and_then(|()| self.real.synchronize())
     }
@@ -142,5 +162,53 @@ impl Function for FaultyFunction {
     unsafe fn launch_with(&self, groups: usize, group_size: usize, arguments: &[&[u8]]) -> Result<()> {
         assert!(group_size <= self.max_group_size());
         self.faults.admit("launch").and_then(|()| self.real.launch_with(groups, group_size, arguments))
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl FaultyDriver {
+    /// # Safety
+    /// `memory` is a live allocation with that many elements.
+    unsafe fn spoil_and_fail(&self, memory: Memory, count: usize, dtype: DType) -> Result<()> {
+        self.faults.library_calls.fetch_add(1, Relaxed);
+        self.real.upload(memory, 0, &vec![0xff; count * dtype.size()])?;
+        Err(Error::new(ErrorKind::Driver, format!("library: {INJECTED}")))
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Blas for FaultyDriver {
+    unsafe fn multiply(&self, gemm: &Gemm) -> Result<()> {
+        self.spoil_and_fail(gemm.result.memory, gemm.columns, gemm.dtype)
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Lapack for FaultyDriver {
+    unsafe fn workspace_bytes(&self, _: DType, _: &Call) -> Result<usize> {
+        Ok(1024)
+    }
+
+    unsafe fn run(&self, dtype: DType, call: &Call, _: (Memory, usize), status: Memory) -> Result<()> {
+        let (Call::Lu { a, .. }
+        | Call::Solve { a, .. }
+        | Call::Cholesky { a }
+        | Call::Qr { a, .. }
+        | Call::FormQ { a, .. }
+        | Call::Eigh { a, .. }
+        | Call::Svd { a, .. }) = call;
+        self.real.upload(status, 0, &1_i32.to_ne_bytes())?;
+        self.spoil_and_fail(a.memory, a.pitch * a.columns, dtype)
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Fft for FaultyDriver {
+    fn workspace_bytes(&self, _: Signal) -> Result<usize> {
+        Ok(1024)
+    }
+
+    unsafe fn transform(&self, signal: Signal, _: Memory, target: Memory, _: (Memory, usize)) -> Result<()> {
+        self.spoil_and_fail(target, signal.length / 2, signal.dtype)
     }
 }

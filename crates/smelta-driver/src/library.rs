@@ -103,12 +103,21 @@ pub enum Call {
 
 /// A vendor's Fourier transforms, on the queue of the driver that found them.
 pub trait Fft: Send + Sync {
-    /// Queues transforms that aren't scaled, and leaves the source as it was.
+    /// The workspace that a transform needs.
+    fn workspace_bytes(&self, signal: Signal) -> Result<usize>;
+
+    /// Queues transforms that aren't scaled, with a workspace and its bytes, and leaves the source as it was.
     ///
     /// # Safety
-    /// Both ends lie within live allocations of that driver, are aligned as complex numbers, and have under 2³¹ elements.
-    /// The transform isn't [`Transform::ToReal`].
-    unsafe fn transform(&self, signal: Signal, source: Memory, target: Memory) -> Result<()>;
+    /// All three lie within live allocations of that driver. Both ends are aligned as complex numbers, and have under
+    /// 2³¹ elements. The transform isn't [`Transform::ToReal`].
+    unsafe fn transform(
+        &self,
+        signal: Signal,
+        source: Memory,
+        target: Memory,
+        workspace: (Memory, usize),
+    ) -> Result<()>;
 }
 
 /// Consecutive rows, in the precision of a complex type.

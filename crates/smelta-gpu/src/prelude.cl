@@ -94,6 +94,13 @@ INLINE f32 round_to_odd(f64 x) {
 }
 #endif
 
+// PTX that is newer than sm_30 must ask for its architecture. NVRTC may aim at an older one than the device's.
+#ifdef __CUDA_ARCH__
+#define TARGET_SM (__CUDA_ARCH__ / 10)
+#else
+#define TARGET_SM DEVICE_SM
+#endif
+
 // SHUFFLE_WIDTH work-items in a row can swap registers without going through local memory.
 #if SHUFFLE_PTX
 #define SHUFFLE_WIDTH 32

@@ -13,7 +13,13 @@ pub(crate) fn prelude(device: &DeviceInfo, group_size: usize) -> String {
     let float64 = u8::from(device.float64);
     let defines =
         format!("#define MAX_GROUP_SIZE {group_size}\n#define HAS_FLOAT64 {float64}\n#define SHUFFLE_{shuffle} 1\n");
-    defines + include_str!("prelude.cl")
+    format!("{defines}#define DEVICE_SM {}\n{}", sm_version(device), include_str!("prelude.cl"))
+}
+
+/// 90 for NVIDIA's sm_90. It is 0 for a device that takes no PTX, or doesn't tell.
+pub(crate) fn sm_version(device: &DeviceInfo) -> u32 {
+    let number = device.architecture.strip_prefix("sm_").filter(|_| device.shuffle == Shuffle::Ptx);
+    number.and_then(|number| number.parse().ok()).unwrap_or(0)
 }
 
 /// Whether groups of that size consist of NVIDIA's warps. A warp's shuffle names all 32 lanes, so none may be partial.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Api, ErrorKind};
+use smelta_core::{Api, DeviceInfo, ErrorKind};
 use smelta_driver::Driver;
 use smelta_driver::faulty::{Faults, INJECTED};
 use smelta_gpu::{DiskCache, Gpu};
@@ -25,6 +25,22 @@ fn read(result: &Array) -> Result<Vec<f32>> {
     result.astype(DType::Float32)?.to_vec()
 }
 
+fn are_near(values: &[f32], expected: &[f32]) -> bool {
+    let is_near = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-3 * b.abs().max(1.0);
+    values.len() == expected.len() && values.iter().zip(expected).all(is_near)
+}
+
+fn real_drivers() -> impl Iterator<Item = Arc<dyn Driver>> {
+    let devices = Api::with_drivers().filter_map(|api| smelta_driver::discover(api).ok()).flatten();
+    devices.map(|info| smelta_driver::open(&info).unwrap().into())
+}
+
+fn fresh_device(driver: Arc<dyn Driver>) -> Device {
+    // No folder can be made within a file, so each kernel is built.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Device::on(Box::new(Gpu::with_driver(driver, None, DiskCache::at(file.path(), 0))))
+}
+
 struct Trials {
     real: Arc<dyn Driver>,
     faults: Arc<Faults>,
@@ -36,16 +52,11 @@ struct Trials {
 struct Outcome {
     has_failed: bool,
     calls: usize,
-    /// The allocations that outlast every array: the tables of a transform.
-    kept: usize,
 }
 
 impl Trials {
     fn run(&self, failing: std::ops::Range<usize>, kind: ErrorKind) -> Outcome {
-        // No folder can be made within a file, so each kernel is built.
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let gpu = Gpu::with_driver(self.faults.upon(self.real.clone()), None, DiskCache::at(file.path(), 0));
-        let (device, held) = (Device::on(Box::new(gpu)), self.faults.held.load(Relaxed));
+        let (device, held) = (fresh_device(self.faults.upon(self.real.clone())), self.faults.held.load(Relaxed));
         let mut x = Array::from_slice(&elements(), SHAPE, &device).unwrap();
 
         self.faults.fail(failing.clone(), kind);
@@ -63,31 +74,32 @@ impl Trials {
             });
             read(&result).unwrap()
         });
-        let is_near = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-3 * b.abs().max(1.0);
-        assert!(values.len() == self.expected.len() && values.iter().zip(&self.expected).all(is_near), "{failing:?}");
+        assert!(are_near(&values, &self.expected), "{failing:?}");
 
         drop((x, result));
         device.runtime().unwrap().backend.pool().trim();
-        Outcome { has_failed, calls, kept: self.faults.held.load(Relaxed) - held }
+        assert_eq!(self.faults.held.load(Relaxed), held, "calls {failing:?} leak");
+        Outcome { has_failed, calls }
     }
 }
 
 fn survives_each_failure(operations: &[Operation]) {
-    for info in Api::with_drivers().filter_map(|api| smelta_driver::discover(api).ok()).flatten() {
-        let (real, faults): (Arc<dyn Driver>, Arc<_>) = (smelta_driver::open(&info).unwrap().into(), Arc::default());
+    for real in real_drivers() {
+        let faults = Arc::default();
         for (nth, &operation) in operations.iter().enumerate() {
             let mut x = Array::from_slice(&elements(), SHAPE, &Device::cpu()).unwrap();
             let expected = read(&operation(&mut x).unwrap()).unwrap();
             let trials = Trials { real: real.clone(), faults: Arc::clone(&faults), operation, expected };
             let clean = trials.run(0..0, ErrorKind::Driver);
-            println!("operation {nth} makes {} calls of {}", clean.calls, info.id());
+            println!("operation {nth} makes {} calls of {}", clean.calls, real.info().id());
             assert!(!clean.has_failed && clean.calls > 0);
             for call in 0..clean.calls {
                 let lasting = trials.run(call..usize::MAX, ErrorKind::Driver);
                 assert!(lasting.has_failed, "call {call} failed unseen");
                 // One failure may be made good, as when spare buffers are freed, or a build was only ahead of need.
-                let brief = [ErrorKind::Driver, ErrorKind::OutOfMemory].map(|kind| trials.run(call..call + 1, kind));
-                assert!(brief.iter().chain([&lasting]).all(|outcome| outcome.kept == clean.kept), "call {call} leaks");
+                for kind in [ErrorKind::Driver, ErrorKind::OutOfMemory] {
+                    trials.run(call..call + 1, kind);
+                }
             }
         }
     }
@@ -142,6 +154,54 @@ fn linear_algebra_and_transforms() {
         },
         |x| Ok(fft::rfft(x, &fft::Options::along(1))?.real()),
     ]);
+}
+
+#[test]
+fn a_vendors_library_that_fails_is_done_without() {
+    type Call = fn(&Array) -> Result<Array>;
+    let calls: [(&str, Call); 8] = [
+        ("product", |a| {
+            a.slice(s![..9, ..2])?.astype(DType::Float16)?.matmul(&a.slice(s![2..4])?.astype(DType::Float16)?)
+        }),
+        ("lu", |a| Ok(linalg::lu(a)?.u)),
+        ("solve", |a| linalg::solve(a, a)),
+        ("cholesky", linalg::cholesky),
+        ("qr", |a| Ok(linalg::qr(a, linalg::Form::Reduced)?.r)),
+        ("eigh", |a| Ok(linalg::eigh(a)?.values)),
+        ("fft", |a| Ok(fft::fft(&a.slice(s![..2])?, &fft::Options::along(1))?.abs())),
+        ("rfft", |a| Ok(fft::rfft(&a.slice(s![..2])?, &fft::Options::along(1))?.abs())),
+    ];
+    // A prime, and past what Smelta's own kernels are the quicker at.
+    const SIDE: usize = 101;
+    let element = |i: usize, j: usize| (i * j % 3) as f32 + if i == j { 400.0 } else { 0.0 };
+    let elements: Vec<_> = (0..SIDE * SIDE).map(|nth| element(nth / SIDE, nth % SIDE)).collect();
+    let on = |device: &Device| Array::from_slice(&elements, [SIDE; 2], device).unwrap();
+    for real in real_drivers() {
+        let as_cuda = |info: &mut DeviceInfo| (info.api, info.unified_memory) = (Api::Cuda, false);
+        let faults = Arc::new(Faults { disguise: Some(as_cuda), has_broken_libraries: true, ..Faults::default() });
+        let a = on(&fresh_device(faults.upon(real)));
+        for (name, call) in calls {
+            let [values, expected] = [&a, &on(&Device::cpu())].map(|a| read(&call(a).unwrap()).unwrap());
+            assert!(faults.library_calls.swap(0, Relaxed) > 0, "{name} didn't ask the library");
+            assert!(are_near(&values, &expected) && read(&a).unwrap() == elements, "{name}");
+        }
+        // Without the library, the host is the quicker at this spectrum.
+        assert_eq!(a.device().stats().offloads, 1);
+    }
+}
+
+#[test]
+fn a_kernel_that_was_cached_under_other_options_is_built_again() {
+    for real in real_drivers() {
+        let folder = tempfile::tempdir().unwrap();
+        let compiles = |extra_options| {
+            let driver = Arc::new(Faults { extra_options, ..Faults::default() }).upon(real.clone());
+            let device = Device::on(Box::new(Gpu::with_driver(driver, None, DiskCache::at(folder.path(), 1 << 30))));
+            assert_eq!(read(&(Array::from_slice(&[1f32, 2.0], [2], &device).unwrap() + 1)).unwrap(), [2.0, 3.0]);
+            device.stats().compiles
+        };
+        assert_eq!(["", "", " -safe"].map(compiles), [1, 0, 1]);
+    }
 }
 
 #[test]

@@ -2,14 +2,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUstream;
 use libloading::Library;
 use smelta_core::{DType, Result, Scalar, bail};
 
 use super::Context;
-use super::search::find_toolkit_library;
+use super::search::Search;
+use super::toolkit::Component;
 use crate::transfer::lock;
 use crate::{Blas, Gemm, Matrices, Memory};
 
@@ -23,7 +24,7 @@ const COMPUTE_64F: c_int = 70;
 const DEFAULT_ALGORITHM: c_int = -1;
 
 pub(super) struct Cublas {
-    calls: &'static Calls,
+    calls: Calls,
     /// Threads that share a handle share its workspace, so they take turns.
     handle: Mutex<Handle>,
     context: Arc<Context>,
@@ -35,18 +36,15 @@ unsafe impl Send for Cublas {}
 unsafe impl Sync for Cublas {}
 
 impl Cublas {
-    /// The newest cuBLAS that a driver for that major version of CUDA can run.
-    pub fn open(context: &Arc<Context>, driver_major: u32) -> Option<Self> {
-        static VERSIONS: [(u32, LazyLock<Option<Calls>>); 2] =
-            [(13, LazyLock::new(|| Calls::find(13))), (12, LazyLock::new(|| Calls::find(12)))];
-        let supported = VERSIONS.iter().filter(|(major, _)| *major <= driver_major);
-        supported.filter_map(|(_, calls)| calls.as_ref()).find_map(|calls| {
+    /// The best cuBLAS among those major `versions` of CUDA.
+    pub fn open(context: &Arc<Context>, versions: &[u32]) -> Option<Self> {
+        Search::new().load(Component::Cublas, versions).filter_map(Calls::resolve).find_map(|calls| {
             let opened = Self::new(calls, context);
             opened.inspect_err(|error| tracing::info!(target: "smelta::devices", "no cuBLAS: {error}")).ok()
         })
     }
 
-    fn new(calls: &'static Calls, context: &Arc<Context>) -> Result<Self> {
+    fn new(calls: Calls, context: &Arc<Context>) -> Result<Self> {
         let (_current, mut handle) = (context.enter()?, null_mut());
         // SAFETY: the context is current.
         check("cublasCreate", unsafe { (calls.create)(&mut handle) })?;
@@ -107,13 +105,13 @@ fn check(call: &str, status: c_int) -> Result<()> {
 }
 
 /// The part of `cublas_api.h` that is used.
+#[derive(Clone, Copy)]
 struct Calls {
     create: unsafe extern "C" fn(*mut Handle) -> c_int,
     destroy: unsafe extern "C" fn(Handle) -> c_int,
     set_stream: unsafe extern "C" fn(Handle, CUstream) -> c_int,
     set_math_mode: unsafe extern "C" fn(Handle, c_int) -> c_int,
     gemm: StridedBatchedGemm,
-    _library: Library,
 }
 
 #[rustfmt::skip]
@@ -127,9 +125,8 @@ type StridedBatchedGemm = unsafe extern "C" fn(
 ) -> c_int;
 
 impl Calls {
-    fn find(major: u32) -> Option<Self> {
-        let library = find_toolkit_library(("cublas", major), &[("cublasLt", major)])?;
-        // SAFETY: the library is cuBLAS, whose calls have these types, and it is stored beside them.
+    fn resolve(library: &'static Library) -> Option<Self> {
+        // SAFETY: the library is cuBLAS, whose calls have these types, and it stays loaded.
         unsafe {
             Some(Self {
                 create: *library.get(b"cublasCreate_v2").ok()?,
@@ -137,7 +134,6 @@ impl Calls {
                 set_stream: *library.get(b"cublasSetStream_v2").ok()?,
                 set_math_mode: *library.get(b"cublasSetMathMode").ok()?,
                 gemm: *library.get(b"cublasGemmStridedBatchedEx").ok()?,
-                _library: library,
             })
         }
     }

@@ -2,14 +2,15 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUstream;
 use libloading::Library;
 use smelta_core::{DType, Result, bail, error};
 
 use super::Context;
-use super::search::find_toolkit_library;
+use super::search::Search;
+use super::toolkit::Component;
 use crate::transfer::lock;
 use crate::{Call, Columns, Lapack, Memory};
 
@@ -43,17 +44,9 @@ macro_rules! invoke {
 }
 
 impl Cusolver {
-    /// The newest cuSOLVER that a driver for that major version of CUDA can run.
-    pub fn open(context: &Arc<Context>, driver_major: u32) -> Option<Self> {
-        fn find(cuda: u32) -> Option<Library> {
-            // cuSOLVER and cuSPARSE are numbered apart from CUDA.
-            let needs = [("nvJitLink", cuda), ("cublasLt", cuda), ("cublas", cuda), ("cusparse", 12)];
-            find_toolkit_library(("cusolver", cuda - 1), &needs)
-        }
-        static VERSIONS: [(u32, LazyLock<Option<Library>>); 2] =
-            [(13, LazyLock::new(|| find(13))), (12, LazyLock::new(|| find(12)))];
-        let supported = VERSIONS.iter().filter(|(major, _)| *major <= driver_major);
-        supported.filter_map(|(_, library)| library.as_ref()).find_map(|library| {
+    /// The best cuSOLVER among those major `versions` of CUDA.
+    pub fn open(context: &Arc<Context>, versions: &[u32]) -> Option<Self> {
+        Search::new().load(Component::Cusolver, versions).find_map(|library| {
             let opened = Self::new(library, context);
             opened.inspect_err(|error| tracing::info!(target: "smelta::devices", "no cuSOLVER: {error}")).ok()
         })
@@ -163,6 +156,6 @@ fn check(call: &str, status: c_int) -> Result<()> {
     match status {
         0 => Ok(()),
         ALLOCATION_FAILED => bail!(OutOfMemory, "out of memory in {call}"),
-        _ => bail!(Driver, "{call} failed with status {status}; SMELTA_VENDOR_LIBS=0 does without cuSOLVER"),
+        _ => bail!(Driver, "{call} failed with status {status}"),
     }
 }

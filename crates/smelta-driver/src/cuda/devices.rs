@@ -8,6 +8,7 @@ use smelta_core::{Api, DeviceInfo, Result, Shuffle, Unavailable, Vendor};
 
 use super::call;
 use super::nvrtc::{self, Compiler};
+use super::toolkit::versions_for;
 use crate::unavailable;
 
 const CHECK_DRIVER: &str = "check that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES doesn't hide it";
@@ -16,8 +17,8 @@ pub(super) struct Device {
     pub handle: CUdevice,
     ordinal: usize,
     pub compiler: Compiler,
-    /// The major version of CUDA that the driver supports.
-    pub driver_major: u32,
+    /// The major versions of CUDA whose libraries it can run.
+    pub versions: &'static [u32],
     info: DeviceInfo,
 }
 
@@ -46,17 +47,18 @@ fn list() -> Result<Vec<Device>, Unavailable> {
     let mut why_none = unavailable("NVIDIA's driver lists no GPU", CHECK_DRIVER);
     for ordinal in 0..count {
         let (handle, architecture) = identify(ordinal).map_err(broken)?;
-        let Some(compiler) = Compiler::find(architecture, major) else {
+        let versions = versions_for(architecture, major);
+        let Some(compiler) = Compiler::find(architecture, versions) else {
             why_none = unavailable(
                 format!("no NVRTC (CUDA's compiler) was found that suits sm_{architecture} and a CUDA {major} driver"),
-                &format!("use the same GPU through OpenCL, or pip install {}", nvrtc::package(architecture, major)),
+                &format!("use the same GPU through OpenCL, or pip install {}", nvrtc::package(versions)),
             );
             tracing::debug!(ordinal, reason = why_none.reason, "skipping a CUDA device");
             continue;
         };
         let driver = format!("CUDA {major}.{minor}, {compiler}");
         let info = describe(handle, devices.len(), architecture, driver).map_err(broken)?;
-        devices.push(Device { handle, ordinal: ordinal as usize, compiler, driver_major: major, info });
+        devices.push(Device { handle, ordinal: ordinal as usize, compiler, versions, info });
     }
     if devices.is_empty() { Err(why_none) } else { Ok(devices) }
 }

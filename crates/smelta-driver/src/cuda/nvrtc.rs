@@ -1,15 +1,15 @@
-//! NVRTC 12 and 13, loaded at run time.
+//! NVRTC, loaded at run time.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fmt;
-use std::path::PathBuf;
 use std::ptr::{null, null_mut};
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use libloading::Library;
 use smelta_core::{ErrorKind, Result, bail, error};
 
-use super::search::{library_folders, open_library};
+use super::search::Search;
+use super::toolkit::{Component, versions_for};
 use crate::c_string;
 
 /// Compiles CUDA source as a device of that `architecture` (90 for sm_90) would, with no GPU or driver.
@@ -17,31 +17,41 @@ use crate::c_string;
 /// Gives a cubin, or PTX if the architecture is newer than NVRTC. A mistake in the source is
 /// `ErrorKind::Build`; the lack of a suitable NVRTC is `ErrorKind::Device`.
 pub fn compile_cuda(source: &str, architecture: u32) -> Result<Vec<u8>> {
-    let Some(compiler) = Compiler::find(architecture, u32::MAX) else {
-        bail!(Device, "no NVRTC was found for sm_{architecture}: pip install {}", package(architecture, u32::MAX));
+    let versions = versions_for(architecture, u32::MAX);
+    let Some(compiler) = Compiler::find(architecture, versions) else {
+        bail!(Device, "no NVRTC was found for sm_{architecture}: pip install {}", package(versions));
     };
     let options = compiler.options();
     compiler.compile(source).map_err(|log| error!(Build, "the source didn't build with options `{options}`:\n{log}"))
 }
 
-/// For tests. Without NVRTC it checks nothing, unless `SMELTA_TEST_NVRTC` says that there has to be one.
+/// For tests: [`assert_compiles_for_sm`], for the oldest card that has OpenCL 1.2 and an NVRTC, and for an H100.
 pub fn assert_compiles_for_cuda(source: &str) {
-    match compile_cuda(source, 90) {
+    assert_compiles_for_sm(source, 35);
+    assert_compiles_for_sm(source, 90);
+}
+
+/// For tests. Without an NVRTC for the architecture it checks nothing, unless `SMELTA_TEST_NVRTC` says that there has to be one.
+pub fn assert_compiles_for_sm(source: &str, architecture: u32) {
+    match compile_cuda(source, architecture) {
         Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF")),
         Err(missing) if missing.kind() == ErrorKind::Device && std::env::var_os("SMELTA_TEST_NVRTC").is_none() => {}
         Err(error) => panic!("{error}\n{source}"),
     }
 }
 
-/// The pip package whose NVRTC suits a device and its driver. CUDA 13 starts at sm_75.
-pub(super) fn package(architecture: u32, driver_major: u32) -> &'static str {
-    if driver_major >= 13 && architecture >= 75 { "nvidia-cuda-nvrtc" } else { "nvidia-cuda-nvrtc-cu12" }
+/// The pip package with the newest of these versions of NVRTC.
+pub(super) fn package(versions: &[u32]) -> String {
+    match versions[0] {
+        13.. => "nvidia-cuda-nvrtc".into(),
+        major => format!("nvidia-cuda-nvrtc-cu{major}"),
+    }
 }
 
 /// NVRTC, set up for one architecture.
 #[derive(Clone)]
 pub(super) struct Compiler {
-    nvrtc: &'static Nvrtc,
+    nvrtc: Arc<Nvrtc>,
     architecture: u32,
     /// Whether NVRTC knows the architecture; if not, the driver finishes the job from PTX.
     native: bool,
@@ -49,15 +59,19 @@ pub(super) struct Compiler {
 }
 
 impl Compiler {
-    /// The newest NVRTC whose output the driver and the device can run.
-    pub fn find(architecture: u32, driver_major: u32) -> Option<Self> {
-        static VERSIONS: [(u32, LazyLock<Option<Nvrtc>>); 2] =
-            [(13, LazyLock::new(|| Nvrtc::find(13))), (12, LazyLock::new(|| Nvrtc::find(12)))];
-        let supported = VERSIONS.iter().filter(|(major, _)| *major <= driver_major);
-        supported.filter_map(|(_, nvrtc)| nvrtc.as_ref()).find_map(|nvrtc| Self::new(nvrtc, architecture))
+    /// The best NVRTC among those major `versions` that can compile for the architecture.
+    pub fn find(architecture: u32, versions: &[u32]) -> Option<Self> {
+        let search = Search::new();
+        let copies = search.load(Component::Nvrtc, versions);
+        let compiler = copies.filter_map(Nvrtc::new).find_map(|nvrtc| Self::new(nvrtc, architecture))?;
+        // NVRTC opens its built-ins by bare name when it first compiles. Outside the loader's path, that
+        // works only if they are loaded already.
+        let (major, minor) = compiler.nvrtc.version;
+        search.load(Component::NvrtcBuiltins(minor), &[major]).next();
+        Some(compiler)
     }
 
-    fn new(nvrtc: &'static Nvrtc, architecture: u32) -> Option<Self> {
+    fn new(nvrtc: Nvrtc, architecture: u32) -> Option<Self> {
         let target = nvrtc.architectures.iter().copied().filter(|&known| known <= architecture).max()?;
         let native = target == architecture;
         let kind = if native { "sm" } else { "compute" };
@@ -71,7 +85,7 @@ impl Compiler {
             // Smelta has a disk cache of its own.
             options += " --no-cache";
         }
-        Some(Self { nvrtc, architecture, native, options })
+        Some(Self { nvrtc: nvrtc.into(), architecture, native, options })
     }
 
     pub fn options(&self) -> &str {
@@ -99,33 +113,12 @@ struct Nvrtc {
     version: (u32, u32),
     architectures: Vec<u32>,
     calls: Calls,
-    _library: Library,
-    builtins: Option<Library>,
 }
 
 impl Nvrtc {
-    fn find(major: u32) -> Option<Self> {
-        let folders = library_folders();
-        let name = if cfg!(windows) { format!("nvrtc64_{major}0_0.dll") } else { format!("libnvrtc.so.{major}") };
-        let (home, mut nvrtc) = folders.iter().find_map(|folder| Some((folder, Self::load(folder.join(&name))?)))?;
-        tracing::debug!(path = %home.join(&name).display(), version = ?nvrtc.version, "loaded NVRTC");
-
-        // NVRTC opens its built-ins by bare name when it first compiles. Outside the loader's path, that
-        // works only if they are loaded already.
-        let minor = nvrtc.version.1;
-        let name = if cfg!(windows) {
-            format!("nvrtc-builtins64_{major}{minor}.dll")
-        } else {
-            format!("libnvrtc-builtins.so.{major}.{minor}")
-        };
-        nvrtc.builtins = [home].into_iter().chain(&folders).find_map(|folder| open_library(folder.join(&name)));
-        Some(nvrtc)
-    }
-
-    fn load(path: PathBuf) -> Option<Self> {
-        let library = open_library(path)?;
-        // SAFETY: the library is NVRTC, and is stored beside its calls.
-        let calls = unsafe { Calls::resolve(&library)? };
+    fn new(library: &'static Library) -> Option<Self> {
+        // SAFETY: the library is NVRTC, and stays loaded.
+        let calls = unsafe { Calls::resolve(library)? };
         let (mut major, mut minor, mut count) = (0, 0, 0);
         // SAFETY: both calls only fill in the integers.
         if unsafe { (calls.version)(&mut major, &mut minor) != 0 || (calls.architecture_count)(&mut count) != 0 } {
@@ -136,7 +129,7 @@ impl Nvrtc {
         if unsafe { (calls.architectures)(architectures.as_mut_ptr()) } != 0 {
             return None;
         }
-        Some(Self { version: (major, minor), architectures, calls, _library: library, builtins: None })
+        Some(Self { version: (major, minor), architectures, calls })
     }
 }
 

@@ -21,7 +21,7 @@ use opencl3::types::CL_NON_BLOCKING;
 use smelta_core::{DeviceInfo, Error, ErrorKind, Result, error};
 
 use crate::transfer::{Transfers, lanes_for};
-use crate::{Driver, Function, Memory, build_error, check_allocation, select};
+use crate::{Driver, Function, Memory, Quirk, build_error, check_allocation, select};
 pub(crate) use devices::discover;
 pub use devices::opencl_places;
 use function::OpenClFunction;
@@ -72,20 +72,19 @@ impl Drop for Object {
 
 struct OpenCl {
     info: DeviceInfo,
-    options: &'static str,
+    options: String,
     transfers: Transfers<OpenClLink>,
     queue: Arc<Queue>,
 }
 
 pub(crate) fn open(info: &DeviceInfo) -> Result<Box<dyn Driver>> {
     let queue = Arc::new(Queue::new(select(devices::all(), info)?.handle)?);
+    let quirk = Quirk::of(info);
+    let division = info.exact_division.then_some("-cl-fp32-correctly-rounded-divide-sqrt");
     // Without -w, some compilers print a count of their warnings on stderr.
-    let options = if info.exact_division {
-        "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-    } else {
-        "-cl-std=CL1.2 -w"
-    };
-    let thread_safe = !info.driver.starts_with("Oclgrind");
+    let options = [Some("-cl-std=CL1.2 -w"), division, quirk.map(|quirk| quirk.build_options)];
+    let options = options.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let thread_safe = quirk.is_none_or(|quirk| quirk.is_thread_safe);
     let lanes = if thread_safe { lanes_for(info) } else { 1 };
     let transfers = Transfers::new(OpenClLink::new(Arc::clone(&queue)), lanes);
     let driver: Box<dyn Driver> = Box::new(OpenCl { info: info.clone(), options, transfers, queue });
@@ -98,7 +97,7 @@ impl Driver for OpenCl {
     }
 
     fn build_options(&self) -> &str {
-        self.options
+        &self.options
     }
 
     fn allocate(&self, bytes: usize) -> Result<Memory> {
@@ -149,16 +148,16 @@ impl Driver for OpenCl {
     }
 
     fn build(&self, source: &str, entry: &str) -> Result<Box<dyn Function>> {
-        match OpenClFunction::from_source(&self.queue, source, entry, self.options) {
+        match OpenClFunction::from_source(&self.queue, source, entry, &self.options) {
             Ok(function) => Ok(Box::new(function)),
             Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(error),
-            Err(error) => Err(build_error(&self.info, entry, self.options, error)),
+            Err(error) => Err(build_error(&self.info, entry, &self.options, error)),
         }
     }
 
     unsafe fn load(&self, binary: &[u8], entry: &str) -> Result<Box<dyn Function>> {
         // SAFETY: the caller vouches for the binary.
-        Ok(Box::new(unsafe { OpenClFunction::from_binary(&self.queue, binary, entry, self.options)? }))
+        Ok(Box::new(unsafe { OpenClFunction::from_binary(&self.queue, binary, entry, &self.options)? }))
     }
 
     fn flush(&self) -> Result<()> {

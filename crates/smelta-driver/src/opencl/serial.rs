@@ -1,4 +1,4 @@
-//! One call at a time, for Oclgrind, which lacks the thread safety that OpenCL promises.
+//! One call at a time, for a driver that lacks the thread safety that OpenCL promises.
 
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;

@@ -7,6 +7,7 @@ use smelta_core::{
 use smelta_driver::{Memory, Signal};
 
 use crate::Gpu;
+use crate::backend::log_fallback;
 use crate::product::LibraryProfile;
 use crate::profile::Profile;
 
@@ -33,8 +34,11 @@ impl Gpu {
             && self.profiles().picker().peek::<LibraryProfile>(key).is_faster;
         let Some(library) = is_wanted.then(|| self.fft()).flatten() else { return Ok(false) };
         let (signal, source) = (Signal { dtype, transform, rows, length }, values.buffer.memory() + start as Memory);
-        // SAFETY: the caller vouches for both buffers.
-        if !self.attempt(|| unsafe { library.transform(signal, source, result.memory()) }) {
+        let workspace = library.workspace_bytes(signal).and_then(|bytes| self.pool().allocate(bytes));
+        let Ok(workspace) = workspace.inspect_err(log_fallback) else { return Ok(false) };
+        let room = (workspace.memory(), workspace.capacity());
+        // SAFETY: the caller vouches for both ends, and the workspace is ours.
+        if !self.attempt(|| unsafe { library.transform(signal, source, result.memory(), room) }) {
             return Ok(false);
         }
         if scale != 1.0 {

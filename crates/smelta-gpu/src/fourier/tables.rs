@@ -1,19 +1,17 @@
 //! Tables of roots of unity, which are made on the host in double precision and kept on the device.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use smelta_core::{Backend, Buffer, DType, Result};
+use smelta_core::{Backend, Buffer, Cache, DType, Result};
 
 use super::factors::stages;
 use crate::Gpu;
 
-/// The cache starts afresh when it has this many tables, or they take this share of the device's memory.
-const MAX_TABLES: usize = 256;
-const MEMORY_SHARE: usize = 32;
+/// The points that the host makes and sends at a time, so that a long table takes little of its memory.
+const PIECE: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Table {
+pub(crate) enum Table {
     /// The twiddles of each stage of a pass of this length.
     Twiddles(usize),
     /// The first `2^root_bits` roots of this order, and then every `2^root_bits`th.
@@ -28,8 +26,7 @@ pub(super) enum Table {
     Spectrum(usize),
 }
 
-#[derive(Default)]
-pub(crate) struct Tables(Mutex<FxHashMap<(Table, DType), Arc<Buffer>>>);
+pub(crate) type Tables = Cache<(Table, DType), Buffer>;
 
 /// `exp(−2πi k / n)`. The angle is reduced in whole numbers, so the quarter turns are exact and the rest are rounded twice.
 pub(super) fn root(k: usize, n: usize) -> [f64; 2] {
@@ -49,26 +46,30 @@ pub(super) fn padded(length: usize) -> usize {
 }
 
 impl Table {
-    fn values(self) -> Vec<[f64; 2]> {
+    /// How many values it has, and the values.
+    fn values(self) -> (usize, Box<dyn Iterator<Item = [f64; 2]>>) {
         let chirp = |k: usize, n: usize| root(((k as u128).pow(2) % (2 * n as u128)) as usize, 2 * n);
         match self {
-            Self::Twiddles(length) => stages(length)
-                .flat_map(|(radix, span)| {
+            Self::Twiddles(length) => {
+                let twiddles = |(radix, span): (usize, usize)| {
                     (span..radix * span).map(move |at| root(at / span * (at % span), radix * span))
-                })
-                .collect(),
+                };
+                // A pass is short.
+                let values: Vec<_> = stages(length).flat_map(twiddles).collect();
+                (values.len(), Box::new(values.into_iter()))
+            }
             Self::Roots(order) => {
                 let low = 1 << root_bits(order);
-                (0..low).chain((0..order).step_by(low)).map(|k| root(k, order)).collect()
+                let values = (0..low).chain((0..order).step_by(low)).map(move |k| root(k, order));
+                (low + order.div_ceil(low), Box::new(values))
             }
-            Self::Folding(order) => (0..=order / 2).map(|k| root(k, order)).collect(),
-            Self::Chirp(length) => (0..length).map(|k| chirp(k, length)).collect(),
+            Self::Folding(order) => (order / 2 + 1, Box::new((0..=order / 2).map(move |k| root(k, order)))),
+            Self::Chirp(length) => (length, Box::new((0..length).map(move |k| chirp(k, length)))),
             Self::Filter(length) => {
-                let distances = (0..padded(length)).map(|k| k.min(padded(length) - k));
-                distances
-                    .map(|k| if k < length { chirp(k, length) } else { [0.0; 2] })
-                    .map(|[re, im]| [re, -im])
-                    .collect()
+                let points = padded(length);
+                let distances = (0..points).map(move |k| k.min(points - k));
+                let values = distances.map(move |k| if k < length { chirp(k, length) } else { [0.0; 2] });
+                (points, Box::new(values.map(|[re, im]| [re, -im])))
             }
             Self::Spectrum(_) => unreachable!("the device makes it"),
         }
@@ -77,31 +78,32 @@ impl Table {
 
 impl Gpu {
     pub(super) fn table(&self, table: Table, dtype: DType) -> Result<Arc<Buffer>> {
-        let tables = || self.tables().0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(buffer) = tables().get(&(table, dtype)) {
-            return Ok(buffer.clone());
-        }
-        let buffer = Arc::new(match table {
-            Table::Spectrum(length) => {
-                self.spectrum(&self.upload_table(Table::Filter(length), dtype)?, padded(length), dtype)?
-            }
-            _ => self.upload_table(table, dtype)?,
-        });
-        let (mut tables, most_bytes) = (tables(), self.pool().limit() / MEMORY_SHARE);
-        if tables.len() >= MAX_TABLES || tables.values().map(|buffer| buffer.capacity()).sum::<usize>() > most_bytes {
-            tables.clear();
-        }
-        tables.insert((table, dtype), buffer.clone());
-        Ok(buffer)
+        self.tables().get_or_make((table, dtype), || {
+            let buffer = match table {
+                Table::Spectrum(length) => {
+                    self.spectrum(&self.upload_table(Table::Filter(length), dtype)?, padded(length), dtype)?
+                }
+                _ => self.upload_table(table, dtype)?,
+            };
+            let bytes = buffer.capacity();
+            Ok((buffer, bytes))
+        })
     }
 
     fn upload_table(&self, table: Table, dtype: DType) -> Result<Buffer> {
-        let parts = table.values().into_flattened();
-        let mut buffer = self.pool().allocate(parts.len() * dtype.real().size())?;
-        match dtype.is_double() {
-            true => self.write(&mut buffer, bytemuck::cast_slice(&parts))?,
-            false => self
-                .write(&mut buffer, bytemuck::cast_slice(&parts.iter().map(|&part| part as f32).collect::<Vec<_>>()))?,
+        let (points, mut values) = table.values();
+        let (buffer, driver) = (self.pool().allocate(points * dtype.size())?, self.driver()?);
+        let mut bytes = Vec::with_capacity(points.min(PIECE) * dtype.size());
+        for first in (0..points).step_by(PIECE) {
+            bytes.clear();
+            for value in values.by_ref().take(PIECE.min(points - first)) {
+                match dtype.is_double() {
+                    true => bytes.extend_from_slice(bytemuck::bytes_of(&value)),
+                    false => bytes.extend_from_slice(bytemuck::bytes_of(&value.map(|part| part as f32))),
+                }
+            }
+            // SAFETY: the buffer has room for all the points.
+            self.retrying(|| unsafe { driver.upload(buffer.memory(), first * dtype.size(), &bytes) })?;
         }
         Ok(buffer)
     }

@@ -73,7 +73,11 @@ INLINE u32 $name_peers(u32 digit) {
     }
     peers = alike[0] & alike[1];
     UNROLL for (u32 bit = 2; bit < 8; bit += 2) {
+#if TARGET_SM >= 50
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(alike[bit]), "r"(alike[bit + 1]));
+#else
+        peers &= alike[bit] & alike[bit + 1];
+#endif
     }
     return peers;
 }

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Api, Backend, Buffer, Problem, Result, Task, bail};
+use smelta_core::{Api, Backend, Buffer, Elements, ErrorKind, Problem, Result, Task, bail};
 use smelta_driver::{Call, Columns, Lapack, Memory};
 
 use super::Operands;
 use super::steps::{Fill, Fills, LOWER, Steps, UPPER, WHOLE};
 use super::view::View;
 use crate::Gpu;
+use crate::backend::log_fallback;
 use crate::product::LibraryProfile;
 use crate::script::Place;
 
@@ -19,7 +20,7 @@ impl Gpu {
     }
 
     /// The vendor's library, if it is there and is the faster on this problem.
-    pub(crate) fn library_for(&self, problem: &Problem) -> Option<&dyn Lapack> {
+    fn library_for(&self, problem: &Problem) -> Option<&dyn Lapack> {
         let is_possible = self.info().api == Api::Cuda
             && !matches!(problem.task, Task::Triangular { .. } | Task::Eig { .. })
             && problem
@@ -32,14 +33,28 @@ impl Gpu {
             .flatten()
     }
 
+    /// Has the vendor's library do a problem that it would take, and says whether it did. It works on copies, so
+    /// the inputs outlast its failure, and another way can fill the outputs.
+    ///
+    /// # Safety
+    /// As for [`Primitives::factor`](smelta_core::Primitives::factor).
+    pub unsafe fn factor_in_library(
+        &self,
+        problem: &Problem,
+        inputs: &[Elements],
+        outputs: &[&Buffer],
+    ) -> Result<bool> {
+        let Some(library) = self.library_for(problem) else { return Ok(false) };
+        // SAFETY: the caller's promise is passed on.
+        match unsafe { self.call_library(library, problem, &Operands::of(problem, inputs, outputs)) } {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+            outcome => Ok(outcome.inspect_err(log_fallback).is_ok()),
+        }
+    }
+
     /// # Safety
     /// The operands are the problem's, on this device.
-    pub(super) unsafe fn factor_in_library(
-        &self,
-        library: &dyn Lapack,
-        problem: &Problem,
-        operands: &Operands,
-    ) -> Result<()> {
+    unsafe fn call_library(&self, library: &dyn Lapack, problem: &Problem, operands: &Operands) -> Result<()> {
         let (Operands { inputs, outputs }, size) = (operands, problem.rows);
         let mut job = Job { gpu: self, library, problem, buffers: Vec::new() };
         let statuses = match problem.task {
@@ -194,7 +209,7 @@ impl Job<'_> {
         self.gpu.read(buffer, 0, bytemuck::cast_slice_mut(&mut words))?;
         if let Some(nth) = words.iter().position(|&status| status != 0) {
             let name = self.problem.task.name();
-            bail!(Driver, "{name}: cuSOLVER didn't converge on matrix {nth}; SMELTA_VENDOR_LIBS=0 does without it");
+            bail!(Driver, "{name}: cuSOLVER didn't converge on matrix {nth}");
         }
         Ok(())
     }

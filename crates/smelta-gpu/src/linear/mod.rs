@@ -31,6 +31,11 @@ struct Operands {
 }
 
 impl Operands {
+    fn of(problem: &Problem, inputs: &[Elements], outputs: &[&Buffer]) -> Self {
+        let inputs: Vec<_> = inputs.iter().map(|&input| input.into()).collect();
+        Self::new(problem, &inputs, &outputs.iter().map(|&output| output.into()).collect::<Vec<_>>())
+    }
+
     fn new(problem: &Problem, inputs: &[Start], outputs: &[Place]) -> Self {
         let view = |(start, part): (Start, smelta_core::Part)| View::row_major(start, part.rows, part.columns);
         Self {
@@ -44,9 +49,7 @@ impl Gpu {
     /// # Safety
     /// As for [`Primitives::factor`](smelta_core::Primitives::factor).
     pub(crate) unsafe fn run_problem(&self, problem: &Problem, inputs: &[Elements], outputs: &[&Buffer]) -> Result<()> {
-        let inputs: Vec<_> = inputs.iter().map(|&input| input.into()).collect();
-        let operands =
-            Operands::new(problem, &inputs, &outputs.iter().map(|&output| output.into()).collect::<Vec<_>>());
+        let operands = Operands::of(problem, inputs, outputs);
         if let Task::Eig { .. } = problem.task {
             bail!(Device, "eig: {} has no kernel for it, and it runs only on the host", self.info().id());
         }
@@ -55,11 +58,8 @@ impl Gpu {
         if side > most {
             bail!(Shape, "{}: a side of {side} is past the limit of {most} on a GPU", problem.task.name());
         }
-        // SAFETY: either way reaches only the operands, which the caller vouches for, and what it allocates.
+        // SAFETY: the script reaches only the operands, which the caller vouches for, and what it allocates.
         unsafe {
-            if let Some(library) = self.library_for(problem) {
-                return self.factor_in_library(library, problem, &operands);
-            }
             self.perform(|script| {
                 write(script, problem, &operands);
                 []

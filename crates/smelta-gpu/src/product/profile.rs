@@ -1,7 +1,7 @@
 //! The parameters of the tiled kernel.
 
 use serde::{Deserialize, Serialize};
-use smelta_core::{DType, DeviceInfo, Product, Shuffle, Vendor};
+use smelta_core::{DType, DeviceInfo, Product, Vendor};
 
 use super::key::{BUCKETS, LAYOUTS, sides};
 use crate::profile::{Family, Key, Profile, neighbours, powers_of_two};
@@ -109,8 +109,7 @@ impl Profile for Tiles {
     }
 
     fn missing_feature(&self, device: &DeviceInfo) -> Option<String> {
-        let generation = device.architecture.strip_prefix("sm_").and_then(|number| number.parse::<u32>().ok());
-        (self.matrix_units && !(device.shuffle == Shuffle::Ptx && generation >= Some(90)))
+        (self.matrix_units && crate::prelude::sm_version(device) < 90)
             .then(|| "it needs the float64 matrix units of NVIDIA's sm_90 or later".into())
     }
 

@@ -77,6 +77,9 @@ fn every_kind_of_product_compiles_for_cuda() {
             1 => Launch::whole(&product, tiles),
             parts => Launch::split(&product.storing_sums(scratch), tiles, parts),
         };
-        crate::assert_compiles_for_cuda(&spec.source(&device));
+        match tiles.matrix_units {
+            true => smelta_driver::assert_compiles_for_sm(&spec.source(&device), 90),
+            false => crate::assert_compiles_for_cuda(&spec.source(&device)),
+        }
     }
 }

@@ -4,10 +4,15 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-use smelta_core::{Api, DeviceInfo, Result, Unavailable, bail, error};
+use smelta_core::{Api, DType, DeviceInfo, Result, Unavailable, bail, error};
+use smelta_gpu::DiskCache;
+use smelta_gpu::profile::{Profiles, Source, TunedFile};
 
 use super::Device;
 use crate::settings::settings;
+
+/// A card with fewer compute units is one for driving a display, such as a GT 1030.
+const MIN_DEFAULT_UNITS: usize = 5;
 
 thread_local! {
     static SCOPED_DEFAULT: RefCell<Option<Device>> = const { RefCell::new(None) };
@@ -44,7 +49,8 @@ impl Device {
     }
 
     /// The device of the innermost [`Device::as_default`] on this thread, or else the one that `SMELTA_DEVICE` names,
-    /// or else the best GPU that has float64, or else the CPU.
+    /// or else the best GPU that has float64, or else the CPU. An integrated or very small GPU counts only if the
+    /// [tuner](crate::tune) has found it quicker than the CPU at large float64 products.
     ///
     /// ```
     /// # use smelta::Device;
@@ -56,7 +62,7 @@ impl Device {
         static DEFAULT: OnceLock<Result<Device>> = OnceLock::new();
         let choose = || match &settings()?.device {
             Some(name) => Self::new(name).map_err(|cause| error!(Device, "SMELTA_DEVICE: {cause}")),
-            None => Ok(Api::with_drivers().find_map(Self::best_with_float64).unwrap_or_else(Self::cpu)),
+            None => Ok(Api::with_drivers().find_map(Self::default_of).unwrap_or_else(Self::cpu)),
         };
         SCOPED_DEFAULT.with_borrow(Clone::clone).map_or_else(|| DEFAULT.get_or_init(choose).clone(), Ok)
     }
@@ -84,8 +90,9 @@ impl Device {
         work()
     }
 
-    fn best_with_float64(api: Api) -> Option<Self> {
-        Self::best_gpu(api).filter(|device| device.info().float64)
+    fn default_of(api: Api) -> Option<Self> {
+        let devices: Vec<_> = Self::of_api(api).ok()?.iter().map(Self::info).collect();
+        default_gpu(&devices, was_measured_quicker).map(Self::described_by)
     }
 
     pub(crate) fn best_gpu(api: Api) -> Option<Self> {
@@ -155,6 +162,19 @@ fn gpus<'a>(devices: &[&'a DeviceInfo]) -> Vec<&'a DeviceInfo> {
     gpus
 }
 
+/// The best GPU that a NumPy program, whose floats are float64, is likely to gain on.
+fn default_gpu<'a>(devices: &[&'a DeviceInfo], is_quicker: impl Fn(&DeviceInfo) -> bool) -> Option<&'a DeviceInfo> {
+    let is_weak = |info: &DeviceInfo| info.unified_memory || info.compute_units < MIN_DEFAULT_UNITS;
+    gpus(devices).into_iter().find(|info| info.float64 && (!is_weak(info) || is_quicker(info)))
+}
+
+/// Whether the tuned file keeps large float64 products on the device. Asking doesn't open it.
+fn was_measured_quicker(device: &DeviceInfo) -> bool {
+    let profiles = Profiles::new(device, DiskCache::from_environment().directory().map(TunedFile::in_folder));
+    profiles.start_from(settings().map_or(Source::Tuned, |settings| settings.profiles));
+    profiles.prefers_host("matmul", DType::Float64, 1, usize::MAX) == Some(false)
+}
+
 fn list(devices: &[&DeviceInfo]) -> String {
     devices.iter().map(|info| format!("{} ({})", info.id(), info.name)).collect::<Vec<_>>().join(", ")
 }
@@ -191,6 +211,22 @@ mod tests {
         let ranked = ["gpu", "GPU:1", "gpu:2", "gpu:3", "gpu:4", "gpu:5"].map(chosen);
         assert_eq!(ranked, ["cuda:1", "cuda:0", "cuda:2", "opencl:3", "opencl:1", "opencl:0"]);
         assert!(chosen("gpu:6").starts_with("there is no device gpu:6 among cpu (AMD EPYC), cuda:0"));
+    }
+
+    #[test]
+    fn a_weak_gpu_is_the_default_only_if_it_was_measured_quicker() {
+        let integrated = DeviceInfo { unified_memory: true, compute_units: 24, ..gpu(Api::OpenCl, 0, "UHD 630", 12) };
+        let small = DeviceInfo { compute_units: 3, ..gpu(Api::OpenCl, 1, "GT 1030", 2) };
+        let single = DeviceInfo { float64: false, ..gpu(Api::OpenCl, 2, "Arc", 16) };
+        let strong = gpu(Api::OpenCl, 3, "Radeon", 1);
+        let default =
+            |devices: &[_], quicker: &str| default_gpu(devices, |info| info.name == quicker).map(|info| info.index);
+        let weak = [&integrated, &small, &single];
+        assert_eq!(
+            ["", "UHD 630", "GT 1030", "Arc"].map(|quicker| default(&weak, quicker)),
+            [None, Some(0), Some(1), None]
+        );
+        assert_eq!(default(&[&integrated, &small, &single, &strong], "UHD 630"), Some(3));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use self::policy::{Job, Setting};
 use crate::Device;
 use crate::settings::{Mode, settings};
 
-/// Does a problem on a back end or in its place.
+/// Does a problem on a back end or in its place. If the vendor's library fails, it goes where it would without one.
 ///
 /// # Safety
 /// As for [`Primitives::factor`](smelta_core::Primitives::factor).
@@ -26,7 +26,15 @@ pub(crate) unsafe fn factor(
     let Problem { task, dtype, batch, rows, columns } = *problem;
     let widest = problem.inputs().iter().map(|part| part.columns).max().unwrap_or(columns);
     let job = Job { routine: task.name(), dtype, batch, sides: [rows, widest, problem.pivots()] };
-    let Some((gpu, host)) = offloading(backend, job, |gpu| gpu.has_library_for(problem))? else {
+    let mut route = offloading(backend, job, |gpu| gpu.has_library_for(problem))?;
+    if let Some(gpu) = as_gpu(backend).filter(|gpu| route.is_none() && gpu.has_library_for(problem)) {
+        // SAFETY: the caller's promise is passed on.
+        if unsafe { gpu.factor_in_library(problem, inputs, outputs)? } {
+            return Ok(());
+        }
+        route = offloading(backend, job, |_| false)?;
+    }
+    let Some((gpu, host)) = route else {
         // SAFETY: the caller's promise is passed on.
         return unsafe { backend.factor(problem, inputs, outputs) };
     };
@@ -75,13 +83,17 @@ pub(crate) unsafe fn multiply(
     unsafe { gpu.lend(&loans, host, |buffers| host.multiply(product, &buffers.iter().collect::<Vec<_>>())) }
 }
 
+fn as_gpu(backend: &dyn Backend) -> Option<&Gpu> {
+    (backend as &dyn Any).downcast_ref()
+}
+
 /// The device and the host, if a job should go from one to the other. That is counted and logged.
 fn offloading(
     backend: &dyn Backend,
     job: Job,
     has_library: impl Fn(&Gpu) -> bool,
 ) -> Result<Option<(&Gpu, &dyn Backend)>> {
-    let Some(gpu) = (backend as &dyn Any).downcast_ref::<Gpu>() else { return Ok(None) };
+    let Some(gpu) = as_gpu(backend) else { return Ok(None) };
     let mode = match family_on_trial() {
         None => settings()?.offload,
         Some(Family::Offload) => Mode::Auto,

@@ -64,11 +64,13 @@ pub(super) fn reason(job: Job, setting: Setting) -> Option<&'static str> {
         _ if is_shared && !device.is_gpu => {
             (!is_product || work >= MAPPED_PRODUCT_WORK).then_some("the device is the host's own processor")
         }
+        _ if is_product && is_shared && dtype.is_double() && work >= MAPPED_PRODUCT_WORK => {
+            Some("an integrated GPU has less float64 arithmetic than the host")
+        }
         _ if is_product || has_library => None,
         _ if matches!(routine, "eigh" | "svd") && is_beyond_jacobi => {
             Some("the device's method suits only batches of small matrices")
         }
-        // Integrated GPUs have little float64 arithmetic.
         _ if is_shared && (dtype.is_double() || work < INTEGRATED_WORK && batch < 16 * device.compute_units) => {
             Some("the host shares the device's memory, and is the faster at this size and type")
         }
@@ -110,6 +112,19 @@ mod tests {
         assert_eq!(outcomes(Setting { system: "macos", ..on(&gpu) }), [true, true, true, false, false]);
         assert_eq!(outcomes(on(&processor)), [true, true, true, true, false]);
         assert!(reason(Job { routine: "qr", dtype: DType::Float64, batch: 1, sides: [4096; 3] }, on(&gpu)).is_some());
+    }
+
+    #[test]
+    fn an_integrated_gpu_leaves_double_products_to_the_host_unless_it_was_measured_quicker() {
+        let (discrete, integrated) =
+            (DeviceInfo::made_up(), DeviceInfo { float64: true, ..DeviceInfo::made_up_intel() });
+        for dtype in [DType::Float64, DType::Complex128] {
+            let offloads =
+                |sides, setting| reason(Job { routine: "matmul", dtype, batch: 1, sides }, setting).is_some();
+            assert!(offloads([1024; 3], on(&integrated)) && !offloads([1024; 3], on(&discrete)));
+            assert!(!offloads([8; 3], on(&integrated)) && !offloads([1024, 1, 1024], on(&integrated)));
+            assert!(!offloads([1024; 3], Setting { prefers_host: Some(false), ..on(&integrated) }));
+        }
     }
 
     #[test]
