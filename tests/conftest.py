@@ -18,6 +18,13 @@ def device_names():
     return names or [str(device) for device in sm.devices()]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "device" in item.fixturenames:
+            item.add_marker("on_device")
+
+
 @pytest.fixture(params=device_names())
 def device(request):
     """Each device in turn. One that was named and is missing is an error, never a skip."""

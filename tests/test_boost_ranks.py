@@ -11,6 +11,8 @@ import pytest
 
 from smelta import boost
 
+pytestmark = pytest.mark.cluster
+
 # Open MPI's settings for shared memory and the loopback interface, more ranks than cores, and CI's root user.
 SETTINGS = {
     "OMPI_MCA_pml": "ob1",

@@ -2,7 +2,6 @@
 
 import functools
 import operator
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -87,8 +86,6 @@ def test_repeated_doubling(device):
 
 
 def test_more_than_two_billion_elements(device):
-    if device != "cpu" and "-cl-opt-disable" in os.environ.get("POCL_EXTRA_BUILD_FLAGS", ""):
-        pytest.skip("it takes a minute without PoCL's optimiser")
     code = """
         x = sm.broadcast_to(sm.asarray(1, dtype=sm.uint8), (2**31 + 5,))
         print(x.sum().item(), sm.stats().peak_bytes < 2**26)

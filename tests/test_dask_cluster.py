@@ -22,6 +22,7 @@ from smelta import boost
 HOST = np.arange(4000, dtype="float32")
 
 
+@pytest.mark.cluster
 @pytest.mark.parametrize("device", device_names()[-1:], indirect=True)
 def test_a_cluster(device, tmp_path):
     devices = {"first": "cpu", "second": str(device)}

@@ -170,6 +170,15 @@ fn synchronize(py: Python) -> Result<()> {
 }
 
 #[pyfunction]
+fn before_exit(py: Python) -> PyResult<()> {
+    // A program that ends by an exception, such as Ctrl-C, shouldn't linger.
+    if !py.import("sys")?.hasattr("last_value")? {
+        released(py, internal::before_exit);
+    }
+    Ok(())
+}
+
+#[pyfunction]
 fn _device_info(py: Python, device: DeviceArg) -> PyResult<Bound<PyDict>> {
     let (info, fields) = (internal::device_info(&device.0), PyDict::new(py));
     fields.set_item("name", &info.name)?;
@@ -194,5 +203,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyDevice>()?;
     module.add_class::<Stats>()?;
     crate::add_functions!(module: stats, devices, synchronize, _device_info, _add_library_root);
+    module.py().import("atexit")?.call_method1("register", (wrap_pyfunction!(before_exit, module)?,))?;
     Ok(())
 }

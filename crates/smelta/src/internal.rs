@@ -6,7 +6,7 @@ use smelta_core::{Api, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::blocking::BlockingHook;
-pub use crate::device::after_fork;
+pub use crate::device::{after_fork, before_exit};
 pub use crate::io::destination::is_stream;
 use crate::io::{about, io_error, npy};
 pub use crate::linalg::factor::triangular_factor;

@@ -254,8 +254,19 @@ impl Device {
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn synchronize() -> Result<()> {
-    let mut slots = SLOTS.iter().filter_map(|slots| slots.get()?.as_ref().ok()).flatten();
-    slots.try_for_each(|slot| if fork::check(slot.info.api).is_ok() { Device(slot).synchronize() } else { Ok(()) })
+    usable_devices().try_for_each(|device| device.synchronize())
+}
+
+/// Waits for OpenCL runtimes for CPUs. PoCL compiles a kernel at its first launch, on a thread that crashes if the
+/// process ends meanwhile.
+pub fn before_exit() {
+    usable_devices().filter(|device| !device.is_gpu()).for_each(|device| _ = device.synchronize());
+}
+
+/// Those that have been found, and not lost in a fork.
+fn usable_devices() -> impl Iterator<Item = Device> {
+    let slots = SLOTS.iter().filter_map(|slots| slots.get()?.as_ref().ok()).flatten();
+    slots.filter(|slot| fork::check(slot.info.api).is_ok()).map(Device)
 }
 
 /// Gives up, in a forked child, the drivers that the parent had started. Unless it `was_alone` within Smelta, its other
