@@ -1,7 +1,6 @@
 """What drivers have got wrong, with their default settings."""
 
 import json
-import re
 import sys
 
 import pytest
@@ -58,7 +57,7 @@ def test_the_list_of_devices_explains_a_workaround(device):
         return run_python(f"import sys, smelta.__main__ as m; sys.argv[1:] = {['devices', *options]}; m.main()")
 
     (entry,) = (entry for entry in json.loads(listing("--json"))["devices"] if entry["device"] == device)
-    is_faulty = re.match(r"Portable Computing Language [0-6]\.|Oclgrind", entry["driver"]) is not None
+    is_faulty = not entry["gpu"] and entry["driver"].startswith(("Portable Computing Language", "Oclgrind"))
     assert (entry["workaround"] is not None) == is_faulty
     assert not is_faulty or ("-cl-opt-disable" in entry["workaround"] and entry["workaround"] in listing())
 

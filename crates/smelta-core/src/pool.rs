@@ -105,10 +105,12 @@ impl Pool {
 
     /// Counts `bytes` against the limit of the host's pool, for memory that is about to come from the heap.
     /// The heap aborts the process when it is refused, so the system is asked for as much beforehand.
+    #[inline]
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        if bytes < MIN_RESERVATION {
-            return Ok(Reservation { bytes: 0, pool: None });
-        }
+        if bytes < MIN_RESERVATION { Ok(Reservation { bytes: 0, pool: None }) } else { self.reserve_counted(bytes) }
+    }
+
+    fn reserve_counted(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
         let reservation = self.evicting(|| {
             let mut spare = self.lock();
             let room = self.room_for(bytes)?;
@@ -268,6 +270,7 @@ impl Drop for Pool {
 
 impl Reservation {
     /// Gives back all but `bytes`.
+    #[inline]
     pub fn shrink_to(&mut self, bytes: usize) {
         if let Some(pool) = self.pool.as_ref().filter(|_| bytes < self.bytes) {
             pool.reserved.fetch_sub(self.bytes - bytes, Relaxed);
@@ -277,6 +280,7 @@ impl Reservation {
 }
 
 impl Drop for Reservation {
+    #[inline]
     fn drop(&mut self) {
         self.shrink_to(0);
     }

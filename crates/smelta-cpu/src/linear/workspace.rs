@@ -29,6 +29,7 @@ impl Workspace<'_> {
     }
 
     /// An empty matrix with that much room.
+    #[inline(always)]
     pub fn with_capacity<T>(self, rows: usize, columns: usize) -> Result<Matrix<T>> {
         // With a large power of two between its columns, a row would crowd one set of the cache.
         let pitch = if rows.is_multiple_of(256) { rows + 8 } else { rows };
@@ -39,12 +40,14 @@ impl Workspace<'_> {
         Ok(Matrix { elements, _room: room })
     }
 
+    #[inline(always)]
     pub fn matrix<T>(self, rows: usize, columns: usize, element: impl FnMut(usize, usize) -> T) -> Result<Matrix<T>> {
         let mut matrix = self.with_capacity(rows, columns)?;
         matrix.resize_with(rows, columns, element);
         Ok(matrix)
     }
 
+    #[inline(always)]
     pub fn zeros<T: Number>(self, rows: usize, columns: usize) -> Result<Matrix<T>> {
         self.matrix(rows, columns, |_, _| T::of(0.0))
     }

@@ -10,7 +10,7 @@ use opencl3::error_codes::ClError;
 use opencl3::platform::{Platform, get_platforms};
 use smelta_core::{Api, DeviceInfo, Shuffle, Unavailable, Vendor};
 
-use crate::unavailable;
+use crate::{Quirk, unavailable};
 
 const INSTALL_DRIVER: &str = "install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run OpenCL on the CPU";
 const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
@@ -110,7 +110,7 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
     let kind = device.dev_type()?;
     let size = |bytes: u64| usize::try_from(bytes).unwrap_or(usize::MAX);
     let name = device.name()?.trim().to_owned();
-    Ok(Some(DeviceInfo {
+    let info = DeviceInfo {
         api: Api::OpenCl,
         index,
         vendor: Vendor::from_description(&device.vendor().unwrap_or_default()),
@@ -134,7 +134,9 @@ fn describe(platform: &Platform, device: Handle, index: usize) -> Result<Option<
         shuffle,
         // OpenCL promises nothing of the kind, and Apple's and Arm's GPUs are known to hang.
         groups_make_progress: shuffle == Shuffle::Ptx,
-    }))
+    };
+    let allows_sub_groups = Quirk::of(&info).is_none_or(|quirk| quirk.allows_sub_groups);
+    Ok(Some(if allows_sub_groups { info } else { DeviceInfo { shuffle: Shuffle::None, ..info } }))
 }
 
 fn nvidia_architecture(device: Handle, has: impl Fn(&str) -> bool) -> Option<String> {
