@@ -19,6 +19,12 @@ REALS = ["bool", *INTEGERS, *FLOATS]
 DTYPES = [*REALS, "complex64", "complex128"]
 
 
+def marked(marker, *cases):
+    """Cases for `parametrize` that carry a marker. A tuple is a case with several arguments."""
+    rows = (case if isinstance(case, tuple) else (case,) for case in cases)
+    return [pytest.param(*row, marks=getattr(pytest.mark, marker)) for row in rows]
+
+
 def supports(device, dtype):
     return device_info(device)["float64"] or np.dtype(dtype) not in (np.float64, np.complex128)
 

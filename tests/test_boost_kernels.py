@@ -6,6 +6,9 @@ import scipy.sparse
 
 import smelta as sm
 from boost_support import groups, labels_for, mixed_table, ours, table
+from support import marked
+
+pytestmark = pytest.mark.kernels
 
 
 def assert_same_model(params, x, fields, device, rounds=2):
@@ -44,7 +47,7 @@ def test_loose_entries_and_bagging(device):
     assert_same_model(params, scipy.sparse.csr_array(x), {"label": y + 9 * x[:, 1]}, device)
 
 
-@pytest.mark.parametrize("objective", ["lambdarank", "rank_xendcg", "quantile"])
+@pytest.mark.parametrize("objective", ["lambdarank", "quantile", *marked("slow_to_simulate", "rank_xendcg")])
 def test_objectives_with_kernels_of_their_own(device, objective):
     x, signal = table(150, 4)
     fields = {"label": labels_for(objective, signal), "group": groups(150), "weight": 0.5 + abs(x[:, 3])}

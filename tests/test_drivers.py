@@ -64,7 +64,7 @@ def test_the_list_of_devices_explains_a_workaround(device):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it calls glibc")
 def test_a_program_may_end_with_kernels_queued(device, tmp_path):
-    """PoCL compiles at a kernel's first launch, on a thread of its own, which the end of the process would undermine."""
+    """PoCL compiles at a kernel's first launch, on a thread that crashes if the process ends meanwhile."""
     code = """
         import ctypes
         # The process lingers after the driver's libraries have been torn down.

@@ -60,6 +60,7 @@ def test_a_plan_is_made_once_and_a_short_transform_is_one_launch(device):
     assert (counts.launches, counts.bytes) == (1, 0)
 
 
+@pytest.mark.kernels
 def test_nan_stays_in_its_row_and_a_batch_may_be_empty(device):
     z = signal((3, 17), "complex64")
     z[1, 2] = np.nan

@@ -6,6 +6,8 @@ import pytest
 import smelta as sm
 from support import FLOATS, INTEGERS, assert_same_bits, device_info, keys_with_ties, require, stable_order, supports
 
+pytestmark = pytest.mark.kernels
+
 GUARD = 64
 
 # Each kernel fills GUARD bytes after its local scratch, and counts those that changed.
@@ -109,6 +111,7 @@ def test_reductions_and_scans(device, op, dtype, scope, group_size):
         np.testing.assert_array_equal(run(device, primitive, FOLD, group_size, values, values)[0], expected)
 
 
+@pytest.mark.slow_to_build
 @pytest.mark.parametrize("algorithm", ["merge", "radix"])
 @pytest.mark.parametrize(("nth", "key"), list(enumerate([*INTEGERS, *FLOATS])))
 def test_private_sorts(device, algorithm, nth, key):
@@ -133,6 +136,7 @@ def test_blocked_and_striped(device, striped, expected):
     assert got.tolist() == [expected] * 2
 
 
+@pytest.mark.slow_to_build
 @pytest.mark.parametrize(("nth", "key"), list(enumerate([*INTEGERS, *FLOATS])))
 def test_clustered_sorts_and_ranks(device, nth, key):
     scope, width = [("sub_group", 32), (8, 8), (16, 16), (32, 32)][nth % 4]
@@ -146,6 +150,7 @@ def test_clustered_sorts_and_ranks(device, nth, key):
     np.testing.assert_array_equal(ranks, np.argsort(stable_order(keys, descending)))
 
 
+@pytest.mark.slow_to_build
 @pytest.mark.parametrize(
     ("key", "value", "items", "count", "group_size", "options"),
     [

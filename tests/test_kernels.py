@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 import smelta as sm
+from support import marked
+
+pytestmark = pytest.mark.kernels
 
 
 def check(device, formula, *shapes, dtype="float32"):
@@ -73,12 +76,13 @@ def test_counters_and_constants(device):
 @pytest.mark.parametrize(
     ("shape", "axis"),
     [
-        *((size, 0) for size in (2, 255, 4099, 70_001)),
-        *(((rows, length), 1) for rows, length in [(300, 3), (70, 8), (33, 100), (5, 1025), (2, 70_000)]),
-        *(((length, columns), 0) for length, columns in [(3, 300), (100, 33), (3000, 3), (9000, 16), (40, 4100)]),
+        *((size, 0) for size in (2, 255, 4099)),
+        *(((rows, length), 1) for rows, length in [(300, 3), (70, 8), (33, 100), (5, 1025)]),
+        *(((length, columns), 0) for length, columns in [(3, 300), (100, 33), (3000, 3)]),
         ((6, 50, 12), 1),
         ((6, 50, 12), (0, 2)),
         ((40, 3, 601), (0, 2)),
+        *marked("slow_to_simulate", (70_001, 0), ((2, 70_000), 1), ((9000, 16), 0), ((40, 4100), 0)),
     ],
 )
 def test_sibling_reductions(device, shape, axis):
@@ -99,7 +103,7 @@ def test_positions_follow_the_view_and_not_memory(device):
     check(device, lambda xp, x: (xp.argmax(x.T), xp.argmin(x[::-1, 1:])), (90, 130))
 
 
-@pytest.mark.parametrize("size", [100, 70_000])
+@pytest.mark.parametrize("size", [100, *marked("slow_to_simulate", 70_000)])
 def test_the_first_nan_and_the_first_tie_win(device, size):
     x = np.full((3, size), np.inf, "float32")
     x[1, [size // 3, size - 1]] = np.nan

@@ -30,6 +30,8 @@ def test_solve_broadcasts(device):
     compare(device, "solve", SQUARE[:1, :1], SQUARE[0])
 
 
+@pytest.mark.slow_to_build
+@pytest.mark.kernels
 def test_functions_of_square_matrices(device):
     for name in ("inv", "det", "slogdet", "diagonal", "trace"):
         compare(device, name, SQUARE[..., ::-1, :])
@@ -135,7 +137,9 @@ def test_empty_matrices_and_batches(device):
     compare(device, "solve", SQUARE, np.zeros((4, 0), "float32"))
 
 
-@pytest.mark.parametrize("size", [4, 40])
+@pytest.mark.slow_to_build
+@pytest.mark.kernels
+@pytest.mark.parametrize("size", [4, pytest.param(40, marks=pytest.mark.slow_to_simulate)])
 def test_a_failure_names_the_matrix_and_the_pivot(device, size):
     a = np.tile(np.eye(size, dtype="float32"), (2, 3, 1, 1))
     a[1, 1:, size - 2 :, size - 2 :] = 0

@@ -1,4 +1,4 @@
-"""An operation's scratch memory counts against the limit, and the lack of it is an error, never the end of the process."""
+"""Scratch memory counts against the limit, and the lack of it is an error, never the end of the process."""
 
 import sys
 

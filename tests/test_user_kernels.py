@@ -6,6 +6,8 @@ import pytest
 import smelta as sm
 from support import device_info, run_python, supports
 
+pytestmark = pytest.mark.kernels
+
 AXPY = """
 // KERNEL void axpy(a comment is no declaration)
 KERNEL void axpy(u32 n, T a, GLOBAL const T* x, /* the result */ GLOBAL T* y) {

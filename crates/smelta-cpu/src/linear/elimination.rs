@@ -30,8 +30,7 @@ pub fn lu<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Resu
 pub fn solve<T: Number>(a: &Operand, operands: &[Operand], space: Workspace) -> Result<()> {
     let (Factors { matrix, order, .. }, sides) =
         (factor::<T>(a, false, space)?, operands[0].read::<T>(space.sequential())?);
-    let mut x = space.zeros(sides.nrows(), sides.ncols())?;
-    (0..x.ncols()).for_each(|j| order.iter().enumerate().for_each(|(i, &source)| x[(i, j)] = sides[(source, j)]));
+    let mut x = space.matrix(sides.nrows(), sides.ncols(), |i, j| sides[(order[i], j)])?;
     substitute(matrix.as_ref(), true, true, x.as_mut(), space);
     substitute(matrix.as_ref(), false, false, x.as_mut(), space);
     operands[1].write(x.as_ref());

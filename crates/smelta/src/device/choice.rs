@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use smelta_core::{Api, DType, DeviceInfo, Result, Unavailable, bail, error};
@@ -92,7 +93,8 @@ impl Device {
 
     fn default_of(api: Api) -> Option<Self> {
         let devices: Vec<_> = Self::of_api(api).ok()?.iter().map(Self::info).collect();
-        default_gpu(&devices, was_measured_quicker).map(Self::described_by)
+        default_gpu(&devices, |info| was_measured_quicker(info, DiskCache::from_environment().directory()))
+            .map(Self::described_by)
     }
 
     pub(crate) fn best_gpu(api: Api) -> Option<Self> {
@@ -169,8 +171,8 @@ fn default_gpu<'a>(devices: &[&'a DeviceInfo], is_quicker: impl Fn(&DeviceInfo) 
 }
 
 /// Whether the tuned file keeps large float64 products on the device. Asking doesn't open it.
-fn was_measured_quicker(device: &DeviceInfo) -> bool {
-    let profiles = Profiles::new(device, DiskCache::from_environment().directory().map(TunedFile::in_folder));
+fn was_measured_quicker(device: &DeviceInfo, cache_folder: Option<&Path>) -> bool {
+    let profiles = Profiles::new(device, cache_folder.map(TunedFile::in_folder));
     profiles.start_from(settings().map_or(Source::Tuned, |settings| settings.profiles));
     profiles.prefers_host("matmul", DType::Float64, 1, usize::MAX) == Some(false)
 }
@@ -181,6 +183,8 @@ fn list(devices: &[&DeviceInfo]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn gpu(api: Api, index: usize, name: &str, memory: usize) -> DeviceInfo {
@@ -227,6 +231,21 @@ mod tests {
             [None, Some(0), Some(1), None]
         );
         assert_eq!(default(&[&integrated, &small, &single, &strong], "UHD 630"), Some(3));
+    }
+
+    #[test]
+    fn the_measurement_is_the_tuned_files_verdict_on_large_double_products() {
+        let (device, folder) = (DeviceInfo::made_up(), tempfile::tempdir().unwrap());
+        assert!(!was_measured_quicker(&device, Some(folder.path())));
+        let verdicts = [("float64", true), ("float32", false), ("float64", false)].map(|(dtype, on_host)| {
+            let profile = json!({
+                "family": "offload", "dtype": dtype, "layout": "matmul", "bucket": "more", "parameters": {"on_host": on_host}
+            });
+            let table = json!({"api": "opencl", "device": device.name, "driver": device.driver, "profiles": [profile]});
+            std::fs::write(folder.path().join("tuned.json"), json!({"format": 1, "tables": [table]}).to_string()).unwrap();
+            was_measured_quicker(&device, Some(folder.path()))
+        });
+        assert_eq!(verdicts, [false, false, true]);
     }
 
     #[test]
