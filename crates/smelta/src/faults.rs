@@ -161,7 +161,7 @@ fn a_vendors_library_that_fails_is_done_without() {
     type Call = fn(&Array) -> Result<Array>;
     let calls: [(&str, Call); 8] = [
         ("product", |a| {
-            a.slice(s![..9, ..2])?.astype(DType::Float16)?.matmul(&a.slice(s![2..4])?.astype(DType::Float16)?)
+            a.slice(s![..9, 20..])?.astype(DType::Float16)?.matmul(&a.slice(s![20.., 20..])?.astype(DType::Float16)?)
         }),
         ("lu", |a| Ok(linalg::lu(a)?.u)),
         ("solve", |a| linalg::solve(a, a)),

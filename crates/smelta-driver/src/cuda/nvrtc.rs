@@ -77,6 +77,10 @@ impl Compiler {
         let kind = if native { "sm" } else { "compute" };
         let mut options =
             format!("--gpu-architecture={kind}_{target} --fmad=false --prec-div=true --prec-sqrt=true --ftz=false");
+        if nvrtc.version < (12, 0) {
+            // Later versions have this default.
+            options += " --std=c++17";
+        }
         if nvrtc.version >= (12, 4) {
             // Leaves out built-in declarations that take time to parse.
             options += " --minimal";

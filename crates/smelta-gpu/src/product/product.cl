@@ -15,6 +15,12 @@ INLINE void read_terms(Terms* terms, IN_LOCAL const Sum* panels, u32 term) {
         terms->columns[run].raw = *(IN_LOCAL const RawColumnRun*)(columns + run * COLUMN_RUN_SPACING);
 }
 
+// Mesa 22 loses an assignment of the whole struct.
+INLINE void copy_terms(Terms* to, const Terms* from) {
+    ALWAYS_UNROLL for (u32 run = 0; run < ITEM_ROWS / ROW_RUN; run++) to->rows[run].raw = from->rows[run].raw;
+    ALWAYS_UNROLL for (u32 run = 0; run < COLUMN_RUNS; run++) to->columns[run].raw = from->columns[run].raw;
+}
+
 // Writes those of a work-item's sums that are in the slab of rows that starts at `first_row`.
 INLINE void write_slab(IN_LOCAL Sum* slab, Sum sums[ITEM_ROWS][ITEM_COLUMNS], u32 first_row) {
     ALWAYS_UNROLL for (u32 nth = 0; nth < ITEM_ROWS; nth++) {
@@ -76,7 +82,7 @@ $batch
         UNROLL for (u32 term = TERMS_AT_ONCE; term < DEPTH; term += TERMS_AT_ONCE) {
             read_terms(&next, memory + panels, term);
             add_products(sums, &terms);
-            terms = next;
+            copy_terms(&terms, &next);
         }
 #if BUFFERS == 1
         BARRIER();
@@ -95,7 +101,7 @@ $batch
         BARRIER();
         read_terms(&next, memory + panels, 0);
         add_products(sums, &terms);
-        terms = next;
+        copy_terms(&terms, &next);
     }
 
     // The sums go through local memory, a slab of rows at a time. The epilogue is then one short loop
