@@ -46,7 +46,6 @@ def test_a_product_that_fills_part_of_a_tile(device, rows):
 
 
 @pytest.mark.kernels
-@pytest.mark.slow_to_build
 def test_a_stable_order_of_padded_rows_with_ties(device):
     keys = keys_with_ties((3, 257), nearest(device, "float64"))
     assert_same_bits(sm.argsort(sm.asarray(keys, device=device), stable=True), stable_order(keys))

@@ -111,7 +111,6 @@ def test_reductions_and_scans(device, op, dtype, scope, group_size):
         np.testing.assert_array_equal(run(device, primitive, FOLD, group_size, values, values)[0], expected)
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("algorithm", ["merge", "radix"])
 @pytest.mark.parametrize(("nth", "key"), list(enumerate([*INTEGERS, *FLOATS])))
 def test_private_sorts(device, algorithm, nth, key):
@@ -136,7 +135,6 @@ def test_blocked_and_striped(device, striped, expected):
     assert got.tolist() == [expected] * 2
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize(("nth", "key"), list(enumerate([*INTEGERS, *FLOATS])))
 def test_clustered_sorts_and_ranks(device, nth, key):
     scope, width = [("sub_group", 32), (8, 8), (16, 16), (32, 32)][nth % 4]
@@ -150,7 +148,6 @@ def test_clustered_sorts_and_ranks(device, nth, key):
     np.testing.assert_array_equal(ranks, np.argsort(stable_order(keys, descending)))
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize(
     ("key", "value", "items", "count", "group_size", "options"),
     [

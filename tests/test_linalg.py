@@ -30,7 +30,6 @@ def test_solve_broadcasts(device):
     compare(device, "solve", SQUARE[:1, :1], SQUARE[0])
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.kernels
 def test_functions_of_square_matrices(device):
     for name in ("inv", "det", "slogdet", "diagonal", "trace"):
@@ -137,7 +136,6 @@ def test_empty_matrices_and_batches(device):
     compare(device, "solve", SQUARE, np.zeros((4, 0), "float32"))
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.kernels
 @pytest.mark.parametrize("size", [4, pytest.param(40, marks=pytest.mark.slow_to_simulate)])
 def test_a_failure_names_the_matrix_and_the_pivot(device, size):

@@ -35,14 +35,12 @@ def check_sorts(device, shape, dtype, descending, forms):
         assert_same_bits(got[1], np.take_along_axis(values, order, -1))
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("length", [2, 3, 16, 17, 32, 33, 64, 1024, 1025])
 def test_short_rows(device, length):
     rows = 32 * group_size(device) // length + 1
     check_sorts(device, (rows, length), "float32", False, ["keys", "positions"] if length > 8 else ["keys"])
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("past", [0, 1])
 @pytest.mark.parametrize(
     ("dtype", "items", "descending", "form"),
@@ -65,7 +63,6 @@ def test_the_longest_rows_of_a_group_and_the_shortest_of_the_device(device, dtyp
     check_sorts(device, (2, items * group_size(device) + past), dtype, descending, [form])
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("past", [-1, 0, 1])
 def test_rows_of_several_tiles(device, past):
     items = 36 if str(device).startswith("cuda") else 32
@@ -100,7 +97,6 @@ def test_masks_across_tiles(device, past):
     assert_same_bits(on(device, values)[on(device, mask)], values[mask])
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("width", [1, 3, 4, 6])
 def test_picking_and_writing_rows_of_each_alignment(device, width):
     table, rows = random((300, width), "int32"), random((700, width), "int32", seed=1)

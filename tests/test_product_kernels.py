@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import assert_matches, marked, require, whole
+from support import assert_matches, require, whole
 
 pytestmark = pytest.mark.kernels
 
@@ -41,23 +41,20 @@ def require_speed(device):
         pytest.skip("too many kernels and too much arithmetic for OpenCL on a CPU")
 
 
-@pytest.mark.parametrize("layout", ["nn", *marked("slow_to_build", "nt", "tn", "tt")])
+@pytest.mark.parametrize("layout", LAYOUTS)
 def test_ragged_tiles(device, layout):
     check(device, 67, 19, 35, layout)
 
 
-@pytest.mark.slow_to_build
 def test_whole_tiles_with_an_epilogue(device):
     check(device, 64, 32, 64, biased=True)
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("layout", ["nt", "tn"])
 def test_what_lies_beside_a_slice_stays_out(device, layout):
     check(device, 33, 18, 35, layout, margin=4)
 
 
-@pytest.mark.slow_to_build
 def test_a_split_depth(device):
     check(device, 12, 2051, 10, biased=True)
 
@@ -67,20 +64,17 @@ def test_a_matrix_and_a_vector(device, layout):
     check(device, 70, 133, 1, layout, margin=4)
 
 
-@pytest.mark.slow_to_build
 def test_a_batch_of_small_matrices(device):
     check(device, 3, 4, 5, batch=(70,))
     check(device, 17, 16, 18, batch=(2, 3))
 
 
-@pytest.mark.slow_to_build
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float64", "complex64"])
 def test_other_widths(device, dtype):
     require(device, dtype)
     check(device, 35, 19, 33, dtype=dtype)
 
 
-@pytest.mark.slow_to_build
 def test_nan_and_infinity_reach_just_their_rows_and_columns(device):
     a, b = whole((67, 19), "float32", 0), whole((19, 35), "float32", 1)
     a[66, 18], a[0, 0], b[18, 34], b[7, 3] = np.inf, np.nan, -np.inf, np.nan

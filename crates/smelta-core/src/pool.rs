@@ -81,6 +81,12 @@ fn capacity_for(bytes: usize) -> usize {
     bytes.next_multiple_of(((1 << bytes.ilog2()) / 16).max(GRAIN))
 }
 
+fn heap_has_room(bytes: usize) -> bool {
+    // The block is never touched. Without `black_box`, the compiler would leave the request out.
+    let mut block = Vec::<u8>::new();
+    block.try_reserve_exact(bytes).is_ok() && std::hint::black_box(&block).capacity() >= bytes
+}
+
 impl Pool {
     /// A pool that holds at most `limit` bytes, spare ones included, or the device's memory if that is less.
     pub fn new(allocator: Box<dyn Allocator>, device: &DeviceInfo, limit: Option<usize>) -> Arc<Self> {
@@ -107,27 +113,35 @@ impl Pool {
     /// The heap aborts the process when it is refused, so the system is asked for as much beforehand.
     #[inline]
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        if bytes < MIN_RESERVATION { Ok(Reservation { bytes: 0, pool: None }) } else { self.reserve_counted(bytes) }
+        self.reserve_with(bytes, || bytes < MIN_RESERVATION || heap_has_room(bytes))
     }
 
-    fn reserve_counted(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
-        let reservation = self.evicting(|| {
+    /// The same, for memory that `allocate` takes from the heap, or else says that it couldn't.
+    #[inline]
+    pub fn reserve_with(self: &Arc<Self>, bytes: usize, allocate: impl FnMut() -> bool) -> Result<Reservation> {
+        let reservation =
+            if bytes < MIN_RESERVATION { Reservation { bytes: 0, pool: None } } else { self.count(bytes)? };
+        self.ask_heap(bytes, allocate).map(|()| reservation)
+    }
+
+    /// Fails unless the heap can grow by `bytes`, which aren't counted.
+    pub fn check_heap(&self, bytes: usize) -> Result<()> {
+        self.ask_heap(bytes, || heap_has_room(bytes))
+    }
+
+    fn count(self: &Arc<Self>, bytes: usize) -> Result<Reservation> {
+        self.evicting(|| {
             let mut spare = self.lock();
             let room = self.room_for(bytes)?;
             self.shrink(&mut spare, room - bytes);
             self.reserved.fetch_add(bytes, Relaxed);
             Ok(Reservation { bytes, pool: Some(self.clone()) })
-        })?;
-        self.check_heap(bytes).map(|()| reservation)
+        })
     }
 
-    /// Fails unless the heap can grow by `bytes`, if need be at the cost of what the host's pool can spare.
-    pub fn check_heap(&self, bytes: usize) -> Result<()> {
-        // The block is never touched. Without `black_box`, the compiler would leave the request out.
-        let is_granted = || {
-            let mut block = Vec::<u8>::new();
-            block.try_reserve_exact(bytes).is_ok() && std::hint::black_box(&block).capacity() >= bytes
-        };
+    /// Makes a request of the heap, and if it is refused, again without what the pool can spare.
+    #[inline]
+    fn ask_heap(&self, bytes: usize, mut is_granted: impl FnMut() -> bool) -> Result<()> {
         if !(is_granted() || self.trim() && is_granted()) {
             bail!(
                 OutOfMemory,

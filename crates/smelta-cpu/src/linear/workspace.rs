@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
 use faer::{Mat, Par};
-use smelta_core::{Pool, Reservation, Result, error};
+use smelta_core::{Pool, Reservation, Result};
 
 use super::operand::Number;
 use crate::memory::LINE;
@@ -33,10 +33,9 @@ impl Workspace<'_> {
     pub fn with_capacity<T>(self, rows: usize, columns: usize) -> Result<Matrix<T>> {
         // With a large power of two between its columns, a row would crowd one set of the cache.
         let pitch = if rows.is_multiple_of(256) { rows + 8 } else { rows };
-        let room = self.pool.reserve((pitch * size_of::<T>()).next_multiple_of(LINE).saturating_mul(columns))?;
+        let bytes = (pitch * size_of::<T>()).next_multiple_of(LINE).saturating_mul(columns);
         let mut elements = Mat::new();
-        let refusal = |_| error!(OutOfMemory, "out of memory on cpu for a matrix of {rows} by {columns} to work in");
-        elements.try_reserve(pitch, columns).map_err(refusal)?;
+        let room = self.pool.reserve_with(bytes, || elements.try_reserve(pitch, columns).is_ok())?;
         Ok(Matrix { elements, _room: room })
     }
 
@@ -53,10 +52,12 @@ impl Workspace<'_> {
     }
 
     pub fn with_scratch<R>(self, need: StackReq, work: impl FnOnce(&mut MemStack) -> R) -> Result<R> {
-        let _room = self.pool.reserve(need.size_bytes())?;
-        let mut memory =
-            MemBuffer::try_new(need).map_err(|_| error!(OutOfMemory, "out of memory on cpu for a factorisation"))?;
-        Ok(work(MemStack::new(&mut memory)))
+        let mut memory = None;
+        let _room = self.pool.reserve_with(need.size_bytes(), || {
+            memory = MemBuffer::try_new(need).ok();
+            memory.is_some()
+        })?;
+        Ok(work(MemStack::new(&mut memory.expect("it was granted"))))
     }
 }
 

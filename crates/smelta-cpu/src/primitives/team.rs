@@ -14,6 +14,9 @@ use crate::threads::Threads;
 /// The elements in a task that does little to each: some tens of microseconds.
 pub const PIECE: usize = 1 << 16;
 
+/// The numbers of the tasks that are dealt to one member.
+type Tasks<'a> = &'a mut dyn Iterator<Item = usize>;
+
 /// The caller, and some threads that may help it.
 #[derive(Clone, Copy)]
 pub struct Team<'a> {
@@ -43,7 +46,7 @@ impl<'a> Team<'a> {
     }
 
     /// Deals the numbers below `count`, in ascending order, to calls of `work` on the members.
-    pub fn deal(self, count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
+    pub fn deal(self, count: usize, work: &(dyn Fn(Tasks) + Sync)) {
         if self.size.min(count) <= 1 {
             return work(&mut (0..count));
         }
@@ -58,7 +61,7 @@ impl<'a> Team<'a> {
         pool: &Arc<Pool>,
         bytes: usize,
         count: usize,
-        work: &(dyn Fn(Option<&Buffer>, &mut dyn Iterator<Item = usize>) + Sync),
+        work: &(dyn Fn(Option<&Buffer>, Tasks) + Sync),
     ) -> Result<()> {
         let (mut team, mut spare) = (self.at_most(count), SmallVec::<[_; 2]>::new());
         if bytes > 0 {
