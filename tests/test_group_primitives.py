@@ -6,6 +6,8 @@ import pytest
 import smelta as sm
 from support import FLOATS, INTEGERS, assert_same_bits, device_info, keys_with_ties, require, stable_order, supports
 
+pytestmark = pytest.mark.kernels
+
 GUARD = 64
 
 # Each kernel fills GUARD bytes after its local scratch, and counts those that changed.

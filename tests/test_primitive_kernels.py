@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import assert_same_bits, device_info, keys_with_ties, random, require, stable_order
+from support import assert_same_bits, device_info, keys_with_ties, marked, random, require, stable_order
+
+pytestmark = pytest.mark.kernels
 
 
 def group_size(device):
@@ -43,15 +45,18 @@ def test_short_rows(device, length):
 @pytest.mark.parametrize(
     ("dtype", "items", "descending", "form"),
     [
-        ("float32", 32, False, "keys"),
-        ("float32", 32, True, "keys"),
         ("float32", 16, True, "positions"),
-        ("float16", 32, False, "keys"),
-        ("float64", 16, True, "keys"),
-        ("int64", 8, False, "positions"),
         ("int32", 16, False, "complex64"),
-        ("uint8", 32, True, "positions"),
-        ("int16", 32, False, "uint8"),
+        *marked(
+            "slow_to_simulate",
+            ("float32", 32, False, "keys"),
+            ("float32", 32, True, "keys"),
+            ("float16", 32, False, "keys"),
+            ("float64", 16, True, "keys"),
+            ("int64", 8, False, "positions"),
+            ("uint8", 32, True, "positions"),
+            ("int16", 32, False, "uint8"),
+        ),
     ],
 )
 def test_the_longest_rows_of_a_group_and_the_shortest_of_the_device(device, dtype, items, descending, form, past):

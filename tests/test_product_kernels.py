@@ -12,6 +12,8 @@ import pytest
 import smelta as sm
 from support import assert_matches, require, whole
 
+pytestmark = pytest.mark.kernels
+
 LAYOUTS = ["nn", "nt", "tn", "tt"]
 
 

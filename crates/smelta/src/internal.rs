@@ -6,7 +6,7 @@ use smelta_core::{Api, Bits, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::blocking::BlockingHook;
-pub use crate::device::after_fork;
+pub use crate::device::{after_fork, before_exit};
 use crate::graph::{Action, Constant, Recipe, Source};
 pub use crate::io::destination::{is_stream, write as write_whole};
 use crate::io::{about, io_error, npy};
