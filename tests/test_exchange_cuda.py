@@ -138,3 +138,27 @@ def test_jax():
         assert float(sm.from_dlpack(product).min()) == 4096**2
     again = jax.numpy.from_dlpack(sm.from_dlpack(product))
     assert again.unsafe_buffer_pointer() == product.unsafe_buffer_pointer()
+
+
+def test_a_jax_array_is_never_written():
+    jax = pytest.importorskip("jax")
+    theirs = jax.numpy.zeros(4)
+    x = sm.from_dlpack(theirs)
+    with pytest.raises(ValueError, match="read-only"):
+        x += 1
+    assert theirs.tolist() == [0] * 4
+
+
+@pytest.mark.parametrize("name", ["cpu", "cuda"])
+def test_pytorch_takes_a_reversed_view_and_a_scalar(name):
+    torch, x = pytest.importorskip("torch"), sm.arange(4, device=name)
+    assert (torch.from_dlpack(x[::-1]).tolist(), torch.from_dlpack(x.sum()).item()) == ([3, 2, 1, 0], 6)
+
+
+def test_partial_writes_reach_a_peers_memory(peer):
+    theirs = peer.zeros()
+    x = sm.from_dlpack(theirs)
+    x[[0]] = 1
+    sm.maximum.at(x, [1, 1], [2, 3])
+    sm.copyto(x, 5, where=sm.arange(SIZE, device="cuda") == 2)
+    assert theirs[:4].tolist() == [1, 3, 5, 0]
