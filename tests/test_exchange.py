@@ -253,6 +253,7 @@ def test_memory_from_before_version_1_is_never_written():
         for write in (operator.iadd, lambda x, value: x[1:].fill(value), lambda x, value: sm.add.at(x, [0], value)):
             with pytest.raises(ValueError, match="read-only"):
                 write(x, 1)
+    assert np.shares_memory(np.from_dlpack(Legacy(x)), host) and not np.from_dlpack(x).flags.writeable
     mine = sm.from_dlpack(Legacy(host), copy=True)
     mine += 1
     assert (host.tolist(), mine.tolist()) == ([0, 1, 2, 3], [1, 2, 3, 4])

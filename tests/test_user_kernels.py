@@ -43,7 +43,7 @@ def test_it_takes_pending_arrays_and_views(gpu):
     np.testing.assert_array_equal(y, base.T + 1)
     np.testing.assert_array_equal(earlier, np.ones((12, 10)))
 
-    expected = np.asarray(y)
+    expected = np.array(y)
     expected[1::2, 3] += base[1, :6] * 2
     axpy(6, 1, x[1], y[1::2, 3], groups=1)
     np.testing.assert_array_equal(y, expected)

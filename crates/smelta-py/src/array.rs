@@ -32,7 +32,16 @@ use crate::scalar::{PyScalar, ScalarValue};
 #[pyclass(frozen, weakref, subclass, extends = PyAny, name = "Array", module = "smelta")]
 pub struct PyArray {
     storage: Storage,
-    is_writable: bool,
+    access: Access,
+}
+
+/// Whether an array may be written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Writable,
+    ReadOnly,
+    /// It came in a form that doesn't say. So it isn't written, and may be passed on in that form.
+    Undeclared,
 }
 
 enum Storage {
@@ -106,7 +115,7 @@ impl From<Array> for PyArray {
 
 impl From<ScalarValue> for PyArray {
     fn from(value: ScalarValue) -> Self {
-        Self { storage: Storage::Scalar(value), is_writable: false }
+        Self { storage: Storage::Scalar(value), access: Access::ReadOnly }
     }
 }
 
@@ -131,7 +140,7 @@ impl PyArray {
     #[inline]
     pub fn mutable(value: Array) -> Self {
         // It is no view to Python, so as in NumPy it mustn't hold on to what it was taken from.
-        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), is_writable: true }
+        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), access: Access::Writable }
     }
 
     /// A copy or a conversion of this one, which is a scalar just if this is.
@@ -148,7 +157,7 @@ impl PyArray {
             Storage::Scalar(value) if layout.shape.is_empty() => return Ok(value.to_array()?.into()),
             Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array()?))?, layout),
         };
-        Ok(Self { storage: Storage::Window { owner, layout: Box::new(layout), part }, is_writable: this.is_writable })
+        Ok(Self { storage: Storage::Window { owner, layout: Box::new(layout), part }, access: this.access })
     }
 
     /// A view of one part of a complex array's elements.
@@ -162,7 +171,15 @@ impl PyArray {
     }
 
     pub fn read_only(self) -> Self {
-        Self { is_writable: false, ..self }
+        self.with_access(Access::ReadOnly)
+    }
+
+    pub fn with_access(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    pub fn access(&self) -> Access {
+        self.access
     }
 
     pub fn scalar(&self) -> Option<&ScalarValue> {
@@ -332,7 +349,7 @@ impl PyArray {
 
     pub fn writable_cell(&self) -> Result<&Mutex<Array>> {
         match self.cell() {
-            Some(cell) if self.is_writable => Ok(cell),
+            Some(cell) if self.access == Access::Writable => Ok(cell),
             Some(_) => raise!(InvalidArgument, "assignment: the array is read-only; write to a copy()"),
             None => raise!(DType, "assignment: a scalar never changes; smelta.array makes an array of it that can"),
         }

@@ -77,6 +77,8 @@ pub struct Versioned {
 pub trait Managed: Sized + 'static {
     /// A capsule's name before and after its tensor is taken.
     const NAMES: [&CStr; 2];
+    /// Whether it can say that the memory is read-only.
+    const HAS_FLAGS: bool;
 
     fn new(tensor: Tensor, flags: u64, deleter: Deleter<Self>) -> Self;
     fn deleter(&self) -> Deleter<Self>;
@@ -86,6 +88,7 @@ pub trait Managed: Sized + 'static {
 
 impl Managed for Legacy {
     const NAMES: [&CStr; 2] = [c"dltensor", c"used_dltensor"];
+    const HAS_FLAGS: bool = false;
 
     fn new(tensor: Tensor, _: u64, deleter: Deleter<Self>) -> Self {
         Self { tensor, context: null_mut(), deleter }
@@ -96,13 +99,13 @@ impl Managed for Legacy {
     }
 
     fn content(&self) -> Option<(&Tensor, u64)> {
-        // This form can't say whether the memory may be written, and JAX's, for one, may not.
-        Some((&self.tensor, READ_ONLY))
+        Some((&self.tensor, 0))
     }
 }
 
 impl Managed for Versioned {
     const NAMES: [&CStr; 2] = [c"dltensor_versioned", c"used_dltensor_versioned"];
+    const HAS_FLAGS: bool = true;
 
     fn new(tensor: Tensor, flags: u64, deleter: Deleter<Self>) -> Self {
         Self { version: VERSION, context: null_mut(), deleter, flags, tensor }

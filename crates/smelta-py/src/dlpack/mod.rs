@@ -9,7 +9,7 @@ use smelta::{Device, internal};
 use smelta_core::{Api, Layout, MAX_RANK, Shape};
 
 use self::abi::{DataType, Legacy, Managed, Owned, Tensor, Versioned};
-use crate::array::PyArray;
+use crate::array::{Access, PyArray};
 use crate::device::{DeviceArg, PyDevice};
 use crate::error::{Result, raise};
 use crate::gil::released;
@@ -93,12 +93,11 @@ impl PyArray {
             raise!(InvalidArgument, "__dlpack__: {} isn't a stream of {device}", stream.unwrap_or_default());
         }
         let is_versioned = max_version.is_some_and(|(major, _)| major >= abi::VERSION[0]);
-        let is_writable = self.check_writable().is_ok();
-        let can_lend = copy != Some(true) && device == own && (is_writable || is_versioned);
+        let can_lend = copy != Some(true) && device == own && (is_versioned || self.access() != Access::ReadOnly);
         // PyTorch ends the process on a stride that is negative.
         let runs_forwards = |loan: &Loan| loan.place().1.axes().all(|(length, stride)| length <= 1 || stride >= 0);
         let (loan, flags) = match if can_lend { self.lend(py)?.filter(runs_forwards) } else { None } {
-            Some(loan) => (loan, if is_writable { 0 } else { abi::READ_ONLY }),
+            Some(loan) => (loan, if self.access() == Access::Writable { 0 } else { abi::READ_ONLY }),
             None if copy == Some(false) => {
                 let cause = match () {
                     () if device != own => format!("it is on {own}, not {device}"),
@@ -171,11 +170,16 @@ fn adopt<M: Managed>(py: Python, owned: Owned<M>) -> Result<Option<PyArray>> {
     if layout.size() > 0 && !address.is_multiple_of(dtype.size() as u64) {
         return Ok(None);
     }
-    let is_writable = flags & abi::READ_ONLY == 0 && is_one_to_one(&layout);
+    let access = match flags & abi::READ_ONLY == 0 && is_one_to_one(&layout) {
+        true if M::HAS_FLAGS => Access::Writable,
+        // JAX's memory, for one, comes like this and is immutable.
+        true => Access::Undeclared,
+        false => Access::ReadOnly,
+    };
     // SAFETY: the producer vouches for the elements until the deleter is called, and their alignment was just checked.
     let array =
         PyArray::mutable(released(py, || unsafe { sharing::adopt(address, layout, dtype, &device, Box::new(owned)) })?);
-    Ok(Some(if is_writable { array } else { array.read_only() }))
+    Ok(Some(array.with_access(access)))
 }
 
 /// The array in a capsule, unless its elements aren't aligned to their size.

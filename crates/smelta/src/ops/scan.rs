@@ -125,17 +125,23 @@ fn scaled_products(x: &Array, axis: usize) -> Result<Array> {
     times_power_of_two(&products, &exponents)
 }
 
-/// In two steps, since the power alone may be out of range.
+/// By constant factors, since a device's `pow` needn't be exact, and the power alone may be out of range.
 fn times_power_of_two(x: &Array, exponents: &Array) -> Result<Array> {
-    let (real, half) = (x.dtype().real(), (exponents * 0.5).floor());
-    let power = |exponents: Array| Array::full([], 2, real, x.device())?.try_pow(exponents.astype(real)?);
-    let (first, second) = (power(exponents - &half)?, power(half)?);
-    let scaled = |part: Array| try_where(is_special(&part), &part, &part * &first * &second);
-    Ok(if x.dtype().is_complex() {
-        Array::from_parts(scaled(x.real())?, scaled(x.imag())?)
-    } else {
-        scaled(x.clone())?
-    })
+    if x.dtype().is_complex() {
+        return Ok(Array::from_parts(
+            times_power_of_two(&x.real(), exponents)?,
+            times_power_of_two(&x.imag(), exponents)?,
+        ));
+    }
+    // Four of the longest steps cross the type's whole range.
+    let longest = if x.dtype().is_double() { 9 } else { 6 };
+    let (mut scaled, mut left, is_down) = (x.clone(), exponents.abs(), exponents.less(0));
+    for step in [longest; 3].into_iter().chain((0..=longest).rev()).map(|bit| 1 << bit) {
+        let is_taken = left.greater_equal(step);
+        let stepped = try_where(&is_down, &scaled * 2f64.powi(-step), &scaled * 2f64.powi(step))?;
+        (scaled, left) = (try_where(&is_taken, stepped, &scaled)?, try_where(&is_taken, &left - step, &left)?);
+    }
+    Ok(scaled)
 }
 
 fn is_special(values: &Array) -> Array {
