@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use numpy::npyffi::{_PyArray_GET_ITEM_DATA, npy_intp};
+use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE, npy_intp};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyTuple};
@@ -148,7 +148,8 @@ impl PyArray {
             }
         }
         let host = self.to_numpy(py)?;
-        host.call_method1(intern!(py, "setflags"), (false,))?;
+        // SAFETY: this is a new NumPy array, which nothing else has yet.
+        unsafe { (*_PyArray_GET_ITEM_DATA(host.as_ptr().cast())).flags &= !NPY_ARRAY_WRITEABLE };
         Ok(host)
     }
 
