@@ -61,7 +61,10 @@ CELLS = {
     "marks of no value": (among("#N/A", 7), "split_feature"),
     "None": (among("None", 7), "split_feature"),
     "a stray word": (among("unknown", 90), "isn't a number"),
-    "dates": ([str(np.datetime64("2020-01-01") + int(value // 9000)) for value in INCOME], "has dates"),
+    "dates": (
+        [str(np.datetime64("2020-01-01") + np.timedelta64(int(value // 9000), "D")) for value in INCOME],
+        "has dates",
+    ),
     "units": ([f"{value // 1000:.0f} kg" for value in INCOME], "make numbers of them"),
     "another currency": ([f"R$ {value // 1000 / 10}" for value in INCOME], "make numbers of them"),
     "times": ([f"{value // 3600:.0f}:{value // 60 % 60:02.0f}:00" for value in INCOME], "make numbers of them"),
