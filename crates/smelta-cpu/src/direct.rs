@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Backend, Bits, Buffer, DType, Elements, Op, Reduction, Result};
+use smelta_core::{Backend, Buffer, DType, Elements, Lanes, Op, Reduction, Result};
 
 use crate::Cpu;
 use crate::loops::CHUNK;
@@ -10,29 +10,18 @@ use crate::loops::copy::Mover;
 use crate::loops::fold::{self, FoldArgs};
 use crate::loops::map::{self, Chunks, MapArgs};
 
-/// An operand of [`Cpu::apply`].
-#[derive(Clone, Copy)]
-pub enum Lanes<'a> {
-    /// Consecutive elements.
-    Run(Elements<'a>),
-    /// One element for them all.
-    Repeated(Bits, DType),
-}
-
-impl Lanes<'_> {
-    fn dtype(&self) -> DType {
-        match *self {
-            Self::Run(Elements { dtype, .. }) | Self::Repeated(_, dtype) => dtype,
-        }
-    }
-}
-
 impl Cpu {
     /// The `count` results that a kernel of just `op` would give, or `None` if an operand ends within a loop's turn.
     ///
     /// # Safety
     /// The operands are as many as `op` takes, have the types that it takes, and are on this device.
-    pub unsafe fn apply(&self, op: Op, operands: &[Lanes], dtype: DType, count: usize) -> Result<Option<Buffer>> {
+    pub(crate) unsafe fn apply(
+        &self,
+        op: Op,
+        operands: &[Lanes],
+        dtype: DType,
+        count: usize,
+    ) -> Result<Option<Buffer>> {
         let Some(run) = map::find(self.simd, op, operands[0].dtype(), dtype) else { return Ok(None) };
         let (turns, none) = (count.div_ceil(CHUNK), Chunks { start: std::ptr::dangling_mut(), step: 0 });
         let mut repeats = [const { std::mem::MaybeUninit::<[u128; CHUNK]>::uninit() }; 3];
@@ -65,7 +54,7 @@ impl Cpu {
     ///
     /// # Safety
     /// They are on this device, and there is at least one.
-    pub unsafe fn fold(&self, op: Reduction, values: Elements, count: usize) -> Result<Option<Buffer>> {
+    pub(crate) unsafe fn fold(&self, op: Reduction, values: Elements, count: usize) -> Result<Option<Buffer>> {
         let Elements { buffer, offset, dtype } = values;
         let Some(loops) = fold::find(self.simd, op, dtype).filter(|_| !op.finds_position()) else { return Ok(None) };
         let total = self.pool().allocate(dtype.size())?;

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use smelta_core::{DType, Layout, Result, ShapeText};
 
 use crate::Device;
-use crate::graph::{Action, Node, Recipe, Source};
+use crate::graph::{Action, Node, Recipe, Source, View};
 use crate::runtime::Runtime;
-use crate::schedule::{self, Reason};
+use crate::schedule::Reason;
 
 /// An n-dimensional array on a [`Device`], whose type and rank are known at run time.
 ///
@@ -34,6 +34,7 @@ pub struct Array {
     pub(crate) node: Arc<Node>,
     /// Its elements' positions in the node, unless it is the whole node.
     pub(crate) view: Option<Arc<Layout>>,
+    runtime: &'static Runtime,
 }
 
 impl Array {
@@ -94,7 +95,7 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn device(&self) -> &Device {
-        &self.node.runtime.device
+        &self.runtime.device
     }
 
     /// Starts its pending work, and doesn't wait. [`eval`] does that for several arrays at once.
@@ -122,25 +123,46 @@ impl Array {
     }
 
     pub(crate) fn runtime(&self) -> &'static Runtime {
-        self.node.runtime
+        self.runtime
     }
 
-    pub(crate) fn whole(node: Arc<Node>) -> Self {
-        Self { node, view: None }
+    #[inline]
+    pub(crate) fn new(runtime: &'static Runtime, View { node, view }: View) -> Self {
+        Self { node, view, runtime }
+    }
+
+    #[inline]
+    pub(crate) fn whole(runtime: &'static Runtime, node: Arc<Node>) -> Self {
+        Self { node, view: None, runtime }
+    }
+
+    /// The elements at some positions of its node.
+    #[inline]
+    pub(crate) fn at(&self, positions: Layout) -> Self {
+        Self { node: self.node.clone(), view: Some(Arc::new(positions)), runtime: self.runtime }
     }
 
     pub(crate) fn pending(runtime: &'static Runtime, dtype: DType, shape: &[usize], recipe: Recipe) -> Self {
-        Self::whole(schedule::record(runtime, dtype, Layout::contiguous(shape), recipe))
+        Self::whole(runtime, runtime.scheduler.record(dtype, Layout::contiguous(shape), recipe))
     }
 
     /// The same elements in a row-major node of their own.
     pub(crate) fn copied(&self) -> Self {
-        Self::pending(
-            self.runtime(),
-            self.dtype(),
-            self.shape(),
-            Recipe::new(Action::Copy, [Source::Array(self.clone())]),
-        )
+        Self::pending(self.runtime, self.dtype(), self.shape(), Recipe::new(Action::Copy, [self.into()]))
+    }
+}
+
+impl From<Array> for Source {
+    #[inline]
+    fn from(Array { node, view, .. }: Array) -> Self {
+        Self::Array(View { node, view })
+    }
+}
+
+impl From<&Array> for Source {
+    #[inline]
+    fn from(array: &Array) -> Self {
+        array.clone().into()
     }
 }
 
@@ -157,14 +179,15 @@ impl Array {
 pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> {
     let arrays: SmallVec<[_; 4]> = arrays.into_iter().collect();
     if let [only] = &arrays[..]
-        && schedule::direct::store(&only.borrow().node)?
+        && let only = only.borrow()
+        && only.runtime.scheduler.store_directly(&only.node)?
     {
         return Ok(());
     }
-    by_device(&arrays).iter().try_for_each(|nodes| {
+    by_device(&arrays).iter().try_for_each(|(runtime, nodes)| {
         let pending = nodes.iter().filter(|node| node.is_pending());
-        nodes[0].runtime.make_room(pending.map(|node| node.bytes()).fold(0, usize::saturating_add));
-        schedule::store(nodes, Reason::Requested).map(|()| nodes[0].runtime.backend.flush())
+        runtime.make_room(pending.map(|node| node.bytes()).fold(0, usize::saturating_add));
+        runtime.scheduler.store(nodes, Reason::Requested).map(|()| runtime.backend.flush())
     })
 }
 
@@ -181,20 +204,20 @@ pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> 
 pub fn explain(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> String {
     let arrays: Vec<_> = arrays.into_iter().collect();
     let mut text = String::new();
-    for nodes in by_device(&arrays) {
-        schedule::explain(&nodes, &mut text).expect("writing to a string succeeds");
+    for (runtime, nodes) in by_device(&arrays) {
+        runtime.scheduler.explain(&nodes, &mut text).expect("writing to a string succeeds");
     }
     text
 }
 
-type Nodes<'a> = SmallVec<[&'a Arc<Node>; 4]>;
+type Group<'a> = (&'static Runtime, SmallVec<[&'a Arc<Node>; 4]>);
 
-fn by_device(arrays: &[impl Borrow<Array>]) -> SmallVec<[Nodes<'_>; 1]> {
-    let mut groups = SmallVec::<[Nodes; 1]>::new();
-    for Array { node, .. } in arrays.iter().map(Borrow::borrow) {
-        match groups.iter_mut().find(|nodes| std::ptr::eq(nodes[0].runtime, node.runtime)) {
-            Some(nodes) => nodes.push(node),
-            None => groups.push(smallvec::smallvec![node]),
+fn by_device(arrays: &[impl Borrow<Array>]) -> SmallVec<[Group<'_>; 1]> {
+    let mut groups = SmallVec::<[Group; 1]>::new();
+    for Array { node, runtime, .. } in arrays.iter().map(Borrow::borrow) {
+        match groups.iter_mut().find(|(other, _)| std::ptr::eq(*other, *runtime)) {
+            Some((_, nodes)) => nodes.push(node),
+            None => groups.push((runtime, smallvec::smallvec![node])),
         }
     }
     groups

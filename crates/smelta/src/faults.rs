@@ -38,7 +38,7 @@ fn real_drivers() -> impl Iterator<Item = Arc<dyn Driver>> {
 fn fresh_device(driver: Arc<dyn Driver>) -> Device {
     // No folder can be made within a file, so each kernel is built.
     let file = tempfile::NamedTempFile::new().unwrap();
-    Device::on(Box::new(Gpu::with_driver(driver, None, DiskCache::at(file.path(), 0))))
+    Device::on(Gpu::with_driver(driver, None, DiskCache::at(file.path(), 0)))
 }
 
 struct Trials {
@@ -196,7 +196,7 @@ fn a_kernel_that_was_cached_under_other_options_is_built_again() {
         let folder = tempfile::tempdir().unwrap();
         let compiles = |extra_options| {
             let driver = Arc::new(Faults { extra_options, ..Faults::default() }).upon(real.clone());
-            let device = Device::on(Box::new(Gpu::with_driver(driver, None, DiskCache::at(folder.path(), 1 << 30))));
+            let device = Device::on(Gpu::with_driver(driver, None, DiskCache::at(folder.path(), 1 << 30)));
             assert_eq!(read(&(Array::from_slice(&[1f32, 2.0], [2], &device).unwrap() + 1)).unwrap(), [2.0, 3.0]);
             device.stats().compiles
         };

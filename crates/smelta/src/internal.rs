@@ -54,7 +54,8 @@ pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
 
 /// Whether reading it is just a short copy on the host, once any single small operation is done here.
 pub fn is_quick_to_read(array: &Array) -> Result<bool> {
-    Ok(array.is_short_run_on_host() && (!array.node.is_pending() || crate::schedule::direct::store(&array.node)?))
+    Ok(array.is_short_run_on_host()
+        && (!array.node.is_pending() || array.runtime().scheduler.store_directly(&array.node)?))
 }
 
 /// An array's bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.

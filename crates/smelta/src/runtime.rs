@@ -1,42 +1,58 @@
 //! An opened device.
 
+use std::sync::Arc;
+
 use smelta_core::{Api, Backend, Result};
 use smelta_cpu::Cpu;
 use smelta_gpu::Gpu;
 
 use crate::Device;
-use crate::graph::watch::{Gate, WeakNodes};
-use crate::schedule::{Gauges, Memo};
+use crate::schedule::Scheduler;
 use crate::settings::settings;
 
 pub(crate) struct Runtime {
     pub device: Device,
-    pub backend: Box<dyn Backend>,
-    /// The pending nodes that keep large buffers alive.
-    pub watched: WeakNodes,
-    pub gate: Gate,
-    pub plans: Memo,
-    pub gauges: Gauges,
-    pub fuse: bool,
+    pub backend: Arc<dyn Backend>,
+    /// The same back end, for what only its kind can do, such as building users' kernels.
+    pub engine: Engine,
+    pub scheduler: Scheduler,
+}
+
+pub(crate) enum Engine {
+    Cpu(Arc<Cpu>),
+    Gpu(Arc<Gpu>),
 }
 
 impl Runtime {
     pub fn open(device: &Device) -> Result<Self> {
         let (settings, info) = (settings()?, device.info());
-        let backend: Box<dyn Backend> = match info.api {
-            Api::Cpu => Box::new(Cpu::new(info.clone(), settings.memory_limit)),
+        let engine = match info.api {
+            Api::Cpu => Engine::Cpu(Cpu::new(info.clone(), settings.memory_limit).into()),
             _ => {
                 let gpu = Gpu::open(info, settings.memory_limit)?.with_libraries(settings.vendor_libraries);
                 gpu.profiles().start_from(settings.profiles);
-                Box::new(gpu)
+                Engine::Gpu(gpu.into())
             }
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
-        Self::on(device, backend)
+        Self::on(device, engine)
     }
 
-    pub fn on(device: &Device, backend: Box<dyn Backend>) -> Result<Self> {
-        let (watched, gate, plans, gauges) = Default::default();
-        Ok(Self { device: device.clone(), backend, watched, gate, plans, gauges, fuse: settings()?.fuse })
+    pub fn on(device: &Device, engine: Engine) -> Result<Self> {
+        let (backend, offload): (Arc<dyn Backend>, _) = match &engine {
+            Engine::Cpu(cpu) => (cpu.clone(), None),
+            Engine::Gpu(gpu) => (gpu.clone(), Some(gpu.clone() as _)),
+        };
+        let scheduler = Scheduler::new(backend.clone(), offload, settings()?.fuse);
+        Ok(Self { device: device.clone(), backend, engine, scheduler })
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        if let Engine::Gpu(gpu) = &self.engine { Some(gpu) } else { None }
+    }
+
+    /// As [`Scheduler::make_room`].
+    pub fn make_room(&self, bytes: usize) {
+        self.scheduler.make_room(bytes);
     }
 }

@@ -51,7 +51,7 @@ pub unsafe fn adopt(
     // SAFETY: the caller vouches for the elements, and the margins are in their pages. Nothing writes to those.
     let buffer = unsafe { Buffer::adopted(start, (end - start) as usize, keeper) };
     let length = buffer.capacity() / dtype.size();
-    Ok(Array::whole(Node::stored(runtime, dtype, &[length], buffer)).with_layout(layout))
+    Ok(Array::whole(runtime, Node::stored(dtype, &[length], buffer)).with_layout(layout))
 }
 
 /// Some elements that are lent to another library. Their array is shared until this is dropped.
@@ -68,7 +68,7 @@ impl Loan {
         }
         let Some(layout) = array.layout().compose(window) else { return Ok(None) };
         array.elements().buffer.add_borrower();
-        Ok(Some(Self(Array { node: array.node.clone(), view: Some(Arc::new(layout)) })))
+        Ok(Some(Self(array.at(layout))))
     }
 
     /// Lends just one part of each complex element.
@@ -76,7 +76,7 @@ impl Loan {
     pub fn of_part(mut self, part: ComplexPart) -> Self {
         self.0 = match self.0.size() {
             0 => part.of(&self.0),
-            _ => Array { view: Some(Arc::new(part.within(self.0.layout()))), ..self.0.interleaved() },
+            _ => self.0.interleaved().at(part.within(self.0.layout())),
         };
         self
     }
@@ -136,7 +136,7 @@ impl Drop for Snapshot {
 
 /// Waits for what other libraries have started on the array's device.
 fn wait_for_others(array: &Array) -> Result<()> {
-    if array.device().info().api == Api::Cuda { array.device().gpu()?.wait_for_others() } else { Ok(()) }
+    array.runtime().backend.wait_for_others()
 }
 
 /// Computes what was made from shared arrays, and waits until they have been read.
@@ -152,15 +152,15 @@ pub fn read(array: &Array, window: &Layout) -> Result<Array> {
         return array.window(window);
     }
     // Kernels rely on true being exactly 1, which another library doesn't promise.
-    let bytes =
-        Array { node: array.node.reinterpreted(DType::UInt8, &array.node.layout.shape), view: array.view.clone() };
+    let bytes = Array::whole(array.runtime(), array.node.reinterpreted(DType::UInt8, &array.node.layout.shape))
+        .with_layout(array.layout().clone());
     bytes.window(window)?.astype(DType::Bool)
 }
 
 /// Makes a change to a window on a shared array, in place. What it writes isn't shared.
 pub fn change(array: &Array, window: &Layout, change: impl FnOnce(&mut Array, &Layout) -> Result<()>) -> Result<()> {
     let region = if window.size() == 0 { Some(window.clone()) } else { array.layout().compose(window) };
-    let mut memory = Array::whole(array.node.clone());
+    let mut memory = Array::whole(array.runtime(), array.node.clone());
     if let Some(region) = region {
         wait_for_others(array)?;
         return finish(array, || change(&mut memory, &region));
@@ -185,7 +185,7 @@ pub fn ordinal(device: &Device) -> usize {
 
 /// The handle of a CUDA device's stream.
 pub fn stream(device: &Device) -> Result<Option<usize>> {
-    Ok(if device.info().api == Api::Cuda { device.gpu()?.stream() } else { None })
+    Ok(device.runtime()?.backend.stream())
 }
 
 /// Has another library's CUDA stream wait for what has been started so far. On any other device, this thread waits.
@@ -194,5 +194,5 @@ pub fn stream(device: &Device) -> Result<Option<usize>> {
 /// On CUDA, `stream` is a live stream's handle, or 1 or 2 for the default streams.
 pub unsafe fn hand_over(device: &Device, stream: usize) -> Result<()> {
     // SAFETY: as the caller promises.
-    if device.info().api == Api::Cpu { Ok(()) } else { unsafe { device.gpu()?.hand_over(stream) } }
+    unsafe { device.runtime()?.backend.hand_over(stream) }
 }

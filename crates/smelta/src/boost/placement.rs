@@ -1,22 +1,20 @@
 //! Which device trains.
 
-use std::any::Any;
-
 use smelta_boost::Host;
 use smelta_boost::params::Config;
 use smelta_core::{Api, ErrorKind, Result, bail};
-use smelta_cpu::Cpu;
 use smelta_gpu::Gpu;
 
 use super::internal::Notice;
 use crate::Device;
+use crate::runtime::Engine;
 
 /// Below this many values, starting a GPU and waiting for it take longer than the CPU's whole work.
 const SMALL: usize = 2_000_000;
 
 pub(super) fn host(threads: i32) -> Result<Host> {
-    let backend: &dyn Any = &*Device::cpu().runtime()?.backend;
-    Ok(Host::new(backend.downcast_ref::<Cpu>().expect("it is the CPU"), threads))
+    let Engine::Cpu(cpu) = &Device::cpu().runtime()?.engine else { unreachable!("it is the CPU") };
+    Ok(Host::new(cpu, threads))
 }
 
 /// The back end of a device that isn't the CPU.

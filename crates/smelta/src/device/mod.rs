@@ -2,7 +2,6 @@
 
 mod choice;
 
-use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
@@ -205,16 +204,15 @@ impl Device {
 
     /// A device of its own, on a back end that a test has made.
     #[cfg(test)]
-    pub(crate) fn on(backend: Box<dyn smelta_core::Backend>) -> Self {
-        let device = Self(Box::leak(Box::new(Slot::new(backend.info().clone()))));
-        device.0.runtime.get_or_init(|| Runtime::on(&device, backend));
+    pub(crate) fn on(gpu: Gpu) -> Self {
+        let device = Self(Box::leak(Box::new(Slot::new(smelta_core::Backend::info(&gpu).clone()))));
+        device.0.runtime.get_or_init(|| Runtime::on(&device, crate::runtime::Engine::Gpu(gpu.into())));
         device
     }
 
     /// The back end of a CUDA or OpenCL device.
     pub(crate) fn gpu(&self) -> Result<&'static Gpu> {
-        let backend: &dyn Any = &*self.runtime()?.backend;
-        backend.downcast_ref().ok_or_else(|| self.has_no_compiler())
+        self.runtime()?.gpu().ok_or_else(|| self.has_no_compiler())
     }
 
     pub(crate) fn has_no_compiler(&self) -> Error {

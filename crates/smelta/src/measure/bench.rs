@@ -1,14 +1,13 @@
 //! A device's copy bandwidth and arithmetic rate, and each family of kernels as a share of them.
 
-use std::any::Any;
 use std::time::Instant;
 
 use smelta_core::{DType, Result};
-use smelta_cpu::Cpu;
 use smelta_gpu::profile::{Family, Key, Parameters, profile_used, with_candidate};
 
 use super::workloads::form;
 use super::{Case, Form, Workload, products, sample, size_for, size_within_memory};
+use crate::runtime::Engine;
 use crate::{Array, Device, Kernel};
 
 /// One run takes about this many seconds at most, and runs are repeated for about `TOTAL_SECONDS`.
@@ -164,8 +163,8 @@ fn arithmetic_rate(dtype: DType, device: &Device) -> Result<f64> {
 type Steps<'a> = Box<dyn FnMut(usize) -> Result<usize> + 'a>;
 
 fn multiply_adds(dtype: DType, chains: usize, device: &Device) -> Result<Steps<'_>> {
-    let (backend, info): (&dyn Any, _) = (&*device.runtime()?.backend, device.info());
-    if let Some(cpu) = backend.downcast_ref::<Cpu>() {
+    let info = device.info();
+    if let Engine::Cpu(cpu) = &device.runtime()?.engine {
         return Ok(Box::new(move |steps| Ok(cpu.multiply_adds(dtype, chains, steps))));
     }
     // A CPU's compiler needs to be given vectors, which only OpenCL has.

@@ -2,7 +2,6 @@
 
 mod policy;
 
-use std::any::Any;
 use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{Backend, Buffer, Elements, Problem, Product, Result};
@@ -11,6 +10,8 @@ use smelta_gpu::{Gpu, Loan};
 
 use self::policy::{Job, Setting};
 use crate::Device;
+use crate::runtime::Runtime;
+use crate::schedule::Offload;
 use crate::settings::{Mode, settings};
 
 /// Does a problem on a back end or in its place. If the vendor's library fails, it goes where it would without one.
@@ -18,7 +19,7 @@ use crate::settings::{Mode, settings};
 /// # Safety
 /// As for [`Primitives::factor`](smelta_core::Primitives::factor).
 pub(crate) unsafe fn factor(
-    backend: &dyn Backend,
+    runtime: &Runtime,
     problem: &Problem,
     inputs: &[Elements],
     outputs: &[&Buffer],
@@ -26,18 +27,18 @@ pub(crate) unsafe fn factor(
     let Problem { task, dtype, batch, rows, columns } = *problem;
     let widest = problem.inputs().iter().map(|part| part.columns).max().unwrap_or(columns);
     let job = Job { routine: task.name(), dtype, batch, sides: [rows, widest, problem.pivots()] };
-    let mut route = offloading(backend, job, |gpu| gpu.has_library_for(problem))?;
-    if let Some(gpu) = as_gpu(backend).filter(|gpu| route.is_none() && gpu.has_library_for(problem)) {
+    // SAFETY: the caller's promise is passed on.
+    let on_device = || unsafe { runtime.backend.factor(problem, inputs, outputs) };
+    let Some(gpu) = runtime.gpu() else { return on_device() };
+    let mut host = offloading(gpu, job, || gpu.has_library_for(problem))?;
+    if host.is_none() && gpu.has_library_for(problem) {
         // SAFETY: the caller's promise is passed on.
         if unsafe { gpu.factor_in_library(problem, inputs, outputs)? } {
             return Ok(());
         }
-        route = offloading(backend, job, |_| false)?;
+        host = offloading(gpu, job, || false)?;
     }
-    let Some((gpu, host)) = route else {
-        // SAFETY: the caller's promise is passed on.
-        return unsafe { backend.factor(problem, inputs, outputs) };
-    };
+    let Some(host) = host else { return on_device() };
     let read = inputs.iter().zip(problem.inputs()).map(|(input, part)| {
         let start = input.offset * dtype.size();
         Loan { buffer: input.buffer, bytes: start..start + problem.bytes(part), is_read: true, is_written: false }
@@ -55,45 +56,29 @@ pub(crate) unsafe fn factor(
     }
 }
 
-/// Does a product on a back end or in its place. It writes the buffers from `first_output` on.
-///
-/// # Safety
-/// As for [`Backend::multiply`].
-pub(crate) unsafe fn multiply(
-    backend: &dyn Backend,
-    product: &Product,
-    buffers: &[&Buffer],
-    first_output: usize,
-) -> Result<()> {
-    let sides = [product.rows(), product.columns(), product.depth];
-    let job = Job { routine: "matmul", dtype: product.dtype, batch: product.batch().iter().product(), sides };
-    let Some((gpu, host)) = offloading(backend, job, |_| false)? else {
-        // SAFETY: the caller's promise is passed on.
-        return unsafe { backend.multiply(product, buffers) };
-    };
-    // A store may cover only part of its buffer, so each is read too.
-    let loan = |(nth, &buffer): (usize, _)| Loan {
-        buffer,
-        bytes: 0..Buffer::capacity(buffer),
-        is_read: true,
-        is_written: nth >= first_output,
-    };
-    let loans: Vec<_> = buffers.iter().enumerate().map(loan).collect();
-    // SAFETY: the host's buffers stand for the whole of the device's.
-    unsafe { gpu.lend(&loans, host, |buffers| host.multiply(product, &buffers.iter().collect::<Vec<_>>())) }
+impl Offload for Gpu {
+    unsafe fn multiply_anywhere(&self, product: &Product, buffers: &[&Buffer], first_output: usize) -> Result<()> {
+        let sides = [product.rows(), product.columns(), product.depth];
+        let job = Job { routine: "matmul", dtype: product.dtype, batch: product.batch().iter().product(), sides };
+        let Some(host) = offloading(self, job, || false)? else {
+            // SAFETY: the caller's promise is passed on.
+            return unsafe { self.multiply(product, buffers) };
+        };
+        // A store may cover only part of its buffer, so each is read too.
+        let loan = |(nth, &buffer): (usize, _)| Loan {
+            buffer,
+            bytes: 0..Buffer::capacity(buffer),
+            is_read: true,
+            is_written: nth >= first_output,
+        };
+        let loans: Vec<_> = buffers.iter().enumerate().map(loan).collect();
+        // SAFETY: the host's buffers stand for the whole of the device's.
+        unsafe { self.lend(&loans, host, |buffers| host.multiply(product, &buffers.iter().collect::<Vec<_>>())) }
+    }
 }
 
-fn as_gpu(backend: &dyn Backend) -> Option<&Gpu> {
-    (backend as &dyn Any).downcast_ref()
-}
-
-/// The device and the host, if a job should go from one to the other. That is counted and logged.
-fn offloading(
-    backend: &dyn Backend,
-    job: Job,
-    has_library: impl Fn(&Gpu) -> bool,
-) -> Result<Option<(&Gpu, &dyn Backend)>> {
-    let Some(gpu) = as_gpu(backend) else { return Ok(None) };
+/// The host, if a job should go there from the device. That is counted and logged.
+fn offloading(gpu: &Gpu, job: Job, has_library: impl Fn() -> bool) -> Result<Option<&'static dyn Backend>> {
     let mode = match family_on_trial() {
         None => settings()?.offload,
         Some(Family::Offload) => Mode::Auto,
@@ -105,7 +90,7 @@ fn offloading(
         device: gpu.info(),
         system: std::env::consts::OS,
         host_threads: cpu.info().compute_units,
-        has_library: mode == Mode::Auto && has_library(gpu),
+        has_library: mode == Mode::Auto && has_library(),
         prefers_host: gpu.profiles().prefers_host(routine, dtype, batch, job.work()),
     };
     let Some(reason) = policy::reason(job, setting) else { return Ok(None) };
@@ -113,5 +98,5 @@ fn offloading(
     let [rows, columns, _] = sides;
     tracing::info!(target: "smelta::offloads", "{device}: {routine} of {batch} {dtype} {rows}x{columns} runs on the host, {how}: {reason}");
     gpu.counters().offloads.fetch_add(1, Relaxed);
-    Ok(Some((gpu, &*cpu.runtime()?.backend)))
+    Ok(Some(&*cpu.runtime()?.backend))
 }

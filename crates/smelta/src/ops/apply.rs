@@ -7,6 +7,7 @@ use super::{complex, select::try_where};
 use crate::Array;
 use crate::graph::{Action, Constant, Recipe, Source, Sources};
 use crate::operand::Input;
+use crate::runtime::Runtime;
 
 pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     if operands.len() != op.arity() {
@@ -41,11 +42,11 @@ fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
     let mut recipe = Recipe { action: Action::Apply(op), sources: Sources::new() };
     for &operand in operands {
         recipe.sources.push(match operand {
-            Input::Array(array) => Source::Array(array.clone()),
+            Input::Array(array) => array.into(),
             Input::Scalar(number) => Source::constant(number, dtype),
         });
     }
-    Some(Array::whole(crate::schedule::record(first.runtime(), dtype, first.node.layout.clone(), recipe)))
+    Some(Array::whole(first.runtime(), first.runtime().scheduler.record(dtype, first.node.layout.clone(), recipe)))
 }
 
 fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -75,7 +76,7 @@ fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
 
     let mut sources = Sources::new();
     for &operand in operands {
-        sources.push(widen_half(settle(name, operand, dtype)?));
+        sources.push(widen_half(runtime, settle(name, operand, dtype)?));
     }
     let is_half = dtype == DType::Float16;
     let result = match op.rule() {
@@ -88,9 +89,11 @@ fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
 }
 
 /// Float16 is computed as float32. That has over twice the digits, so rounding back is still correct rounding.
-fn widen_half(source: Source) -> Source {
+fn widen_half(runtime: &'static Runtime, source: Source) -> Source {
     match source {
-        Source::Array(array) if array.dtype() == DType::Float16 => Source::Array(array.unary(Op::Cast, DType::Float32)),
+        Source::Array(view) if view.node.dtype == DType::Float16 => {
+            Array::new(runtime, view).unary(Op::Cast, DType::Float32).into()
+        }
         Source::Constant(Constant { bits, dtype: DType::Float16 }) => {
             Source::constant(Scalar::from_bytes(&bits, DType::Float16), DType::Float32)
         }
@@ -176,11 +179,6 @@ impl Array {
         if op == Op::Cast && dtype == self.dtype() {
             return self.clone();
         }
-        Self::pending(
-            self.runtime(),
-            dtype,
-            self.shape(),
-            Recipe::new(Action::Apply(op), [Source::Array(self.clone())]),
-        )
+        Self::pending(self.runtime(), dtype, self.shape(), Recipe::new(Action::Apply(op), [self.into()]))
     }
 }

@@ -14,7 +14,7 @@ use super::pick::scatter::set_picked;
 use super::promote::{common_runtime, settle};
 use crate::graph::{Action, Node, Recipe, Source, Sources};
 use crate::operand::Input;
-use crate::schedule::{self, Reason, limits};
+use crate::schedule::{Reason, limits};
 use crate::sharing::is_shared;
 use crate::{Array, Index, Operand};
 
@@ -51,11 +51,11 @@ impl Array {
         }
         if is_shared(self) {
             // SAFETY: the region was checked, and no value reads a shared buffer once its call has returned.
-            return unsafe { schedule::store_into(&self.node, region.clone(), source) };
+            return unsafe { self.runtime().scheduler.store_into(&self.node, region.clone(), source) };
         }
         if region.size() == self.size() && region.is_contiguous() {
             let whole = match source {
-                Source::Array(array) if array.shape() == &region.shape[..] => array,
+                Source::Array(view) if view.layout().shape == region.shape => Self::new(runtime, view),
                 source => Self::pending(runtime, self.dtype(), &region.shape, Recipe::new(Action::Copy, [source])),
             };
             *self = whole.reshaped(self.shape());
@@ -75,7 +75,7 @@ impl Array {
         common_runtime("assignment", &[Input::Array(self), value])?;
         self.check_writable_window(region)?;
         Ok(match settle("assignment", value, self.dtype())? {
-            Source::Array(array) => Source::Array(array.fit_to(&region.shape)?),
+            Source::Array(view) => Source::from(Self::new(self.runtime(), view).fit_to(&region.shape)?),
             constant => constant,
         })
     }
@@ -89,7 +89,7 @@ impl Array {
 
     fn rebuild(&mut self, mut regions: Vec<Layout>, region: &Layout, source: Source) -> Result<()> {
         let mut sources: Sources =
-            regions.iter().map(|slab| self.window(slab).map(Source::Array)).collect::<Result<_>>()?;
+            regions.iter().map(|slab| self.window(slab).map(Source::from)).collect::<Result<_>>()?;
         sources.push(source);
         regions.push(region.clone());
         let recipe = Recipe { action: Action::Assemble(regions.into()), sources };
@@ -100,18 +100,20 @@ impl Array {
         Ok(())
     }
 
-    fn write_in_place(&mut self, region: &Layout, mut source: Source) -> Result<()> {
-        if let Source::Array(array) = &mut source
-            && !self.is_sole_owner()
-            && array.layout().footprint() < self.size()
-        {
+    fn write_in_place(&mut self, region: &Layout, source: Source) -> Result<()> {
+        let source = match source {
             // The value may be what else holds this array. Storing it is cheaper than copying the whole.
-            array.store_apart_from(&self.node)?;
-        }
+            Source::Array(view) if !self.is_sole_owner() && view.layout().footprint() < self.size() => {
+                let mut value = Self::new(self.runtime(), view);
+                value.store_apart_from(&self.node)?;
+                value.into()
+            }
+            source => source,
+        };
         self.own_buffer()?;
         // SAFETY: the region was checked. Only `self`, which is borrowed exclusively, holds the node, so the source
         // doesn't read it.
-        unsafe { schedule::store_into(&self.node, region.clone(), source) }
+        unsafe { self.runtime().scheduler.store_into(&self.node, region.clone(), source) }
     }
 
     /// The array as a value for a region of `shape`. As in NumPy, it may have extra leading axes of length 1.
@@ -147,16 +149,19 @@ impl Array {
         let (runtime, bytes) = (self.runtime(), self.node.bytes());
         let store_if_smaller = |holders: Vec<Arc<Node>>, room: usize| {
             if holders.iter().map(|holder| holder.bytes()).sum::<usize>() <= room {
-                schedule::store_early(&holders.iter().collect::<Vec<_>>(), Reason::Overwritten);
+                runtime.scheduler.store_early(&holders.iter().collect::<Vec<_>>(), Reason::Overwritten);
             }
         };
         if let Some(readers) = self.node.readers.get().filter(|_| !self.is_sole_owner()) {
-            store_if_smaller(readers.revive(&runtime.gate), bytes);
+            store_if_smaller(readers.revive(&runtime.scheduler.gate), bytes);
             readers.clear();
         }
         // Other holders, such as reductions, take a search, which is worth it if it costs less than the copy.
-        if !self.is_sole_owner() && !self.node.is_pending() && runtime.watched.len() * limits::BYTES_PER_NODE <= bytes {
-            store_if_smaller(runtime.pinned().holders_of(&self.node), bytes / SMALL_FRACTION);
+        if !self.is_sole_owner()
+            && !self.node.is_pending()
+            && runtime.scheduler.watched.len() * limits::BYTES_PER_NODE <= bytes
+        {
+            store_if_smaller(runtime.scheduler.pinned().holders_of(&self.node), bytes / SMALL_FRACTION);
         }
         if self.view.is_some() || !self.is_sole_owner() {
             *self = self.copied();

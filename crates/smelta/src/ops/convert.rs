@@ -64,7 +64,7 @@ impl Array {
     pub(crate) fn from_parts(re: Self, im: Self) -> Self {
         let shape = super::or_panic(common_shape("complex", &[Input::Array(&re), Input::Array(&im)]));
         let (runtime, dtype) = (re.runtime(), re.dtype().promote(DType::Complex64));
-        Self::pending(runtime, dtype, &shape, Recipe::new(Action::Apply(Op::Complex), [re, im].map(Source::Array)))
+        Self::pending(runtime, dtype, &shape, Recipe::new(Action::Apply(Op::Complex), [re, im].map(Source::from)))
     }
 
     pub(crate) fn convert(&self, name: &str, dtype: DType) -> Result<Self> {

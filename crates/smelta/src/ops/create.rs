@@ -145,11 +145,11 @@ impl Array {
     fn filled(name: &str, shape: &[usize], value: Input, dtype: DType, device: &Device) -> Result<Self> {
         check_shape(name, shape)?;
         device.require(name, dtype)?;
+        if let Some(other) = value.array().map(Self::device).filter(|&other| other != device) {
+            bail!(Device, "{name}: the value is on {other}, not {device}; move it with to_device");
+        }
         let source = match settle(name, value, dtype)? {
-            Source::Array(array) if array.device() != device => {
-                bail!(Device, "{name}: the value is on {}, not {device}; move it with to_device", array.device());
-            }
-            Source::Array(array) => Source::Array(array.broadcast_to(shape)?),
+            Source::Array(view) => Self::new(device.runtime()?, view).broadcast_to(shape)?.into(),
             constant => constant,
         };
         Ok(Self::pending(device.runtime()?, dtype, shape, Recipe::new(Action::Copy, [source])))
@@ -158,7 +158,7 @@ impl Array {
     /// An operand as an array of `dtype`. A number gives one with no axes.
     pub(crate) fn from_input(name: &str, operand: Input, dtype: DType, runtime: &'static Runtime) -> Result<Self> {
         Ok(match settle(name, operand, dtype)? {
-            Source::Array(array) => array,
+            Source::Array(view) => Self::new(runtime, view),
             constant => Self::pending(runtime, dtype, &[], Recipe::new(Action::Copy, [constant])),
         })
     }

@@ -74,7 +74,7 @@ fn join(name: &str, arrays: &[Array], axis: isize) -> Result<Array> {
         start += array.shape()[axis];
         regions.push(region);
         let piece = array.convert(name, dtype)?;
-        sources.push(Source::Array(if arrays.len() > FEW_PIECES { piece.stored_apart_if_small() } else { piece }));
+        sources.push(Source::from(if arrays.len() > FEW_PIECES { piece.stored_apart_if_small() } else { piece }));
     }
     Ok(Array::pending(runtime, dtype, &shape, Recipe { action: Action::Assemble(regions.into()), sources }))
 }
@@ -87,8 +87,7 @@ impl Array {
         if !(is_small && self.node.is_pending() && self.node.history.largest as usize >= MIN_WATCHED_BYTES) {
             return self;
         }
-        let recipe =
-            Recipe::new(Action::Assemble([Layout::contiguous(self.shape())].into()), [Source::Array(self.clone())]);
+        let recipe = Recipe::new(Action::Assemble([Layout::contiguous(self.shape())].into()), [Source::from(&self)]);
         Self::pending(self.runtime(), self.dtype(), self.shape(), recipe)
     }
 

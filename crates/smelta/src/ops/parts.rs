@@ -40,7 +40,7 @@ impl ComplexPart {
         *array = array.zeros_like();
         let outcome = change(&mut numbers, &self.within(window));
         *array = if numbers.view.is_none() && !numbers.node.is_pending() && numbers.is_sole_owner() {
-            Array::whole(numbers.node.reinterpreted(dtype, &whole.shape))
+            Array::whole(array.runtime(), numbers.node.reinterpreted(dtype, &whole.shape))
         } else {
             let [real, imaginary] = [Self::Real, Self::Imaginary].map(|part| numbers.window(&part.within(&whole)));
             Array::from_parts(real?, imaginary?)
@@ -52,6 +52,6 @@ impl ComplexPart {
 impl Array {
     /// All the numbers in its stored complex node, as a real vector on the same buffer.
     pub(crate) fn interleaved(&self) -> Self {
-        Self::whole(self.node.reinterpreted(self.dtype().real(), &[2 * self.node.layout.size()]))
+        Self::whole(self.runtime(), self.node.reinterpreted(self.dtype().real(), &[2 * self.node.layout.size()]))
     }
 }

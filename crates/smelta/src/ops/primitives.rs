@@ -170,7 +170,7 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
         parts.iter().map(|&part| runtime.backend.pool().allocate(problem.bytes(part))).collect::<Result<_>>()?;
     let elements: Vec<_> = inputs.iter().map(Array::elements).collect();
     // SAFETY: the inputs are stored in order on this device, and all have the sizes that the problem names.
-    unsafe { crate::offload::factor(&*runtime.backend, problem, &elements, &outputs.iter().collect::<Vec<_>>())? };
+    unsafe { crate::offload::factor(runtime, problem, &elements, &outputs.iter().collect::<Vec<_>>())? };
     let result = |(part, buffer): (&Part, Buffer)| {
         inputs[0].result(part.dtype, &[problem.batch, part.rows, part.columns], buffer)
     };
@@ -224,6 +224,6 @@ impl Array {
 
     /// A primitive's result on this array's device.
     pub(crate) fn result(&self, dtype: DType, shape: &[usize], buffer: Buffer) -> Self {
-        Self::whole(Node::stored(self.runtime(), dtype, shape, buffer))
+        Self::whole(self.runtime(), Node::stored(dtype, shape, buffer))
     }
 }

@@ -73,8 +73,8 @@ pub(crate) fn common_type_of(operands: &[Input], device: &Device) -> DType {
 /// An operand as a source of `dtype`. Arrays are converted whatever is lost; a number must fit.
 pub(super) fn settle(name: &str, operand: Input, dtype: DType) -> Result<Source> {
     match operand {
-        Input::Array(array) if array.dtype() == dtype => Ok(Source::Array(array.clone())),
-        Input::Array(array) => Ok(Source::Array(array.convert(name, dtype)?)),
+        Input::Array(array) if array.dtype() == dtype => Ok(array.into()),
+        Input::Array(array) => Ok(Source::from(array.convert(name, dtype)?)),
         Input::Scalar(number) => {
             if number.class() == Class::Complex && !dtype.is_complex() && dtype != DType::Bool {
                 bail!(DType, "{name}: the complex number {number} can't become {dtype}");

@@ -96,7 +96,7 @@ impl Array {
         runtime.make_room(bytes.len());
         let mut buffer = runtime.backend.pool().allocate(bytes.len())?;
         runtime.backend.write(&mut buffer, &bytes)?;
-        Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
+        Ok(Self::whole(runtime, Node::stored(dtype, shape, buffer)))
     }
 
     /// An array whose bytes `fill` writes on the host. It isn't called unless the device has room, and on the CPU it
@@ -129,7 +129,7 @@ impl Array {
             fill(&mut bytes)?;
             runtime.backend.write(&mut buffer, &bytes)?;
         }
-        Ok(Self::whole(Node::stored(runtime, dtype, shape, buffer)))
+        Ok(Self::whole(runtime, Node::stored(dtype, shape, buffer)))
     }
 
     /// Its bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.
@@ -193,7 +193,9 @@ impl Array {
         // In a forked child, the recipe's lock may be held for good.
         fork::check(Api::Cpu)?;
         let original = match &*self.node.recipe() {
-            Some(recipe @ Recipe { action: Action::Copy, .. }) => recipe.arrays().next().cloned(),
+            Some(recipe @ Recipe { action: Action::Copy, .. }) => {
+                recipe.arrays().next().map(|view| Self::new(self.runtime(), view.clone()))
+            }
             _ => None,
         };
         let serves = |each: &Self| each.shape() == self.shape() && each.is_in_order() && !each.node.is_pending();

@@ -1,7 +1,5 @@
 //! Other arrangements of an array's elements. They copy nothing until a kernel needs them to.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 use smelta_core::{Layout, Result, bail};
 
@@ -164,10 +162,10 @@ impl Array {
     /// Another view of the same node.
     pub(crate) fn with_layout(&self, layout: Layout) -> Self {
         if layout == self.node.layout {
-            return Self::whole(self.node.clone());
+            return Self::whole(self.runtime(), self.node.clone());
         }
         let footprint = layout.footprint();
-        let view = Self { node: self.node.clone(), view: Some(Arc::new(layout)) };
+        let view = self.at(layout);
         // An empty view needs nothing of its node, so it needn't keep it alive or have it computed.
         if footprint == 0 { view.copied() } else { view.detach_if_small(footprint) }
     }

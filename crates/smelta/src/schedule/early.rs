@@ -7,15 +7,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{DType, Layout};
 
-use super::limits::{self, Memory, Target};
-use super::{Pinned, Reason, store_early};
+use super::limits::{self, Memory};
+use super::{Pinned, Reason, Scheduler};
 use crate::blocking::blocking;
 use crate::graph::{Action, History, Node, Recipe, Source};
-use crate::runtime::Runtime;
 
-/// What tells a runtime when to look at its pending work again. Threads may race on them, which only moves that time.
+/// What tells a scheduler when to look at its pending work again. Threads may race on them, which only moves that time.
 #[derive(Default)]
-pub(crate) struct Gauges {
+pub(super) struct Gauges {
     /// The pool's clock when the pending work was last weighed.
     weighed_at: AtomicUsize,
     /// The bytes in use after that.
@@ -24,79 +23,52 @@ pub(crate) struct Gauges {
     summarised: AtomicUsize,
 }
 
-/// Records a recipe, after computing those of its sources that have waited long enough. The layout is contiguous.
-#[inline]
-pub(crate) fn record(runtime: &'static Runtime, dtype: DType, layout: Layout, recipe: Recipe) -> Arc<Node> {
-    Node::pending(runtime, dtype, layout, recipe, |size, recipe| cut_sources(size, dtype, recipe))
-}
+impl Scheduler {
+    /// Records a recipe, after computing those of its sources that have waited long enough. The layout is contiguous.
+    #[inline]
+    pub fn record(&self, dtype: DType, layout: Layout, recipe: Recipe) -> Arc<Node> {
+        let node = Node::pending(dtype, layout, recipe, |size, recipe| self.cut_sources(size, dtype, recipe));
+        if node.history.is_watched {
+            self.watched.push(&node);
+        }
+        node
+    }
 
-/// The same, for a node of the shape and type of `like` that only its caller may store.
-pub(super) fn record_unwatched(like: &Node, recipe: Recipe) -> Arc<Node> {
-    Node::pending(like.runtime, like.dtype, like.layout.clone(), recipe, |size, recipe| History {
-        is_watched: false,
-        ..cut_sources(size, like.dtype, recipe)
-    })
-}
-
-/// Stores the sources that are too deep, and returns the history of a node of `size` elements on them.
-fn cut_sources(size: usize, dtype: DType, recipe: &mut Recipe) -> History {
-    if size == 1 && matches!((&recipe.action, &recipe.sources[..]), (Action::Copy, [Source::Constant(_)])) {
-        return History::default();
-    }
-    let mut has_constant_node = false;
-    let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
-    let is_joining_many = recipe.sources.len() > 3;
-    for node in recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none()) {
-        has_constant_node |= node.history.depth == 0;
-        if limits::too_deep(node.history.depth, || !is_joining_many && expands()) {
-            blocking(|| {
-                node.runtime.make_room(node.bytes());
-                store_early(&[node], Reason::Depth);
-            });
+    /// Stores the sources that are too deep, and returns the history of a node of `size` elements on them.
+    pub(super) fn cut_sources(&self, size: usize, dtype: DType, recipe: &mut Recipe) -> History {
+        if size == 1 && matches!((&recipe.action, &recipe.sources[..]), (Action::Copy, [Source::Constant(_)])) {
+            return History::default();
         }
-    }
-    if has_constant_node {
-        absorb_constants(recipe);
-    }
-    let (mut depth, mut largest) = (1, 0);
-    for node in recipe.arrays().map(|array| &array.node) {
-        let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
-        let bytes = source_size * node.dtype.size();
-        if limits::is_summary(size, source_size, bytes) {
-            node.runtime.note_summary(bytes, is_pending);
+        let mut has_constant_node = false;
+        let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
+        let is_joining_many = recipe.sources.len() > 3;
+        for node in recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none()) {
+            has_constant_node |= node.history.depth == 0;
+            if limits::too_deep(node.history.depth, || !is_joining_many && expands()) {
+                blocking(|| {
+                    self.make_room(node.bytes());
+                    self.store_early(&[node], Reason::Depth);
+                });
+            }
         }
-        largest = largest.max(u32::try_from(bytes).unwrap_or(u32::MAX));
-        if node.buffer.get().is_none() {
-            // After a failed cut the count starts again, so that the next attempt isn't the very next op.
-            depth = depth.max(node.history.depth % limits::MAX_DEPTH + 1);
-            largest = largest.max(node.history.largest);
+        if has_constant_node {
+            absorb_constants(recipe);
         }
-    }
-    History { depth, largest, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
-}
-
-/// Takes known scalars into an element-wise recipe, which on stored operands then needs no plan.
-#[cold]
-fn absorb_constants(recipe: &mut Recipe) {
-    let Recipe { action: Action::Apply(_), sources } = recipe else { return };
-    for source in sources {
-        if let Source::Array(array) = source
-            && (array.ndim(), array.node.history.depth) == (0, 0)
-            && let Some(constant) = array.node.constant()
-        {
-            *source = Source::Constant(constant);
+        let (mut depth, mut largest) = (1, 0);
+        for node in recipe.arrays().map(|array| &array.node) {
+            let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
+            let bytes = source_size * node.dtype.size();
+            if limits::is_summary(size, source_size, bytes) {
+                self.note_summary(bytes, is_pending);
+            }
+            largest = largest.max(u32::try_from(bytes).unwrap_or(u32::MAX));
+            if node.buffer.get().is_none() {
+                // After a failed cut the count starts again, so that the next attempt isn't the very next op.
+                depth = depth.max(node.history.depth % limits::MAX_DEPTH + 1);
+                largest = largest.max(node.history.largest);
+            }
         }
-    }
-}
-
-impl Runtime {
-    pub fn target(&self) -> Target<'_> {
-        Target {
-            device: self.backend.info(),
-            memory_limit: self.backend.pool().limit(),
-            fuse: self.fuse,
-            is_frugal: false,
-        }
+        History { depth, largest, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
     }
 
     pub fn pinned(&self) -> Pinned {
@@ -119,7 +91,8 @@ impl Runtime {
         blocking(|| {
             let (sets, saved) = self.pinned().worth_storing(&self.target());
             if is_short || memory.is_mostly(saved) {
-                sets.into_iter().for_each(|set| store_early(&set.iter().collect::<Vec<_>>(), Reason::MemoryPressure));
+                sets.into_iter()
+                    .for_each(|set| self.store_early(&set.iter().collect::<Vec<_>>(), Reason::MemoryPressure));
             }
         });
         level.store(pool.in_use().saturating_add(bytes), Relaxed);
@@ -138,8 +111,22 @@ impl Runtime {
         }
         self.gauges.summarised.store(0, Relaxed);
         blocking(|| {
-            store_early(&self.pinned().backlog().iter().collect::<Vec<_>>(), Reason::Backlog);
+            self.store_early(&self.pinned().backlog().iter().collect::<Vec<_>>(), Reason::Backlog);
             self.make_room(0);
         });
+    }
+}
+
+/// Takes known scalars into an element-wise recipe, which on stored operands then needs no plan.
+#[cold]
+fn absorb_constants(recipe: &mut Recipe) {
+    let Recipe { action: Action::Apply(_), sources } = recipe else { return };
+    for source in sources {
+        if let Source::Array(array) = source
+            && (array.layout().shape.len(), array.node.history.depth) == (0, 0)
+            && let Some(constant) = array.node.constant()
+        {
+            *source = Source::Constant(constant);
+        }
     }
 }

@@ -8,13 +8,11 @@ use smallvec::SmallVec;
 use smelta_core::{Buffer, Result, interrupt};
 use tracing::Level;
 
-use super::Reason;
 use super::explain::StepText;
 use super::lower::{Step, Work};
+use super::{Reason, Scheduler};
 use crate::graph::watch::Gate;
 use crate::graph::{Node, Recipe, ownership};
-use crate::offload;
-use crate::runtime::Runtime;
 
 /// Smaller buffers aren't worth the walk that proves them free.
 const MIN_REUSED_BYTES: usize = 32 << 10;
@@ -23,14 +21,18 @@ const MIN_REUSED_BYTES: usize = 32 << 10;
 type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
-pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const Node, Arc<Buffer>)>) -> Result<()> {
+pub(super) fn execute(
+    scheduler: &Scheduler,
+    steps: Vec<Step>,
+    begun: Option<(*const Node, Arc<Buffer>)>,
+) -> Result<()> {
     let mut unfinished: Unfinished = begun.into_iter().collect();
     let fused = steps.iter().filter(|step| !matches!(step.work, Work::Product(_)));
     let kernels = fused.flat_map(|step| step.work.kernels());
     let is_one_launch =
         matches!(&steps[..], [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
     if !is_one_launch {
-        runtime.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
+        scheduler.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
     }
     for (nth, step) in steps.into_iter().enumerate() {
         if nth > 0 {
@@ -41,19 +43,19 @@ pub(super) fn execute(runtime: &Runtime, steps: Vec<Step>, begun: Option<(*const
             tracing::debug!(target: "smelta::cuts", "storing {} bytes: {}", written.node.bytes(), written.reason);
         }
         if tracing::enabled!(target: "smelta::timings", Level::TRACE) {
-            runtime.backend.synchronize()?;
+            scheduler.backend.synchronize()?;
             let start = Instant::now();
-            run(runtime, &step, &mut unfinished)?;
-            runtime.backend.synchronize()?;
+            run(scheduler, &step, &mut unfinished)?;
+            scheduler.backend.synchronize()?;
             tracing::trace!(target: "smelta::timings", "{:.1?}: {}", start.elapsed(), StepText(&step));
         } else {
-            run(runtime, &step, &mut unfinished)?;
+            run(scheduler, &step, &mut unfinished)?;
         }
     }
     Ok(())
 }
 
-fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()> {
+fn run(scheduler: &Scheduler, step: &Step, unfinished: &mut Unfinished) -> Result<()> {
     // A thread that wants the same node waits here, and finds it stored. One order of locking rules out deadlock.
     let mut nodes: SmallVec<[_; 4]> = step.outputs.iter().filter(|w| w.is_complete).map(|w| &w.node).collect();
     nodes.sort_by_key(|node| Arc::as_ptr(node));
@@ -62,12 +64,12 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
         return Ok(());
     }
 
-    let mut donors = Donors { step, recipes: &recipes, gate: &runtime.gate, closed: None, dying: None };
+    let mut donors = Donors { step, recipes: &recipes, gate: &scheduler.gate, closed: None, dying: None };
     let mut outputs = SmallVec::<[Arc<Buffer>; 4]>::new();
     for (nth, written) in step.outputs.iter().enumerate() {
         outputs.push(match unfinished.remove(&Arc::as_ptr(&written.node)).or_else(|| donors.take_for(nth)) {
             Some(buffer) => buffer,
-            None => Arc::new(runtime.backend.pool().allocate(written.node.bytes())?),
+            None => Arc::new(scheduler.backend.pool().allocate(written.node.bytes())?),
         });
     }
     let inputs = step.inputs.iter().map(|node| node.buffer.get().expect("an earlier step stored each input"));
@@ -76,9 +78,12 @@ fn run(runtime: &Runtime, step: &Step, unfinished: &mut Unfinished) -> Result<()
     // thread can reach an output: it is new, or a donor's, or the caller of `store_into` vouched for it.
     let launch = || unsafe {
         match &step.work {
-            Work::Kernel(kernel) => runtime.backend.run(kernel, &buffers),
-            Work::Boxes(kernels) => kernels.iter().try_for_each(|kernel| runtime.backend.run(kernel, &buffers)),
-            Work::Product(product) => offload::multiply(&*runtime.backend, product, &buffers, step.inputs.len()),
+            Work::Kernel(kernel) => scheduler.backend.run(kernel, &buffers),
+            Work::Boxes(kernels) => kernels.iter().try_for_each(|kernel| scheduler.backend.run(kernel, &buffers)),
+            Work::Product(product) => match &scheduler.offload {
+                Some(offload) => offload.multiply_anywhere(product, &buffers, step.inputs.len()),
+                None => scheduler.backend.multiply(product, &buffers),
+            },
         }
     };
     // Half of a kernel would spoil a donor.

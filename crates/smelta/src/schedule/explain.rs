@@ -6,26 +6,27 @@ use std::sync::Arc;
 use smelta_core::{Access, Instr, Kernel, ShapeText};
 
 use super::lower::{Step, Work};
-use super::{Reason, steps};
+use super::{Reason, Scheduler, steps};
 use crate::graph::Node;
 
-/// Describes the kernels that would store `nodes`, which are on one device.
-pub(crate) fn explain(nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
-    let runtime = nodes[0].runtime;
-    let steps = steps(nodes, &runtime.target());
-    writeln!(text, "{} on {}", Count(steps.len(), "kernel"), runtime.device)?;
-    for (number, step) in steps.iter().enumerate() {
-        writeln!(text, "kernel {}: {}", number + 1, StepText(step))?;
-        for (node, reason) in step.inputs.iter().filter_map(|node| Some((node, node.early_cut.get()?))) {
-            writeln!(text, "  loads {}, cut earlier: {reason}", NodeText(node))?;
+impl Scheduler {
+    /// Describes the kernels that would store `nodes`.
+    pub fn explain(&self, nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
+        let steps = steps(nodes, &self.target());
+        writeln!(text, "{} on {}", Count(steps.len(), "kernel"), self.backend.info().id())?;
+        for (number, step) in steps.iter().enumerate() {
+            writeln!(text, "kernel {}: {}", number + 1, StepText(step))?;
+            for (node, reason) in step.inputs.iter().filter_map(|node| Some((node, node.early_cut.get()?))) {
+                writeln!(text, "  loads {}, cut earlier: {reason}", NodeText(node))?;
+            }
+            for written in &step.outputs {
+                let part = if written.is_complete { "" } else { "part of " };
+                let cut = if written.reason == Reason::Requested { "" } else { "cut: " };
+                writeln!(text, "  stores {part}{}, {cut}{}", NodeText(&written.node), written.reason)?;
+            }
         }
-        for written in &step.outputs {
-            let part = if written.is_complete { "" } else { "part of " };
-            let cut = if written.reason == Reason::Requested { "" } else { "cut: " };
-            writeln!(text, "  stores {part}{}, {cut}{}", NodeText(&written.node), written.reason)?;
-        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// One line on a kernel: its indices, its operations and the bytes that it moves.

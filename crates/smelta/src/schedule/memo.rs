@@ -15,7 +15,7 @@ const MAX_NODES: usize = 1024;
 
 /// The plans for one target.
 #[derive(Default)]
-pub(crate) struct Memo(Mutex<FxHashMap<Vec<u64>, Arc<[Outline]>>>);
+pub(super) struct Memo(Mutex<FxHashMap<Vec<u64>, Arc<[Outline]>>>);
 
 impl Memo {
     /// The kernels for a graph like this one, which are made by `plan` if there was none before.

@@ -1,7 +1,5 @@
 //! Reading picked elements.
 
-use std::sync::Arc;
-
 use smelta_core::{DType, IndexedAxis, Layout, Result, Shape, ShapeText, bail};
 
 use super::indices::{self, Indices, unravel};
@@ -127,7 +125,7 @@ impl Array {
         self.check_window(window)?;
         let is_direct = !self.node.is_pending() && window.size() > 0;
         match is_direct.then(|| self.layout().compose(window)).flatten() {
-            Some(layout) => Ok(Self { node: self.node.clone(), view: Some(Arc::new(layout)) }),
+            Some(layout) => Ok(self.at(layout)),
             None => self.window(window)?.stored(),
         }
     }

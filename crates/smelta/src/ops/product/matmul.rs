@@ -51,7 +51,7 @@ impl Array {
             if dtype.class() >= Class::Float { products + 0 } else { products }
         } else {
             let factor =
-                |array: &Self, matrix| array.as_factor(dtype)?.broadcast_to(batch_of(matrix)).map(Source::Array);
+                |array: &Self, matrix| array.as_factor(dtype)?.broadcast_to(batch_of(matrix)).map(Source::from);
             let factors = [factor(&left, [rows, depth])?, factor(&right, [depth, columns])?];
             Self::pending(runtime, dtype, &shape, Recipe::new(Action::Product, factors))
         };
