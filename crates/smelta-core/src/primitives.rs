@@ -17,12 +17,6 @@ pub trait Primitives {
     /// The running fold, each element included in its own result.
     unsafe fn scan(&self, scan: &Scan) -> Result<Buffer>;
 
-    /// For each needle, as an int64, how many of the sorted elements come before it.
-    unsafe fn search(&self, search: &Search) -> Result<Buffer>;
-
-    /// The picked elements, or `None` if an index is out of range. Such an index reads nothing.
-    unsafe fn gather(&self, gather: &Gather) -> Result<Option<Buffer>>;
-
     /// Writes into `target`, which nothing else uses meanwhile, the request's own inputs included.
     /// If it fails, the target is as it was.
     unsafe fn scatter(&self, scatter: &Scatter, target: &Buffer) -> Result<()>;
@@ -105,36 +99,12 @@ pub struct Scan<'a> {
     pub inner: usize,
 }
 
-/// `count` needles in `length` elements of the same type, which isn't complex.
-/// If those aren't ascending after all, each result is still from 0 to `length`.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub struct Search<'a> {
-    pub sorted: Elements<'a>,
-    pub length: usize,
-    pub needles: Elements<'a>,
-    pub count: usize,
-    /// Whether the elements that tie with a needle come before it.
-    pub after_ties: bool,
-}
-
 /// An axis that is picked from by index. An index is int32 or int64, and a negative one counts from the end.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct IndexedAxis {
     pub length: usize,
     pub stride: isize,
-}
-
-/// `result[i] = source.buffer[source.layout(i) + indices[i] × axis.stride]`. Both layouts have the result's shape.
-#[derive(Clone)]
-#[allow(missing_docs)]
-pub struct Gather<'a> {
-    pub source: Strided<'a>,
-    pub indices: Strided<'a>,
-    pub axis: IndexedAxis,
-    /// Whether every index is known to be in range, which saves a wait for the device.
-    pub is_in_range: bool,
 }
 
 /// `target[slice(j) + indices[i] × axis.stride] = values[i, j]`. Every index is in range, and different ones reach different elements.

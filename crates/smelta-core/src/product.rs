@@ -35,7 +35,7 @@ impl Product {
         let factor = |layout: &Layout, buffer: usize, depth_axis: usize| {
             let mut strides = layout.strides.clone();
             let inner_stride = std::mem::take(&mut strides[depth_axis]);
-            Access { buffer: Some(buffer), offset: layout.offset, strides, inner_stride }
+            Access { buffer: Some(buffer), offset: layout.offset, strides, inner_stride, ..Access::default() }
         };
         let mut shape = left.shape.clone();
         shape[rows + 1] = right.shape[rows + 1];
@@ -85,7 +85,8 @@ impl Product {
         };
         let (shape, reached) = (&self.epilogue.extents, in_product_order(load));
         let meets_each_once = reached.is_contiguous() && reached.size() == self.epilogue.outer_size();
-        if !meets_each_once || load.inner_stride != 0 || kernel.row_start < kernel.extents.len() {
+        let is_plain = kernel.accesses.iter().all(|access| access.guard.is_empty() && access.table.is_none());
+        if !meets_each_once || !is_plain || load.inner_stride != 0 || kernel.row_start < kernel.extents.len() {
             return None;
         }
 
@@ -226,7 +227,7 @@ impl Product {
 fn empty_epilogue(dtype: DType, shape: &[usize]) -> Kernel {
     let mut program = Program::default();
     program.push(dtype, Instr::Load { access: 0, nth: 0 });
-    let accesses = vec![Access { buffer: None, offset: 0, strides: smallvec![0; shape.len()], inner_stride: 0 }];
+    let accesses = vec![Access { strides: smallvec![0; shape.len()], ..Access::default() }];
     Kernel { program, extents: shape.into(), row_start: shape.len(), accesses, scalars: Vec::new() }
 }
 
@@ -282,18 +283,12 @@ impl Kernel {
         let mut renamed: Vec<Id> = Vec::with_capacity(other.program.values.len());
         for each in &other.program.values {
             let mut instr = each.instr;
-            match &mut instr {
-                Instr::Load { access, .. } if *access == replaced => {
-                    renamed.push(value);
-                    continue;
-                }
-                Instr::Load { access, .. } | Instr::Index { access, .. } => *access = renumber(*access),
-                Instr::Apply { op, operands } => {
-                    operands[..op.arity()].iter_mut().for_each(|id| *id = renamed[usize::from(*id)]);
-                }
-                Instr::Scalar(_) => {}
-                Instr::Reduce { .. } => unreachable!("an epilogue has no reductions"),
+            if instr.access() == Some(replaced) {
+                renamed.push(value);
+                continue;
             }
+            instr.operands_mut().iter_mut().for_each(|id| *id = renamed[usize::from(*id)]);
+            instr.access_mut().into_iter().for_each(|access| *access = renumber(*access));
             renamed.push(self.program.push(each.dtype, instr));
         }
         let rename = |store: &Store| Store { access: renumber(store.access), value: renamed[usize::from(store.value)] };

@@ -30,12 +30,47 @@ pub enum Instr {
     Load { access: u16, nth: u16 },
     /// That position itself, as an int64. The access has no buffer.
     Index { access: u16, nth: u16 },
+    /// Whether the index is within the guard of an access that has no buffer.
+    Within { access: u16 },
+    /// Reads the table of an access, which starts where a load would read. Operands past its arity are 0.
+    Lookup { kind: Lookup, access: u16, nth: u16, operands: [Id; 2] },
     /// One of the launch's scalars.
     Scalar(u16),
     /// An element-wise operation. Operands past its arity are 0. Those of a row of the op table have one type.
     Apply { op: Op, operands: [Id; 3] },
     /// A fold over the whole row, even of an operand that is the same all along it.
     Reduce { op: Reduction, operand: Id },
+}
+
+/// A way to read a table at places that the program computes. Whatever its operands, it stays within the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// The element at an int64 index. A negative one counts from the end, and one out of range gives some element.
+    Gather,
+    /// How many elements of an ascending table come before a value of their type, in the order of a sort, as an int64.
+    Search {
+        /// Whether the elements that tie with the value come before it.
+        after_ties: bool,
+    },
+    /// The fold, in order, of the elements from one int64 index up to another. It doesn't find a position.
+    Fold(Reduction),
+}
+
+impl Lookup {
+    /// The number of its operands.
+    pub fn arity(self) -> usize {
+        if matches!(self, Self::Fold(_)) { 2 } else { 1 }
+    }
+
+    /// Its name in explanations and in kernels' source.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gather => "gather",
+            Self::Search { after_ties: false } => "search_left",
+            Self::Search { after_ties: true } => "search_right",
+            Self::Fold(_) => "fold_segment",
+        }
+    }
 }
 
 /// Writes a value where an [`Access`](crate::Access) says.
@@ -52,8 +87,35 @@ impl Instr {
     pub fn operands(&self) -> &[Id] {
         match self {
             Self::Apply { op, operands } => &operands[..op.arity()],
+            Self::Lookup { kind, operands, .. } => &operands[..kind.arity()],
             Self::Reduce { operand, .. } => std::slice::from_ref(operand),
             _ => &[],
+        }
+    }
+
+    /// The same, to renumber them.
+    pub fn operands_mut(&mut self) -> &mut [Id] {
+        match self {
+            Self::Apply { op, operands } => &mut operands[..op.arity()],
+            Self::Lookup { kind, operands, .. } => &mut operands[..kind.arity()],
+            Self::Reduce { operand, .. } => std::slice::from_mut(operand),
+            _ => &mut [],
+        }
+    }
+
+    /// The number of its access, if it has one.
+    pub fn access(mut self) -> Option<u16> {
+        self.access_mut().copied()
+    }
+
+    /// The same, to renumber it.
+    pub fn access_mut(&mut self) -> Option<&mut u16> {
+        match self {
+            Self::Load { access, .. }
+            | Self::Index { access, .. }
+            | Self::Within { access }
+            | Self::Lookup { access, .. } => Some(access),
+            _ => None,
         }
     }
 }
@@ -91,6 +153,25 @@ impl Program {
             Instr::Reduce { op, operand } => Some((id, op, operand)),
             _ => None,
         })
+    }
+
+    /// The program for indices at which it is known whether they are within the guards of some accesses. Choices by
+    /// those are made, which leaves the values that lose unused. Every number stays the same.
+    #[must_use]
+    pub fn assuming(&self, is_within: impl Fn(u16) -> Option<bool>) -> Self {
+        let (mut program, mut chosen) = (self.clone(), self.ids().collect::<Vec<_>>());
+        for (id, value) in program.values.iter_mut().enumerate() {
+            value.instr.operands_mut().iter_mut().for_each(|operand| *operand = chosen[usize::from(*operand)]);
+            if let Instr::Apply { op: Op::Where, operands: [condition, inside, outside] } = value.instr
+                && let Instr::Within { access } = self.value(condition).instr
+                && let Some(is_within) = is_within(access)
+            {
+                chosen[id] = if is_within { inside } else { outside };
+            }
+        }
+        program.stores.retain(|store| is_within(store.access) != Some(false));
+        program.stores.iter_mut().for_each(|store| store.value = chosen[usize::from(store.value)]);
+        program
     }
 
     /// For each value, the passes over the row that must end before it is known.

@@ -37,6 +37,7 @@ impl Kernel {
         for access in &mut finish.accesses {
             access.strides.truncate(self.row_start);
             access.strides.push(0);
+            access.guard.retain(|bound| bound.axis < self.row_start);
         }
 
         let mut scratch = Vec::new();
@@ -45,7 +46,8 @@ impl Kernel {
             let dtype = partial.program.value(value).dtype;
             let buffer = Some(buffers + scratch.len());
             scratch.push(dtype);
-            let mut written = Access { buffer, offset: 0, strides: outer.clone(), inner_stride: part_stride };
+            let mut written =
+                Access { buffer, offset: 0, strides: outer.clone(), inner_stride: part_stride, ..Access::default() };
             let mut read = Access { inner_stride: 0, ..written.clone() };
             written.strides.resize(self.extents.len(), 0);
             read.strides.push(part_stride);
@@ -70,10 +72,10 @@ impl Kernel {
                     let operand = hand_over(&mut partial, &mut finish, id);
                     finish.program.push(dtype, Instr::Reduce { op, operand })
                 }
-                Instr::Apply { op, operands } => {
-                    finish.program.apply(dtype, op, &operands.map(|id| renamed[usize::from(id)])[..op.arity()])
+                mut instr => {
+                    instr.operands_mut().iter_mut().for_each(|id| *id = renamed[usize::from(*id)]);
+                    finish.program.push(dtype, instr)
                 }
-                leaf => finish.program.push(dtype, leaf),
             };
         }
         let rename = |store: Store| Store { value: renamed[usize::from(store.value)], ..store };
@@ -98,16 +100,12 @@ impl Kernel {
         let mut new_ids = vec![0; old.values.len()];
         for id in old.schedule(old.stores.iter().map(|store| store.value), |_| false) {
             let mut value = *old.value(id);
-            match &mut value.instr {
-                Instr::Load { access, .. } | Instr::Index { access, .. } => *access = keep(*access),
-                Instr::Scalar(scalar) => {
-                    self.scalars.push(scalars[usize::from(*scalar)]);
-                    *scalar = self.scalars.len() as u16 - 1;
-                }
-                Instr::Apply { op, operands } => {
-                    operands[..op.arity()].iter_mut().for_each(|id| *id = new_ids[usize::from(*id)]);
-                }
-                Instr::Reduce { operand, .. } => *operand = new_ids[usize::from(*operand)],
+            value.instr.operands_mut().iter_mut().for_each(|id| *id = new_ids[usize::from(*id)]);
+            if let Some(access) = value.instr.access_mut() {
+                *access = keep(*access);
+            } else if let Instr::Scalar(scalar) = &mut value.instr {
+                self.scalars.push(scalars[usize::from(*scalar)]);
+                *scalar = self.scalars.len() as u16 - 1;
             }
             new_ids[usize::from(id)] = self.program.push(value.dtype, value.instr);
         }

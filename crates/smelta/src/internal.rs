@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 
+pub use smelta_core::overlap;
 use smelta_core::{Api, Bits, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
@@ -15,7 +16,6 @@ pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
-pub use crate::ops::overlap::overlap;
 pub use crate::ops::parts::ComplexPart;
 pub use crate::ops::pick::at::apply_at;
 pub use crate::ops::pick::gather::pick;
@@ -67,6 +67,10 @@ pub fn bytes_on_host(array: &Array) -> Option<&[u8]> {
 /// The element at a row-major position, if it is stored on the CPU and so is quicker to read than to record.
 #[inline]
 pub fn element_on_host(array: &Array, position: usize) -> Option<&[u8]> {
+    if array.node.is_pending() && !array.node.is_formula() && array.device().info().api == Api::Cpu {
+        // An assignment has to be done before any element is read. A failure comes up again at that read.
+        _ = crate::blocking::blocking(|| array.eval());
+    }
     let size = array.dtype().size();
     array.bytes_on_host()?.get(position * size..(position + 1) * size)
 }

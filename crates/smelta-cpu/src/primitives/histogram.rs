@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smelta_core::{Backend, Bins, Buffer, DType, Edges, Histogram, Result};
 
-use super::search::{GROUP, count_before};
 use super::team::{PIECE, Shared, Team, nth_piece};
 use crate::Cpu;
+use crate::loops::search::{GROUP, count_before};
 use crate::memory::LINE;
 use crate::simd::Simd;
 

@@ -41,7 +41,7 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
     let Layout { strides, .. } = Layout::contiguous(&product.epilogue.extents);
     let size = product.epilogue.outer_size();
     let scratch = cpu.pool().allocate(parts * size * plan.dtype.size())?;
-    let sums = Access { buffer: Some(buffers.len()), offset: 0, strides, inner_stride: size as isize };
+    let sums = Access { buffer: Some(buffers.len()), strides, inner_stride: size as isize, ..Access::default() };
     let buffers: Vec<_> = buffers.iter().copied().chain([&scratch]).collect();
     // Bools are counted, and there are too few parts for a byte to wrap.
     let dtype = if plan.dtype == DType::Bool { DType::UInt8 } else { plan.dtype };

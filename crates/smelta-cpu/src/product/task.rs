@@ -63,10 +63,9 @@ impl<'a> Job<'a> {
         let (scratch_start, in_scratch) = (scratch.map_or(0, Buffer::memory), Layout::contiguous(&lengths).strides);
         let (sums_start, mut sums) = match self.target {
             Target::Buffer(access) => (self.start_of(access), moved(access, &origin)),
-            Target::Tile => (
-                scratch_start,
-                Access { buffer: Some(self.buffers.len()), offset: 0, strides: in_scratch, inner_stride: 0 },
-            ),
+            Target::Tile => {
+                (scratch_start, Access { buffer: Some(self.buffers.len()), strides: in_scratch, ..Access::default() })
+            }
         };
         sums.offset += part as isize * sums.inner_stride;
         let factors = [&self.product.left, &self.product.right].map(|factor| moved(factor, &origin));

@@ -1,6 +1,6 @@
 //! An element-wise kernel as the end of a matrix product, whose last two axes are the rows and columns.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use smelta_core::Kernel;
 
 use super::form::{MAX_COST, Typed};
@@ -16,17 +16,13 @@ pub(crate) fn epilogue_tiling(kernel: &Kernel, most: [usize; 2]) -> Tiling {
     let columns = most[1].min(VECTOR_BYTES / widest).min(room);
     let columns = if moving.all(|(access, _)| is_vector(access, rank - 1, columns)) { columns } else { 1 };
     let mut variant = Variant {
-        max_group_size: 0,
-        is_wide: false,
         rank,
         row_start: rank,
         lanes: smallvec![
             Lanes { axis: rank - 1, count: columns, is_packed: true },
             Lanes { axis: rank - 2, count: most[0].min(room / columns), is_packed: false },
         ],
-        is_tiled: false,
-        walk: None,
-        patterns: SmallVec::new(),
+        ..Variant::default()
     };
     variant.describe_accesses(kernel);
     Tiling { variant, grid: Grid { blocks: kernel.extents.clone(), tile: [1, 1], ..Grid::default() } }

@@ -1,7 +1,7 @@
 //! What kind of work a fused kernel is, which decides its profile's key and the way that it is tiled.
 
 use smallvec::SmallVec;
-use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Op};
+use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Op, Ranges};
 
 use super::tiling::{WARP, floor_power};
 use super::variant::{Lanes, access_types};
@@ -14,6 +14,8 @@ const MAX_COST_OF_PAIRS: usize = 8 * MAX_COST;
 pub(super) struct Typed<'a> {
     pub kernel: &'a Kernel,
     types: SmallVec<[(DType, usize); 8]>,
+    /// Its interior, if that is worth a path of its own. The tiling then suits the accesses that are made there.
+    interior: Option<Ranges>,
 }
 
 /// A kernel without reductions.
@@ -40,13 +42,33 @@ pub(super) struct MatrixVector {
 
 impl<'a> Typed<'a> {
     pub fn new(kernel: &'a Kernel) -> Self {
-        Self { kernel, types: access_types(kernel) }
+        let size = kernel.outer_size();
+        let is_large_map = kernel.row_start == kernel.extents.len() && size >= 1 << 16;
+        // A warp that lies across the interior's edge takes both paths.
+        let dominates = |interior: &Ranges| {
+            let has_long_runs = interior
+                .last()
+                .is_some_and(|run| run.len() >= 2 * WARP || run.len() == kernel.extents[interior.len() - 1]);
+            let is_stored =
+                kernel.program.stores.iter().any(|s| kernel.access(s.access).covers(interior) == Some(true));
+            has_long_runs && is_stored && interior.iter().map(|range| range.len()).product::<usize>() >= size / 4 * 3
+        };
+        let interior = (is_large_map && kernel.is_guarded()).then(|| kernel.interior()).filter(dominates);
+        Self { kernel, types: access_types(kernel), interior }
     }
 
-    /// The accesses to memory, with their types.
+    pub fn has_interior(&self) -> bool {
+        self.interior.is_some()
+    }
+
+    fn is_usual(&self, access: &Access) -> bool {
+        self.interior.as_ref().is_none_or(|interior| access.covers(interior) == Some(true))
+    }
+
+    /// The usual accesses to memory, with their types. Tables are left out, as their order is unknown.
     pub fn accesses(&self) -> impl Iterator<Item = (&Access, DType)> + Clone {
         let typed = self.kernel.accesses.iter().zip(&self.types).map(|(access, &(dtype, _))| (access, dtype));
-        typed.filter(|(access, _)| access.buffer.is_some())
+        typed.filter(|(access, _)| access.buffer.is_some() && access.table.is_none() && self.is_usual(access))
     }
 
     /// The type of the access that moves the most bytes.
@@ -71,6 +93,8 @@ impl<'a> Typed<'a> {
             let size = value.dtype.size().div_ceil(4);
             match value.instr {
                 Instr::Apply { op, .. } => cost += op.cost() as usize * size,
+                Instr::Load { access, .. } if !self.is_usual(self.kernel.access(access)) => cost += 1,
+                Instr::Lookup { .. } => (cost, words) = (cost + 16, words + size),
                 Instr::Load { .. } | Instr::Reduce { .. } => (cost, words) = (cost + 1, words + size),
                 _ => {}
             }
@@ -94,7 +118,7 @@ impl<'a> Typed<'a> {
 
     /// Neighbouring work-items load unrolled rows that lie far apart, so each such load should serve several indices.
     fn lanes_that_share_a_row(&self, last: usize) -> Option<Lanes> {
-        let Self { kernel, types } = self;
+        let Self { kernel, types, .. } = self;
         let is_long_row = |(access, (dtype, unrolled)): &(&Access, &(DType, usize))| {
             access.buffer.is_some() && access.strides[last] != 0 && dtype.size() * unrolled >= 32
         };
@@ -117,9 +141,8 @@ impl<'a> Typed<'a> {
     }
 
     fn is_stencil(&self) -> bool {
-        self.kernel.accesses.windows(2).any(|pair| {
-            pair[0].buffer.is_some() && pair[0].buffer == pair[1].buffer && pair[0].strides == pair[1].strides
-        })
+        let mut pairs = self.accesses().zip(self.accesses().skip(1));
+        pairs.any(|((one, _), (next, _))| one.buffer == next.buffer && one.strides == next.strides)
     }
 
     /// Whether memory runs across the rows, or they are very short.

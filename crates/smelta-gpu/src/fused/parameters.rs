@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use smelta_core::{DType, Instr, Kernel, Program};
 
 use super::tiling::Tiling;
-use super::variant::{Step, Variant, strides};
+use super::variant::{Step, Variant, distinct_bounds, strides};
 use crate::prelude::c_type;
 
 /// The fields that every kernel has, all of the index type.
@@ -45,8 +45,11 @@ pub(super) fn fields(program: &Program, variant: &Variant) -> String {
     for (access, pattern) in variant.patterns.iter().enumerate() {
         let given = pattern.steps.iter().enumerate().filter(|&(_, &step)| step == Step::Other);
         let strides: String = given.map(|(axis, _)| format!(", stride{access}_{axis}")).collect();
-        lines.push(format!("index_t offset{access}{strides};"));
+        let table = if pattern.has_table { format!(", length{access}, step{access}") } else { String::new() };
+        lines.push(format!("index_t offset{access}{strides}{table};"));
     }
+    lines.extend((0..variant.bounds.len()).map(|nth| format!("Range bound{nth};")));
+    lines.extend((0..variant.rank).filter(|_| variant.has_interior).map(|axis| format!("Range interior{axis};")));
     lines.extend(scalars[wide..].iter().map(declare));
     // Compilers disagree on whether a struct's size counts the padding at its end, so it has none.
     lines.push(format!("{} end;", c_type(widest_field(&scalars, variant))));
@@ -82,6 +85,11 @@ pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> 
         indices(&[access.offset as usize]);
         let given = strides(access).zip(&pattern.steps).filter(|&(_, &step)| step == Step::Other);
         given.for_each(|(stride, _)| indices(&[stride as usize]));
+        access.table.iter().for_each(|table| indices(&[table.length, table.stride as usize]));
+    }
+    distinct_bounds(kernel).iter().for_each(|bound| indices(&[bound.start, bound.length()]));
+    if variant.has_interior {
+        kernel.interior().iter().for_each(|range| indices(&[range.start, range.len()]));
     }
 
     scalars[wide..].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));

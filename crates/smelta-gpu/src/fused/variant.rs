@@ -1,12 +1,12 @@
 //! All that a kernel's source depends on, apart from its program.
 
 use smallvec::SmallVec;
-use smelta_core::{Access, DType, Instr, Kernel};
+use smelta_core::{Access, Bound, DType, Instr, Kernel, Lookup};
 
 /// The widest load or store.
 pub(super) const VECTOR_BYTES: usize = 16;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     /// The launch may have smaller groups.
     pub max_group_size: usize,
@@ -20,6 +20,10 @@ pub(crate) struct Variant {
     pub is_tiled: bool,
     pub walk: Option<Walk>,
     pub patterns: SmallVec<[Pattern; 4]>,
+    /// The axis of each distinct bound in the guards.
+    pub bounds: Vec<usize>,
+    /// Whether work-items in the kernel's interior take a path of their own, which tests no guard.
+    pub has_interior: bool,
 }
 
 /// The indices that one work-item takes along an axis.
@@ -56,6 +60,11 @@ pub(crate) struct Pattern {
     pub steps: SmallVec<[Step; 8]>,
     /// The axis along which it moves whole vectors, counted as in `steps`, and their length.
     pub vector: Option<(usize, usize)>,
+    /// Its bounds, as places in [`Variant::bounds`].
+    pub guard: Vec<usize>,
+    /// Whether it is made in the interior, if there is one.
+    pub is_inside: bool,
+    pub has_table: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +90,8 @@ impl Variant {
         let packed: SmallVec<[_; 3]> =
             self.lanes.iter().copied().chain(row_lanes).filter(|lanes| lanes.is_packed).collect();
         let mut highest = kernel.outer_size().max(kernel.row_size());
+        let (bounds, interior) = (distinct_bounds(kernel), self.has_interior.then(|| kernel.interior()));
+        self.bounds = bounds.iter().map(|bound| bound.axis).collect();
         self.patterns.clear();
         for (access, (dtype, unrolled)) in kernel.accesses.iter().zip(access_types(kernel)) {
             let inner = Lanes { axis: self.rank, count: 1 << unrolled.ilog2(), is_packed: true };
@@ -95,16 +106,31 @@ impl Variant {
                 dtype,
                 steps: strides(access).map(step).collect(),
                 vector,
+                guard: (0..bounds.len()).filter(|&nth| access.guard.contains(&bounds[nth])).collect(),
+                is_inside: interior.as_ref().is_none_or(|interior| access.covers(interior) == Some(true)),
+                has_table: access.table.is_some(),
             });
 
-            let extents = kernel.extents.iter().copied().chain([unrolled]);
-            let reach: isize =
-                extents.zip(strides(access)).map(|(extent, stride)| (extent as isize - 1) * stride.max(0)).sum();
-            highest = highest.max((access.offset + reach) as usize);
+            let reach = |(axis, stride): (usize, isize)| match access.bound(axis) {
+                Some(bound) => stride * (if stride < 0 { bound.start } else { bound.end - 1 }) as isize,
+                None => (*kernel.extents.get(axis).unwrap_or(&unrolled) as isize - 1) * stride.max(0),
+            };
+            let in_table = access.table.map_or(0, |table| table.length as isize * table.stride.max(1));
+            let last = access.offset + strides(access).enumerate().map(reach).sum::<isize>() + in_table;
+            highest = highest.max(last as usize);
         }
         // Fast division needs the top bit clear, also for the idle work-items past the end.
         self.is_wide = highest >= 1 << 31 || self.is_tiled && highest >= 1 << 29;
     }
+}
+
+/// The bounds of all the guards, each once.
+pub(super) fn distinct_bounds(kernel: &Kernel) -> Vec<Bound> {
+    let mut bounds = Vec::new();
+    for bound in kernel.accesses.iter().flat_map(|access| &access.guard) {
+        bounds.extend((!bounds.contains(bound)).then_some(*bound));
+    }
+    bounds
 }
 
 /// The strides along each axis, and then the inner stride.
@@ -116,6 +142,7 @@ pub(super) fn strides(access: &Access) -> impl Iterator<Item = isize> {
 pub(crate) fn is_vector(access: &Access, axis: usize, length: usize) -> bool {
     let is_aligned = |position: isize| position % length as isize == 0;
     is_aligned(access.offset)
+        && access.table.is_none_or(|table| is_aligned(table.stride))
         && strides(access)
             .enumerate()
             .all(|(other, stride)| if other == axis { stride == 1 } else { is_aligned(stride) })
@@ -125,10 +152,17 @@ pub(crate) fn is_vector(access: &Access, axis: usize, length: usize) -> bool {
 pub(super) fn access_types(kernel: &Kernel) -> SmallVec<[(DType, usize); 8]> {
     let mut types: SmallVec<[_; 8]> = smallvec::smallvec![(DType::Int64, 1); kernel.accesses.len()];
     for value in &kernel.program.values {
-        if let Instr::Load { access, nth } | Instr::Index { access, nth } = value.instr {
-            let (dtype, unrolled) = &mut types[usize::from(access)];
-            (*dtype, *unrolled) = (value.dtype, (*unrolled).max(usize::from(nth) + 1));
-        }
+        let (access, nth, element) = match value.instr {
+            Instr::Lookup { kind: Lookup::Search { .. }, access, nth, operands } => {
+                (access, nth, kernel.program.value(operands[0]).dtype)
+            }
+            Instr::Load { access, nth } | Instr::Index { access, nth } | Instr::Lookup { access, nth, .. } => {
+                (access, nth, value.dtype)
+            }
+            _ => continue,
+        };
+        let (dtype, unrolled) = &mut types[usize::from(access)];
+        (*dtype, *unrolled) = (element, (*unrolled).max(usize::from(nth) + 1));
     }
     for store in &kernel.program.stores {
         types[usize::from(store.access)].0 = kernel.program.value(store.value).dtype;

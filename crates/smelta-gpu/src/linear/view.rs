@@ -79,6 +79,6 @@ impl View {
     }
 
     pub fn access(&self, buffer: usize) -> Access {
-        Access { buffer: Some(buffer), offset: self.offset, strides: self.layout(1).strides, inner_stride: 0 }
+        Access { buffer: Some(buffer), offset: self.offset, strides: self.layout(1).strides, ..Access::default() }
     }
 }

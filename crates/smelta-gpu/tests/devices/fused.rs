@@ -11,8 +11,7 @@ fn sum_below(gpu: &Gpu, count: u32) -> Result<u32> {
     let operand = program.push(DType::UInt32, Instr::Load { access: 0, nth: 0 });
     let value = program.push(DType::UInt32, Instr::Reduce { op: Reduction::Sum, operand });
     program.stores.push(Store { access: 1, value });
-    let access =
-        |buffer, stride| Access { buffer: Some(buffer), offset: 0, strides: vec![stride].into(), inner_stride: 0 };
+    let access = |buffer, stride| Access { buffer: Some(buffer), strides: vec![stride].into(), ..Access::default() };
     let (extents, accesses) = (vec![count as usize].into(), vec![access(0, 1), access(1, 0)]);
     let kernel = Kernel { program, extents, row_start: 0, accesses, scalars: vec![] };
 

@@ -12,9 +12,10 @@ use super::{Node, Recipe};
 /// The caller has locked the recipes and closed the device's gate, so no other thread can come to hold what is returned.
 pub(crate) fn held_only_by<'a>(
     recipes: impl IntoIterator<Item = &'a Recipe>,
-    also_held_by: &[Arc<Node>],
+    also_held_by: impl IntoIterator<Item = &'a Arc<Node>>,
 ) -> Vec<Arc<Node>> {
-    let mut tally = Tally { holders: also_held_by.iter().map(|node| (Arc::as_ptr(node), 1)).collect(), owned: vec![] };
+    let mut tally = Tally::default();
+    also_held_by.into_iter().for_each(|node| *tally.holders.entry(Arc::as_ptr(node)).or_default() += 1);
     recipes.into_iter().for_each(|recipe| tally.count(recipe));
     let mut stored = Vec::new();
     while let Some(node) = tally.owned.pop() {
@@ -29,6 +30,7 @@ pub(crate) fn held_only_by<'a>(
     stored
 }
 
+#[derive(Default)]
 struct Tally {
     holders: FxHashMap<*const Node, usize>,
     owned: Vec<Arc<Node>>,

@@ -34,10 +34,6 @@ impl WeakNodes {
         pending
     }
 
-    pub fn clear(&self) {
-        self.lock().clear();
-    }
-
     fn lock(&self) -> MutexGuard<'_, Vec<Weak<Node>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -10,9 +10,7 @@ use super::promote::{common_runtime, common_type_of};
 use crate::Array;
 use crate::graph::{Action, Recipe, Source, Sources};
 use crate::operand::Input;
-use crate::schedule::limits::MIN_WATCHED_BYTES;
-
-const FEW_PIECES: usize = 4;
+use crate::schedule::limits::{MAX_PIECES, MIN_WATCHED_BYTES};
 
 /// Joins arrays along an axis that they have. Their other lengths must match, and their types are promoted.
 ///
@@ -74,9 +72,9 @@ fn join(name: &str, arrays: &[Array], axis: isize) -> Result<Array> {
         start += array.shape()[axis];
         regions.push(region);
         let piece = array.convert(name, dtype)?;
-        sources.push(Source::from(if arrays.len() > FEW_PIECES { piece.stored_apart_if_small() } else { piece }));
+        sources.push(Source::from(if arrays.len() > MAX_PIECES { piece.stored_apart_if_small() } else { piece }));
     }
-    Ok(Array::pending(runtime, dtype, &shape, Recipe { action: Action::Assemble(regions.into()), sources }))
+    Ok(Array::pending(runtime, dtype, &shape, Recipe { action: Action::Join(regions.into()), sources }))
 }
 
 impl Array {
@@ -87,7 +85,7 @@ impl Array {
         if !(is_small && self.node.is_pending() && self.node.history.largest as usize >= MIN_WATCHED_BYTES) {
             return self;
         }
-        let recipe = Recipe::new(Action::Assemble([Layout::contiguous(self.shape())].into()), [Source::from(&self)]);
+        let recipe = Recipe::new(Action::Join([Layout::contiguous(self.shape())].into()), [Source::from(&self)]);
         Self::pending(self.runtime(), self.dtype(), self.shape(), recipe)
     }
 

@@ -39,6 +39,7 @@ impl ComplexPart {
         // With the complex node gone, the real one is the buffer's only holder.
         *array = array.zeros_like();
         let outcome = change(&mut numbers, &self.within(window));
+        let outcome = outcome.and_then(|()| if numbers.node.is_formula() { Ok(()) } else { numbers.eval() });
         *array = if numbers.view.is_none() && !numbers.node.is_pending() && numbers.is_sole_owner() {
             Array::whole(array.runtime(), numbers.node.reinterpreted(dtype, &whole.shape))
         } else {

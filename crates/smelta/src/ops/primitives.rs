@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use smelta_core::{
-    Bins, Buffer, DType, Elements, Fourier, Gather, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction,
-    Repeats, Result, Scan, Scatter, Search, Select, Sort, Strided, Transform,
+    Bins, Buffer, DType, Elements, Fourier, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction, Repeats,
+    Result, Scan, Scatter, Select, Sort, Strided, Transform,
 };
 
 use crate::Array;
@@ -43,7 +43,9 @@ pub(super) fn sort(
     // SAFETY: the keys and the values are stored in order on this device, and have one shape.
     let sorted = unsafe { keys.runtime().backend.sort(&request)? };
     let result = |(buffer, dtype)| keys.result(dtype, keys.shape(), buffer);
-    Ok((sorted.keys.zip(Some(keys.dtype())).map(result), sorted.payload.zip(payload_type).map(result)))
+    let payload = sorted.payload.zip(payload_type).map(result);
+    let payload = if values.is_none() { payload.map(|positions| positions.known_below(length)) } else { payload };
+    Ok((sorted.keys.zip(Some(keys.dtype())).map(result), payload))
 }
 
 /// The running fold along an axis, in a type that [`Scan`] takes.
@@ -56,39 +58,6 @@ pub(super) fn scan(values: &Array, op: Reduction, axis: usize) -> Result<Array> 
     // SAFETY: the values are stored in order on this device, and the three extents multiply to their size.
     let buffer = unsafe { values.runtime().backend.scan(&request)? };
     Ok(values.result(values.dtype(), shape, buffer))
-}
-
-/// For each needle, how many of the sorted elements come before it. Both have one type.
-pub(super) fn search(sorted: &Array, needles: &Array, after_ties: bool) -> Result<Array> {
-    assert_eq!(sorted.dtype(), needles.dtype());
-    let (sorted, needles) = (sorted.stored_in_order()?, needles.stored_in_order()?);
-    let (length, count) = (sorted.size(), needles.size());
-    let request = Search { sorted: sorted.elements(), length, needles: needles.elements(), count, after_ties };
-    sorted.runtime().make_room(count * DType::Int64.size());
-    // SAFETY: both are stored in order on this device, with these sizes and one type.
-    let buffer = unsafe { sorted.runtime().backend.search(&request)? };
-    Ok(sorted.result(DType::Int64, needles.shape(), buffer))
-}
-
-/// The elements of `source`'s node at `starts + indices × axis.stride`, or `None` if an index is out of range.
-/// The source is stored, and the indices have the shape of `starts`.
-///
-/// # Safety
-/// Each of those positions is within the node for every index within the axis. If `is_in_range`, every index is.
-pub(super) unsafe fn gather(
-    source: &Array,
-    starts: Layout,
-    indices: &Array,
-    axis: IndexedAxis,
-    is_in_range: bool,
-) -> Result<Option<Array>> {
-    let indices = indices.stored()?;
-    let source_elements = Strided { layout: starts, ..source.strided() };
-    let request = Gather { source: source_elements, indices: indices.strided(), axis, is_in_range };
-    source.runtime().make_room(indices.size() * source.dtype().size());
-    // SAFETY: both are stored on this device, and the caller vouches for the positions.
-    let buffer = unsafe { source.runtime().backend.gather(&request)? };
-    Ok(buffer.map(|buffer| source.result(source.dtype(), indices.shape(), buffer)))
 }
 
 /// Writes `values[i, j]` at the row-major position `slice(j) + indices[i] × axis.stride` of `target`.
@@ -180,7 +149,7 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
 impl Array {
     /// The same array as a view of a stored node. Of a pending node, just what the view reaches is computed.
     pub(super) fn stored(&self) -> Result<Self> {
-        if self.node.is_pending() && self.is_part_of_node() {
+        if self.node.is_formula() && self.is_part_of_node() {
             return self.stored_copy();
         }
         self.eval()?;

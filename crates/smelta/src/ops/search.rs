@@ -1,8 +1,7 @@
 //! Looking for values.
 
-use smelta_core::{DType, Reduction, Result, Scalar, ShapeText, bail};
+use smelta_core::{DType, IndexedAxis, Layout, Lookup, Reduction, Result, Scalar, ShapeText, bail};
 
-use super::primitives;
 use super::promote::{common_runtime, common_type_of};
 use crate::operand::Input;
 use crate::{Array, Operand, Order, concat, s, try_where};
@@ -84,7 +83,14 @@ impl Array {
                 needles if length == 0 || needles.size() == 0 => {
                     Self::zeros(needles.shape(), DType::Int64, self.device())
                 }
-                needles => primitives::search(&sorted, &needles, side == Side::Right),
+                needles => {
+                    let [sorted, needles] = [sorted, needles].map(|array| array.without_half());
+                    let sorted = if sorted.is_in_order() { sorted.as_table() } else { sorted.copied() };
+                    let start = Layout { offset: sorted.layout().offset, ..Layout::contiguous(&[]) };
+                    let starts = start.broadcast_to(needles.shape()).expect("no axes broadcast to any");
+                    let kind = Lookup::Search { after_ties: side == Side::Right };
+                    Ok(sorted.look_up(kind, starts, IndexedAxis { length, stride: 1 }, &[&needles]))
+                }
             },
         }
     }

@@ -96,7 +96,9 @@ impl Array {
         runtime.make_room(bytes.len());
         let mut buffer = runtime.backend.pool().allocate(bytes.len())?;
         runtime.backend.write(&mut buffer, &bytes)?;
-        Ok(Self::whole(runtime, Node::stored(dtype, shape, buffer)))
+        let array = Self::whole(runtime, Node::stored(dtype, shape, buffer));
+        array.note_range_of(&bytes);
+        Ok(array)
     }
 
     /// An array whose bytes `fill` writes on the host. It isn't called unless the device has room, and on the CPU it
@@ -225,7 +227,7 @@ impl Array {
 
     /// The same array, as consecutive elements of a stored node.
     pub(crate) fn stored_in_order(&self) -> Result<Self> {
-        let is_part_of_pending = self.node.is_pending() && self.size() < self.node.layout.size();
+        let is_part_of_pending = self.node.is_formula() && self.size() < self.node.layout.size();
         let array = if is_part_of_pending || !self.layout().is_contiguous() { self.copied() } else { self.clone() };
         array.eval()?;
         Ok(array)

@@ -1,17 +1,21 @@
 //! Other arrangements of an array's elements. They copy nothing until a kernel needs them to.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use smallvec::SmallVec;
 use smelta_core::{Layout, Result, bail};
 
 use super::index::Length;
 use super::layouts;
 use super::pick::gather::pick;
+use crate::schedule::SMALL_FRACTION;
 use crate::{Array, Axes, Index};
 
 impl Array {
     /// The elements that an index picks. Write the index with [`s!`](crate::s).
     ///
-    /// One with an array in it follows NumPy's rules of advanced indexing. It copies, and waits for the device.
+    /// One with an array in it follows NumPy's rules of advanced indexing. It waits for the device to count a mask, or if
+    /// the range of the integers isn't known yet.
     ///
     /// ```
     /// # use smelta::{Array, Device, s};
@@ -24,7 +28,10 @@ impl Array {
         if index.as_ref().iter().any(Index::is_array) {
             return pick(self, &Layout::contiguous(self.shape()), index.as_ref());
         }
-        Ok(self.with_layout(layouts::slice(self.layout(), index.as_ref())?))
+        let part = self.with_layout(layouts::slice(self.layout(), index.as_ref())?);
+        // A view that is kept would make the next assignment copy all of the array. A pending copy can be stored instead.
+        let is_small = part.size() <= (self.node.layout.size() / SMALL_FRACTION).max(1) && part.view.is_some();
+        Ok(if is_small && self.node.is_written.load(Relaxed) { part.copied() } else { part })
     }
 
     /// The same elements in row-major order under another shape, in which one length may be −1.
@@ -167,6 +174,6 @@ impl Array {
         let footprint = layout.footprint();
         let view = self.at(layout);
         // An empty view needs nothing of its node, so it needn't keep it alive or have it computed.
-        if footprint == 0 { view.copied() } else { view.detach_if_small(footprint) }
+        if footprint == 0 { view.copied() } else { view }
     }
 }

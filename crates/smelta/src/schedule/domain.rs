@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use smelta_core::{Layout, Shape, Strides};
+use smallvec::SmallVec;
+use smelta_core::{Bound, IndexedAxis, Layout, Shape, Strides};
 
 /// A set of a domain's axes, as a bit mask.
 pub(super) type AxisSet = u64;
@@ -10,6 +11,11 @@ pub(super) type AxisSet = u64;
 /// The members of a bit mask, in rising order.
 pub(super) fn members(set: AxisSet) -> impl Iterator<Item = usize> {
     (0..(AxisSet::BITS - set.leading_zeros()) as usize).filter(move |axis| set >> axis & 1 == 1)
+}
+
+/// A set once an axis has been made into two.
+pub(super) fn with_axis_split(set: AxisSet, axis: usize) -> AxisSet {
+    set & ((2 << axis) - 1) | set >> axis << (axis + 1)
 }
 
 /// The indices that a kernel runs over. No axis has length 1.
@@ -20,56 +26,39 @@ pub(super) struct Domain {
     pub row: AxisSet,
     /// Whether those are the last axes of what is folded.
     pub row_is_last: bool,
-    pub seams: Seams,
-}
-
-/// Where a domain is cut into boxes that are launched one by one. Each is an outer axis and an index along it, in rising order.
-#[derive(Clone, Default)]
-pub(super) struct Seams(Vec<(usize, usize)>);
-
-impl Seams {
-    pub fn add(&mut self, axis: usize, index: usize) {
-        if let Err(place) = self.0.binary_search(&(axis, index)) {
-            self.0.insert(place, (axis, index));
-        }
-    }
-
-    pub fn axes(&self) -> AxisSet {
-        self.0.iter().fold(0, |axes, &(axis, _)| axes | 1 << axis)
-    }
-
-    /// The lengths into which they cut an axis.
-    pub fn lengths(&self, axis: usize, extent: usize) -> impl Iterator<Item = usize> {
-        let ends = self.0.iter().filter(move |seam| seam.0 == axis).map(|seam| seam.1).chain([extent]);
-        ends.scan(0, |start, end| Some(end - std::mem::replace(start, end)))
-    }
-
-    pub fn count_boxes(&self) -> usize {
-        self.0.chunk_by(|one, next| one.0 == next.0).map(|along| along.len() + 1).product()
-    }
-
-    /// The indices of each box, along every axis of a domain with these extents.
-    pub fn boxes(&self, extents: &[usize]) -> Vec<Vec<Range<usize>>> {
-        let whole = extents.iter().map(|&extent| 0..extent).collect();
-        let mut boxes: Vec<Vec<_>> = vec![whole];
-        for &(axis, index) in &self.0 {
-            for nth in 0..boxes.len() {
-                if boxes[nth][axis].contains(&index) {
-                    let mut rest = boxes[nth].clone();
-                    (boxes[nth][axis].end, rest[axis].start) = (index, index);
-                    boxes.push(rest);
-                }
-            }
-        }
-        boxes
-    }
+    /// Whether some of its stores have guards. Such a kernel has no row.
+    pub is_ragged: bool,
 }
 
 impl Domain {
     /// The domain of an array with this shape.
     pub fn of(shape: &[usize]) -> Self {
         let extents = shape.iter().copied().filter(|&extent| extent != 1).collect();
-        Self { extents, row: 0, row_is_last: false, seams: Seams::default() }
+        Self { extents, row: 0, row_is_last: false, is_ragged: false }
+    }
+
+    /// The least domain that has a corner for each of some regions.
+    pub fn around<'a>(regions: impl Iterator<Item = &'a Layout>) -> Self {
+        let mut domains = regions.map(|region| Self::of(&region.shape));
+        let first = domains.next().expect("there is a region");
+        domains.fold(first, |one, other| {
+            let is_ragged = one.is_ragged || one.extents != other.extents;
+            let (mut long, short) = if one.extents.len() < other.extents.len() { (other, one) } else { (one, other) };
+            long.extents
+                .iter_mut()
+                .rev()
+                .zip(short.extents.iter().rev())
+                .for_each(|(own, &other)| *own = other.max(*own));
+            Self { is_ragged, ..long }
+        })
+    }
+
+    /// The same indices, with an axis made into two, of which the second has length `inner`.
+    pub fn split(&self, axis: usize, inner: usize) -> Self {
+        let mut domain = Self { row: with_axis_split(self.row, axis), ..self.clone() };
+        domain.extents[axis] /= inner;
+        domain.extents.insert(axis + 1, inner);
+        domain
     }
 
     pub fn axes(&self) -> AxisSet {
@@ -101,62 +90,132 @@ pub(super) struct Map {
     pub offset: isize,
     /// Trailing zeros are left off, so that a map stays the same when its domain gains a row.
     strides: Strides,
-    axes: AxisSet,
     /// The length and stride of an unrolled axis, or `(1, 0)`.
     pub inner: (usize, isize),
+    /// The box of indices for which it holds, by rising axis.
+    pub guard: Vec<Bound>,
+    /// The axis that is picked from, if it leads to the start of a table.
+    pub table: Option<IndexedAxis>,
 }
 
 impl Map {
-    pub fn new(offset: isize, mut strides: Strides, inner: (usize, isize)) -> Self {
+    fn new(offset: isize, mut strides: Strides, inner: (usize, isize), guard: Vec<Bound>) -> Self {
         while strides.last() == Some(&0) {
             strides.pop();
         }
-        let axes = strides.iter().rev().fold(0, |axes, &stride| axes << 1 | AxisSet::from(stride != 0));
-        Self { offset, strides, axes, inner: if inner.1 == 0 { (1, 0) } else { inner } }
+        Self { offset, strides, inner: if inner.1 == 0 { (1, 0) } else { inner }, guard, table: None }
     }
 
     /// The map from [`Domain::of`] a layout's shape to that layout's positions.
     pub fn of(layout: &Layout) -> Self {
         let strides = layout.axes().filter(|&(extent, _)| extent != 1).map(|(_, stride)| stride).collect();
-        Self::new(layout.offset, strides, (1, 0))
+        Self::new(layout.offset, strides, (1, 0), Vec::new())
+    }
+
+    /// The same from its corner of a domain that was made [around](Domain::around) it.
+    pub fn in_corner(layout: &Layout, domain: &Domain) -> Self {
+        let mut axes: Vec<_> = layout.axes().filter(|&(extent, _)| extent != 1).collect();
+        axes.splice(..0, vec![(1, 0); domain.extents.len() - axes.len()]);
+        let bounds = axes.iter().enumerate().map(|(axis, &(end, _))| Bound { axis, start: 0, end });
+        let guard = bounds.filter(|bound| bound.end < domain.extents[bound.axis]).collect();
+        Self::new(layout.offset, axes.iter().map(|&(_, stride)| stride).collect(), (1, 0), guard)
     }
 
     pub fn stride(&self, axis: usize) -> isize {
         self.strides.get(axis).copied().unwrap_or(0)
     }
 
-    /// The axes along which it moves.
+    /// The axes along which its position changes.
+    pub fn moving_axes(&self) -> AxisSet {
+        self.strides.iter().rev().fold(0, |axes, &stride| axes << 1 | AxisSet::from(stride != 0))
+    }
+
+    /// The axes along which it doesn't just repeat itself.
     pub fn axes(&self) -> AxisSet {
-        self.axes
+        self.guard.iter().fold(self.moving_axes(), |axes, bound| axes | 1 << bound.axis)
     }
 
     pub fn is_unrolled(&self) -> bool {
         self.inner.0 > 1
     }
 
-    /// This map followed by `layout`, if strides can express that.
-    pub fn then(&self, layout: &Layout, domain: &Domain) -> Option<Self> {
+    /// The indices along an axis for which it holds.
+    pub fn range(&self, axis: usize, domain: &Domain) -> Range<usize> {
+        self.guard
+            .iter()
+            .find(|bound| bound.axis == axis)
+            .map_or(0..domain.extents[axis], |bound| bound.start..bound.end)
+    }
+
+    /// Its positions, from the first corner of its box. The last axis is the unrolled one.
+    pub fn positions(&self, domain: &Domain) -> Layout {
         let mut own = Layout {
             shape: Shape::from_slice(&domain.extents[..self.strides.len()]),
             strides: self.strides.clone(),
             offset: self.offset,
         };
+        for bound in self.guard.iter().filter(|bound| bound.axis < self.strides.len()) {
+            own.narrow(bound.axis, bound.start, bound.length(), 1);
+        }
         own.shape.push(self.inner.0);
         own.strides.push(self.inner.1);
-        let Layout { mut strides, offset, .. } = layout.compose(&own)?;
+        own
+    }
+
+    /// Whether the axes along which it moves take it to each of `size` positions once, as a plain store's must.
+    pub fn reaches_each_once(&self, size: usize, domain: &Domain) -> bool {
+        let mut axes: SmallVec<[_; 4]> =
+            members(self.moving_axes()).map(|axis| (self.stride(axis).unsigned_abs(), domain.extents[axis])).collect();
+        axes.sort_unstable();
+        let covered =
+            axes.into_iter().try_fold(1, |covered, (step, extent)| (step == covered).then_some(covered * extent));
+        covered == Some(size) && !self.is_unrolled() && self.guard.is_empty() && self.table.is_none()
+    }
+
+    /// This map followed by `layout`, if strides can express that.
+    pub fn then(&self, layout: &Layout, domain: &Domain) -> Option<Self> {
+        let Layout { mut strides, offset, .. } = layout.compose(&self.positions(domain))?;
         let inner = (self.inner.0, strides.pop()?);
-        Some(Self::new(offset, strides, inner))
+        let mut map = Self::new(offset, strides, inner, self.guard.clone());
+        map.offset -= self.guard.iter().map(|bound| bound.start as isize * map.stride(bound.axis)).sum::<isize>();
+        // Neighbours along the last axis would load the same element, which without a guard several pieces can share.
+        let moving = map.moving_axes();
+        let is_needed = |axis: usize| moving >> axis & 1 == 1 || moving != 0 && axis + 1 < domain.extents.len();
+        map.guard.retain(|bound| domain.is_ragged || is_needed(bound.axis));
+        Some(map)
+    }
+
+    /// This map to the starts of tables, unless some of them need a guard.
+    pub fn to_tables(&self, table: IndexedAxis) -> Option<Self> {
+        let is_safe = self.guard.iter().all(|bound| self.stride(bound.axis) == 0);
+        is_safe.then(|| Self { guard: Vec::new(), table: Some(table), ..self.clone() })
+    }
+
+    /// Confines it to some of the indices along an axis for which it holds.
+    pub fn confine(&mut self, axis: usize, Range { start, end }: Range<usize>, domain: &Domain) {
+        self.guard.retain(|bound| bound.axis != axis);
+        self.guard.extend((end - start < domain.extents[axis]).then_some(Bound { axis, start, end }));
+        self.guard.sort_unstable();
     }
 
     /// This map, also moving along the domain's row by `strides`.
     pub fn along_row(&self, domain: &Domain, strides: impl IntoIterator<Item = isize>) -> Self {
         let mut all: Strides = (0..domain.extents.len()).map(|axis| self.stride(axis)).collect();
         members(domain.row).zip(strides).for_each(|(axis, stride)| all[axis] = stride);
-        Self::new(self.offset, all, self.inner)
+        Self::new(self.offset, all, self.inner, self.guard.clone())
     }
 
-    /// This map, also moving along an unrolled axis.
-    pub fn unrolled(self, inner: (usize, isize)) -> Self {
-        Self { inner, ..self }
+    /// This map, `distance` further on and also moving along an unrolled axis.
+    pub fn unrolled(&self, distance: isize, inner: (usize, isize)) -> Self {
+        Self::new(self.offset + distance, self.strides.clone(), inner, self.guard.clone())
+    }
+
+    /// The same map, which has no guard, from a domain that has been [split](Domain::split).
+    pub fn split(&self, axis: usize, inner: usize) -> Self {
+        let mut map = self.clone();
+        if axis < map.strides.len() {
+            map.strides.insert(axis, self.stride(axis) * inner as isize);
+        }
+        map
     }
 }

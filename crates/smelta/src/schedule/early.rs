@@ -54,7 +54,7 @@ impl Scheduler {
         if has_constant_node {
             absorb_constants(recipe);
         }
-        let (mut depth, mut largest) = (1, 0);
+        let (mut depth, mut largest, mut is_masked) = (1, 0, false);
         for node in recipe.arrays().map(|array| &array.node) {
             let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
             let bytes = source_size * node.dtype.size();
@@ -66,9 +66,14 @@ impl Scheduler {
                 // After a failed cut the count starts again, so that the next attempt isn't the very next op.
                 depth = depth.max(node.history.depth % limits::MAX_DEPTH + 1);
                 largest = largest.max(node.history.largest);
+                is_masked |= node.history.is_masked;
             }
         }
-        History { depth, largest, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
+        let is_masked = match recipe.action {
+            Action::Apply(_) | Action::Copy => is_masked,
+            _ => matches!(recipe.action, Action::Compress),
+        };
+        History { depth, largest, is_masked, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
     }
 
     pub fn pinned(&self) -> Pinned {

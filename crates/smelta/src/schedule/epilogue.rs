@@ -13,13 +13,14 @@ pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, target: &Target
     }
     let is_wanted_later = wanted_later(graph, &steps);
     let mut loaders = vec![0; graph.items.len()];
-    steps.iter().flat_map(|step| &step.inputs).for_each(|&item| loaders[item] += 1);
+    steps.iter().flat_map(|step| step.inputs.iter().chain(&step.base)).for_each(|&item| loaders[item] += 1);
 
     // The place of each product that no step has loaded yet.
     let mut waiting = FxHashMap::<usize, usize>::default();
     let mut fused: Vec<Option<Outline>> = Vec::with_capacity(steps.len());
     for mut step in steps {
         let places: Vec<_> = step.inputs.iter().filter_map(|item| waiting.remove(item)).collect();
+        step.base.iter().for_each(|base| _ = waiting.remove(base));
         if let Work::Product(_) = step.work {
             waiting.insert(step.outputs[0].node, fused.len());
         }
@@ -56,6 +57,10 @@ fn wanted_later(graph: &Graph, steps: &[Outline]) -> Vec<bool> {
 fn join(first: &Outline, second: &Outline, is_kept: bool, device: &DeviceInfo) -> Option<Outline> {
     let (Work::Product(product), Work::Kernel(kernel)) = (&first.work, &second.work) else { return None };
     let buffer = second.inputs.iter().position(|&item| item == first.outputs[0].node)?;
+    // A product's tiles are written while others are still read.
+    if second.base.is_some_and(|base| first.inputs.contains(&base) || second.inputs.contains(&base)) {
+        return None;
+    }
     let mut product = product.followed_by(kernel, buffer)?;
     if !limits::fits_epilogue(&product.epilogue, device) {
         return None;
@@ -78,5 +83,5 @@ fn join(first: &Outline, second: &Outline, is_kept: bool, device: &DeviceInfo) -
         product.also_store(inputs.len() + outputs.len());
         outputs.push(first.outputs[0]);
     }
-    Some(Outline { work: Work::Product(product.into()), inputs, outputs })
+    Some(Outline { work: Work::Product(product.into()), inputs, outputs, base: second.base })
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use smelta_core::{Buffer, Result, interrupt};
+use smelta_core::{Buffer, Kernel, Result, interrupt};
 use tracing::Level;
 
 use super::explain::StepText;
@@ -21,14 +21,9 @@ const MIN_REUSED_BYTES: usize = 32 << 10;
 type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
-pub(super) fn execute(
-    scheduler: &Scheduler,
-    steps: Vec<Step>,
-    begun: Option<(*const Node, Arc<Buffer>)>,
-) -> Result<()> {
-    let mut unfinished: Unfinished = begun.into_iter().collect();
-    let fused = steps.iter().filter(|step| !matches!(step.work, Work::Product(_)));
-    let kernels = fused.flat_map(|step| step.work.kernels());
+pub(super) fn execute(scheduler: &Scheduler, steps: Vec<Step>) -> Result<()> {
+    let mut unfinished = Unfinished::default();
+    let kernels = steps.iter().filter(|step| !matches!(step.work, Work::Product(_))).map(|step| step.work.kernel());
     let is_one_launch =
         matches!(&steps[..], [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
     if !is_one_launch {
@@ -69,17 +64,24 @@ fn run(scheduler: &Scheduler, step: &Step, unfinished: &mut Unfinished) -> Resul
     for (nth, written) in step.outputs.iter().enumerate() {
         outputs.push(match unfinished.remove(&Arc::as_ptr(&written.node)).or_else(|| donors.take_for(nth)) {
             Some(buffer) => buffer,
-            None => Arc::new(scheduler.backend.pool().allocate(written.node.bytes())?),
+            None => {
+                let buffer = scheduler.backend.pool().allocate(written.node.bytes())?;
+                if let (0, Some(base)) = (nth, &step.base) {
+                    let from = base.buffer.get().expect("an earlier step stored the base");
+                    // SAFETY: the new buffer has the size of the base.
+                    unsafe { scheduler.backend.run(&Kernel::copy(base.dtype, base.layout.size()), &[from, &buffer])? };
+                }
+                Arc::new(buffer)
+            }
         });
     }
     let inputs = step.inputs.iter().map(|node| node.buffer.get().expect("an earlier step stored each input"));
     let buffers: SmallVec<[&Buffer; 8]> = inputs.chain(&outputs).map(Arc::as_ref).collect();
     // SAFETY: every access is a view of its node, whose buffer has that node's type and size. No other
-    // thread can reach an output: it is new, or a donor's, or the caller of `store_into` vouched for it.
+    // thread can reach an output: it is new, or a donor's, or another library's, which has asked for the write.
     let launch = || unsafe {
         match &step.work {
             Work::Kernel(kernel) => scheduler.backend.run(kernel, &buffers),
-            Work::Boxes(kernels) => kernels.iter().try_for_each(|kernel| scheduler.backend.run(kernel, &buffers)),
             Work::Product(product) => match &scheduler.offload {
                 Some(offload) => offload.multiply_anywhere(product, &buffers, step.inputs.len()),
                 None => scheduler.backend.multiply(product, &buffers),
@@ -116,14 +118,20 @@ struct Donors<'a, 'gate> {
 
 impl Donors<'_, '_> {
     fn take_for(&mut self, output: usize) -> Option<Arc<Buffer>> {
-        let Step { work: Work::Kernel(kernel), inputs, outputs } = self.step else { return None };
+        let Step { work, inputs, outputs, base } = self.step;
+        if let (0, Some(base)) = (output, base) {
+            return if outputs[0].reason == Reason::Lent { base.buffer.get().cloned() } else { self.take(base) };
+        }
+        let Work::Kernel(kernel) = work else { return None };
         let node = &outputs[output].node;
         if node.bytes() < MIN_REUSED_BYTES || kernel.row_start < kernel.extents.len() {
             return None;
         }
         let only_access = |buffer: usize| {
             let mut accesses = kernel.accesses.iter().filter(|access| access.buffer == Some(buffer));
-            accesses.next().filter(|access| accesses.next().is_none() && access.inner_stride == 0)
+            accesses
+                .next()
+                .filter(|access| accesses.next().is_none() && access.inner_stride == 0 && access.table.is_none())
         };
         let store = only_access(inputs.len() + output)?;
         if kernel.footprint(store) != kernel.outer_size() || kernel.outer_size() != node.layout.size() {
@@ -133,16 +141,19 @@ impl Donors<'_, '_> {
             let load = only_access(buffer)?;
             let is_alike = (load.offset, &load.strides) == (store.offset, &store.strides)
                 && (input.dtype, input.bytes()) == (node.dtype, node.bytes());
-            if !is_alike {
-                return None;
-            }
-            if self.closed.is_none() {
-                self.closed = Some(self.gate.try_close()?);
-            }
-            let recipes = self.recipes.iter().filter_map(|recipe| recipe.as_ref());
-            let dying = self.dying.get_or_insert_with(|| ownership::held_only_by(recipes, inputs));
-            let donor = dying.swap_remove(dying.iter().position(|node| Arc::ptr_eq(node, input))?);
-            donor.buffer.get().filter(|buffer| !buffer.is_shared()).cloned()
+            if is_alike { self.take(input) } else { None }
         })
+    }
+
+    /// The buffer of a node that the step holds, if nothing will hold that node afterwards.
+    fn take(&mut self, node: &Arc<Node>) -> Option<Arc<Buffer>> {
+        if self.closed.is_none() {
+            self.closed = Some(self.gate.try_close()?);
+        }
+        let (recipes, held) =
+            (self.recipes.iter().filter_map(|recipe| recipe.as_ref()), self.step.inputs.iter().chain(&self.step.base));
+        let dying = self.dying.get_or_insert_with(|| ownership::held_only_by(recipes, held));
+        let donor = dying.swap_remove(dying.iter().position(|dying| Arc::ptr_eq(dying, node))?);
+        donor.buffer.get().filter(|buffer| !buffer.is_shared()).cloned()
     }
 }

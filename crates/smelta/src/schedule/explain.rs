@@ -3,24 +3,30 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use smelta_core::{Access, Instr, Kernel, ShapeText};
+use smelta_core::{Access, Instr, ShapeText};
 
 use super::lower::{Step, Work};
+use super::snapshot::Graph;
 use super::{Reason, Scheduler, steps};
-use crate::graph::Node;
+use crate::graph::{Action, Node};
 
 impl Scheduler {
     /// Describes the kernels that would store `nodes`.
     pub fn explain(&self, nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
         let steps = steps(nodes, &self.target());
+        let items = Graph::snapshot(nodes).items.into_iter();
+        let kept = items.filter(|item| matches!(item.action, Some(Action::Compress))).map(|item| item.node);
         writeln!(text, "{} on {}", Count(steps.len(), "kernel"), self.backend.info().id())?;
+        for node in kept {
+            writeln!(text, "before them, a mask picks {}", NodeText(&node))?;
+        }
         for (number, step) in steps.iter().enumerate() {
             writeln!(text, "kernel {}: {}", number + 1, StepText(step))?;
             for (node, reason) in step.inputs.iter().filter_map(|node| Some((node, node.early_cut.get()?))) {
                 writeln!(text, "  loads {}, cut earlier: {reason}", NodeText(node))?;
             }
-            for written in &step.outputs {
-                let part = if written.is_complete { "" } else { "part of " };
+            for (nth, written) in step.outputs.iter().enumerate() {
+                let part = if written.is_complete && (nth > 0 || step.base.is_none()) { "" } else { "part of " };
                 let cut = if written.reason == Reason::Requested { "" } else { "cut: " };
                 writeln!(text, "  stores {part}{}, {cut}{}", NodeText(&written.node), written.reason)?;
             }
@@ -34,14 +40,15 @@ pub(super) struct StepText<'a>(pub &'a Step);
 
 impl fmt::Display for StepText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Step { work, inputs, outputs } = self.0;
-        let kernel = &work.kernels()[0];
+        let Step { work, inputs, outputs, .. } = self.0;
+        let kernel = work.kernel();
         let mut operations = if let Work::Product(_) = work { vec![("matmul", 1)] } else { Vec::new() };
         let mut unrolled = vec![1; kernel.accesses.len()];
         for value in &kernel.program.values {
             let name = match value.instr {
                 Instr::Apply { op, .. } => op.name(),
                 Instr::Reduce { op, .. } => op.name(),
+                Instr::Lookup { kind, .. } => kind.name(),
                 Instr::Load { access, nth } => {
                     unrolled[usize::from(access)] = unrolled[usize::from(access)].max(usize::from(nth) + 1);
                     continue;
@@ -58,16 +65,14 @@ impl fmt::Display for StepText<'_> {
         let operations = if operations.is_empty() { "copy".into() } else { operations.join(", ") };
 
         let bytes = |buffer: usize, node: &Node| {
-            let reached = |kernel: &Kernel, access: &Access, unrolled: usize| {
-                if access.buffer == Some(buffer) { kernel.footprint(access) * unrolled } else { 0 }
+            let reached = |(access, unrolled): (&Access, usize)| match access.table {
+                _ if access.buffer != Some(buffer) => 0,
+                Some(_) => kernel.outer_size().saturating_mul(kernel.row_size()),
+                None => kernel.footprint(access) * unrolled,
             };
-            let in_box = |kernel: &Kernel| -> usize {
-                kernel.accesses.iter().zip(&unrolled).map(|(access, &count)| reached(kernel, access, count)).sum()
-            };
-            let mut elements: usize = work.kernels().iter().map(in_box).sum();
+            let mut elements: usize = kernel.accesses.iter().zip(unrolled.iter().copied()).map(reached).sum();
             if let Work::Product(product) = work {
-                elements +=
-                    reached(kernel, &product.left, product.depth) + reached(kernel, &product.right, product.depth);
+                elements += reached((&product.left, product.depth)) + reached((&product.right, product.depth));
             }
             elements.min(node.layout.size()) * node.dtype.size()
         };
@@ -81,10 +86,8 @@ impl fmt::Display for StepText<'_> {
         if let Work::Product(product) = work {
             write!(f, " with a depth of {}", product.depth)?;
         }
-        if let [_, rest @ ..] = work.kernels()
-            && !rest.is_empty()
-        {
-            write!(f, " and {} for other pieces of joined arrays", Count(rest.len(), "more run"))?;
+        if kernel.is_guarded() {
+            f.write_str(", with guards")?;
         }
         write!(f, "; reads {}, writes {}", Count(read, "byte"), Count(written, "byte"))
     }

@@ -1,6 +1,6 @@
 //! The thresholds of every cut, as pure functions of numbers and a device's description.
 
-use smelta_core::{Api, DeviceInfo, Kernel};
+use smelta_core::{Api, DeviceInfo, Kernel, Lookup};
 
 /// The longest chain of pending operations. It bounds compile time, and a loop's cuts all give the same kernel.
 pub(crate) const MAX_DEPTH: u32 = 256;
@@ -32,6 +32,17 @@ const MAX_UNROLL: usize = 8;
 /// The longest axis that is unrolled within a broadcast, where its operands are reused in registers.
 const MAX_UNROLL_IN_BROADCAST: usize = 64;
 
+/// The most pieces that guards choose among, and the most assignments that share a launch.
+pub(crate) const MAX_PIECES: usize = 8;
+/// The most distinct bounds in the guards of a kernel.
+const MAX_BOUNDS: usize = 32;
+/// The most pending operations in the value of an assignment that shares a launch with others.
+pub(crate) const MAX_SHARING_LENGTH: usize = 24;
+
+/// The most separate runs of a window that are unrolled, and the most single elements if it lies over a join.
+pub(crate) const MAX_RUNS_IN_WINDOW: usize = 16;
+pub(crate) const MAX_GUARDED_WINDOW: usize = 27;
+
 /// Instructions that cost about as much as storing a value and loading it again.
 const STORE_COST: u32 = 32;
 
@@ -54,6 +65,11 @@ pub(crate) struct Budget {
     /// Loads and stores, counting every value not yet decided on as a load.
     pub accesses: usize,
     pub scalar_bytes: usize,
+    /// The distinct bounds in its guards, and the tests of guards.
+    pub bounds: usize,
+    pub tests: usize,
+    /// Whether its positions are sure to fit 32 bits.
+    pub is_narrow: bool,
     /// The number and bytes of the values that are stored only for it to load.
     pub temporaries: usize,
     pub temporary_bytes: usize,
@@ -85,10 +101,16 @@ impl Budget {
             && !self.has_enough_temporaries(target)
     }
 
-    /// The most bytes that its arguments take: a pointer, an offset and strides for each access,
-    /// a divisor for each axis, and the launch's own sizes.
+    pub fn has_too_many_bounds(&self) -> bool {
+        self.bounds > MAX_BOUNDS
+    }
+
+    /// The most bytes that its arguments take: a pointer, an offset and strides for each access, the ends of each
+    /// bound, a divisor for each axis, and the launch's own sizes.
     pub fn argument_bytes(&self, rank: usize) -> usize {
-        self.accesses * 8 * (rank + 3) + self.scalar_bytes + 16 * rank + 112
+        let guards = if self.bounds > 0 { 2 * (self.bounds + rank) + self.tests } else { 0 };
+        let indices = self.accesses * (rank + 2) + guards + 10;
+        8 * self.accesses + indices * if self.is_narrow { 4 } else { 8 } + self.scalar_bytes + 16 * rank + 32
     }
 }
 
@@ -100,12 +122,6 @@ impl Target<'_> {
         row <= if self.device.api == Api::Cuda { 512 } else { 256 }
             || rows * row <= GROUP_ROW
             || contiguous && (row <= GROUP_ROW || rows >= 2 * self.device.compute_units)
-    }
-
-    /// Whether launching a kernel on this many boxes costs less than storing `size` elements and loading them again.
-    pub fn affords_boxes(&self, boxes: usize, size: usize) -> bool {
-        let elements_per_launch = if self.device.is_gpu { 1 << 17 } else { 1 << 11 };
-        boxes <= 64 && (boxes - 1) * elements_per_launch <= size
     }
 
     /// Whether a value of this size can be stored at all, beside its inputs.
@@ -126,11 +142,39 @@ pub(crate) fn fits_epilogue(kernel: &Kernel, device: &DeviceInfo) -> bool {
     budget.argument_bytes(kernel.extents.len() + 1) <= device.max_argument_bytes
 }
 
-/// Whether runs of so many adjacent elements may go to separate launches. Each short one costs a line of memory.
-pub(crate) fn are_long_runs(runs: impl Iterator<Item = usize>) -> bool {
-    let (long, short) =
-        runs.fold((0, 0), |(long, short), run| if run < 32 { (long, short + 1) } else { (long + 1, short) });
-    long > 0 && short <= 4
+/// Whether kernels over arrays of up to `size` elements are sure to have positions of 32 bits.
+pub(crate) fn is_narrow(size: usize) -> bool {
+    size <= 1 << 26
+}
+
+/// Whether one kernel should store a join by guards, which on a GPU computes every piece at every index.
+pub(crate) fn joins_in_one_kernel(total_cost: u32, size: usize) -> bool {
+    total_cost <= 2 * STORE_COST || size < 1 << 16
+}
+
+/// Whether assignments to `written` elements in all may share a kernel of `size` indices.
+pub(crate) fn fills_enough(written: usize, size: usize) -> bool {
+    size <= 2 * written + 1024
+}
+
+/// The cost of a look-up in a table of `length` elements, which has `bytes` in all.
+pub(crate) fn lookup_cost(kind: Lookup, length: usize, bytes: usize) -> u32 {
+    match kind {
+        Lookup::Gather if bytes <= 256 << 10 => 4,
+        Lookup::Gather => STORE_COST + 1,
+        Lookup::Search { .. } => 6 * (length.ilog2() + 1),
+        Lookup::Fold(_) => 2 * STORE_COST,
+    }
+}
+
+/// Whether to compute a formula of this cost at all of `size` places, of which a mask keeps `count`.
+pub(crate) fn blends(cost: u32, count: usize, size: usize) -> bool {
+    cost <= 2 * STORE_COST || count >= size / 8
+}
+
+/// Whether a value may be written out for each of its `uses`, if each needs only a part of it.
+pub(crate) fn repeats_code(uses: usize, cost: u32, length: u32) -> bool {
+    (uses - 1).saturating_mul(cost.max(length) as usize) <= MAX_LENGTH / 2
 }
 
 /// Whether a value of `size` elements is mostly a broadcast of inputs with `source` elements.

@@ -1,17 +1,14 @@
 //! Turns each kernel of a plan into a program with its launch arguments.
 
-use std::cmp::Reverse;
-use std::ops::Range;
-use std::slice;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use smelta_core::{Access, DType, Id, Instr, Kernel, Op, Product, Program, Store};
+use smelta_core::{Access, Bound, DType, Id, Instr, Kernel, Lookup, Op, Product, Program, Store};
 
 use super::Reason;
-use super::domain::{Domain, members};
+use super::domain::members;
 use super::order::run_order;
-use super::plan::{Draft, How, Operand, Output, Pieces, Plan, Use};
+use super::plan::{Draft, How, Operand, Output, Plan};
 use super::snapshot::Graph;
 use crate::graph::{Action, Node};
 
@@ -20,32 +17,30 @@ pub(super) struct Step<Name = Arc<Node>> {
     pub work: Work,
     pub inputs: Vec<Name>,
     pub outputs: Vec<Written<Name>>,
+    /// If the first output is an update, its base. The kernel writes to that buffer, or to a copy of it.
+    pub base: Option<Name>,
 }
 
 #[derive(Clone)]
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Work {
     Kernel(Kernel),
-    /// One program on several boxes of indices, the largest first.
-    Boxes(Vec<Kernel>),
     Product(Box<Product>),
 }
 
 impl Work {
-    /// Its kernels, or the product's epilogue.
-    pub fn kernels(&self) -> &[Kernel] {
+    /// Its kernel, or the product's epilogue.
+    pub fn kernel(&self) -> &Kernel {
         match self {
-            Self::Kernel(kernel) => slice::from_ref(kernel),
-            Self::Boxes(kernels) => kernels,
-            Self::Product(product) => slice::from_ref(&product.epilogue),
+            Self::Kernel(kernel) => kernel,
+            Self::Product(product) => &product.epilogue,
         }
     }
 
-    fn kernels_mut(&mut self) -> &mut [Kernel] {
+    fn kernel_mut(&mut self) -> &mut Kernel {
         match self {
-            Self::Kernel(kernel) => slice::from_mut(kernel),
-            Self::Boxes(kernels) => kernels,
-            Self::Product(product) => slice::from_mut(&mut product.epilogue),
+            Self::Kernel(kernel) => kernel,
+            Self::Product(product) => &mut product.epilogue,
         }
     }
 }
@@ -65,8 +60,8 @@ pub(super) type Outline = Step<usize>;
 impl Outline {
     pub fn bind(&self, graph: &Graph) -> Step {
         let mut work = self.work.clone();
-        for kernel in work.kernels_mut() {
-            kernel.scalars.iter_mut().for_each(|bits| *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits);
+        for bits in &mut work.kernel_mut().scalars {
+            *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits;
         }
         let node = |item: usize| graph.items[item].node.clone();
         let written = |&Written { node: item, reason, is_complete }| Written { node: node(item), reason, is_complete };
@@ -74,6 +69,7 @@ impl Outline {
             work,
             inputs: self.inputs.iter().copied().map(node).collect(),
             outputs: self.outputs.iter().map(written).collect(),
+            base: self.base.map(node),
         }
     }
 }
@@ -101,7 +97,7 @@ fn lower_product(graph: &Graph, &Output { item, reason, .. }: &Output) -> Outlin
     let buffers = [0, inputs.len() - 1, inputs.len()];
     let product = Product::new(graph.items[item].node.dtype, left_layout, right_layout, buffers);
     let outputs = vec![Written { node: item, reason, is_complete: true }];
-    Step { work: Work::Product(product.into()), inputs, outputs }
+    Step { work: Work::Product(product.into()), inputs, outputs, base: None }
 }
 
 /// Consecutive values, one for each index of an unrolled axis, or one for them all.
@@ -130,8 +126,8 @@ struct Lowering<'a> {
     axes: SmallVec<[usize; 8]>,
     kernel: Kernel,
     inputs: SmallVec<[usize; 8]>,
-    /// The accesses that differ from box to box.
-    joined: Vec<(u16, &'a Pieces)>,
+    /// The guards that have been tested.
+    tests: Vec<(&'a [Bound], Id)>,
     has_unused_values: bool,
 }
 
@@ -146,16 +142,7 @@ impl<'a> Lowering<'a> {
             accesses: Vec::new(),
             scalars: Vec::with_capacity(draft.computed.len()),
         };
-        Self {
-            graph,
-            plan,
-            values,
-            axes,
-            kernel,
-            inputs: SmallVec::new(),
-            joined: Vec::new(),
-            has_unused_values: false,
-        }
+        Self { graph, plan, values, axes, kernel, inputs: SmallVec::new(), tests: Vec::new(), has_unused_values: false }
     }
 
     fn finish(mut self, draft: &Draft, written_later: &mut [bool]) -> Outline {
@@ -174,38 +161,15 @@ impl<'a> Lowering<'a> {
             self.kernel.program.stores.push(Store { access, value });
         }
 
-        let mut work = if self.joined.is_empty() { Work::Kernel(self.kernel) } else { self.boxes(&draft.domain) };
-        for kernel in work.kernels_mut() {
-            if self.has_unused_values {
-                kernel.drop_unused();
-            }
-            if kernel.program.reductions().next().is_none() {
-                kernel.row_start = kernel.extents.len();
-            }
-            kernel.normalize();
+        let mut kernel = self.kernel;
+        if self.has_unused_values {
+            kernel.drop_unused();
         }
-        Step { work, inputs: self.inputs.into_vec(), outputs }
-    }
-
-    fn boxes(&self, domain: &Domain) -> Work {
-        let within = |ranges: Vec<Range<usize>>| {
-            let mut kernel = self.kernel.clone();
-            for &(access, Pieces { axis, loads }) in &self.joined {
-                let load = loads.iter().rfind(|&&(start, _)| start <= ranges[*axis].start as isize);
-                let Use { item, map, .. } = self.plan.uses[load.expect("the first piece starts by index 0").1];
-                let buffer = self.inputs.iter().position(|&input| input == item);
-                kernel.accesses[usize::from(access)] = self.access_by(buffer, map);
-            }
-            for (place, &axis) in self.axes.iter().enumerate() {
-                let Range { start, end } = ranges[axis];
-                kernel.extents[place] = end - start;
-                kernel.accesses.iter_mut().for_each(|access| access.offset += start as isize * access.strides[place]);
-            }
-            kernel
-        };
-        let mut kernels: Vec<_> = domain.seams.boxes(&domain.extents).into_iter().map(within).collect();
-        kernels.sort_by_key(|kernel| Reverse(kernel.outer_size()));
-        Work::Boxes(kernels)
+        if kernel.program.reductions().next().is_none() {
+            kernel.row_start = kernel.extents.len();
+        }
+        kernel.normalize();
+        Step { work: Work::Kernel(kernel), inputs: self.inputs.into_vec(), outputs, base: draft.base }
     }
 
     fn compute(&mut self, used: usize) -> Values {
@@ -223,10 +187,13 @@ impl<'a> Lowering<'a> {
                 let operand = self.operand(operands[0]).first;
                 Values::one(self.kernel.program.push(dtype, Instr::Reduce { op, operand }))
             }
-            (How::Unroll(operand, count), Some(Action::Reduce { op, .. })) => {
-                let values = self.operand(operand);
-                Values::one(self.fold_as_tree(dtype, op.combine(), values, 0..count))
+            (How::Compute(operands), &Some(Action::Lookup { kind, .. })) => self.look_up(dtype, kind, operands),
+            (How::Unroll { list, count }, Some(Action::Reduce { op, .. })) => {
+                let runs = self.plan.lists[list].iter().map(|&(_, operand)| self.operand(operand));
+                let terms: Vec<_> = runs.flat_map(|values| (0..count).map(move |nth| values.nth(nth))).collect();
+                Values::one(self.fold_as_tree(dtype, op.combine(), &terms))
             }
+            (How::Choose { list }, _) => self.choose(dtype, &self.plan.lists[list]),
             _ => unreachable!("the planner computes a use only by its item's action"),
         }
     }
@@ -245,12 +212,48 @@ impl<'a> Lowering<'a> {
         self.repeat(dtype, count, |nth| Instr::Apply { op, operands: values.map(|values| values.nth(nth)) })
     }
 
-    fn fold_as_tree(&mut self, dtype: DType, op: Op, values: Values, range: Range<usize>) -> Id {
-        if range.len() == 1 {
-            return values.nth(range.start);
+    fn look_up(&mut self, dtype: DType, kind: Lookup, [table, first, last]: [Operand; 3]) -> Values {
+        let Operand::Use(table) = table else { unreachable!("a table is an array") };
+        let table = self.plan.uses[table as usize];
+        let buffer = self.input(table.item);
+        let access = self.access(Some(buffer), table.map);
+        let operands = [self.operand(first), if kind.arity() > 1 { self.operand(last) } else { Values::one(0) }];
+        let tables = self.plan.maps[table.map].inner.0;
+        self.repeat(dtype, tables.max(operands[0].count).max(operands[1].count), |nth| Instr::Lookup {
+            kind,
+            access,
+            nth: (nth % tables) as u16,
+            operands: operands.map(|values| values.nth(nth)),
+        })
+    }
+
+    fn choose(&mut self, dtype: DType, pieces: &'a [(Vec<Bound>, Operand)]) -> Values {
+        let mut chosen = self.operand(pieces[0].1);
+        for (guard, piece) in &pieces[1..] {
+            let (within, piece) = (self.test(guard), self.operand(*piece));
+            let choice = |nth| Instr::Apply { op: Op::Where, operands: [within, piece.nth(nth), chosen.nth(nth)] };
+            chosen = self.repeat(dtype, piece.count.max(chosen.count), choice);
         }
-        let middle = range.start + range.len() / 2;
-        let halves = [range.start..middle, middle..range.end].map(|half| self.fold_as_tree(dtype, op, values, half));
+        chosen
+    }
+
+    /// Whether the index is within a guard.
+    fn test(&mut self, guard: &'a [Bound]) -> Id {
+        self.tests.iter().find(|(tested, _)| *tested == guard).map(|&(_, id)| id).unwrap_or_else(|| {
+            let strides = self.axes.iter().map(|_| 0).collect();
+            let access = self.add_access(Access { strides, guard: self.guard(guard), ..Access::default() });
+            let id = self.kernel.program.push(DType::Bool, Instr::Within { access });
+            self.tests.push((guard, id));
+            id
+        })
+    }
+
+    fn fold_as_tree(&mut self, dtype: DType, op: Op, terms: &[Id]) -> Id {
+        if let [only] = terms {
+            return *only;
+        }
+        let (first, second) = terms.split_at(terms.len() / 2);
+        let halves = [first, second].map(|half| self.fold_as_tree(dtype, op, half));
         self.kernel.program.apply(dtype, op, &halves)
     }
 
@@ -268,16 +271,8 @@ impl<'a> Lowering<'a> {
 
     fn load(&mut self, used: usize) -> Values {
         let this = self.plan.uses[used];
-        let access = if let How::Pieces(number) = this.how {
-            let pieces = &self.plan.pieces[number];
-            pieces.loads.iter().for_each(|&(_, load)| _ = self.input(self.plan.uses[load].item));
-            let access = self.access(None, this.map);
-            self.joined.push((access, pieces));
-            access
-        } else {
-            let buffer = self.input(this.item);
-            self.access(Some(buffer), this.map)
-        };
+        let buffer = self.input(this.item);
+        let access = self.access(Some(buffer), this.map);
         let (dtype, count) = (self.graph.items[this.item].node.dtype, self.plan.maps[this.map].inner.0);
         let values = self.repeat(dtype, count, |nth| Instr::Load { access, nth: nth as u16 });
         *self.values[used].insert(values)
@@ -291,14 +286,29 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn access_by(&self, buffer: Option<usize>, map: usize) -> Access {
-        let map = &self.plan.maps[map];
-        let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
-        Access { buffer, offset: map.offset, strides, inner_stride: map.inner.1 }
+    /// A guard on the kernel's axes, from one on the draft's.
+    fn guard(&self, guard: &[Bound]) -> Vec<Bound> {
+        let place = |axis| self.axes.iter().position(|&own| own == axis).expect("the kernel has every axis");
+        guard.iter().map(|bound| Bound { axis: place(bound.axis), ..*bound }).collect()
     }
 
     fn access(&mut self, buffer: Option<usize>, map: usize) -> u16 {
-        self.kernel.accesses.push(self.access_by(buffer, map));
+        let map = &self.plan.maps[map];
+        let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
+        // A counter reaches no memory, so it needs no guard.
+        let guard = if buffer.is_some() { self.guard(&map.guard) } else { Vec::new() };
+        self.add_access(Access {
+            buffer,
+            offset: map.offset,
+            strides,
+            inner_stride: map.inner.1,
+            guard,
+            table: map.table,
+        })
+    }
+
+    fn add_access(&mut self, access: Access) -> u16 {
+        self.kernel.accesses.push(access);
         u16::try_from(self.kernel.accesses.len() - 1).expect("the planner bounds the accesses")
     }
 

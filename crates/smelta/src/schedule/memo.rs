@@ -9,13 +9,20 @@ use super::Reason;
 use super::lower::Outline;
 use super::snapshot::Graph;
 
-/// The memo starts afresh when it has this many plans, and takes none of a graph with more nodes than this.
+/// The memo keeps this many plans, and takes none of a graph with more nodes than this.
 const MAX_PLANS: usize = 256;
 const MAX_NODES: usize = 1024;
 
 /// The plans for one target.
 #[derive(Default)]
-pub(super) struct Memo(Mutex<FxHashMap<Vec<u64>, Arc<[Outline]>>>);
+pub(super) struct Memo(Mutex<Plans>);
+
+#[derive(Default)]
+struct Plans {
+    /// Each with the time of its last use.
+    by_graph: FxHashMap<Vec<u64>, (Arc<[Outline]>, u64)>,
+    clock: u64,
+}
 
 impl Memo {
     /// The kernels for a graph like this one, which are made by `plan` if there was none before.
@@ -32,14 +39,23 @@ impl Memo {
         key.write_u8(reason as u8);
         graph.describe(&mut key);
         let plans = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(outlines) = plans().get(&key.0) {
-            return outlines.clone();
-        }
+        let now = {
+            let Plans { by_graph, clock } = &mut *plans();
+            *clock += 1;
+            if let Some((outlines, used)) = by_graph.get_mut(&key.0) {
+                *used = *clock;
+                return outlines.clone();
+            }
+            *clock
+        };
         let (outlines, mut plans) = (Arc::from(plan(graph)), plans());
-        if plans.len() >= MAX_PLANS {
-            plans.clear();
+        if plans.by_graph.len() >= MAX_PLANS {
+            // Dropping the least recently used half at once keeps this at a constant time for each plan.
+            let mut times: Vec<_> = plans.by_graph.values().map(|&(_, used)| used).collect();
+            let median = *times.select_nth_unstable(MAX_PLANS / 2).1;
+            plans.by_graph.retain(|_, (_, used)| *used > median);
         }
-        plans.insert(key.0, Arc::clone(&outlines));
+        plans.by_graph.insert(key.0, (Arc::clone(&outlines), now));
         outlines
     }
 }

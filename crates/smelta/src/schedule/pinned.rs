@@ -98,18 +98,20 @@ impl Pinned {
         (0..items.len()).filter(is_result).map(|item| items[item].node.clone()).collect()
     }
 
-    /// The held values that are computed from `node`.
-    pub fn holders_of(self, node: &Arc<Node>) -> Vec<Arc<Node>> {
-        let reaches = self.reaching(|item| Arc::ptr_eq(&self.graph.items[item].node, node));
-        let holders = self.graph.order.iter().filter(|&&item| reaches[item] && self.is_held[item]);
-        holders.map(|&item| self.graph.items[item].node.clone()).collect()
+    /// The held values that are computed from `node`, and from no pending update.
+    pub fn readers_of(self, node: &Arc<Node>) -> Vec<Arc<Node>> {
+        let reads = self.reaching(|item| Arc::ptr_eq(&self.graph.items[item].node, node));
+        let waits =
+            self.reaching(|item| self.graph.base(item).is_some_and(|base| self.graph.items[base].action.is_none()));
+        let readers = self.graph.order.iter().filter(|&&item| reads[item] && !waits[item] && self.is_held[item]);
+        readers.map(|&item| self.graph.items[item].node.clone()).collect()
     }
 
     /// For each item, whether it is a goal or is computed from one.
     fn reaching(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut reaches: Vec<_> = (0..self.graph.items.len()).map(is_goal).collect();
         for &item in self.graph.order.iter().rev() {
-            reaches[item] = self.graph.operands(item).any(|operand| reaches[operand]);
+            reaches[item] |= self.graph.operands(item).any(|operand| reaches[operand]);
         }
         reaches
     }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use smelta_core::{Class, Layout};
 
 use super::limits;
+use super::summary::Summary;
 use crate::graph::{Action, Constant, Node, Source};
 
 pub(super) struct Graph {
@@ -37,27 +38,6 @@ pub(super) struct Item {
 pub(super) enum Edge {
     Item { item: usize, view: Option<Arc<Layout>> },
     Constant(Constant),
-}
-
-/// Estimates of what an item takes to compute, if all that is pending beneath it is computed with it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Summary {
-    /// Instructions for one element.
-    pub cost: u32,
-    /// Nodes for one element.
-    pub length: u32,
-    /// Stored arrays that it reads without broadcasting.
-    pub reads: u32,
-    /// The elements of the largest input. Constants and counters have none.
-    pub source: usize,
-    /// The longest row that is folded for each element, or 0.
-    pub row: usize,
-    /// The item that it folds, if `row` isn't 0.
-    pub folded: usize,
-    /// Whether it is a reduction best unrolled, which makes it much like an element-wise node.
-    pub unrolls: bool,
-    /// Whether it is built on values that were computed before and that no one holds any more.
-    pub has_history: bool,
 }
 
 /// Numbers the nodes in the order in which they are met.
@@ -216,65 +196,26 @@ impl Graph {
         self.operand(&self.edges(item)[0]).expect("a reduction folds an array")
     }
 
-    fn summarize(&self, index: usize) -> Summary {
-        let item = &self.items[index];
-        let size = item.size;
-        match item.action {
-            Some(Action::Apply(op)) => {
-                let operands = self.summarize_operands(index, size);
-                let (cost, length) = (operands.cost.saturating_add(op.cost()), operands.length.saturating_add(1));
-                Summary { cost, length, ..operands }
-            }
-            Some(Action::Reduce { op, axes }) => {
-                let folded_size = self.folded(index).1.size();
-                let (operand, row) = (self.summarize_operands(index, folded_size), folded_size / size);
-                let unrolls = axes.count_ones() == 1
-                    && !op.finds_position()
-                    && operand.row == 0
-                    // One that was computed and not stored was unrolled, and must round as it did then.
-                    && (limits::expands(folded_size, operand.source) || item.was_computed && item.rounds_by_order())
-                    && limits::can_unroll(row, operand.length + 1, true);
-                if unrolls {
-                    let times = |each: u32| each.saturating_add(1).saturating_mul(row as u32);
-                    let (cost, length) = (times(operand.cost), times(operand.length));
-                    Summary { cost, length, source: operand.source.min(size), unrolls, ..operand }
-                } else {
-                    Summary { cost: u32::MAX, source: size, row, folded: self.folded(index).0, ..operand }
-                }
-            }
-            Some(Action::Copy | Action::Iota) => self.summarize_operands(index, size),
-            Some(Action::Assemble(_) | Action::Product) | None => Summary::default(),
-        }
+    /// The most elements in any node or view.
+    pub fn largest_size(&self) -> usize {
+        let views = self.edges.iter().filter_map(|edge| self.operand(edge)).map(|(_, view)| view.size());
+        views.chain(self.items.iter().map(|item| item.size)).max().unwrap_or(0)
     }
 
-    /// Adds up an item's operands, which it reads at `size` indices.
-    fn summarize_operands(&self, index: usize, size: usize) -> Summary {
-        let mut total = Summary::default();
-        let mut previous = None;
-        for edge in self.edges(index) {
-            let Edge::Item { item, view } = edge else { continue };
-            if previous.replace((item, view)) == Some((item, view)) {
-                continue;
-            }
-            let operand = &self.items[*item];
-            let footprint = view.as_ref().map_or(operand.size, |view| view.footprint());
-            let each = match operand.action {
-                // What is costly beneath a broadcast gets stored, so it counts as a small load.
-                _ if footprint < size => Summary { source: footprint, length: 1, ..Summary::default() },
-                None | Some(Action::Assemble(_) | Action::Product) => {
-                    Summary { source: size, length: 1, reads: 1, ..Summary::default() }
-                }
-                Some(_) => operand.summary,
-            };
-            total.cost = total.cost.saturating_add(each.cost);
-            total.length = total.length.saturating_add(each.length).min(u32::MAX / 2);
-            total.reads = total.reads.saturating_add(each.reads);
-            total.source = total.source.max(each.source.min(size));
-            (total.row, total.folded) = (total.row, total.folded).max((each.row, each.folded));
-            total.has_history |=
-                operand.action.is_some() && !operand.is_held && (operand.summary.has_history || operand.was_computed);
+    /// The base of an update.
+    pub fn base(&self, item: usize) -> Option<usize> {
+        self.operands(item).next().filter(|_| matches!(self.items[item].action, Some(Action::Update(_))))
+    }
+
+    /// Whether nothing that is held needs an update's base, other than through the update.
+    pub fn may_overwrite(&self, update: usize) -> bool {
+        let mut is_needed: Vec<_> = self.items.iter().map(|item| item.is_held).collect();
+        let mut found: Vec<_> = (0..self.items.len()).filter(|&item| is_needed[item]).collect();
+        while let Some(item) = found.pop() {
+            let operands = self.operands(item).filter(|_| item != update);
+            found.extend(operands.filter(|&operand| !std::mem::replace(&mut is_needed[operand], true)));
         }
-        total
+        self.base(update).is_some_and(|base| !is_needed[base])
     }
 
     /// Whether an item is a constant or a counter, which costs nothing to compute again.

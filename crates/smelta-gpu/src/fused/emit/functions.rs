@@ -13,7 +13,11 @@ const MAX_INLINED_COST: u32 = 400;
 
 /// The functions that a kernel calls.
 #[derive(Default)]
-pub(super) struct Functions(BTreeMap<String, Function>);
+pub(super) struct Functions {
+    operations: BTreeMap<String, Function>,
+    /// Those that may call the operations, by name.
+    callers: BTreeMap<String, String>,
+}
 
 struct Function {
     /// All that follows `INLINE` or `OUTLINE`.
@@ -72,19 +76,25 @@ impl Functions {
     fn call(&mut self, stem: &str, from: DType, to: DType, source: &str, cost: u32, operands: &[String]) -> String {
         let name = format!("{stem}_{from}");
         let define = || Function { text: c_function(&name, from, to, source, operands.len()), cost, calls: 0 };
-        let function = self.0.entry(name.clone()).or_insert_with(define);
+        let function = self.operations.entry(name.clone()).or_insert_with(define);
         function.calls += 1;
         format!("{name}({})", operands.join(", "))
     }
 
+    /// Adds a function, which may call the operations.
+    pub fn define_last(&mut self, name: &str, text: String) {
+        self.callers.insert(name.into(), text);
+    }
+
     pub fn definitions(&self) -> String {
         let is_routine = |function: &Function| function.cost >= ROUTINE_COST;
-        let inlined_cost: u32 = self.0.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
+        let inlined_cost: u32 = self.operations.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
         let define = |function: &Function| {
             let is_outlined = inlined_cost > MAX_INLINED_COST && is_routine(function) && function.calls > 1;
             format!("{} {}", if is_outlined { "OUTLINE" } else { "INLINE" }, function.text)
         };
-        self.0.values().map(define).collect::<Vec<_>>().join("\n")
+        let callers = self.callers.values().map(|text| format!("INLINE {text}"));
+        self.operations.values().map(define).chain(callers).collect::<Vec<_>>().join("\n")
     }
 }
 

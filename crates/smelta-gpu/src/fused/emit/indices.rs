@@ -22,6 +22,10 @@ impl Varies {
         Self(std::array::from_fn(|place| self.0[place] || other.0[place]))
     }
 
+    pub fn at(self, place: usize) -> bool {
+        self.0[place]
+    }
+
     pub fn along_row(self) -> bool {
         self.0[ROW]
     }
@@ -54,9 +58,10 @@ impl Emitter<'_> {
 
     pub(super) fn access_varies(&self, access: u16) -> Varies {
         let steps = &self.variant.patterns[usize::from(access)].steps;
-        let moves =
-            |place| (0..self.variant.rank).any(|axis| steps[axis] != Step::Zero && self.place_of(axis) == Some(place));
-        Varies(std::array::from_fn(moves))
+        let moves = |axis: usize| steps[axis] != Step::Zero || self.bounds(access).any(|(_, bounded)| bounded == axis);
+        Varies(std::array::from_fn(|place| {
+            (0..self.variant.rank).any(|axis| moves(axis) && self.place_of(axis) == Some(place))
+        }))
     }
 
     /// The distinct points of something.

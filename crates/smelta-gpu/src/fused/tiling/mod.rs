@@ -46,18 +46,10 @@ pub(crate) struct Grid {
 
 impl Tiling {
     pub fn choose(kernel: &Kernel, picker: &Picker) -> Self {
-        let variant = Variant {
-            max_group_size: 0,
-            is_wide: false,
-            rank: kernel.extents.len(),
-            row_start: kernel.row_start,
-            lanes: SmallVec::new(),
-            is_tiled: false,
-            walk: None,
-            patterns: SmallVec::new(),
-        };
-        let grid = Grid { tile: [1, 1], row_items: 1, row_spacing: 1, parts: 1, ..Grid::default() };
         let typed = Typed::new(kernel);
+        let (rank, row_start, has_interior) = (kernel.extents.len(), kernel.row_start, typed.has_interior());
+        let variant = Variant { rank, row_start, has_interior, ..Variant::default() };
+        let grid = Grid { tile: [1, 1], row_items: 1, row_spacing: 1, parts: 1, ..Grid::default() };
         let mut chooser = Chooser { kernel, picker, room: typed.room(MAX_COST), typed, tiling: Self { variant, grid } };
         if kernel.row_start == kernel.extents.len() {
             chooser.map();

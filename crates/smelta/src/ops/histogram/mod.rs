@@ -115,7 +115,7 @@ impl Array {
             primitives::histogram(&values, Bins::Between(&edges))?
         } else {
             // Slot 0 takes what is in no bin.
-            let slots = primitives::search(&Self::from_scalars(&starts, dtype, self.device())?, &values, true)?;
+            let slots = Self::from_scalars(&starts, dtype, self.device())?.searchsorted(&values, crate::Side::Right)?;
             let slots = try_where(values.less_equal(Input::Scalar(top)), slots, 0)?.astype(DType::Int32)?;
             slots.totals_by_integer(reachable + 1, weights)?.slice(s![1..])?
         };

@@ -4,7 +4,7 @@
 
 use smelta_core::{Class, DType, Layout, Op, Repeats, Result, Shape};
 
-use super::indices;
+use super::indices::Indices;
 use super::selection::Selection;
 use crate::operand::Input;
 use crate::ops::apply::apply;
@@ -98,11 +98,11 @@ impl Array {
 impl Selection {
     /// The position in the array of each picked element, and the value that goes with it, as two vectors.
     fn flattened(&self, values: &Array) -> Result<(Array, Array)> {
-        let picks = self.resolve(&self.region)?;
+        let mut picks = self.resolve(&self.region)?;
         let (shape, picked) = (&picks.result_shape, self.place..self.place + picks.shape.len());
         let values = values.fit_to(shape)?.broadcast_to(shape)?;
         if picks.count() > 0 {
-            indices::check(&picks.indices, None)?;
+            picks.indices.iter_mut().try_for_each(Indices::check)?;
         }
         let ending_at = |axis: usize, own: &[usize]| -> Shape {
             own.iter().copied().chain(std::iter::repeat_n(1, shape.len() - axis)).collect()

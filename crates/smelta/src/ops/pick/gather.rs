@@ -1,11 +1,11 @@
 //! Reading picked elements.
 
-use smelta_core::{DType, IndexedAxis, Layout, Result, Shape, ShapeText, bail};
+use smelta_core::{DType, IndexedAxis, Layout, Lookup, Result, Shape, ShapeText, bail};
 
 use super::indices::{self, Indices, unravel};
 use super::selection::Selection;
 use crate::ops::axes::resolve_axis;
-use crate::ops::{layouts, primitives};
+use crate::ops::layouts;
 use crate::{Array, Index};
 
 /// Picking by arrays. A negative index counts from the end, and one out of range is an error at the call.
@@ -69,43 +69,40 @@ impl Array {
     fn gather_along(&self, indices: &Self, axis: usize, is_in_range: bool) -> Result<Self> {
         let shape = shape_along("take_along_axis", self.shape(), indices, axis)?;
         let length = self.shape()[axis];
-        let all = [Indices { array: indices.clone(), length, unchecked_axis: (!is_in_range).then_some(axis) }];
+        let mut indices = Indices { array: indices.clone(), length, unchecked_axis: (!is_in_range).then_some(axis) };
         if shape.contains(&0) {
             return Self::zeros(shape, self.dtype(), self.device());
         }
-        if length == 0 {
-            return Err(indices::first_fault(&all)?);
-        }
-        let source = self.stored()?;
+        indices.check()?;
+        let source = self.as_table();
         let mut starts = source.layout().clone();
         starts.shape[axis] = 1;
-        let starts = layouts::broadcast_to(&starts, &shape)?;
-        let axis = IndexedAxis { length, stride: source.layout().strides[axis] };
-        let indices = indices.as_index_type()?.broadcast_to(&shape)?;
-        // SAFETY: the starts and the axis are the source's own layout, taken apart.
-        let picked = unsafe { primitives::gather(&source, starts, &indices, axis, is_in_range)? };
-        picked.map_or_else(|| Err(indices::first_fault(&all)?), Ok)
+        let table = IndexedAxis { length, stride: source.layout().strides[axis] };
+        Ok(source.look_up(
+            Lookup::Gather,
+            layouts::broadcast_to(&starts, &shape)?,
+            table,
+            &[&indices.array.astype(DType::Int64)?],
+        ))
     }
 
     pub(super) fn gather(&self, selection: &Selection) -> Result<Self> {
         if let Some(mask) = selection.sole_mask()
             && mask.array.size() == selection.region.size()
             && mask.axes.len() == selection.region.shape.len()
-            && let values = self.window(&selection.region)?
-            && (values.node.is_pending() || values.layout().is_contiguous())
         {
-            return primitives::select(&mask.array, Some(&values));
+            return self.window(&selection.region)?.compress(&mask.array);
         }
-        let source = self.stored_window(&selection.region)?;
+        let source = self.window(&selection.region)?.as_table();
         let mut picks = selection.resolve(source.layout())?;
+        if picks.count() > 0 {
+            picks.indices.iter_mut().try_for_each(Indices::check)?;
+        }
         if picks.count() == 0 || source.size() == 0 {
-            if picks.count() > 0 {
-                indices::check(&picks.indices, None)?;
-            }
             return Self::zeros(picks.result_shape, self.dtype(), self.device());
         }
-        let (indices, axis) = match &picks.indices[..] {
-            [only] => (only.array.as_index_type()?, IndexedAxis { length: only.length, stride: picks.strides[0] }),
+        let (indices, table) = match &picks.indices[..] {
+            [only] => (only.array.astype(DType::Int64)?, IndexedAxis { length: only.length, stride: picks.strides[0] }),
             several => indices::fuse(several, &picks.strides, &mut picks.rest)?,
         };
         let mut starts = picks.rest;
@@ -113,21 +110,7 @@ impl Array {
         starts.strides.insert_many(selection.place, picks.shape.iter().map(|_| 0));
         let mut aligned = picks.shape;
         aligned.resize(starts.shape.len() - selection.place, 1);
-        let indices = indices.reshaped(&aligned).broadcast_to(&starts.shape)?;
-        let is_in_range = picks.indices.iter().all(Indices::is_in_range);
-        // SAFETY: the starts and the axis are the source's own layout, taken apart. A fused axis spans just what its parts do.
-        let picked = unsafe { primitives::gather(&source, starts, &indices, axis, is_in_range)? };
-        picked.map_or_else(|| Err(indices::first_fault(&picks.indices)?), Ok)
-    }
-
-    /// A window as a view of a stored node. Unlike [`Array::window`], it never copies a part of one for being small.
-    fn stored_window(&self, window: &Layout) -> Result<Self> {
-        self.check_window(window)?;
-        let is_direct = !self.node.is_pending() && window.size() > 0;
-        match is_direct.then(|| self.layout().compose(window)).flatten() {
-            Some(layout) => Ok(self.at(layout)),
-            None => self.window(window)?.stored(),
-        }
+        Ok(source.look_up(Lookup::Gather, starts, table, &[&indices.reshaped(&aligned)]))
     }
 }
 

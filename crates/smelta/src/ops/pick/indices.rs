@@ -1,6 +1,6 @@
 //! Arrays of integers as indices: their types, their ranges, and fusing several into one.
 
-use smelta_core::{DType, IndexedAxis, Layout, Result, bail};
+use smelta_core::{DType, IndexedAxis, Layout, Result, bail, greatest_common_divisor};
 
 use crate::operand::Input;
 use crate::ops::promote::common_runtime;
@@ -20,48 +20,31 @@ impl Indices {
         self.unchecked_axis.is_none()
     }
 
-    /// Where they are out of range, unless they can't be.
-    fn outside(&self) -> Result<Option<Array>> {
-        if self.is_in_range() {
-            return Ok(None);
+    /// Fails at the first that is out of range. It waits for the device unless their range can be worked out.
+    pub fn check(&mut self) -> Result<()> {
+        let (Some(axis), length) = (self.unchecked_axis.filter(|_| self.array.size() > 0), self.length as i128) else {
+            return Ok(());
+        };
+        let range = self.array.range_within(-length..=length - 1)?;
+        if *range.start() < -length || *range.end() >= length {
+            let indices = self.array.as_index_type()?;
+            let place: i64 =
+                (indices.less(-(length as i64)) | indices.greater_equal(self.length)).argmax(..)?.item()?;
+            let index = self.array.flattened().slice([place.into()])?.to_scalars()?[0];
+            bail!(Index, "index {index} is out of bounds for axis {axis} with size {length}");
         }
-        let indices = self.array.as_index_type()?;
-        Ok(Some(indices.less(-(self.length as i64)) | indices.greater_equal(self.length)))
+        self.unchecked_axis.take_if(|_| *range.start() >= 0);
+        Ok(())
     }
 
     /// As int64, with each negative one counted from the end.
     pub fn normalized(&self) -> Result<Array> {
-        let indices = self.array.as_index_type()?.astype(DType::Int64)?;
+        let indices = self.array.astype(DType::Int64)?;
         if self.is_in_range() { Ok(indices) } else { try_where(indices.less(0), &indices + self.length, &indices) }
     }
 }
 
-/// Waits for the device, and fails at the first index that is out of range. The pass also stores `also`.
-pub(super) fn check(all: &[Indices], also: Option<&Array>) -> Result<()> {
-    let mut faults = Vec::new();
-    for indices in all {
-        faults.extend(indices.outside()?.map(|outside| outside.any(..)).transpose()?);
-    }
-    let Some(fault) = faults.into_iter().reduce(|first, second| first | second) else { return Ok(()) };
-    crate::eval([&fault].into_iter().chain(also))?;
-    if fault.item()? { Err(first_fault(all)?) } else { Ok(()) }
-}
-
-/// The error for indices of which one is known to be out of range.
-pub(super) fn first_fault(all: &[Indices]) -> Result<smelta_core::Error> {
-    for indices @ Indices { array, length, unchecked_axis } in all {
-        let (Some(outside), Some(axis)) = (indices.outside()?, unchecked_axis) else { continue };
-        if outside.any(..)?.item()? {
-            let place: i64 = outside.argmax(..)?.item()?;
-            let index = array.flattened().slice([place.into()])?.to_scalars()?[0];
-            return Ok(smelta_core::error!(Index, "index {index} is out of bounds for axis {axis} with size {length}"));
-        }
-    }
-    bail!(Driver, "the device found an index out of range where there is none")
-}
-
-/// Indices into several axes, each with its stride, as one index that is never negative. It is out of range wherever
-/// one of them is. Its axis starts at the lowest position that they can reach, by which `starts` moves.
+/// Checked indices into several axes, each with its stride, as one int64 index that is never negative. Its axis starts at the lowest position that they can reach, by which `starts` moves.
 pub(super) fn fuse(all: &[Indices], strides: &[isize], starts: &mut Layout) -> Result<(Array, IndexedAxis)> {
     let moving = || all.iter().zip(strides).filter(|(indices, _)| indices.length > 1);
     let unit = moving().fold(0, |unit, (_, stride)| greatest_common_divisor(unit, stride.abs())).max(1);
@@ -74,17 +57,7 @@ pub(super) fn fuse(all: &[Indices], strides: &[isize], starts: &mut Layout) -> R
     for (indices, stride) in all.iter().zip(strides) {
         position = position.try_add(indices.normalized()? * (stride / unit))?;
     }
-    for indices in all {
-        if let Some(outside) = indices.outside()? {
-            position = try_where(outside, length, position)?;
-        }
-    }
-    let dtype = if i32::try_from(length).is_ok() { DType::Int32 } else { DType::Int64 };
-    Ok((position.astype(dtype)?, IndexedAxis { length, stride: unit }))
-}
-
-pub(crate) fn greatest_common_divisor(a: isize, b: isize) -> isize {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+    Ok((position, IndexedAxis { length, stride: unit }))
 }
 
 /// Row-major positions within `shape`, as an index for each axis.

@@ -61,16 +61,21 @@ impl Array {
         let mut picks = selection.resolve(&selection.region)?;
         let values = values.fit_to(&picks.result_shape)?.broadcast_to(&picks.result_shape)?;
         let count = picks.count();
+        if count > 0 {
+            picks.indices.iter_mut().try_for_each(Indices::check)?;
+        }
         if values.size() == 0 || selection.region.size() == 0 {
-            return if count == 0 { Ok(()) } else { indices::check(&picks.indices, None) };
+            return Ok(());
         }
         let (indices, axis) = match &picks.indices[..] {
             [only] if only.is_in_range() => {
                 (only.array.as_index_type()?, IndexedAxis { length: only.length, stride: picks.strides[0] })
             }
-            any => indices::fuse(any, &picks.strides, &mut picks.rest)?,
+            any => {
+                let (fused, axis) = indices::fuse(any, &picks.strides, &mut picks.rest)?;
+                (if i32::try_from(axis.length).is_ok() { fused.astype(DType::Int32)? } else { fused }, axis)
+            }
         };
-        indices::check(&picks.indices, Some(&indices))?;
 
         let picked = selection.place..selection.place + picks.shape.len();
         let order = picked.clone().chain((0..values.ndim()).filter(|axis| !picked.contains(axis)));
@@ -82,11 +87,18 @@ impl Array {
         unsafe { primitives::scatter(self, picks.rest, indices, axis, values, repeats) }
     }
 
-    /// Assigns under a mask by a fused `where`, which needs no count, if every true place gets the same values.
+    /// Assigns under a mask by a fused `where`, which needs no count, if every true place gets the same values or
+    /// they are a formula of what the same mask keeps.
     fn try_blend(&mut self, selection: &Selection, values: &Self) -> Option<Result<()>> {
         // Writing the other elements back could undo another library's writes to them.
         let mask = selection.sole_mask().filter(|_| !is_shared(self))?;
         let (Picker { array: mask, axes, .. }, region) = (mask, &selection.region);
+        if mask.shape() == &region.shape[..]
+            && let Some((_, values)) = values.unmasked().filter(|(kept_by, _)| kept_by.is_same(mask))
+        {
+            let blended = self.window(region).and_then(|old| try_where(mask, values, old));
+            return Some(blended.and_then(|blended| self.set_window(region, Input::Array(&blended))));
+        }
         let mut one_pick = region.shape.clone();
         one_pick.drain(axes.clone());
         one_pick.insert(selection.place, 1);
@@ -134,9 +146,9 @@ pub fn put(array: &mut Array, window: &Layout, positions: &Array, values: Input)
     }
     array.check_indices("put_along_axis", positions)?;
     shape_along("put_along_axis", &[window.size()], positions, 0)?;
-    let all = [Indices { array: positions.clone(), length: window.size(), unchecked_axis: Some(0) }];
-    indices::check(&all, None)?;
-    let on_axes = indices::unravel(&all[0].normalized()?, &window.shape);
+    let mut positions = Indices { array: positions.clone(), length: window.size(), unchecked_axis: Some(0) };
+    positions.check()?;
+    let on_axes = indices::unravel(&positions.normalized()?, &window.shape);
     let pickers = on_axes.into_iter().enumerate().map(|(axis, array)| Picker::integers(array, axis, true)).collect();
     let values = array.as_values("put_along_axis", values)?;
     array.scatter(&Selection { region: window.clone(), pickers, place: 0 }, values, Repeats::LastWins)

@@ -160,6 +160,9 @@ impl Picks {
 impl Array {
     /// The row-major positions at which a mask is true.
     pub(crate) fn true_positions(&self) -> Result<Self> {
-        if self.size() == 0 { Self::zeros([0], DType::Int64, self.device()) } else { primitives::select(self, None) }
+        if self.size() == 0 || self.known_count() == Some(0) {
+            return Self::zeros([0], DType::Int64, self.device());
+        }
+        Ok(primitives::select(self, None)?.known_below(self.size()))
     }
 }

@@ -1,24 +1,33 @@
 //! Computing a node within the kernel that uses it.
 
 use smallvec::SmallVec;
-use smelta_core::{Layout, Reduction};
+use smelta_core::{Bound, Layout};
 
 use super::{How, Operand, Planner, Use};
 use crate::graph::Action;
 use crate::schedule::Reason;
-use crate::schedule::domain::{AxisSet, Domain, Map, members};
-use crate::schedule::limits;
+use crate::schedule::domain::{AxisSet, Domain};
+use crate::schedule::limits::{self, Budget};
 use crate::schedule::snapshot::Edge;
 
-/// Where a node's operands are needed, if it is computed within a kernel.
-struct Entry {
+/// What a kernel needs to compute a node within it.
+pub(super) struct Entry {
     /// The kernel's domain, if that has to change.
-    domain: Option<Box<Domain>>,
-    /// The map into the shape that the operands share.
-    map: usize,
-    span: AxisSet,
-    /// The values that are folded by unrolling, if any.
-    unrolled: Option<usize>,
+    pub domain: Option<Box<Domain>>,
+    pub span: AxisSet,
+    pub needs: SmallVec<[Need; 3]>,
+    /// The values of each need that are folded by unrolling, if any.
+    pub unrolled: Option<usize>,
+}
+
+/// A node's operand at the positions of a map.
+pub(super) struct Need {
+    /// Which operand.
+    pub nth: usize,
+    /// For a constant it means nothing.
+    pub map: usize,
+    /// For a piece, the indices at which it is chosen over those before it.
+    pub guard: Vec<Bound>,
 }
 
 /// What a use is to its kernel.
@@ -32,171 +41,152 @@ pub(super) enum Role {
 impl Planner<'_> {
     /// Computes a use within its kernel, or changes nothing and says what is in the way.
     pub(super) fn inline(&mut self, used: usize, role: Role) -> Result<(), Reason> {
-        let graph = self.graph;
-        let this = self.plan.uses[used];
+        let (graph, this) = (self.graph, self.plan.uses[used]);
         if self.plan.drafts[this.draft].is_product {
             return Err(Reason::Factor);
         }
-        let (entry, shape) = match graph.items[this.item].action {
-            Some(Action::Reduce { op, axes }) => {
-                (self.enter_reduction(this, op, axes.into())?, &graph.folded(this.item).1.shape[..])
-            }
-            _ => (self.enter_elementwise(this)?, &graph.items[this.item].node.layout.shape[..]),
+        let (action, edges) = (&graph.items[this.item].action, graph.edges(this.item));
+        let entry = match action {
+            Some(Action::Reduce { op, axes }) => self.enter_reduction(this, *op, (*axes).into())?,
+            Some(Action::Join(regions) | Action::Update(regions)) => self.enter_pieces(this, regions)?,
+            _ => self.enter_elementwise(this)?,
         };
+        let budget = self.charge(this, role, &entry)?;
 
-        let edges = graph.edges(this.item);
-        let mut maps = [entry.map; 3];
-        let mut budget = self.plan.drafts[this.draft].budget;
-        let mut new_accesses = 0;
-        for (edge, map) in edges.iter().zip(&mut maps) {
-            match edge {
-                Edge::Constant(constant) => budget.scalar_bytes += constant.dtype.size(),
-                Edge::Item { item, view } => {
-                    new_accesses += 1;
-                    let layout = view.as_deref().unwrap_or(&graph.items[*item].node.layout);
-                    if view.is_some() || !layout.shape.iter().eq(shape.iter()) {
-                        let domain = entry.domain.as_deref().unwrap_or(&self.plan.drafts[this.draft].domain);
-                        let layout = layout.broadcast_to(shape).expect("operands broadcast to their node");
-                        *map = self.number(self.plan.maps[*map].then(&layout, domain).ok_or(Reason::Reshape)?);
-                    }
-                }
-            }
-        }
-
-        // An operand was counted as a load, which now goes or becomes its store.
-        budget.accesses = own_accesses(&graph.items[this.item].action)
-            + match role {
-                Role::Operand => budget.accesses - 1,
-                Role::StoredOperand => budget.accesses,
-                Role::Result => budget.accesses + 1,
-            };
-        budget.instructions += entry.unrolled.unwrap_or(0) + usize::from(matches!(role, Role::Result));
         let draft = &mut self.plan.drafts[this.draft];
-        if !draft.outputs.is_empty() {
-            let rank = entry.domain.as_deref().unwrap_or(&draft.domain).extents.len();
-            let at_most = limits::Budget { accesses: budget.accesses + new_accesses, ..budget };
-            if at_most.argument_bytes(rank) > self.target.device.max_argument_bytes {
-                return Err(Reason::Arguments);
-            }
-            let is_cheap_to_store = || !graph.items[this.item].is_broadcast() && !graph.is_free(this.item);
-            if budget.is_too_long(true) || budget.is_too_long(false) && is_cheap_to_store() {
-                return Err(Reason::Length);
-            }
-            let may_need_more = || graph.operands(this.item).any(|operand| graph.items[operand].action.is_some());
-            if budget.has_enough_temporaries(self.target) && is_cheap_to_store() && may_need_more() {
-                return Err(Reason::Temporaries);
-            }
-        }
-
         draft.budget = budget;
         draft.computed.push(used);
+        for need in &entry.needs {
+            draft.add_bounds(&need.guard);
+            draft.add_bounds(&self.plan.maps[need.map].guard);
+        }
         if let Some(domain) = entry.domain {
             draft.domain = *domain;
         }
-        let mut operands = [0, 1, 2].map(|nth| Operand::Constant { item: this.item as u32, nth });
-        for ((operand, edge), map) in operands.iter_mut().zip(edges).zip(maps) {
-            if let Edge::Item { item, .. } = *edge {
-                *operand = self.add_use(item, this.draft, map, entry.span);
-            }
-        }
-        self.plan.uses[used].how = entry.unrolled.map_or(How::Compute(operands), |n| How::Unroll(operands[0], n));
+        let has_pieces = matches!(action, Some(Action::Join(_) | Action::Update(_)));
+        let is_part = this.is_part || has_pieces || entry.unrolled.is_some() && entry.needs.len() > 1;
+        let mut operands = entry.needs.into_iter().map(|Need { nth, map, guard }| match edges[nth] {
+            Edge::Item { item, .. } => (guard, self.add_use(item, this.draft, map, entry.span, is_part)),
+            Edge::Constant(_) => (guard, Operand::Constant { item: this.item as u32, nth: nth as u32 }),
+        });
+        self.plan.uses[used].how = if has_pieces || entry.unrolled.is_some() {
+            let (operands, list) = (operands.collect(), self.plan.lists.len());
+            self.plan.lists.push(operands);
+            entry.unrolled.map_or(How::Choose { list }, |count| How::Unroll { list, count })
+        } else {
+            How::Compute([(); 3].map(|()| operands.next().map_or(Operand::Use(0), |(_, operand)| operand)))
+        };
         Ok(())
     }
 
-    #[inline]
-    fn enter_elementwise(&self, this: Use) -> Result<Entry, Reason> {
-        let (map, summary) = (&self.plan.maps[this.map], self.graph.items[this.item].summary);
-        let mut entry = Entry { domain: None, map: this.map, span: this.span, unrolled: None };
-        let repeated = this.span & !map.axes();
-        let domain = &self.plan.drafts[this.draft].domain;
-        if repeated == 0 {
-            // It is computed once for each use of an element.
-        } else if summary.row > 0 {
-            // Deciding here, above the reduction, lets what follows it be its epilogue if it is stored.
-            entry.domain = Some(self.with_repeats_as_row(domain, repeated, summary.row)?.into());
-        } else if repeated != domain.row
-            && !limits::repeats_cheaply(summary.cost, domain.size(repeated), domain.size(this.span))
+    /// The kernel's budget with an entry in it, but not yet that entry's loads, unless they wouldn't fit.
+    fn charge(&self, this: Use, role: Role, entry: &Entry) -> Result<Budget, Reason> {
+        let (graph, draft) = (self.graph, &self.plan.drafts[this.draft]);
+        let (item, mut budget, mut new_accesses) = (&graph.items[this.item], draft.budget, 0);
+        let mut new_bounds = SmallVec::<[Bound; 4]>::new();
+        for Need { nth, map, guard } in &entry.needs {
+            match &graph.edges(this.item)[*nth] {
+                Edge::Constant(constant) => budget.scalar_bytes += constant.dtype.size(),
+                Edge::Item { .. } => new_accesses += 1,
+            }
+            budget.tests += usize::from(!guard.is_empty());
+            for bound in guard.iter().chain(&self.plan.maps[*map].guard) {
+                new_bounds.extend((!draft.bounds.contains(bound) && !new_bounds.contains(bound)).then_some(*bound));
+            }
+        }
+        // An operand was counted as a load, which now goes or becomes its store.
+        budget.accesses = match role {
+            Role::Operand => budget.accesses - 1,
+            Role::StoredOperand => budget.accesses,
+            Role::Result => budget.accesses + 1,
+        };
+        match item.action {
+            Some(Action::Iota) => budget.accesses += 1,
+            // A split reduction stores partial results.
+            Some(Action::Reduce { op, .. }) => budget.accesses += 1 + usize::from(op.finds_position()),
+            Some(Action::Lookup { .. }) => budget.scalar_bytes += 2 * size_of::<usize>(),
+            _ => {}
+        }
+        budget.instructions += entry.unrolled.unwrap_or(0) * entry.needs.len()
+            + 2 * (budget.tests - draft.budget.tests)
+            + usize::from(matches!(role, Role::Result));
+        if draft.outputs.is_empty() {
+            return Ok(budget);
+        }
+
+        let rank = entry.domain.as_deref().unwrap_or(&draft.domain).extents.len();
+        let at_most =
+            Budget { accesses: budget.accesses + new_accesses, bounds: budget.bounds + new_bounds.len(), ..budget };
+        if at_most.argument_bytes(rank) > self.target.device.max_argument_bytes {
+            return Err(Reason::Arguments);
+        }
+        let is_cheap_to_store = || !item.is_broadcast() && !graph.is_free(this.item);
+        if budget.is_too_long(true)
+            || budget.is_too_long(false) && is_cheap_to_store()
+            || !new_bounds.is_empty() && at_most.has_too_many_bounds()
         {
-            return Err(Reason::CostlyBroadcast);
+            return Err(Reason::Length);
+        }
+        let may_need_more = || graph.operands(this.item).any(|operand| graph.items[operand].action.is_some());
+        if budget.has_enough_temporaries(self.target) && is_cheap_to_store() && may_need_more() {
+            return Err(Reason::Temporaries);
+        }
+        Ok(budget)
+    }
+
+    #[inline]
+    fn enter_elementwise(&mut self, this: Use) -> Result<Entry, Reason> {
+        let item = &self.graph.items[this.item];
+        let mut entry =
+            Entry { domain: self.domain_for_repeats(this)?, span: this.span, needs: SmallVec::new(), unrolled: None };
+        for nth in 0..self.graph.edges(this.item).len() {
+            let mut need = self.need(this, nth, this.map, &item.node.layout, entry.domain.as_deref())?;
+            if let (0, Some(Action::Lookup { table, .. })) = (nth, &item.action) {
+                need.map = self.number(self.plan.maps[need.map].to_tables(*table).ok_or(Reason::Piece)?);
+            }
+            entry.needs.push(need);
         }
         Ok(entry)
     }
 
-    /// The domain in which a reduction over `row` elements can be broadcast back along the axes `repeated`.
-    fn with_repeats_as_row(&self, domain: &Domain, repeated: AxisSet, row: usize) -> Result<Domain, Reason> {
-        let domain = if domain.row == 0 { domain.with_row(repeated) } else { domain.clone() };
-        if domain.row != repeated || domain.size(repeated) != row || domain.seams.axes() & repeated != 0 {
-            return Err(Reason::OtherAxes);
+    /// Sees whether a use may be computed for each of its repeats, and gives the domain for that if it is another.
+    pub(super) fn domain_for_repeats(&self, this: Use) -> Result<Option<Box<Domain>>, Reason> {
+        let (map, summary) = (&self.plan.maps[this.map], self.graph.items[this.item].summary);
+        let (repeated, domain) = (this.span & !map.axes(), &self.plan.drafts[this.draft].domain);
+        // Deciding here, above a reduction, lets what follows it be its epilogue if it is stored.
+        if summary.row > 0 && (domain.is_ragged || !map.guard.is_empty()) {
+            Err(Reason::Piece)
+        } else if repeated == 0 {
+            Ok(None)
+        } else if summary.row > 0 {
+            Ok(Some(self.with_repeats_as_row(domain, repeated, summary.row)?.into()))
+        } else if repeated == domain.row
+            || limits::repeats_cheaply(summary.cost, domain.size(repeated), domain.size(this.span))
+        {
+            Ok(None)
+        } else {
+            Err(Reason::CostlyBroadcast)
         }
-        let rows = domain.size(domain.axes() & !repeated);
-        self.target.keeps_rows_whole(rows, row, domain.row_is_last).then_some(domain).ok_or(Reason::LongRow)
     }
 
-    fn enter_reduction(&mut self, this: Use, op: Reduction, axes: AxisSet) -> Result<Entry, Reason> {
-        let (operand, view) = self.graph.folded(this.item);
-        let mut starts = Layout::contiguous(&view.shape);
-        let row: SmallVec<[_; 4]> = members(axes).map(|axis| (starts.shape[axis], starts.strides[axis])).collect();
-        members(axes).for_each(|axis| starts.shape[axis] = 1);
-
-        let (map, domain) = (&self.plan.maps[this.map], &self.plan.drafts[this.draft].domain);
-        if map.is_unrolled() {
-            return Err(Reason::OtherAxes);
+    /// A use's need for its nth operand, given the map into the row-major array to whose shape that broadcasts.
+    #[inline]
+    pub(super) fn need(
+        &mut self,
+        this: Use,
+        nth: usize,
+        mut map: usize,
+        whole: &Layout,
+        domain: Option<&Domain>,
+    ) -> Result<Need, Reason> {
+        let edge = &self.graph.edges(this.item)[nth];
+        if let Some((_, layout)) = self.graph.operand(edge)
+            && (matches!(edge, Edge::Item { view: Some(_), .. }) || !layout.shape.iter().eq(&whole.shape))
+        {
+            let domain = domain.unwrap_or(&self.plan.drafts[this.draft].domain);
+            let layout = layout.broadcast_to(&whole.shape).expect("operands broadcast to their node");
+            map = self.number(self.plan.maps[map].then(&layout, domain).ok_or(Reason::Reshape)?);
         }
-        let start = map.then(&starts, domain).ok_or(Reason::Reshape)?;
-        let repeated = this.span & !map.axes();
-        let unrolls = self.graph.items[this.item].summary.unrolls;
-        let prefers_unrolling = unrolls && domain.size(repeated) <= 4;
-        if unrolls && !prefers_unrolling && self.needs_one_order(this.item) {
-            return Err(Reason::Rounding);
-        }
-        let obstacle = match self.with_row(domain, map, repeated, &row) {
-            Ok(domain) if !prefers_unrolling => {
-                let map = self.number(start.along_row(&domain, row.iter().map(|&(_, stride)| stride)));
-                return Ok(Entry { span: domain.axes(), domain: Some(domain.into()), map, unrolled: None });
-            }
-            outcome => outcome.err().unwrap_or(Reason::OtherAxes),
-        };
-
-        let operand = self.graph.items[operand].summary;
-        let can_unroll = repeated == 0
-            && row.len() == 1
-            && !op.finds_position()
-            && operand.row == 0
-            && limits::can_unroll(row[0].0, operand.length + 1, false);
-        if !(prefers_unrolling || can_unroll) {
-            return Err(obstacle);
-        }
-        Ok(Entry { domain: None, map: self.number(start.unrolled(row[0])), span: this.span, unrolled: Some(row[0].0) })
-    }
-
-    /// The domain whose row is that of a reduction, given as extents and strides, which is used through `map`.
-    fn with_row(
-        &self,
-        domain: &Domain,
-        map: &Map,
-        repeated: AxisSet,
-        row: &[(usize, isize)],
-    ) -> Result<Domain, Reason> {
-        let extents = || row.iter().map(|&(extent, _)| extent);
-        let is_last = row.last().is_some_and(|&(_, stride)| stride == 1);
-        let domain = match (repeated, domain.row) {
-            (0, 0) => domain.extended(extents(), is_last),
-            // A sibling that runs the other way through memory is better off in its own kernel.
-            (0, _) if domain.row_is_last != is_last => return Err(Reason::OtherAxes),
-            (0, _) => domain.clone(),
-            _ => self.with_repeats_as_row(domain, repeated, extents().product())?,
-        };
-        let fits = map.axes() == domain.axes() & !domain.row
-            && members(domain.row).map(|axis| domain.extents[axis]).eq(extents());
-        fits.then_some(domain).ok_or(Reason::OtherAxes)
-    }
-}
-
-/// The accesses that an action takes besides its operands': a counter's, or those of a split reduction's partial results.
-fn own_accesses(action: &Option<Action>) -> usize {
-    match action {
-        Some(Action::Iota) => 1,
-        Some(Action::Reduce { op, .. }) => 1 + usize::from(op.finds_position()),
-        _ => 0,
+        Ok(Need { nth, map, guard: Vec::new() })
     }
 }

@@ -1,8 +1,6 @@
 //! Whether two views have an element in common.
 
-use smelta_core::Layout;
-
-use super::pick::indices::greatest_common_divisor;
+use crate::Layout;
 
 /// Whether some position is reached by both layouts.
 pub fn overlap(first: &Layout, second: &Layout) -> bool {
@@ -28,6 +26,11 @@ fn can_cover(distance: isize, steps: &[(isize, isize)]) -> bool {
     let reach: isize = shorter.iter().map(|(length, most)| length * most).sum();
     let mut counts = ((distance - reach + length - 1) / length).max(0)..=most.min(distance.div_euclid(length));
     distance % unit == 0 && counts.any(|count| can_cover(distance - count * length, shorter))
+}
+
+/// Of two numbers that aren't negative.
+pub fn greatest_common_divisor(a: isize, b: isize) -> isize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 #[cfg(test)]
