@@ -1,4 +1,4 @@
-"""Rolled and joined arrays, which a kernel reads from their pieces once they are large."""
+"""Rolled and joined arrays, which a kernel reads from their pieces under guards."""
 
 import random
 
@@ -11,8 +11,8 @@ from support import counting, device_info
 
 @pytest.fixture
 def side(device):
-    """Of a square that is worth cutting into 16 boxes."""
-    return 1500 if device_info(device)["is_gpu"] else 190
+    """Of a square that the CPU cuts into boxes, and whose interior has a path of its own on other devices."""
+    return 1500 if device_info(device)["is_gpu"] else 300
 
 
 def whole_numbers(*shape, seed=0):
@@ -50,15 +50,16 @@ def test_a_loop_stores_each_state_and_builds_once(device, side):
 def test_a_join_that_is_asked_for_again_is_stored(device, side):
     host = whole_numbers(side, side)
     rolled = sm.roll(sm.asarray(host, device=device), 5, 0)
-    assert "assembled" not in sm.explain(rolled + 1)
+    assert "second time" not in sm.explain(rolled + 1)
     sm.eval(rolled + 1)
-    assert "assembled" in sm.explain(rolled + 1)
+    assert "second time" in sm.explain(rolled + 1)
 
 
-def test_many_thin_pieces_are_put_together(device, side):
-    rows = [sm.asarray(row, device=device) for row in whole_numbers(8, side * side // 2)]
-    assert "other pieces" in sm.explain(sm.stack(rows) * 2)
-    assert "other pieces" not in sm.explain(sm.stack(rows).T * 2) + sm.explain(sm.stack(rows, axis=1) * 2)
+def test_a_few_pieces_are_chosen_among_and_many_are_put_together(device, side):
+    rows = [sm.asarray(row, device=device) for row in whole_numbers(9, side)]
+    for axis in (0, 1):
+        assert sm.explain(sm.stack(rows[:8], axis).T * 2).startswith("1 kernel")
+        assert "joined from pieces" in sm.explain(sm.stack(rows, axis) * 2)
 
 
 JOINS = [
@@ -100,7 +101,7 @@ def test_random_joins_and_uses(device, side):
     in_pieces = 0
     for seed in range(600 if device == "cpu" else 12):
         results = program(sm, stored, seed)
-        in_pieces += "other pieces" in sm.explain(*results)
+        in_pieces += "with guards" in sm.explain(*results)
         sm.eval(*results)
         for result, expected in zip(results, program(np, host, seed), strict=True):
             np.testing.assert_array_equal(result, expected, err_msg=f"seed {seed}")

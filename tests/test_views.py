@@ -154,6 +154,7 @@ def test_updating_a_slice_writes_once(device):
     def launches(update):
         x, _ = pair(device, (100,))
         x[0] = 0
+        sm.eval(x)
         before = sm.stats(device).launches
         update(x)
         sm.eval(x)

@@ -12,7 +12,7 @@ impl Array {
             return self.clone();
         }
         let distinct = self.without_repeats().copied();
-        distinct.with_layout(distinct.layout().broadcast_to(self.shape()).expect("only repeats were left out"))
+        distinct.at(distinct.layout().broadcast_to(self.shape()).expect("only repeats were left out"))
     }
 
     /// A look-up in the tables of this array's node that start at the positions `starts`, whose shape the result has.

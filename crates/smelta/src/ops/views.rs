@@ -28,10 +28,7 @@ impl Array {
         if index.as_ref().iter().any(Index::is_array) {
             return pick(self, &Layout::contiguous(self.shape()), index.as_ref());
         }
-        let part = self.with_layout(layouts::slice(self.layout(), index.as_ref())?);
-        // A view that is kept would make the next assignment copy all of the array. A pending copy can be stored instead.
-        let is_small = part.size() <= (self.node.layout.size() / SMALL_FRACTION).max(1) && part.view.is_some();
-        Ok(if is_small && self.node.is_written.load(Relaxed) { part.copied() } else { part })
+        Ok(self.with_layout(layouts::slice(self.layout(), index.as_ref())?))
     }
 
     /// The same elements in row-major order under another shape, in which one length may be −1.
@@ -174,6 +171,9 @@ impl Array {
         let footprint = layout.footprint();
         let view = self.at(layout);
         // An empty view needs nothing of its node, so it needn't keep it alive or have it computed.
-        if footprint == 0 { view.copied() } else { view }
+        // A small one of an array that is being written would make the next write copy all of that. A pending copy
+        // can be stored instead.
+        let is_small = footprint == view.size() && footprint <= (self.node.layout.size() / SMALL_FRACTION).max(1);
+        if footprint == 0 || is_small && self.node.is_written.load(Relaxed) { view.copied() } else { view }
     }
 }

@@ -98,13 +98,19 @@ impl Pinned {
         (0..items.len()).filter(is_result).map(|item| items[item].node.clone()).collect()
     }
 
-    /// The held values that are computed from `node`, and from no pending update.
+    /// The last values that the program needs, that are computed from `node`, and that wait for no update in place.
     pub fn readers_of(self, node: &Arc<Node>) -> Vec<Arc<Node>> {
-        let reads = self.reaching(|item| Arc::ptr_eq(&self.graph.items[item].node, node));
-        let waits =
-            self.reaching(|item| self.graph.base(item).is_some_and(|base| self.graph.items[base].action.is_none()));
-        let readers = self.graph.order.iter().filter(|&&item| reads[item] && !waits[item] && self.is_held[item]);
-        readers.map(|&item| self.graph.items[item].node.clone()).collect()
+        let graph = &self.graph;
+        let reads = self.reaching(|item| Arc::ptr_eq(&graph.items[item].node, node));
+        let waits = self.reaching(|item| graph.is_in_place(item));
+        let mut is_needed = self.is_held.clone();
+        for &item in graph.order.iter().filter(|&&item| waits[item] && !graph.is_in_place(item)) {
+            if is_needed[item] {
+                graph.operands(item).for_each(|operand| is_needed[operand] = true);
+            }
+        }
+        let readers = graph.order.iter().filter(|&&item| reads[item] && !waits[item] && is_needed[item]);
+        readers.map(|&item| graph.items[item].node.clone()).collect()
     }
 
     /// For each item, whether it is a goal or is computed from one.

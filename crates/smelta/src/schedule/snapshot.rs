@@ -207,6 +207,11 @@ impl Graph {
         self.operands(item).next().filter(|_| matches!(self.items[item].action, Some(Action::Update(_))))
     }
 
+    /// Whether an item is an update whose base is stored.
+    pub fn is_in_place(&self, item: usize) -> bool {
+        self.base(item).is_some_and(|base| self.items[base].action.is_none())
+    }
+
     /// Whether nothing that is held needs an update's base, other than through the update.
     pub fn may_overwrite(&self, update: usize) -> bool {
         let mut is_needed: Vec<_> = self.items.iter().map(|item| item.is_held).collect();

@@ -93,7 +93,7 @@ impl Array {
         {
             return self.window(&selection.region)?.compress(&mask.array);
         }
-        let source = self.window(&selection.region)?.as_table();
+        let source = self.window_as_table(&selection.region)?;
         let mut picks = selection.resolve(source.layout())?;
         if picks.count() > 0 {
             picks.indices.iter_mut().try_for_each(Indices::check)?;
@@ -111,6 +111,15 @@ impl Array {
         let mut aligned = picks.shape;
         aligned.resize(starts.shape.len() - selection.place, 1);
         Ok(source.look_up(Lookup::Gather, starts, table, &[&indices.reshaped(&aligned)]))
+    }
+
+    /// Unlike [`Array::window`], it never copies a part of a stored node for being small.
+    fn window_as_table(&self, window: &Layout) -> Result<Self> {
+        self.check_window(window)?;
+        match (window.size() > 0).then(|| self.layout().compose(window)).flatten() {
+            Some(layout) => Ok(self.at(layout).as_table()),
+            None => self.window(window),
+        }
     }
 }
 
