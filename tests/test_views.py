@@ -165,3 +165,65 @@ def test_updating_a_slice_writes_once(device):
 
     assert launches(through_the_index) == launches(lambda x: x[10:20].__iadd__(1))
     assert launches(lambda x: x.__setitem__(slice(10, 20), x[10:20])) == 0
+
+
+@pytest.mark.filterwarnings("ignore:Setting the shape:DeprecationWarning")
+def test_assigning_a_shape_changes_only_that_array(device):
+    def story(x):
+        row, alias, pending = x[1], x, x + 1
+        x.shape = (2, -1, 3)
+        row += 100
+        x[0, 2] = -1
+        row.shape = 3, 2
+        row[2] *= 2
+        strided = x.reshape(4, 6)[::2]
+        strided.shape = (2, 2, 3)
+        strided[1, 1] = 7
+        x.shape = x.size
+        return x, alias, row, strided, pending
+
+    x, host = pair(device)
+    for actual, expected in zip(story(x), story(host), strict=True):
+        assert_matches(actual, expected)
+
+
+def test_a_shape_that_needs_a_copy_is_refused(device):
+    x, host = pair(device)
+    for view in (x.T, x[:, :4], sm.broadcast_to(x[0], (2, 6)), x.sum()):
+        shape = view.shape
+        with pytest.raises(AttributeError, match="use reshape"):
+            view.shape = -1
+        assert view.shape == shape
+    with pytest.raises(ValueError, match=r"can't become \(5, 5\)"):
+        x.shape = 5, 5
+    wide = sm.broadcast_to(x, (2, 4, 6))
+    wide.shape = 2, 24
+    with pytest.raises(ValueError, match="read-only"):
+        wide[0] = 1
+    assert_matches(wide, np.tile(host.ravel(), (2, 1)))
+
+
+def test_assigning_a_shape_keeps_memory_shared():
+    host = np.arange(12).reshape(3, 4)
+    x, columns = sm.from_dlpack(host), sm.from_dlpack(host.T)
+    x.shape = 2, 6
+    x[1, 0], host[0, 0] = -1, -2
+    assert x.tolist() == host.reshape(2, 6).tolist() and host[1, 2] == -1
+    with pytest.raises(AttributeError, match="without a copy"):
+        columns.shape = 12
+
+
+def test_calling_the_class_makes_an_array(device):
+    with device:
+        x, columns = sm.ndarray((2, 3), np.int16), sm.ndarray([2, 3], dtype="int8", order="F")
+        assert (sm.ndarray(4).shape, sm.ndarray(()).dtype) == ((4,), sm.zeros(1).dtype)
+    assert (x.shape, x.dtype, x.device, type(x)) == ((2, 3), np.int16, device, sm.Array)
+    x[...] = 5
+    columns.T.reshape(-1)[:] = range(6)
+    assert (x + columns).tolist() == [[5, 7, 9], [6, 8, 10]]
+    with pytest.raises(TypeError, match="no buffer"):
+        sm.ndarray(2, "uint8", bytearray(2))
+    with pytest.raises(TypeError, match="subclass"):
+        type("Derived", (sm.ndarray,), {})(2)
+    with pytest.raises(ValueError, match="negative"):
+        sm.ndarray(-1)

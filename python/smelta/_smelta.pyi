@@ -64,8 +64,21 @@ class Stats:
 @disjoint_base
 class Array:
     __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __new__(
+        cls,
+        shape: _Integers,
+        dtype: DTypeLike | None = None,
+        buffer: None = None,
+        offset: int = 0,
+        strides: None = None,
+        order: Literal["C", "F"] | None = None,
+        *,
+        device: _Device | None = None,
+    ) -> Array: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
+    @shape.setter
+    def shape(self, shape: _Integers) -> None: ...
     @property
     def ndim(self) -> int: ...
     @property

@@ -20,6 +20,7 @@ use crate::gil::released;
 use crate::scalar::{PyScalar, ScalarValue};
 
 /// An n-dimensional array on a device. Make one with `asarray`, `zeros`, `arange` and the like.
+/// Calling the class, which is also named `ndarray`, does what `empty` does.
 ///
 /// Operations only record what to compute. Kernels run when a result is read, or at `eval`.
 /// As in NumPy, a slice or a transpose is a view: a write through either side shows in the other.
@@ -47,10 +48,10 @@ pub enum Access {
 enum Storage {
     Cell(Mutex<Array>),
     /// The owner has a cell, and the layout gives row-major positions in its value. Of complex elements it may see
-    /// just one part.
+    /// just one part. The layout changes only when `shape` is assigned, and its lock is never held across other work.
     Window {
         owner: Py<PyArray>,
-        layout: Box<Layout>,
+        layout: Box<Mutex<Layout>>,
         part: Option<ComplexPart>,
     },
     Scalar(ScalarValue),
@@ -157,7 +158,8 @@ impl PyArray {
             Storage::Scalar(value) if layout.shape.is_empty() => return Ok(value.to_array()?.into()),
             Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array()?))?, layout),
         };
-        Ok(Self { storage: Storage::Window { owner, layout: Box::new(layout), part }, access: this.access })
+        let layout = Box::new(Mutex::new(layout));
+        Ok(Self { storage: Storage::Window { owner, layout, part }, access: this.access })
     }
 
     /// A view of one part of a complex array's elements.
@@ -232,7 +234,8 @@ impl PyArray {
     #[inline]
     pub fn read(&self, py: Python) -> Result<Reading> {
         let Storage::Window { layout, .. } = &self.storage else { return self.read_cell(py) };
-        let Reading { array, is_shared } = Reading::of(&self.whole(py)?, layout)?;
+        let layout = lock(layout).clone();
+        let Reading { array, is_shared } = Reading::of(&self.whole(py)?, &layout)?;
         Ok(Reading { array: self.own_part(array), is_shared })
     }
 
@@ -266,8 +269,26 @@ impl PyArray {
     pub fn layout(&self, py: Python) -> Layout {
         match &self.storage {
             Storage::Cell(cell) => peek(py, cell, |value| Layout::contiguous(value.shape())),
-            Storage::Window { layout, .. } => (**layout).clone(),
+            Storage::Window { layout, .. } => lock(layout).clone(),
             Storage::Scalar(_) => Layout::contiguous(&[]),
+        }
+    }
+
+    /// Gives it another shape of the same size, and says whether strides allowed that. Windows name row-major
+    /// positions in the cell, so other views of it don't notice.
+    pub fn reshape_in_place(&self, py: Python, shape: &[usize]) -> Result<bool> {
+        match &self.storage {
+            Storage::Cell(cell) => released(py, || {
+                let mut value = lock(cell);
+                let reshaped =
+                    if is_shared(&value) { sharing::reshape(&value, shape) } else { Some(value.reshape(shape)?) };
+                Ok(reshaped.map(|reshaped| *value = reshaped).is_some())
+            }),
+            Storage::Window { layout, .. } => {
+                let mut layout = lock(layout);
+                Ok(layout.reshape(shape).map(|reshaped| *layout = reshaped).is_some())
+            }
+            Storage::Scalar(_) => Ok(false),
         }
     }
 

@@ -1,10 +1,14 @@
 //! An array's attributes, its copies and conversions, and starting its work.
 
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
+use smelta::internal::layouts;
 use smelta::{Array, internal};
+use smelta_core::ShapeText;
 
+use crate::arguments::Integers;
 use crate::array::PyArray;
 use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
@@ -14,10 +18,25 @@ use crate::scalar::ScalarValue;
 
 #[pymethods]
 impl PyArray {
-    /// The length of each axis.
+    /// The length of each axis. Assigning to it reshapes this array, and no other view of its elements.
     #[getter]
     fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         PyTuple::new(py, self.layout(py).shape)
+    }
+
+    #[setter]
+    fn set_shape(&self, py: Python, shape: Integers) -> Result<()> {
+        let own = self.layout(py).shape;
+        let wanted = layouts::resolve_shape(&own, &shape.0)?;
+        if self.reshape_in_place(py, &wanted)? {
+            return Ok(());
+        }
+        let (from, to) = (ShapeText(&own), ShapeText(&wanted));
+        let message = match self.scalar() {
+            Some(_) => "shape: a scalar never changes; use reshape".into(),
+            None => format!("shape: this view of shape {from} can't become {to} without a copy; use reshape"),
+        };
+        Err(PyAttributeError::new_err(message).into())
     }
 
     /// The number of axes.

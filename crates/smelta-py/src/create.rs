@@ -1,17 +1,61 @@
 //! Arrays made from nothing. The GIL is released, as the first on a device opens it.
 
 use pyo3::prelude::*;
+use pyo3::types::PyType;
 use smelta::Array;
-use smelta::internal::Input;
+use smelta::internal::{Input, layouts};
 use smelta_core::{Class, Scalar};
 
 use crate::arguments::{Integers, count, diagonal};
 use crate::array::PyArray;
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
-use crate::error::Result;
+use crate::error::{Result, raise};
 use crate::gil::released;
 use crate::operand::{Operand, number};
+
+#[pymethods]
+impl PyArray {
+    /// NumPy's `ndarray(shape, dtype)`, which makes an array whose elements aren't specified.
+    #[new]
+    #[classmethod]
+    #[pyo3(
+        signature = (shape, dtype=None, buffer=None, offset=0, strides=None, order=None, *, device=None),
+        text_signature = "(shape, dtype=None, buffer=None, offset=0, strides=None, order=None, *, device=None)"
+    )]
+    #[allow(clippy::too_many_arguments)]
+    fn new(
+        class: &Bound<PyType>,
+        mut shape: Integers,
+        dtype: Option<PyDType>,
+        buffer: Option<&Bound<PyAny>>,
+        offset: isize,
+        strides: Option<&Bound<PyAny>>,
+        order: Option<&str>,
+        device: Option<DeviceArg>,
+    ) -> Result<Self> {
+        let py = class.py();
+        if !class.is(py.get_type::<Self>()) {
+            raise!(
+                DType,
+                "{}: a subclass of Smelta's array can't be made; keep an array as an attribute",
+                class.name()?
+            );
+        }
+        if buffer.is_some() || offset != 0 || strides.is_some() {
+            raise!(DType, "ndarray: it takes no buffer, offset or strides; make NumPy's array, and pass it to asarray");
+        }
+        match order.unwrap_or("C") {
+            "C" => zeros(py, shape, dtype, device),
+            "F" => {
+                shape.0.reverse();
+                let base = Bound::new(py, zeros(py, shape, dtype, device)?)?;
+                Self::view(&base, layouts::transpose(&base.get().layout(py)))
+            }
+            other => raise!(InvalidArgument, "ndarray: the order must be 'C' or 'F', not {other:?}"),
+        }
+    }
+}
 
 /// An array of zeros.
 ///

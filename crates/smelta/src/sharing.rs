@@ -157,6 +157,11 @@ pub fn read(array: &Array, window: &Layout) -> Result<Array> {
     bytes.window(window)?.astype(DType::Bool)
 }
 
+/// A shared array's own memory under another shape of the same size, if strides can say so.
+pub fn reshape(array: &Array, shape: &[usize]) -> Option<Array> {
+    Some(array.at(array.layout().reshape(shape)?))
+}
+
 /// Makes a change to a window on a shared array, in place. What it writes isn't shared.
 pub fn change(array: &Array, window: &Layout, change: impl FnOnce(&mut Array, &Layout) -> Result<()>) -> Result<()> {
     let region = if window.size() == 0 { Some(window.clone()) } else { array.layout().compose(window) };
