@@ -70,3 +70,12 @@ def small_chain(xp: Any, x: Any, y: Any) -> Any:
     for _ in range(25):
         x = 0.5 * xp.sin(x) + y - 0.25
     return x
+
+
+def added_at(bins: int) -> Callable[..., Any]:
+    def totals(xp: Any, at: Any, x: Any) -> Any:
+        result = xp.zeros_like(x[:1], shape=bins)
+        xp.add.at(result, at, x)
+        return result
+
+    return totals

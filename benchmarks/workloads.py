@@ -3,6 +3,7 @@
     python benchmarks/workloads.py cuda:0 opencl:1 --peers cupy torch torch.compile jax --elements 268435456
     python benchmarks/workloads.py cpu --peers numpy jax
     python benchmarks/workloads.py cpu --peers numpy --awkward    # other shapes and types, to show any cliff
+    python benchmarks/workloads.py cuda:0 --peers cupy --indexed  # padding, look-ups and scatters
 
 A time is the median of a call and its wait, in ms. Results are checked against the first peer's. The share of the limit
 is of the peaks that `smelta bench` measures: the arithmetic rate for products and solves, and else a copy's bandwidth.
@@ -18,6 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from formulas import (
+    added_at,
     black_scholes,
     distances,
     nearest_centre,
@@ -37,6 +39,8 @@ class Workload(NamedTuple):
     # Whether it is one call of a library, which a compiler can't better.
     is_one_call: bool = False
     operations: float = 0
+    # Turns the random floats into its inputs, on the host and before the timing.
+    prepare: Function = lambda *arrays: arrays
 
 
 def one_call(function: Function, *shapes: tuple[int, ...], dtype: str = "float32", operations: float = 0) -> Workload:
@@ -130,12 +134,41 @@ def awkward(n: int) -> dict[str, Workload]:
     }
 
 
+def indexed(n: int) -> dict[str, Workload]:
+    """Single calls on float64 that pad, look up or scatter."""
+    side, bins = math.isqrt(n), 1000
+
+    def call(function: Function, *shapes: tuple[int, ...], **options: Any) -> Workload:
+        return Workload(function, list(shapes), "float64", True, **options)
+
+    def with_bins(x: Any) -> tuple[Any, Any]:
+        return np.random.default_rng(1).integers(0, bins, x.shape), x
+
+    return {
+        "pad": call(lambda xp, x: xp.pad(x, 1), (side, side)),
+        "pad, reflect": call(lambda xp, x: xp.pad(x, 3, "reflect"), (side, side)),
+        "fftshift": call(lambda xp, x: xp.fft.fftshift(x), (side, side)),
+        "interp, 300 knots": call(
+            lambda xp, x, knots, values: xp.interp(x, knots, values),
+            *[(n,), (300,), (300,)],
+            prepare=lambda x, knots, values: (x, np.sort(knots), values),
+        ),
+        "isin, 1000 values": call(
+            lambda xp, x, values: xp.isin(x, values), (n,), (1000,), prepare=lambda *both: [x.round(4) for x in both]
+        ),
+        f"add.at, {bins} bins": call(added_at(bins), (n,), prepare=with_bins),
+        f"bincount, {bins} bins, weighted": call(lambda xp, at, x: xp.bincount(at, x), (n,), prepare=with_bins),
+    }
+
+
 def check(name: str, results: list[Any], expected: list[Any], inputs: list[Any]) -> None:
     for result, other in zip(results, expected, strict=True):
         step = result.size // 50_000 + 1
         result, other = (array.reshape(-1)[::step] for array in (result, other))
         if name == "argsort":
             result, other = inputs[0][result], inputs[0][other]
+        if result.dtype == bool:
+            result, other = result.astype(int), other.astype(int)
         # Near ties may fall either way, and NumPy's running sum in float32 drifts.
         if not np.linalg.norm(result - other) <= 0.03 * np.linalg.norm(other):
             sys.exit(f"{name}: the results differ")
@@ -161,7 +194,9 @@ def main() -> None:
     parser.add_argument("devices", nargs="+")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=["numpy"])
     parser.add_argument("--elements", type=int, default=1 << 24)
-    parser.add_argument("--awkward", action="store_true")
+    suites = parser.add_mutually_exclusive_group()
+    for suite in (awkward, indexed):
+        suites.add_argument(f"--{suite.__name__}", dest="suite", action="store_const", const=suite, default=usual)
     parser.add_argument("--only", nargs="+", default=[""], metavar="PART", help="of the workloads' names")
     options = parser.parse_args()
     peaks = peaks_of(options.devices[0])
@@ -173,11 +208,11 @@ def main() -> None:
     print_row("Workload", *titles, "Share of the limit")
     print("|---|" + "--:|" * (len(titles) + 1))
     rng = np.random.default_rng(0)
-    for name, work in (awkward if options.awkward else usual)(options.elements).items():
+    for name, work in options.suite(options.elements).items():
         if not any(part in name for part in options.only):
             continue
         draw = rng.standard_normal if work.is_one_call else lambda *form: 0.5 + rng.random(*form)
-        inputs, times, expected = [draw(shape, work.dtype) for shape in work.shapes], {}, None
+        inputs, times, expected = list(work.prepare(*(draw(shape, work.dtype) for shape in work.shapes))), {}, None
         for library in peers + devices:
             if not (work.is_one_call and library.name == "torch.compile"):
                 times[library.name], results = library.time(work.function, inputs)
