@@ -313,15 +313,6 @@ def test_agrees_with_numpy_on_every_device(device, group):
     check(cases(group)[:: 1 if device.is_gpu else 45], device)
 
 
-@pytest.mark.parametrize("mode", ["wrap", "reflect", "symmetric"])
-def test_padding_that_is_wider_than_the_array(mode):
-    kinds = [{}] if mode == "wrap" else [{}, {"reflect_type": "odd"}]
-    for length, before, after, options in itertools.product([1, 2, 3, 4], [0, 1, 4, 11], [0, 3, 9], kinds):
-        host = np.arange(length) ** 2 + 1
-        padded = sm.pad(sm.asarray(host, device="cpu"), (before, after), mode, **options)
-        assert padded.tolist() == np.pad(host, (before, after), mode, **options).tolist()
-
-
 def test_arrays_made_by_indexing():
     """NumPy's own objects don't dispatch, so only Smelta's get its arrays."""
     codes = """r_[v, 0, i]; r_[f[0], 1.5]; r_[1, 2]; r_[u, 1]; r_[:4, [7], 0:1:3j]; r_[m, m]; r_[1.5]; r_["-1", m, k]

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from . import _smelta
 from . import fft as fft
 from . import group as group
+from . import lib as lib
 from . import linalg as linalg
 from . import random as random
 from ._creation import *

@@ -4,9 +4,19 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ._smelta import Array, _resolve_axis, _roll, broadcast_shapes, broadcast_to, moveaxis, reshape
+from ._smelta import (
+    Array,
+    _resolve_axis,
+    _roll,
+    _sliding_windows,
+    _tile,
+    broadcast_shapes,
+    broadcast_to,
+    moveaxis,
+    reshape,
+)
 
-__all__ = ["broadcast_arrays", "roll", "tile", "unstack"]
+__all__ = ["broadcast_arrays", "roll", "sliding_window_view", "tile", "unstack"]
 
 
 def require_arrays(name: str, *arrays: object) -> None:
@@ -46,18 +56,31 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     return result
 
 
+def sliding_window_view(
+    x: Array,
+    window_shape: int | Sequence[int],
+    axis: int | Sequence[int] | None = None,
+    *,
+    subok: bool = False,
+    writeable: bool = False,
+) -> Array:
+    """A read-only view of every window of `window_shape` over some axes, or over all.
+
+    Those axes then count the windows' places, and new axes at the end run through a window. No element is stored twice.
+
+    >>> sm.sliding_window_view(sm.arange(4), 3).tolist()
+    [[0, 1, 2], [1, 2, 3]]
+    """
+    require_arrays("sliding_window_view", x)
+    if writeable:
+        raise ValueError("sliding_window_view: windows overlap, so they can't be writeable; write to the array itself")
+    return _sliding_windows(x, window_shape, axis)
+
+
 def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
     """Repeats the whole array along each axis. The shorter of its shape and `repetitions` gains leading ones."""
     require_arrays("tile", x)
-    counts = integers(repetitions)
-    if any(count < 0 for count in counts):
-        raise ValueError(f"tile: the repetitions {tuple(counts)} can't be negative")
-    rank = max(x.ndim, len(counts))
-    pairs = list(zip([1] * (rank - len(counts)) + counts, (1,) * (rank - x.ndim) + x.shape, strict=True))
-    # Each count is a broadcast axis just outside the one that it repeats. Axes of length 1 would only use up the rank.
-    spread = [(own, wide) for count, length in pairs for own, wide in ((1, count), (length, length)) if wide != 1]
-    repeated = broadcast_to(reshape(x, [own for own, _ in spread]), [wide for _, wide in spread])
-    return reshape(repeated, [count * length for count, length in pairs], copy=True)
+    return _tile(x, integers(repetitions))
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from . import _dtypes
 from ._creation import asarray
 from ._manipulation import require_arrays
-from ._smelta import Array, _histogram, _quantile, _resolve_axis, astype, broadcast_to, concat, not_equal, subtract
+from ._smelta import Array, _diff, _histogram, _quantile, astype
 
 __all__ = ["count_nonzero", "diff", "histogram", "quantile"]
 
@@ -32,22 +32,10 @@ def diff(
     For bools, a difference is whether the two differ.
     """
     require_arrays("diff", x)
-    axis = _resolve_axis("diff", axis, x.ndim)
-    if operator.index(n) < 0:
-        raise ValueError(f"diff: n is {n}, and can't be negative")
-    if n == 0:
-        return x
-
-    def edge(value: Array | complex) -> Array:
-        array = value if isinstance(value, Array) else asarray(value, device=x.device)
-        return array if array.ndim else broadcast_to(array, (*x.shape[:axis], 1, *x.shape[axis + 1 :]))
-
-    result = concat([edge(piece) for piece in (prepend, x, append) if piece is not None], axis=axis)
-    difference = not_equal if result.dtype == _dtypes.bool else subtract
-    before = (slice(None),) * axis
-    for _ in range(min(n, result.shape[axis])):
-        result = difference(result[(*before, slice(1, None))], result[(*before, slice(-1))])
-    return result
+    first, last = (
+        end if end is None or isinstance(end, Array) else asarray(end, device=x.device) for end in (prepend, append)
+    )
+    return _diff(x, n, axis, first, last)
 
 
 def _parameter(value: Array | ArrayLike) -> Array | float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .program import along, resized
+from .program import MAX_SIZE, along, resized
 
 
 def join(p):
@@ -95,7 +95,7 @@ def padded_stencil(p):
 
 def tile(p):
     pair = p.pick()
-    counts = p.random.choices([1, 1, 2, 2, 3, 5], k=p.random.randint(1, min(pair[0].ndim + 1, 3)))
+    counts = p.random.choices([1, 1, 2, 2, 3, 5, 7], k=p.random.randint(1, min(pair[0].ndim + 1, 3)))
     p.record(*p.in_any_type(f"tile {counts}", lambda xp, x: xp.tile(x, counts)), pair)
 
 
@@ -114,3 +114,59 @@ def triangle(p):
     pair, name, offset = p.pick(), p.random.choice(["tril", "triu"]), p.random.choice([0, 0, 1, -1, 5, -70])
     if pair[0].ndim >= 2:
         p.record(*p.in_any_type(f"{name} {offset}", lambda xp, x: getattr(xp, name)(x, offset)), pair)
+
+
+def windows(p, pair):
+    """Over one to three axes, which may repeat. Returns the function that takes them, and their number of axes."""
+    lengths, shape, axes = list(pair[0].shape), [], []
+    for axis in p.random.choices(range(len(lengths)), k=p.random.randint(1, 3)):
+        shape.append(min(p.random.choice([1, 2, 2, 3, 3, 5, 9, 40]), lengths[axis]))
+        axes.append(axis)
+        lengths[axis] -= shape[-1] - 1
+    p.log.append(f"windows of {shape} along {axes}")
+    return lambda xp, x: xp.lib.stride_tricks.sliding_window_view(x, shape, axes), len(axes)
+
+
+def window_view(p):
+    pair, _ = p.pick_with_axis()
+    p.record("windows", windows(p, pair)[0], pair, is_view=True)
+
+
+def window_filter(p):
+    """A reduction of each window, which may be weighted, and may take only every other place."""
+    pair, _ = p.pick_with_axis()
+    if p.chance(0.5):
+        widths, mode, options = padding(p, pair[0].shape, [0, 1, 1, 2])
+        pair = (
+            p.evaluate(f"pad {widths} {mode} {options}", lambda xp, x: xp.pad(x, widths, mode, **options), pair) or pair
+        )
+    slide, rank = windows(p, pair)
+    view, step = slide(np, pair[0]), p.random.choice([1, 1, 2])
+    axes, name = tuple(range(-rank, 0)), p.random.choice(["sum", "sum", "max", "min", "prod"])
+    formulas = {
+        "plain": lambda xp, w, taps: getattr(xp, name)(w, axis=axes),
+        "weighted": lambda xp, w, taps: getattr(xp, name)(w * taps, axis=axes),
+        "two": lambda xp, w, taps: getattr(xp, name)(w, axis=axes) - xp.max(w + taps, axis=axes),
+        "about the greatest": lambda xp, w, taps: getattr(xp, name)(w - w.max(axes, keepdims=True), axis=axes),
+        "axis by axis": lambda xp, w, taps: getattr(xp, name)(w * taps, axis=-1).max(axes[1:]),
+        "over the places": lambda xp, w, taps: getattr(xp, name)(w, axis=tuple(range(w.ndim - rank))),
+    }
+    kind = p.random.choice(list(formulas))
+
+    def formula(xp, x, taps):
+        return formulas[kind](xp, slide(xp, x)[::step], taps)
+
+    if view.size <= 3 * MAX_SIZE:
+        p.record(f"{kind} {name} of windows, step {step}", formula, pair, p.partner(view.shape[-rank:]))
+
+
+def as_many_windows_as_elements(p):
+    """Their size is that of the array, which is also kept, though they don't reach all of it."""
+    count, length = p.random.choice([2, 3, 40, 3000]), p.random.choice([2, 3, 9])
+    p.record("formula", lambda xp, x: x * x // 3 + x % 5, p.make((count * length,)))
+
+    def formula(xp, x):
+        return xp.lib.stride_tricks.sliding_window_view(x, length)[:count] + 1
+
+    for _ in range(2):
+        p.compare(p.evaluate(f"{count} windows of {length}", formula, p.variables[-1]))

@@ -89,6 +89,12 @@ fn broadcast_to(x: &Bound<PyArray>, shape: Integers) -> Result<PyArray> {
     rearranged(x, |layout| layouts::broadcast_to(layout, &shape)).map(PyArray::read_only)
 }
 
+#[pyfunction]
+fn _sliding_windows(x: &Bound<PyArray>, window_shape: Integers, axis: Option<Integers>) -> Result<PyArray> {
+    let shape = window_shape.shape("sliding_window_view")?;
+    rearranged(x, |layout| layouts::sliding_windows(layout, &shape, &axes(axis))).map(PyArray::read_only)
+}
+
 /// A view of the diagonal of the last two axes. NumPy's `diagonal` is read-only, and that of its `einsum` isn't.
 #[pyfunction]
 fn _diagonal(x: &Bound<PyArray>, #[pyo3(from_py_with = diagonal)] offset: isize, is_writable: bool) -> Result<PyArray> {
@@ -139,16 +145,6 @@ fn stack(arrays: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
 #[pyfunction]
 fn _roll(py: Python, x: &PyArray, shift: isize, axis: isize) -> Result<PyArray> {
     Ok(x.value(py)?.roll(shift, axis)?.into())
-}
-
-/// A read-only matrix with a row for each run of `length` consecutive elements, none of which is stored twice.
-#[pyfunction]
-fn _sliding_windows(py: Python, x: &PyArray, length: usize) -> Result<PyArray> {
-    let Some(spare) = x.size(py).checked_sub(length) else {
-        raise!(Shape, "a window of {length} elements doesn't fit in {}", x.size(py));
-    };
-    let layout = Layout { strides: smallvec::smallvec![1, 1], ..Layout::contiguous(&[spare + 1, length]) };
-    Ok(PyArray::view(&Bound::new(py, PyArray::mutable(x.value(py)?))?, layout)?.read_only())
 }
 
 #[pyfunction]
@@ -214,7 +210,7 @@ impl PyArray {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
-    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _sliding_windows, _resolve_axis);
-    crate::add_functions!(module: _diagonal);
+    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _resolve_axis);
+    crate::add_functions!(module: _diagonal, _sliding_windows);
     Ok(())
 }

@@ -16,6 +16,7 @@ pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::layouts;
+pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;
 pub use crate::ops::pick::at::apply_at;
 pub use crate::ops::pick::gather::pick;

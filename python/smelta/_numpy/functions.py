@@ -16,6 +16,12 @@ from .dispatch import accumulator, missing, refuse_host_arrays, store_whole
 
 _Function = Callable[..., Any]
 
+_MODULES = {
+    "numpy": smelta,
+    "numpy.fft": smelta.fft,
+    "numpy.lib.stride_tricks": smelta.lib.stride_tricks,
+    "numpy.linalg": smelta.linalg,
+}
 # Options that only concern memory, or the choice among algorithms with one result.
 _HINTS = {"assume_unique", "copy", "hermitian", "kind", "overwrite_input", "sorted", "subok"}
 # NumPy's names for parameters that are named otherwise here.
@@ -49,7 +55,7 @@ def call_on(device: Device, function: _Function, arguments: Sequence[Any], optio
 @functools.cache
 def _call_for(function: _Function) -> "_Call":
     name = f"{function.__module__}.{function.__name__}"
-    module = {"numpy": smelta, "numpy.linalg": smelta.linalg, "numpy.fft": smelta.fft}.get(function.__module__)
+    module = _MODULES.get(function.__module__)
     own = ADAPTERS.get(name.removeprefix("numpy.")) or getattr(module, function.__name__, None)
     if own is None:
         raise missing(name)

@@ -8,6 +8,7 @@ from .. import _smelta as native
 from .. import linalg
 from .._creation import zeros_like
 from .._dtypes import finfo, result_type
+from .._manipulation import sliding_window_view
 from .._smelta import Array, concat
 from .._statistics import diff
 from .arguments import (
@@ -15,7 +16,6 @@ from .arguments import (
     Operand,
     Values,
     along,
-    default_float,
     inexact,
     is_number,
     operand,
@@ -54,26 +54,8 @@ def interp(
     [15.0, 20.0]
     """
     x, xp, fp = parameters("interp", x, xp, fp)
-    if xp.ndim != 1 or xp.shape != fp.shape or xp.size == 0:
-        raise ValueError(f"interp: xp and fp must be vectors of one length, not empty: they are {xp.shape}, {fp.shape}")
-    real = default_float(x)
-    x, xp, fp = x.astype(real), xp.astype(real), fp.astype(result_type(fp, real))
-    if period is not None:
-        if period == 0:
-            raise ValueError("interp: the period can't be zero")
-        period, left, right = abs(period), None, None
-        x, (xp, fp) = x % period, native.sort_by_key(xp % period, fp)
-        xp, fp = concat([xp[-1:] - period, xp, xp[:1] + period]), concat([fp[-1:], fp, fp[:1]])
-    segment = native.maximum(native.searchsorted(xp, x, "right") - 1, 0)
-    following = native.minimum(segment + 1, xp.size - 1)
-    x0, x1, f0, f1 = xp[segment], xp[following], fp[segment], fp[following]
-    slope = (f1 - f0) / (x1 - x0)
-    line = slope * (x - x0) + f0
-    # An infinite value spoils the line from one end, but may not from the other.
-    line = where(native.isnan(line), where(f0 == f1, f0, slope * (x - x1) + f1), line)
-    line = where(x < xp[0], fp[0] if left is None else left, where(x == x0, f0, line))
-    line = where(x > xp[-1], fp[-1] if right is None else right, line)
-    return (where(native.isnan(x), x, line) if xp.size > 1 else line).astype(fp.dtype)
+    left, right = (None if end is None else operand("interp", end, x.device) for end in (left, right))
+    return native._interp(x, xp, fp, left, right, period)
 
 
 def gradient(f: Array, /, *spacings: Values, axis: Axes = None, edge_order: int = 1) -> Any:
@@ -178,11 +160,11 @@ def _slide(signal: Array, taps: Array, mode: str) -> Array:
         # The matrices' zeros would spread an infinity or a NaN to windows that don't hold it.
         if is_long and native.isfinite(signal).all() & native.isfinite(taps).all():
             return _slide_by_blocks(signal.astype(dtype), taps.astype(dtype), widths)
-    products = native._sliding_windows(pad(signal, widths), count) * taps
+    products = sliding_window_view(pad(signal, widths), count) * taps
     if any(widths) and dtype.kind in "fc":
         # A tap that isn't finite would turn the padding's zeros into NaN.
         is_inside = pad(native.ones(signal.size, bool, device=signal.device), widths)
-        products = where(native._sliding_windows(is_inside, count), products, 0)
+        products = where(sliding_window_view(is_inside, count), products, 0)
     return products.sum(1, dtype)
 
 
@@ -191,7 +173,7 @@ def _slide_by_blocks(signal: Array, taps: Array, widths: tuple[int, int]) -> Arr
     length = signal.size + sum(widths) - taps.size + 1
     rows, reach = -(-length // _BLOCK), -(-(taps.size - 1) // _BLOCK) + 1
     blocks = pad(signal, (widths[0], (rows + reach - 1) * _BLOCK - signal.size - widths[0])).reshape(-1, _BLOCK)
-    band = native._sliding_windows(pad(taps, (_BLOCK - 1, reach * _BLOCK - taps.size)), _BLOCK)[:, ::-1]
+    band = sliding_window_view(pad(taps, (_BLOCK - 1, reach * _BLOCK - taps.size)), _BLOCK)[:, ::-1]
     native.eval(blocks)
     total = blocks[:rows] @ band[:_BLOCK]
     for nth in range(1, reach):

@@ -1,12 +1,12 @@
 """Padding an array's edges."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .. import _smelta as native
-from .._manipulation import tile
 from .._smelta import Array, concat
 from .arguments import along, operand
 from .creation import linspace
@@ -49,23 +49,33 @@ def pad(x: Array, /, pad_width: Any, mode: str = "constant", **options: Any) -> 
     if unknown := options.keys() - _OPTIONS[mode].keys():
         raise ValueError(f"pad: the mode {mode!r} takes no {', '.join(sorted(unknown))}")
     setting = next(iter((_OPTIONS[mode] | options).values()), 0)
-    result = x.copy()
-    for axis, (widths, settings) in enumerate(zip(_widths(pad_width, x.ndim), _pairs(setting, x.ndim), strict=True)):
-        if not any(widths):
+    widths = _widths(pad_width, x.ndim)
+    if mode in ("constant", "empty"):
+        return native._pad_constant(x, widths, _constants(x, setting))
+    if mode != "linear_ramp" and mode not in _STATISTICS and setting != "odd":
+        return native._pad(x, widths, mode)
+    # The other modes compute new values.
+    result, settings = x.copy(), _pairs(setting, x.ndim)
+    for axis, (before, after) in enumerate(widths):
+        if not (before or after):
             continue
-        if x.shape[axis] == 0 and mode not in ("constant", "empty"):
-            raise ValueError(f"pad: axis {axis} is empty, so only the modes 'constant' and 'empty' can extend it")
-        if mode in ("reflect", "symmetric") and x.shape[axis] > 1:
-            result = _mirrored(result, axis, widths[0], widths[1], mode == "symmetric", setting == "odd")
+        if x.shape[axis] == 0:
+            raise ValueError(f"pad: axis {axis} is empty, so only a constant can extend it")
+        if mode in ("reflect", "symmetric"):
+            result = _mirrored_oddly(result, axis, before, after, mode == "symmetric")
         else:
-            before, after = (_border(result, axis, end, widths[end], mode, settings[end]) for end in (0, 1))
-            result = concat([before, result, after], axis)
+            first, last = (_border(result, axis, end, widths[axis][end], mode, settings[axis][end]) for end in (0, 1))
+            result = concat([first, result, last], axis)
     return result
+
+
+def _is_single(values: Any) -> bool:
+    return type(values) in (int, float) or isinstance(values, Array) and values.ndim == 0
 
 
 def _pairs(values: Any, rank: int) -> list[list[Any]]:
     """For each axis, the value for before and the one for after."""
-    if isinstance(values, Array) and values.ndim == 0:
+    if _is_single(values):
         return [[values, values]] * rank
     try:
         pairs: list[list[Any]] = np.broadcast_to(np.asarray(values), (rank, 2)).tolist()
@@ -75,6 +85,8 @@ def _pairs(values: Any, rank: int) -> list[list[Any]]:
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
+    if type(pad_width) is int and 0 <= pad_width <= sys.maxsize:
+        return _pairs(pad_width, rank)
     if isinstance(pad_width, dict):
         by_axis = {native._resolve_axis("pad", axis, rank): _pairs(pair, 1)[0] for axis, pair in pad_width.items()}
         pad_width = [by_axis.get(axis, [0, 0]) for axis in range(rank)]
@@ -86,6 +98,19 @@ def _widths(pad_width: Any, rank: int) -> list[list[int]]:
     return _pairs(widths, rank)
 
 
+def _constants(x: Array, values: Any) -> list[list[Array]]:
+    def constant(value: Any) -> Array:
+        if isinstance(value, Array):
+            return value
+        # NumPy converts the value as `astype` does, so -1 suits an unsigned array.
+        converted: Any = np.asarray(value).astype(x.dtype)
+        return native.full((), converted, x.dtype, device=x.device)
+
+    if _is_single(values):
+        return _pairs(constant(values), x.ndim)
+    return [[constant(value) for value in pair] for pair in _pairs(values, x.ndim)]
+
+
 def _border(x: Array, axis: int, end: int, width: int, mode: str, setting: Any) -> Array:
     """What goes before an axis, if `end` is 0, or after it."""
     length, shape = x.shape[axis], (*x.shape[:axis], width, *x.shape[axis + 1 :])
@@ -93,26 +118,21 @@ def _border(x: Array, axis: int, end: int, width: int, mode: str, setting: Any) 
     def outermost(count: int) -> Array:
         return x[along(axis, slice(max(length - count, 0), None) if end else slice(count))]
 
-    if mode in ("constant", "empty") or width == 0:
-        # NumPy converts the value as `astype` does, so -1 suits an unsigned array.
-        constant: Any = setting if isinstance(setting, Array) else np.asarray(setting if width else 0).astype(x.dtype)
-        return native.full(shape, constant, x.dtype, device=x.device)
-    if mode == "wrap":
-        laps = tile(x, [-(-width // length) if other == axis else 1 for other in range(x.ndim)])
-        return laps[along(axis, slice(width) if end else slice(-width, None))]
+    if width == 0:
+        return outermost(0)
     if mode == "linear_ramp":
         ramp = linspace(setting, native.squeeze(outermost(1), axis), width, False, dtype=x.dtype, axis=axis)
         return native.flip(ramp, axis) if end else ramp
-    if mode not in _STATISTICS:
-        return native.broadcast_to(outermost(1), shape)
     if setting is not None and setting < 0:
         raise ValueError(f"pad: stat_length is {setting}, and can't be negative")
     value = _STATISTICS[mode](x if setting is None else outermost(round(setting)), axis, keepdims=True)
     return native.broadcast_to((native.round(value) if x.dtype.kind in "iu" else value).astype(x.dtype), shape)
 
 
-def _mirrored(x: Array, axis: int, before: int, after: int, repeats_edge: bool, is_odd: bool) -> Array:
-    """Reflects at both ends, and again at the new ends until the widths are used up."""
+def _mirrored_oddly(x: Array, axis: int, before: int, after: int, repeats_edge: bool) -> Array:
+    """Reflects through the point at each end, and again at the new ends until the widths are used up."""
+    if x.shape[axis] == 1:
+        return pad(x, {axis: (before, after)}, "edge")
     skipped = 0 if repeats_edge else 1
     period = x.shape[axis] - skipped
     while before or after:
@@ -122,7 +142,6 @@ def _mirrored(x: Array, axis: int, before: int, after: int, repeats_edge: bool, 
         backwards = native.flip(x, axis)
         first = native.flip(x[along(axis, slice(skipped, skipped + head))], axis)
         last = backwards[along(axis, slice(skipped, skipped + tail))]
-        if is_odd:
-            first, last = 2 * x[along(axis, slice(1))] - first, 2 * backwards[along(axis, slice(1))] - last
+        first, last = 2 * x[along(axis, slice(1))] - first, 2 * backwards[along(axis, slice(1))] - last
         x, before, after = concat([first.astype(x.dtype), x, last.astype(x.dtype)], axis), before - head, after - tail
     return x

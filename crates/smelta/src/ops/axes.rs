@@ -37,13 +37,25 @@ impl Axes {
 
     /// The axes of an array with `rank` axes, in the order given, for an operation that folds none.
     pub(crate) fn resolve(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
-        if self.keep {
-            bail!(InvalidArgument, "{name}: Axes::keep is only for reductions");
-        }
+        self.refuse_keep(name)?;
         self.resolve_folded(name, rank)
     }
 
-    /// The same, for a reduction.
+    /// The same, for an operation that may take an axis several times.
+    pub(super) fn resolve_with_repeats(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
+        self.refuse_keep(name)?;
+        let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };
+        listed.iter().map(|&axis| resolve_axis(name, axis, rank)).collect()
+    }
+
+    fn refuse_keep(&self, name: &str) -> Result<()> {
+        if self.keep {
+            bail!(InvalidArgument, "{name}: Axes::keep is only for reductions");
+        }
+        Ok(())
+    }
+
+    /// [`Axes::resolve`] for a reduction.
     pub(crate) fn resolve_folded(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
         let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };
         let mut axes = SmallVec::new();

@@ -150,6 +150,26 @@ pub fn expand_dims(layout: &Layout, axes: &Axes) -> Result<Layout> {
     Ok(result)
 }
 
+/// Adds an axis at the end for each length of a window, which slides along the matching one of `axes`.
+pub fn sliding_windows(layout: &Layout, window: &[usize], axes: &Axes) -> Result<Layout> {
+    const NAME: &str = "sliding_window_view";
+    let axes = axes.resolve_with_repeats(NAME, layout.shape.len())?;
+    if axes.len() != window.len() {
+        bail!(InvalidArgument, "{NAME}: a window of shape {} doesn't match {} axes", ShapeText(window), axes.len());
+    }
+    let mut result = layout.clone();
+    for (axis, &length) in axes.into_iter().zip(window) {
+        let Some(spare) = result.shape[axis].checked_sub(length) else {
+            bail!(Shape, "{NAME}: a window of {length} doesn't fit in axis {axis}, of length {}", result.shape[axis]);
+        };
+        result.shape[axis] = spare + 1;
+        result.shape.push(length);
+        result.strides.push(result.strides[axis]);
+    }
+    check_shape(NAME, &result.shape)?;
+    Ok(result)
+}
+
 /// The shape that a reshape from `shape` asks for. One length may be −1, and is then worked out.
 pub fn resolve_shape(shape: &[usize], wanted: &[isize]) -> Result<Shape> {
     let size: usize = shape.iter().product();

@@ -131,6 +131,28 @@ impl Array {
         Ok(self.with_layout(layouts::broadcast_to(self.layout(), shape.as_ref())?))
     }
 
+    /// Every window of `shape` over some axes, which may repeat. Those axes then count the windows' places, and new
+    /// axes at the end run through a window. No element is stored twice.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// let x = Array::from_slice(&[1, 2, 3, 4], [4], &Device::cpu())?;
+    /// let windows = x.sliding_window_view([3], 0)?;
+    /// assert_eq!(windows.to_vec::<i32>()?, [1, 2, 3, 2, 3, 4]);
+    /// assert_eq!(windows.sum(-1)?.to_vec::<i64>()?, [6, 9]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn sliding_window_view(&self, shape: impl AsRef<[usize]>, axes: impl Into<Axes>) -> Result<Self> {
+        Ok(self.with_layout(layouts::sliding_windows(self.layout(), shape.as_ref(), &axes.into())?))
+    }
+
+    /// A view of `count` positions along an axis, from `start`, `step` apart. They are all within it.
+    pub(super) fn narrowed(&self, axis: usize, start: usize, count: usize, step: isize) -> Self {
+        let mut layout = self.layout().clone();
+        layout.narrow(axis, start, count, step);
+        self.with_layout(layout)
+    }
+
     /// A reshape to a shape that is known to have the same size.
     pub(crate) fn reshaped(&self, shape: &[usize]) -> Self {
         match self.layout().reshape(shape) {
