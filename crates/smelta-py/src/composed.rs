@@ -1,8 +1,8 @@
-//! Padding, tiling, differences and interpolation.
+//! Padding, tiling, differences, interpolation and reductions of segments.
 
 use pyo3::prelude::*;
 use smelta::internal::{self, Input};
-use smelta::{Array, PadMode};
+use smelta::{Array, PadMode, ReduceOp};
 
 use crate::arguments::count;
 use crate::array::PyArray;
@@ -87,7 +87,22 @@ fn _interp(
     Ok(values?.into())
 }
 
+#[pyfunction]
+fn _reduceat(py: Python, name: &str, x: &PyArray, indices: &PyArray, axis: isize) -> Result<PyArray> {
+    let op = match name {
+        "sum" => ReduceOp::Sum,
+        "prod" => ReduceOp::Prod,
+        "min" => ReduceOp::Min,
+        "max" => ReduceOp::Max,
+        "any" => ReduceOp::Any,
+        "all" => ReduceOp::All,
+        _ => raise!(InvalidArgument, "reduceat: there is no reduction {name:?}"),
+    };
+    let indices = indices.value(py)?;
+    Ok(x.compute(py, |x| x.reduceat(op, &indices, axis))?.into())
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _pad, _pad_constant, _tile, _diff, _interp);
+    crate::add_functions!(module: _pad, _pad_constant, _tile, _diff, _interp, _reduceat);
     Ok(())
 }

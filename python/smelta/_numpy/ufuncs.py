@@ -13,10 +13,11 @@ from .. import _smelta as native
 from .._arguments import array
 from .._creation import asarray
 from .._smelta import Array
-from .arguments import device_of, in_order, operand, operands, spread
+from .arguments import device_of, in_order, operand, operands
 from .dispatch import accumulator, missing, store, store_whole
 from .folds import REDUCE
 from .searching import within
+from .segments import REDUCEAT
 
 _Function = Callable[..., Any]
 
@@ -133,40 +134,21 @@ def _accumulate(
 
 def _reduceat(
     name: str,
-    function: _Function,
+    _: _Function,
     x: Any,
     indices: Any,
     axis: int = 0,
     dtype: DTypeLike | None = None,
     out: tuple[object, ...] = (),
 ) -> Array:
-    if name not in REDUCE:
+    if name not in REDUCEAT:
         raise missing(f"numpy.{name}.reduceat")
     x = operand(name, x)
     axis = native._resolve_axis(name, axis, x.ndim)
-    # Reducing one element at a time gives the result's type.
-    x = native.moveaxis(REDUCE[name](x[None], 0, dtype), axis, 0)
-    starts = within(name, indices, len(x), "raise", x.device)
-    if starts.ndim != 1:
-        raise ValueError(f"{name}: the indices of reduceat must be a vector, not of shape {starts.shape}")
-    if ((starts < 0) | (starts >= len(x))).any():
-        raise IndexError(f"{name}: an index of reduceat is out of range for a length of {len(x)}")
-    ends = native.concat([starts, native.full(1, len(x), device=x.device)])[1:]
-    result = native.moveaxis(_fold_segments(function, x, starts, ends), 0, axis).copy()
+    starts = within(name, indices, x.shape[axis], "raise", x.device)
+    result = REDUCEAT[name](x if dtype is None else x.astype(dtype), starts, axis)
+    result = result if dtype is None else result.astype(dtype)
     return store_whole(name, result, *out) if out else result
-
-
-def _fold_segments(combine: _Function, x: Array, starts: Array, ends: Array) -> Array:
-    """Folds each segment of rows, up a tree of pairs. Differences of running sums would lose the small ones."""
-    result, low, high = x[starts], starts + 1, ends
-    for _ in range(int((high - low).max().clip(0)).bit_length() if starts.size else 0):
-        # A row at either end whose partner is outside the segment is taken now.
-        for row, is_single in ((low, low % 2 == 1), (high - 1, high % 2 == 1)):
-            is_taken = spread(is_single & (low < high), 0, x.ndim)
-            result = native.where(is_taken, combine(result, x[row.clip(0, len(x) - 1)]), result)
-        x, low, high = combine(x[:-1:2], x[1::2]), (low + 1) // 2, high // 2
-        native.eval(x, result)
-    return result
 
 
 def _at(name: str, _: _Function, x: Any, key: Any, values: Any = None) -> None:
