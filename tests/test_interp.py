@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import assert_matches, random, require
+from support import assert_matches, counting, random, require
 
 SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0]
 KNOTS = {
@@ -26,6 +26,17 @@ def test_against_numpy(device, knots, ends):
     found = sm.interp(*(sm.asarray(each, device=device) for each in (host, xp, fp)), **ends)
     # NumPy's build may fuse the multiplication with the addition.
     assert_matches(found, np.interp(host, xp, fp, **ends), ulps=4, floor=8, signed_zeros=False)
+
+
+def test_it_fuses_with_what_comes_before_and_after(device):
+    require(device, "float64")
+    host, (xp, fp) = random(100_000, "float64", 2), KNOTS["many"]
+    x, knots, values = (sm.asarray(each, device=device) for each in (host, xp, fp))
+    with counting(device) as counts:
+        result = sm.interp(x * 2, knots, values, left=0) + 1
+        sm.eval(result)
+    assert counts.launches == 1
+    assert_matches(result, np.interp(host * 2, xp, fp, left=0) + 1, ulps=4, floor=8)
 
 
 def test_a_period(device):

@@ -61,6 +61,26 @@ def test_few_pieces_start_no_work(device):
     assert (counts.launches, counts.bytes) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        *(lambda xp, x, mode=mode: xp.pad(x * 2, (1, 2), mode) + 1 for mode in INDEX_MAPS),
+        lambda xp, x: xp.tile(x[:2, :3], (150, 100)) + x,
+        lambda xp, x: xp.diff(x + 1, append=x[:, :1]) * x,
+        lambda xp, x: xp.triu(xp.fft.fftshift(x)) + x,
+        lambda xp, x: sliding_window_view(xp.pad(x, 1, "reflect"), (3, 3)).max((2, 3)),
+    ],
+)
+def test_one_launch(device, formula):
+    host = whole((300, 300), "int32")
+    x = sm.asarray(host, device=device)
+    with counting(device) as counts:
+        result = formula(sm, x)
+        sm.eval(result)
+    assert counts.launches == 1
+    assert_matches(result, formula(np, host))
+
+
 def test_tile(device):
     host = whole((2, 1, 3), "int16")
     x = sm.asarray(host, device=device)
