@@ -102,6 +102,7 @@ def test_unusual_profiles_fit_every_shape_with_their_key(gpu, tmp_path):
         matrix_product={**tiles, "buffers": 1, "resident_groups": 1, "matrix_units": False},
         scan={"group_size": 16, "items": 3, "groups_per_unit": 2},
         sort={"group_size": 32, "items": 2, "groups_per_unit": 0},
+        scatter={"group_size": 4, "items": 2, "kib_per_unit": 1, "max_ranges": 1},
     )
     code = """
         ones = lambda *shape: sm.asarray(np.ones(shape, "float32"))
@@ -117,9 +118,11 @@ def test_unusual_profiles_fit_every_shape_with_their_key(gpu, tmp_path):
             lambda xp, x: xp.cumulative_sum(x, axis=0),
             lambda xp, x: xp.cumulative_sum(x, axis=1),
             lambda xp, x: xp.sort(x),
+            lambda xp, x: xp.bincount(abs(x.ravel()).astype("int32"), x.ravel()),
         ):
             np.testing.assert_array_equal(compute(sm, sm.asarray(x)), compute(np, x))
     """
     _, log = run(code, gpu, tmp_path, SMELTA_LOG="profiles", SMELTA_VENDOR_LIBS=0)
     tuned = {line.split(f"{gpu}: ")[1].split()[0] for line in log.splitlines() if line.endswith("from the tuned file")}
-    assert tuned == {"elementwise", "reduction", "matrix_product", "scan", "sort"} and "warning" not in log
+    assert tuned == {"elementwise", "reduction", "matrix_product", "scan", "sort", "scatter"}
+    assert "warning" not in log

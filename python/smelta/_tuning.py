@@ -60,7 +60,7 @@ def tune(
     """Spends up to `budget` seconds finding quicker kernel parameters, which this process and later ones then use.
 
     `families` is one or more of "elementwise", "reduction", "matrix_vector", "matrix_product", "scan", "sort",
-    "vendor_library" and "offload".
+    "scatter", "vendor_library" and "offload".
     `dtypes` is one or more types, in place of float32, float64, int32 and int64. With `progress` it shows what it is
     doing, and prints the report. Ctrl-C keeps what was found, and then raises `KeyboardInterrupt` as usual.
     On `cpu` there is nothing to tune.

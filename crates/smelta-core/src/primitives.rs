@@ -127,9 +127,9 @@ pub enum Repeats {
     Never,
     /// The last replaces the target's element.
     LastWins,
-    /// All are added to the target's element, so that a long sum doesn't stall, and in an order that depends only
-    /// on the indices and the device. The type isn't float16.
-    Add,
+    /// All are folded into the target's element by a sum, a minimum or a maximum. A long sum doesn't stall, and its
+    /// order depends only on the indices and the device. The type isn't float16.
+    Fold(Reduction),
 }
 
 /// The elements of `values` where a bool mask of `length` elements is true, or else their int64 positions.

@@ -1,5 +1,5 @@
 use smelta_core::DType::*;
-use smelta_core::{Gather, IndexedAxis, Layout, Primitives, Repeats, Scatter, Strided};
+use smelta_core::{Gather, IndexedAxis, Layout, Primitives, Reduction, Repeats, Scatter, Strided};
 use smelta_cpu::Cpu;
 
 use crate::data::{Data, OFFSET, Random};
@@ -183,7 +183,7 @@ fn scatters_that_add() {
             }
             let expected =
                 Data::from_numbers(dtype, sums.into_iter().map(|sum| if dtype == Bool { sum.min(1.0) } else { sum }));
-            let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Add);
+            let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Fold(Reduction::Sum));
             check(&devices, (shape, count, dtype, style), &expected, run);
         }
     }
@@ -197,7 +197,7 @@ fn float32_additions_do_not_stall() {
         let with =
             |second: f64| Data::from_numbers(Float32, (0..length).map(|nth| if nth == 1 { second } else { -0.0 }));
         let (target, values) = (with(start), Data::from_numbers(Float32, vec![1.0; count]));
-        let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Add);
+        let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Fold(Reduction::Sum));
         check(&devices, (length, count), &with(start + count as f64), run);
     }
 }
@@ -209,7 +209,7 @@ fn float_additions_have_the_same_bits_everywhere() {
         let scattering = Scattering::new(shape, nth, (0..count).map(|_| random.below(shape[nth])).collect(), 0, random);
         let mut numbers = |count: usize| Data::from_numbers(Float64, (0..count).map(|_| random.fraction() - 0.5));
         let (target, values) = (numbers(shape.iter().product()), numbers(scattering.from.size()));
-        let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Add);
+        let run = |cpu: &Cpu| scattering.run(cpu, &target, &values, Repeats::Fold(Reduction::Sum));
         check(&devices, (shape, count), &run(&devices[0]), run);
     }
 }

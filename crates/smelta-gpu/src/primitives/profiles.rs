@@ -219,7 +219,7 @@ pub(super) fn radix_overhead(group_size: usize, index_size: usize, device: &Devi
     rank_bytes(group_size, has_warps(device, group_size)) + 256 * index_size
 }
 
-fn within(name: &str, value: usize, least: usize, most: usize) -> Option<String> {
+pub(super) fn within(name: &str, value: usize, least: usize, most: usize) -> Option<String> {
     (!(least..=most).contains(&value)).then(|| format!("{name} is {value}, and must be from {least} to {most}"))
 }
 

@@ -1,7 +1,9 @@
-//! Writing and adding by index. Repeated indices are brought together by a stable sort, so no result depends on timing.
+//! Writing and folding by index. Unless the target is few enough [`bins`], repeated indices are brought together by a
+//! stable sort, so no result depends on timing.
 
-use smelta_core::{Buffer, DType, Layout, Reduction, Repeats, Scatter};
+use smelta_core::{Buffer, DType, Layout, Repeats, Scatter};
 
+use super::bins;
 use super::sort::{Cargo, Job};
 use super::walk::Walk;
 use crate::group::pieces::Order;
@@ -9,7 +11,7 @@ use crate::prelude::{c_type, raw_type};
 use crate::routine::{Builtin, Piece, kernel_file};
 use crate::script::{Place, Script, Start};
 
-/// The terms that one work-item adds.
+/// The terms that one work-item folds.
 const FAN: usize = 32;
 
 pub(super) fn scatter(script: &mut Script, request: &Scatter, target: &Buffer) {
@@ -21,8 +23,15 @@ pub(super) fn scatter(script: &mut Script, request: &Scatter, target: &Buffer) {
     let mut walk = Walk::new([&in_target, &in_values], 1);
     let reach = target.capacity().max(values.buffer.capacity()) / size;
 
+    let op = if let Repeats::Fold(op) = *repeats { Some(op) } else { None };
+    if let Some(op) = op
+        && let Some(table) = bins::Table::for_request(script, request)
+    {
+        return table.fold(script, request, op, &walk, target);
+    }
+
     // It makes no difference which of equal values wins.
-    let is_sorted = *repeats == Repeats::Add || *repeats == Repeats::LastWins && count > 1 && value_stride != 0;
+    let is_sorted = op.is_some() || *repeats == Repeats::LastWins && count > 1 && value_stride != 0;
     let (Start(keys, offset), origins, key) = match is_sorted {
         true => sort_indices(script, request),
         false => ((*indices).into(), indices.buffer.into(), indices.dtype),
@@ -34,17 +43,17 @@ pub(super) fn scatter(script: &mut Script, request: &Scatter, target: &Buffer) {
         [offset, count, axis.length, stride, value_stride]
     };
 
-    if *repeats != Repeats::Add {
+    let Some(op) = op else {
         let joined = walk.widen(size, [true, true], axis.stride | value_stride);
         let kernel =
             kernel(kernel_file!("scatter")).define("IS_SORTED", is_sorted).typedef("Value", raw_type(size * joined));
         let groups = walk.size().div_ceil(script.group_size);
         return script.launch(walk.add_to(kernel, reach), groups, &places, &walk.after(&fields(joined)));
-    }
-    let kernel = kernel(kernel_file!("scatter_add"))
+    };
+    let kernel = kernel(kernel_file!("fold_runs"))
         .define("FAN", FAN)
         .typedef("Value", c_type(values.dtype))
-        .uses(Piece::Fold(Reduction::Sum, values.dtype));
+        .uses(Piece::Fold(op, values.dtype));
     let partial = script.allocate(2 * count.div_ceil(FAN) * slice.size() * size);
     for step in std::iter::successors(Some(1), |step| (step * FAN < count).then_some(step * FAN)) {
         script.launch(

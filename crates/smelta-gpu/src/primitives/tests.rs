@@ -111,7 +111,9 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
         script,
         &Gather { source: strided(DType::Complex128), indices: strided(DType::Int32), axis, is_in_range: false },
     );
-    for repeats in [Repeats::Never, Repeats::LastWins, Repeats::Add] {
+    let sum = Repeats::Fold(Reduction::Sum);
+    for (repeats, length) in [(Repeats::Never, 100), (Repeats::LastWins, 100), (sum, 100), (sum, 1 << 20)] {
+        let axis = IndexedAxis { length, stride: 12 };
         let (values, indices, slice) = (strided(DType::Complex64), elements(DType::Int64), Layout::contiguous(&[3, 4]));
         super::scatter::scatter(script, &Scatter { values, indices, axis, slice, repeats }, buffer);
     }

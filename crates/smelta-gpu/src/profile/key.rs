@@ -30,6 +30,8 @@ pub enum Family {
     VendorLibrary,
     /// The choice between the device and the host, for products and factorisations.
     Offload,
+    /// Scatters that add, or keep extremes, into a small target.
+    Scatter,
 }
 
 impl Family {
@@ -46,6 +48,7 @@ impl Family {
         Self::MatrixProduct,
         Self::Scan,
         Self::Sort,
+        Self::Scatter,
         Self::VendorLibrary,
         Self::Offload,
     ];
@@ -64,6 +67,7 @@ impl Family {
             Self::MatrixProduct => "matrix_product",
             Self::Scan => "scan",
             Self::Sort => "sort",
+            Self::Scatter => "scatter",
             Self::VendorLibrary => "vendor_library",
             Self::Offload => "offload",
         }

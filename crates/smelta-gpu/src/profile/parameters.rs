@@ -10,7 +10,7 @@ use smelta_core::{DType, DeviceInfo};
 use super::offload::OffloadProfile;
 use super::{Family, Key, Profile};
 use crate::fused::{ElementwiseProfile, MatrixVectorProfile, ReductionProfile};
-use crate::primitives::{ScanProfile, SortProfile};
+use crate::primitives::{ScanProfile, ScatterProfile, SortProfile};
 use crate::product::{LibraryProfile, Tiles};
 
 /// A profile of any family. The keys that its methods take are of that family.
@@ -59,6 +59,7 @@ impl Kind {
             Family::MatrixProduct => Self::new::<Tiles>(),
             Family::Scan => Self::new::<ScanProfile>(),
             Family::Sort => Self::new::<SortProfile>(),
+            Family::Scatter => Self::new::<ScatterProfile>(),
             Family::VendorLibrary => Self::new::<LibraryProfile>(),
             Family::Offload => Self::new::<OffloadProfile>(),
         }

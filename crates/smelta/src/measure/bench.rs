@@ -82,7 +82,7 @@ pub fn family(family: Family, device: &Device) -> impl Iterator<Item = Result<(&
         Family::Reduction | Family::MatrixVector => &["rows", "columns"],
         Family::Scan => &["long_rows"],
         Family::Sort => &["long_rows", "short_rows"],
-        Family::Offload => &[],
+        Family::Scatter | Family::Offload => &[],
         Family::VendorLibrary if !has_library(device) => &[],
         _ => &["nn"],
     };

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use smelta_core::{DType, Reduction, Result};
+use smelta_core::{DType, Reduction, Repeats, Result};
 use smelta_gpu::profile::{Family, Key, LARGE};
 
 use super::{products, routes};
+use crate::operand::Input;
 use crate::ops::scan::cumulative;
 use crate::{Array, Axes, Order, s};
 
@@ -48,6 +49,7 @@ impl Workload {
             Family::MatrixVector => matrix_vector(),
             Family::Scan => scans(),
             Family::Sort => sorts(),
+            Family::Scatter => scatters(),
             Family::Offload => return routes::workloads(family, dtype).collect(),
             Family::VendorLibrary => {
                 return products::workloads(family, dtype)
@@ -200,4 +202,20 @@ fn sorts() -> Vec<Layout> {
         ("short_rows", 0.4, short("sort", keys)),
         ("short_pairs", 0.2, short("argsort", pairs)),
     ]
+}
+
+fn scatters() -> Vec<Layout> {
+    fn into<const BINS: usize>(x: &[Array]) -> Result<Array> {
+        // A multiplicative hash of each position stands for a random index.
+        let hashes = x[0].counter(x[0].shape()).astype(DType::UInt32)? * 2_654_435_761_u32;
+        let indices = ((&hashes * &hashes) >> 16).astype(DType::Int32)? % BINS as i32;
+        let mut totals = Array::zeros([BINS], x[0].dtype(), x[0].device())?;
+        totals.scatter_in_range(&indices, Input::Array(&x[0]), Repeats::Fold(Reduction::Sum))?;
+        Ok(totals)
+    }
+    let vector = |size| vec![vec![size]];
+    let few = vec![form("add.at in 1000 bins", vector, into::<1000>), form("add.at in 10 bins", vector, into::<10>)];
+    let many =
+        vec![form("add.at in 10000 bins", vector, into::<10_000>), form("add.at in 3000 bins", vector, into::<3000>)];
+    vec![("few_bins", 0.75, few), ("many_bins", 0.1, many)]
 }

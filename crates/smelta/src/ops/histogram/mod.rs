@@ -3,7 +3,7 @@
 pub(crate) mod binning;
 mod thresholds;
 
-use smelta_core::{Bins, Class, DType, Edges, Repeats, Result, Scalar, ShapeText, bail};
+use smelta_core::{Bins, Class, DType, Edges, Reduction, Repeats, Result, Scalar, ShapeText, bail};
 
 use self::binning::{Binning, HostEdges};
 use self::thresholds::Thresholds;
@@ -97,7 +97,8 @@ impl Array {
             return primitives::histogram(self, Bins::Integers(length));
         }
         let mut totals = Self::zeros([length], weights.map_or(DType::Int64, Self::dtype), self.device())?;
-        totals.scatter_in_range(self, weights.map_or(Input::Scalar(Scalar::Int(1)), Input::Array), Repeats::Add)?;
+        let terms = weights.map_or(Input::Scalar(Scalar::Int(1)), Input::Array);
+        totals.scatter_in_range(self, terms, Repeats::Fold(Reduction::Sum))?;
         Ok(totals)
     }
 

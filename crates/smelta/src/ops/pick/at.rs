@@ -2,7 +2,7 @@
 //!
 //! Only the picked elements are read and written, so the time follows their number.
 
-use smelta_core::{Class, DType, Layout, Op, Repeats, Result, Shape};
+use smelta_core::{Class, DType, Layout, Op, Reduction, Repeats, Result, Shape};
 
 use super::indices::Indices;
 use super::selection::Selection;
@@ -26,29 +26,20 @@ pub fn apply_at(array: &mut Array, window: &Layout, index: &[Index], op: Op, val
         common == dtype || commutes || dtype != DType::Bool && converted.try_equal(values)?.all(..)?.item()?;
     if is_sum && !may_convert_first && dtype.class() >= Class::Float {
         let terms = values.astype(common)?;
-        return array.add_widely(&selection, &if op == Op::Add { terms } else { -terms });
+        return array.fold_widely(&selection, &if op == Op::Add { terms } else { -terms }, Reduction::Sum);
     }
-    if may_convert_first && is_sum && !selection.pickers.is_empty() {
-        let terms = if op == Op::Add { converted } else { converted.try_negative()? };
-        return array.scatter(&selection, terms, Repeats::Add);
+    let fold = match op {
+        Op::Minimum => Some(Reduction::Min),
+        Op::Maximum => Some(Reduction::Max),
+        _ => is_sum.then_some(Reduction::Sum),
+    };
+    if let Some(fold) = fold.filter(|_| may_convert_first && !selection.pickers.is_empty()) {
+        let terms = if op == Op::Subtract { converted.try_negative()? } else { converted };
+        return array.scatter(&selection, terms, Repeats::Fold(fold));
     }
     let (positions, values) = selection.flattened(if may_convert_first { &converted } else { values })?;
     if positions.size() == 0 {
         return Ok(());
-    }
-    let mut update = |positions: &Array, values: &Array| {
-        let results = apply(op, &[Input::Array(&array.read_at(positions)?), Input::Array(values)])?;
-        array.write_at(positions, results.astype(dtype)?)
-    };
-    if may_convert_first && matches!(op, Op::Maximum | Op::Minimum) {
-        // The last value for a position wins, so the extreme goes last, unless there is a NaN.
-        let keys = match op {
-            Op::Maximum => values.clone(),
-            _ if dtype.is_float() => -&values,
-            _ => !&values,
-        };
-        let order = keys.argsort(0, Order::Ascending)?;
-        return update(&positions.take_in_range(&order, 0)?, &values.take_in_range(&order, 0)?);
     }
     // Otherwise the order matters, so each round takes the next value for every position.
     let (positions, values, firsts) = by_position(&positions, &values)?;
@@ -58,7 +49,9 @@ pub fn apply_at(array: &mut Array, window: &Layout, index: &[Index], op: Op, val
     let mut start = 0;
     for count in rounds.bincount(None, 0)?.to_vec::<i64>()? {
         let round = s![start..start + count];
-        update(&positions.slice(&round)?, &values.slice(&round)?)?;
+        let (positions, values) = (positions.slice(&round)?, values.slice(&round)?);
+        let results = apply(op, &[Input::Array(&array.read_at(&positions)?), Input::Array(&values)])?;
+        array.write_at(&positions, results.astype(dtype)?)?;
         start += count;
     }
     Ok(())
@@ -72,15 +65,15 @@ fn by_position(positions: &Array, values: &Array) -> Result<(Array, Array, Array
 }
 
 impl Array {
-    /// Adds to picked elements in the values' type, which is wider than theirs, and rounds each total once.
-    pub(super) fn add_widely(&mut self, selection: &Selection, values: &Self) -> Result<()> {
+    /// Folds into picked elements in the values' type, which is wider than theirs, and rounds each total once.
+    pub(super) fn fold_widely(&mut self, selection: &Selection, values: &Self, op: Reduction) -> Result<()> {
         let (positions, values) = selection.flattened(values)?;
         if positions.size() == 0 {
             return Ok(());
         }
         let (positions, values, firsts) = by_position(&positions, &values)?;
         let mut totals = self.read_at(&positions)?.astype(values.dtype())?;
-        totals.scatter_in_range(&firsts, Input::Array(&values), Repeats::Add)?;
+        totals.scatter_in_range(&firsts, Input::Array(&values), Repeats::Fold(op))?;
         self.write_at(&positions, totals.take_in_range(&firsts, 0)?.astype(self.dtype())?)
     }
 

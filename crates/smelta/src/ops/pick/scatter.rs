@@ -1,6 +1,6 @@
 //! Writing to picked elements.
 
-use smelta_core::{DType, IndexedAxis, Layout, Repeats, Result, Shape, bail};
+use smelta_core::{DType, IndexedAxis, Layout, Reduction, Repeats, Result, Shape, bail};
 
 use super::gather::shape_along;
 use super::indices::{self, Indices};
@@ -55,8 +55,8 @@ impl Array {
 
     pub(super) fn scatter(&mut self, selection: &Selection, values: Self, repeats: Repeats) -> Result<()> {
         self.check_writable_window(&selection.region)?;
-        if repeats == Repeats::Add && self.dtype() == DType::Float16 {
-            return self.add_widely(selection, &values.astype(DType::Float32)?);
+        if let (Repeats::Fold(op), DType::Float16) = (repeats, self.dtype()) {
+            return self.fold_widely(selection, &values.astype(DType::Float32)?, op);
         }
         let mut picks = selection.resolve(&selection.region)?;
         let values = values.fit_to(&picks.result_shape)?.broadcast_to(&picks.result_shape)?;
@@ -68,9 +68,7 @@ impl Array {
             return Ok(());
         }
         let (indices, axis) = match &picks.indices[..] {
-            [only] if only.is_in_range() => {
-                (only.array.as_index_type()?, IndexedAxis { length: only.length, stride: picks.strides[0] })
-            }
+            [only] => (only.array.as_index_type()?, IndexedAxis { length: only.length, stride: picks.strides[0] }),
             any => {
                 let (fused, axis) = indices::fuse(any, &picks.strides, &mut picks.rest)?;
                 (if i32::try_from(axis.length).is_ok() { fused.astype(DType::Int32)? } else { fused }, axis)
@@ -178,5 +176,5 @@ pub fn scatter_add(array: &mut Array, window: &Layout, indices: &Array, values: 
         bail!(DType, "scatter_add: {} can't be added in place to an array of {}", describe(&[values]), array.dtype());
     }
     let values = array.as_values("scatter_add", values)?;
-    array.scatter(&Selection::along(window, indices, axis, false), values, Repeats::Add)
+    array.scatter(&Selection::along(window, indices, axis, false), values, Repeats::Fold(Reduction::Sum))
 }

@@ -1,13 +1,13 @@
-// One level of adding values by sorted index, with the walk of scatter.cl. Each run of equal indices is summed in a
+// One level of folding values by sorted index, with the walk of scatter.cl. Each run of equal indices is folded in a
 // tree.
 //
 // The tree is over blocks of `step` indices, which grow by FAN at each level. A *leader* starts a run or a block. It
-// adds the totals of the smaller blocks that follow it within both, and a run that ends within the block then goes to
+// folds the totals of the smaller blocks that follow it within both, and a run that ends within the block then goes to
 // the target.
 typedef struct { u64 offset, count, length, stride, value_stride, step; Walk walk; } Parameters;
 
-KERNEL void scatter_add(GLOBAL Value* target, GLOBAL const Value* values, GLOBAL const Key* indices,
-                        GLOBAL const u64* origins, GLOBAL Value* partial, const Parameters p) {
+KERNEL void fold_runs(GLOBAL Value* target, GLOBAL const Value* values, GLOBAL const Key* indices,
+                      GLOBAL const u64* origins, GLOBAL Value* partial, const Parameters p) {
     if (GLOBAL_ID >= p.walk.size) return;
     WALK(p.walk, (Index)GLOBAL_ID, positions, nth)
     const Key key = indices[nth];

@@ -1,4 +1,4 @@
-//! Scatters that add. The values of an index are added in their order, within parts that the sizes alone decide.
+//! Scatters that fold. The values of an index are folded in their order, within parts that the sizes alone decide.
 //!
 //! If an index may have many float32 values, they are summed as float64 before they meet the target, so that they
 //! don't stall.
@@ -6,7 +6,9 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use smelta_core::{Backend, Buffer, DType, Elements, IndexedAxis, Layout, Payload, Result, Scatter, Sort, Strided};
+use smelta_core::{
+    Backend, Buffer, DType, Elements, IndexedAxis, Layout, Payload, Reduction, Result, Scatter, Sort, Strided,
+};
 
 use super::transfer::{Action, Transfer};
 use super::walk::Walk;
@@ -27,52 +29,39 @@ const SHORT_SUM: u8 = 64;
 /// The columns of a slice whose totals are kept at a time.
 const STRIP: usize = 256;
 
-trait Addend: Copy + Send + Sync + Into<Self::Total> {
-    type Total: Addend;
+/// A value, whose type says how it is folded. Plain numbers are summed.
+trait Term: Copy + Send + Sync + Into<Self::Total> {
+    type Total: Term;
     /// The total that changes nothing.
     const NOTHING: Self::Total;
 
-    fn sum(self, other: Self) -> Self;
-    fn plus(self, total: Self::Total) -> Self;
+    fn combine(self, other: Self) -> Self;
+    fn with_total(self, total: Self::Total) -> Self;
+    fn is_nothing(total: Self::Total) -> bool;
 }
 
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-struct Bool(u8);
-
-impl Addend for Bool {
-    type Total = Self;
-    const NOTHING: Self = Self(0);
-
-    fn sum(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    fn plus(self, total: Self) -> Self {
-        self.sum(total)
-    }
-}
-
-macro_rules! addends {
+macro_rules! sums {
     ($($type:ty: $total:ty, $nothing:literal, $sum:path;)+) => {$(
-        impl Addend for $type {
+        impl Term for $type {
             type Total = $total;
             const NOTHING: $total = $nothing;
 
-            fn sum(self, other: Self) -> Self {
+            fn combine(self, other: Self) -> Self {
                 $sum(self, other)
             }
 
-            fn plus(self, total: $total) -> Self {
-                // Even adding nothing would change the bits of some NaNs.
-                let is_nothing = total.to_ne_bytes() == Self::NOTHING.to_ne_bytes();
-                if is_nothing { self } else { total.sum(self.into()) as Self }
+            fn with_total(self, total: $total) -> Self {
+                total.combine(self.into()) as Self
+            }
+
+            fn is_nothing(total: $total) -> bool {
+                total.to_ne_bytes() == Self::NOTHING.to_ne_bytes()
             }
         }
     )+};
 }
 
-addends! {
+sums! {
     u8: u8, 0, u8::wrapping_add;
     u16: u16, 0, u16::wrapping_add;
     u32: u32, 0, u32::wrapping_add;
@@ -81,32 +70,74 @@ addends! {
     f64: f64, -0.0, std::ops::Add::add;
 }
 
-/// Adds a `T` to a `Total`.
-struct AddOne<T, Total>(PhantomData<(T, Total)>);
-struct AddMany<T, Total>(PhantomData<(T, Total)>);
+/// A number of which the greatest is kept, or else the least. NaN beats both.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Extreme<T, const IS_MAX: bool>(T);
 
-impl<T: Copy + Into<Total>, Total: Addend> Action for AddOne<T, Total> {
-    #[inline(always)]
-    unsafe fn apply(value: *mut u8, total: *mut u8, _: usize) {
+macro_rules! extremes {
+    ($($type:ty),+ => $least:ident, $greatest:ident) => {$(
+        impl<const IS_MAX: bool> Term for Extreme<$type, IS_MAX> {
+            type Total = Self;
+            const NOTHING: Self = Self(if IS_MAX { <$type>::$least } else { <$type>::$greatest });
+
+            fn combine(self, other: Self) -> Self {
+                let is_better = if IS_MAX { self.0 > other.0 } else { self.0 < other.0 };
+                let is_nan = self.0.partial_cmp(&self.0).is_none();
+                if is_better | is_nan { self } else { other }
+            }
+
+            fn with_total(self, total: Self) -> Self {
+                self.combine(total)
+            }
+
+            fn is_nothing(total: Self) -> bool {
+                total.0 == Self::NOTHING.0
+            }
+        }
+    )+};
+}
+
+extremes!(i8, i16, i32, i64, u8, u16, u32, u64 => MIN, MAX);
+extremes!(f32, f64 => NEG_INFINITY, INFINITY);
+
+/// Folds a total into an element, unless it is nothing: even adding that would change the bits of some NaNs.
+///
+/// # Safety
+/// If the total is something, the element is there and is this thread's.
+unsafe fn absorb<T: Term>(element: *mut T, total: T::Total) {
+    if !T::is_nothing(total) {
         // SAFETY: as the caller promises.
-        unsafe { *total.cast() = Total::sum(*total.cast(), (*value.cast::<T>()).into()) }
+        unsafe { *element = (*element).with_total(total) }
     }
 }
 
-impl<T: Copy + Into<Total>, Total: Addend> Action for AddMany<T, Total> {
+/// Folds a `T` into a `Total`.
+struct FoldOne<T, Total>(PhantomData<(T, Total)>);
+struct FoldMany<T, Total>(PhantomData<(T, Total)>);
+
+impl<T: Copy + Into<Total>, Total: Term> Action for FoldOne<T, Total> {
+    #[inline(always)]
+    unsafe fn apply(value: *mut u8, total: *mut u8, _: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { *total.cast() = Total::combine(*total.cast(), (*value.cast::<T>()).into()) }
+    }
+}
+
+impl<T: Copy + Into<Total>, Total: Term> Action for FoldMany<T, Total> {
     #[inline(never)]
     unsafe fn apply(values: *mut u8, totals: *mut u8, bytes: usize) {
         for nth in 0..bytes / size_of::<T>() {
             // SAFETY: as the caller promises.
             unsafe {
-                AddOne::<T, Total>::apply(values.add(nth * size_of::<T>()), totals.add(nth * size_of::<Total>()), 0)
+                FoldOne::<T, Total>::apply(values.add(nth * size_of::<T>()), totals.add(nth * size_of::<Total>()), 0)
             };
         }
     }
 }
 
-/// Adds values to totals, as [`Transfer::run`] does.
-unsafe fn add_items<T: Copy + Into<Total>, Total: Addend>(
+/// Folds values into totals, as [`Transfer::run`] does.
+unsafe fn fold_items<T: Copy + Into<Total>, Total: Term>(
     transfer: &Transfer,
     items: Range<usize>,
     wanted: Range<usize>,
@@ -114,27 +145,45 @@ unsafe fn add_items<T: Copy + Into<Total>, Total: Addend>(
     // SAFETY: as the caller promises.
     unsafe {
         match transfer.item == size_of::<T>() {
-            true => transfer.run::<AddOne<T, Total>>(items, wanted),
-            false => transfer.run::<AddMany<T, Total>>(items, wanted),
+            true => transfer.run::<FoldOne<T, Total>>(items, wanted),
+            false => transfer.run::<FoldMany<T, Total>>(items, wanted),
         }
     };
 }
 
 /// # Safety
 /// As for [`smelta_core::Primitives::scatter`].
-pub unsafe fn run(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result<()> {
-    let add = match (scatter.values.dtype.real(), scatter.values.dtype.size()) {
-        (DType::Bool, _) => add::<Bool>,
-        (DType::Float32, _) => add::<f32>,
-        (DType::Float64, _) => add::<f64>,
-        (_, 1) => add::<u8>,
-        (_, 2) => add::<u16>,
-        (_, 4) => add::<u32>,
-        _ => add::<u64>,
+pub unsafe fn run(cpu: &Cpu, scatter: &Scatter, op: Reduction, target: &Buffer) -> Result<()> {
+    let dtype = scatter.values.dtype;
+    let fold = match (op, dtype.real(), dtype.size()) {
+        (Reduction::Min, ..) => extremes::<false>(dtype),
+        (Reduction::Max, ..) | (_, DType::Bool, _) => extremes::<true>(dtype),
+        (_, DType::Float32, _) => fold::<f32>,
+        (_, DType::Float64, _) => fold::<f64>,
+        (.., 1) => fold::<u8>,
+        (.., 2) => fold::<u16>,
+        (.., 4) => fold::<u32>,
+        _ => fold::<u64>,
     };
     let of_parts = scatter.values.dtype.is_complex().then(|| by_parts(scatter));
     // SAFETY: the parts of the elements are where the elements are.
-    unsafe { add(cpu, of_parts.as_ref().unwrap_or(scatter), target) }
+    unsafe { fold(cpu, of_parts.as_ref().unwrap_or(scatter), target) }
+}
+
+fn extremes<const IS_MAX: bool>(dtype: DType) -> unsafe fn(&Cpu, &Scatter, &Buffer) -> Result<()> {
+    match dtype {
+        DType::Int8 => fold::<Extreme<i8, IS_MAX>>,
+        DType::Int16 => fold::<Extreme<i16, IS_MAX>>,
+        DType::Int32 => fold::<Extreme<i32, IS_MAX>>,
+        DType::Int64 => fold::<Extreme<i64, IS_MAX>>,
+        DType::Bool | DType::UInt8 => fold::<Extreme<u8, IS_MAX>>,
+        DType::UInt16 => fold::<Extreme<u16, IS_MAX>>,
+        DType::UInt32 => fold::<Extreme<u32, IS_MAX>>,
+        DType::UInt64 => fold::<Extreme<u64, IS_MAX>>,
+        DType::Float32 => fold::<Extreme<f32, IS_MAX>>,
+        DType::Float64 => fold::<Extreme<f64, IS_MAX>>,
+        other => unreachable!("no scatter takes the extremes of {other}"),
+    }
 }
 
 /// A scatter of complex numbers, as one of reals with a last axis for the two parts.
@@ -152,17 +201,17 @@ fn by_parts<'a>(scatter: &Scatter<'a>) -> Scatter<'a> {
     }
 }
 
-unsafe fn add<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result<()> {
+unsafe fn fold<T: Term>(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result<()> {
     let (count, length) = (scatter.values.layout.shape[0], scatter.axis.length);
     let parts = (count / PIECE.max(length.saturating_mul(VALUES_PER_TOTAL))).clamp(1, MOST_PARTS);
     // SAFETY: as the caller promises, and no index goes to two tasks.
     unsafe {
         if parts == 1 && (size_of::<T>() == size_of::<T::Total>() || repeats_little(cpu, scatter)?) {
             let transfer = scattering(scatter, target.into(), size_of::<T>());
-            share_target(cpu, scatter, &|indices| add_items::<T, T>(&transfer, 0..transfer.items(), indices));
+            share_target(cpu, scatter, &|indices| fold_items::<T, T>(&transfer, 0..transfer.items(), indices));
             Ok(())
         } else if parts > 1 || length.saturating_mul(scatter.slice.size()) / TOTALS_PER_SORTED_INDEX <= count {
-            add_through_totals::<T>(cpu, scatter, target, parts)
+            fold_through_totals::<T>(cpu, scatter, target, parts)
         } else {
             add_in_groups(cpu, scatter, target)
         }
@@ -202,8 +251,8 @@ unsafe fn repeats_little(cpu: &Cpu, scatter: &Scatter) -> Result<bool> {
     }
 }
 
-/// Each part of the values is added to totals of its own, for every element of the target.
-unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &Buffer, parts: usize) -> Result<()> {
+/// Each part of the values is folded into totals of its own, for every element of the target.
+unsafe fn fold_through_totals<T: Term>(cpu: &Cpu, scatter: &Scatter, target: &Buffer, parts: usize) -> Result<()> {
     let (team, length, width) = (Team::of(cpu), scatter.axis.length, scatter.slice.size());
     let (cells, size) = (length * width, size_of::<T::Total>());
     let stride = cells.next_multiple_of(LINE);
@@ -219,7 +268,7 @@ unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &B
             let count = scatter.values.layout.shape[0];
             let (indices, per_index) = (nth_piece(part, count.div_ceil(parts), count), transfer.items() / count);
             let items = indices.start * per_index..indices.end * per_index;
-            add_items::<T, T::Total>(&transfer, items, 0..length);
+            fold_items::<T, T::Total>(&transfer, items, 0..length);
         });
         let axes = [(length, scatter.axis.stride)].into_iter().chain(scatter.slice.axes());
         let walk = Walk::new(axes.map(|(extent, stride)| (extent, [stride])));
@@ -227,14 +276,13 @@ unsafe fn add_through_totals<T: Addend>(cpu: &Cpu, scatter: &Scatter, target: &B
         team.pieces(cells, PIECE / parts, &|piece| {
             let sums = totals(0).slice_mut(piece.clone());
             for later in (1..parts).map(|part| totals(part).slice(piece.clone())) {
-                sums.iter_mut().zip(later).for_each(|(sum, &later)| *sum = sum.sum(later));
+                sums.iter_mut().zip(later).for_each(|(sum, &later)| *sum = sum.combine(later));
             }
             let (mut sums, start) = (&sums[..], Shared::<T>::from(target).at(scatter.slice.offset as usize));
             walk.for_each_line(piece, &mut |[first], count| {
                 for (nth, &sum) in (0..).zip(&sums[..count]) {
                     keep_turns_apart();
-                    let element = start.offset(first + nth * step);
-                    *element = (*element).plus(sum);
+                    absorb(start.offset(first + nth * step), sum);
                 }
                 sums = &sums[count..];
             });
@@ -276,8 +324,7 @@ unsafe fn add_in_groups(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result
                     }
                     let row = to.at(0).wrapping_offset(starts[1] + group[0] as isize * axis.stride);
                     for (nth, total) in (0..).zip(&mut *totals) {
-                        let element = row.offset(nth * steps[1]);
-                        *element = (*element).plus(std::mem::replace(total, f32::NOTHING));
+                        absorb(row.offset(nth * steps[1]), std::mem::replace(total, f32::NOTHING));
                     }
                 }
             });
