@@ -1,6 +1,6 @@
 //! The work that doesn't fuse. Every other such operation is composed from these, above the back ends.
 
-use crate::{Buffer, DType, Edges, Fourier, Layout, Problem, Reduction, Result};
+use crate::{Buffer, DType, Edges, Fourier, Input, Layout, Problem, Reduction, Result};
 
 /// A device's primitives. Each allocates its results, which are row-major, and leaves its inputs as they were.
 /// No count or extent is 0.
@@ -8,7 +8,7 @@ use crate::{Buffer, DType, Edges, Fourier, Layout, Problem, Reduction, Result};
 /// The *order* of a real type or bool is the usual one, with −0 tying with +0, and every NaN tying above infinity.
 ///
 /// # Safety
-/// For every call: the buffers belong to this device, and hold the elements that the request describes.
+/// For every call: the buffers belong to this device, and hold the elements that the request describes, or that its producer loads.
 #[allow(clippy::missing_safety_doc)]
 pub trait Primitives {
     /// Sorts each row stably. Keys keep their bits.
@@ -57,7 +57,7 @@ pub struct Strided<'a> {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Sort<'a> {
-    pub keys: Elements<'a>,
+    pub keys: Input<'a>,
     pub rows: usize,
     pub length: usize,
     /// Ties keep their order either way.
@@ -91,7 +91,7 @@ pub struct Sorted {
 #[allow(missing_docs)]
 pub struct Scan<'a> {
     /// Never float16. Sums and products take 32-bit and 64-bit integers, floats and complex numbers; extremes take what has an order.
-    pub values: Elements<'a>,
+    pub values: Input<'a>,
     /// Not one that finds a position.
     pub op: Reduction,
     pub outer: usize,
@@ -136,7 +136,7 @@ pub enum Repeats {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Select<'a> {
-    pub mask: Elements<'a>,
+    pub mask: Input<'a>,
     pub length: usize,
     pub values: Option<Elements<'a>>,
 }
@@ -145,7 +145,7 @@ pub struct Select<'a> {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Histogram<'a> {
-    pub values: Elements<'a>,
+    pub values: Input<'a>,
     pub count: usize,
     pub bins: Bins<'a>,
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use smelta_core::{DType, DeviceInfo, Reduction, Result};
 
+use crate::fused::{ProducerSpec, producer_source};
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
 use crate::{custom, fourier, guest, product};
@@ -26,6 +27,7 @@ pub(crate) struct Builtin {
     numbers: Vec<(&'static str, usize)>,
     types: Vec<(&'static str, &'static str)>,
     pieces: Vec<Piece>,
+    producer: Option<Arc<ProducerSpec>>,
 }
 
 /// The source of a kernel, which its name stands for.
@@ -56,6 +58,8 @@ pub(crate) enum Piece {
     Ranking { items: usize, has_votes: bool },
     /// `Walk` and `walk`.
     Walk,
+    /// `READ`, and the rest of `input.cl`.
+    Input,
     /// Arithmetic on `T`, and `View`.
     Numbers,
     /// The `STAGES` of a Fourier transform.
@@ -84,7 +88,7 @@ impl Routine {
 
 impl Builtin {
     pub fn new(file: File, group_size: usize) -> Self {
-        Self { file, group_size, numbers: Vec::new(), types: Vec::new(), pieces: Vec::new() }
+        Self { file, group_size, numbers: Vec::new(), types: Vec::new(), pieces: Vec::new(), producer: None }
     }
 
     pub fn define(mut self, name: &'static str, number: impl Into<usize>) -> Self {
@@ -107,6 +111,13 @@ impl Builtin {
         self
     }
 
+    /// Gives it an input with elements of `c_type`, which are stored unless there is a producer.
+    pub fn reads(&mut self, c_type: &'static str, producer: Option<ProducerSpec>) {
+        self.types.push(("Input", c_type));
+        self.pieces.push(Piece::Input);
+        self.producer = producer.map(Arc::new);
+    }
+
     fn source(&self, device: &DeviceInfo) -> String {
         let mut text = String::new();
         self.numbers.iter().for_each(|(name, number)| _ = writeln!(text, "#define {name} {number}"));
@@ -119,6 +130,10 @@ impl Builtin {
                 Piece::Fold(op, dtype) => pieces::scan("fold", op, dtype),
                 Piece::Ranking { items, has_votes } => pieces::rank("ranking", items, has_votes),
                 Piece::Walk => include_str!("primitives/walk.cl").into(),
+                Piece::Input => {
+                    self.producer.as_deref().map(producer_source).unwrap_or_default()
+                        + include_str!("primitives/input.cl")
+                }
                 Piece::Numbers => include_str!("linear/numbers.cl").into(),
                 Piece::Stages { length, is_double } => fourier::stages_source(length, is_double),
             };

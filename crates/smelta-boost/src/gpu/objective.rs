@@ -143,7 +143,7 @@ impl DeviceObjective {
                 kernels.launch_over("residuals", rows, &buffers, &fields![rows, is_second, marks.is_some()])
             };
             let sort = |buffer: &Buffer, dtype, payload: Payload| {
-                let keys = Elements { buffer, offset: 0, dtype };
+                let keys = Elements { buffer, offset: 0, dtype }.into();
                 let sorted =
                     gpu.sort(&Sort { keys, rows: 1, length: rows, descending: false, wants_keys: false, payload });
                 sorted.map(|sorted| sorted.payload.expect("it was asked for"))

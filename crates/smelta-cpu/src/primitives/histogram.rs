@@ -1,10 +1,11 @@
 //! Counting values in bins: each thread has tables of its own, which are added at the end.
 
-use std::ops::{Mul, Range, Sub};
+use std::ops::{Mul, Sub};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smelta_core::{Backend, Bins, Buffer, DType, Edges, Histogram, Result};
 
+use super::input::{Pieces, deal_pieces};
 use super::team::{PIECE, Shared, Team, nth_piece};
 use crate::Cpu;
 use crate::loops::search::{GROUP, count_before};
@@ -47,15 +48,19 @@ pub unsafe fn run(cpu: &Cpu, histogram: &Histogram) -> Result<Buffer> {
     let stride = (bins + 1).next_multiple_of(LINE / size_of::<i64>());
     let scratch = cpu.pool().allocate(team.size() * turns * stride * size_of::<i64>())?;
     let (table, members) = (|nth: usize| Shared::<i64>::from(&scratch).skip(nth * stride), AtomicUsize::new(0));
-    team.deal(count.div_ceil(PIECE), &|tasks| {
+    let count_pieces = |pieces: Pieces| {
         let first = members.fetch_add(1, Relaxed) * turns;
         let tally = Tally { tables: std::array::from_fn(|turn| table(first + turn % turns).at(0)), bins };
         // SAFETY: these tables are this thread's, and the caller vouches for the values.
         unsafe {
             table(first).slice_mut(0..turns * stride).fill(0);
-            tasks.for_each(|nth| count_piece(cpu.simd, histogram, nth_piece(nth, PIECE, count), tally));
+            for (nth, values) in pieces {
+                count_piece(cpu.simd, histogram, values, nth_piece(nth, PIECE, count).len(), tally);
+            }
         }
-    });
+    };
+    // SAFETY: as the caller promises.
+    unsafe { deal_pieces(cpu, team, histogram.values, count, &count_pieces)? };
     let tables = members.into_inner() * turns;
     if team.size() * turns == 1 {
         return Ok(scratch);
@@ -72,21 +77,20 @@ pub unsafe fn run(cpu: &Cpu, histogram: &Histogram) -> Result<Buffer> {
     Ok(result)
 }
 
-unsafe fn count_piece(simd: Simd, histogram: &Histogram, piece: Range<usize>, tally: Tally) {
-    let values = Shared::<u8>::from(histogram.values).skip(piece.start * histogram.values.dtype.size());
+unsafe fn count_piece(simd: Simd, histogram: &Histogram, values: Shared<u8>, count: usize, tally: Tally) {
     // A negative integer becomes a huge one.
     macro_rules! integers {
         ($type:ty) => {
-            tally.add(piece.len(), move |nth| *values.cast::<$type>().at(nth) as u64)
+            tally.add(count, move |nth| *values.cast::<$type>().at(nth) as u64)
         };
     }
     // SAFETY: as the caller promises.
     unsafe {
-        match (histogram.bins, histogram.values.dtype) {
+        match (histogram.bins, histogram.values.dtype()) {
             (Bins::Between(edges), DType::Float32) => {
-                count_reals::<f32>(simd, values.cast().slice(0..piece.len()), edges, tally)
+                count_reals::<f32>(simd, values.cast().slice(0..count), edges, tally)
             }
-            (Bins::Between(edges), _) => count_reals::<f64>(simd, values.cast().slice(0..piece.len()), edges, tally),
+            (Bins::Between(edges), _) => count_reals::<f64>(simd, values.cast().slice(0..count), edges, tally),
             (_, DType::Int8) => integers!(i8),
             (_, DType::Int16) => integers!(i16),
             (_, DType::UInt16) => integers!(u16),

@@ -1,7 +1,8 @@
-//! Keeping what a mask picks: each piece is counted, and then fills its part of the result.
+//! Keeping what a mask picks: each piece is packed into bits and counted, and then fills its part of the result.
 
 use smelta_core::{Backend, Buffer, Result, Select};
 
+use super::input::deal_pieces;
 use super::team::{PIECE, Shared, Team, nth_piece, with_size};
 use crate::Cpu;
 
@@ -11,12 +12,23 @@ const GROUP: usize = 64;
 /// # Safety
 /// As for [`smelta_core::Primitives::select`].
 pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>> {
-    // SAFETY: as the caller promises.
-    let mask = unsafe { Shared::<u8>::from(select.mask).slice(0..select.length) };
-    let (team, piece) = (Team::of(cpu), |nth| nth_piece(nth, PIECE, mask.len()));
-    let pieces = mask.len().div_ceil(PIECE);
-    // Counting is so quick that only a long mask repays a helper.
-    let mut ends = team.at_most(pieces / 8).map(pieces, &|nth| count_kept(&mask[piece(nth)]));
+    let (team, length) = (Team::of(cpu), select.length);
+    let (pieces, words) = (length.div_ceil(PIECE), length.div_ceil(GROUP));
+    let bits = cpu.pool().allocate(words * size_of::<u64>())?;
+    let (bits, words_of) = (Shared::<u64>::from(&bits), |nth| nth_piece(nth, PIECE / GROUP, words));
+    let mut ends = vec![0; pieces];
+    let counts = Shared::from(ends.as_mut_ptr());
+    // Packing a stored mask is so quick that only a long one repays a helper.
+    let packers = if select.mask.producer().is_some() { team } else { team.at_most(pieces / 4) };
+    // SAFETY: the caller vouches for the mask, and each piece has its own words and count.
+    unsafe {
+        deal_pieces(cpu, packers, select.mask, length, &|pieces| {
+            for (nth, mask) in pieces {
+                *counts.at(nth) =
+                    pack(mask.slice(0..nth_piece(nth, PIECE, length).len()), bits.slice_mut(words_of(nth)));
+            }
+        })?;
+    }
     let mut total = 0;
     for end in &mut ends {
         total += *end;
@@ -27,10 +39,10 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
     }
     let result = cpu.pool().allocate(total * select.values.map_or(size_of::<i64>(), |values| values.dtype.size()))?;
     team.each(pieces, &|nth| {
-        let (kept, first) = (nth.checked_sub(1).map_or(0, |before| ends[before])..ends[nth], piece(nth).start);
-        let mask = &mask[piece(nth)];
+        let (kept, first) = (nth.checked_sub(1).map_or(0, |before| ends[before])..ends[nth], nth * PIECE);
         // SAFETY: this part of the result is the piece's, and there is a value for each element of the mask.
         unsafe {
+            let mask = bits.slice(words_of(nth));
             match select.values {
                 _ if kept.is_empty() => {}
                 Some(values) => with_size!(values.dtype.size(), T => {
@@ -44,11 +56,13 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
     Ok(Some((result, total)))
 }
 
-fn count_kept(mask: &[u8]) -> usize {
-    // A sum that fits in a byte is made in whole vectors of bytes.
-    let count = |bytes: &[u8]| usize::from(bytes.iter().map(|&byte| byte.min(1)).sum::<u8>());
-    let (groups, rest) = mask.as_chunks::<128>();
-    groups.iter().map(|group| count(group)).sum::<usize>() + count(rest)
+/// Fills a word for each group of a mask, and gives the number of bits that it has set.
+fn pack(mask: &[u8], words: &mut [u64]) -> usize {
+    let (groups, rest) = mask.as_chunks::<GROUP>();
+    let mut last = [0; GROUP];
+    last[..rest.len()].copy_from_slice(rest);
+    words.iter_mut().zip(groups.iter().chain([&last])).for_each(|(word, group)| *word = bits_of(group));
+    words.iter().map(|word| word.count_ones() as usize).sum()
 }
 
 /// A bit for each byte that isn't zero.
@@ -61,12 +75,8 @@ fn bits_of(group: &[u8; GROUP]) -> u64 {
 
 /// # Safety
 /// `to` has room for what the mask keeps.
-unsafe fn fill<T>(mask: &[u8], mut to: *mut T, value: impl Fn(usize) -> T) {
-    let (groups, rest) = mask.as_chunks::<GROUP>();
-    let mut last = [0; GROUP];
-    last[..rest.len()].copy_from_slice(rest);
-    for (group, first) in groups.iter().chain([&last]).zip((0..).step_by(GROUP)) {
-        let mut bits = bits_of(group);
+unsafe fn fill<T>(mask: &[u64], mut to: *mut T, value: impl Fn(usize) -> T) {
+    for (mut bits, first) in mask.iter().copied().zip((0..).step_by(GROUP)) {
         // SAFETY: one element is written for each that is kept.
         unsafe {
             if bits == u64::MAX {

@@ -10,7 +10,8 @@ fn check_counts(devices: &[Cpu], values: &Data, bins: Bins, bin_of: impl Fn(Valu
     check(devices, (values.dtype, values.len(), bins.count()), &Data::from_positions(counts), |cpu| {
         let buffer = values.upload(cpu);
         // SAFETY: the buffer holds the values.
-        let result = unsafe { cpu.histogram(&Histogram { values: values.within(&buffer), count: values.len(), bins }) };
+        let result =
+            unsafe { cpu.histogram(&Histogram { values: values.within(&buffer).into(), count: values.len(), bins }) };
         Data::download(cpu, result.unwrap(), DType::Int64, bins.count())
     });
 }

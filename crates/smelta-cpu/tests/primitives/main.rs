@@ -3,6 +3,7 @@
 mod data;
 mod histogram;
 mod indexed;
+mod producer;
 mod product;
 mod scan;
 mod search;

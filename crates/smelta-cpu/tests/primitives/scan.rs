@@ -7,7 +7,7 @@ use crate::data::{Data, Random, Value, real_types};
 use crate::{check, devices};
 
 /// Both sides of where lines are cut into blocks, for 4-byte and 8-byte values, and of where columns go side by side or make strips.
-const SHAPES: [[usize; 3]; 17] = [
+pub const SHAPES: [[usize; 3]; 17] = [
     [1, 1, 1],
     [5, 3, 1],
     [20000, 7, 1],
@@ -30,7 +30,7 @@ const SHAPES: [[usize; 3]; 17] = [
 fn scan(cpu: &Cpu, values: &Data, op: Reduction, [outer, length, inner]: [usize; 3]) -> Data {
     let buffer = values.upload(cpu);
     // SAFETY: the buffer has the shape.
-    let result = unsafe { cpu.scan(&Scan { values: values.within(&buffer), op, outer, length, inner }) };
+    let result = unsafe { cpu.scan(&Scan { values: values.within(&buffer).into(), op, outer, length, inner }) };
     Data::download(cpu, result.unwrap(), values.dtype, values.len())
 }
 

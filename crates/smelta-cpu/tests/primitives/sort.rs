@@ -38,8 +38,14 @@ impl Case {
             (_, Carry::Positions) => (Payload::Positions, Int64),
             _ => (Payload::None, Int64),
         };
-        let sort =
-            Sort { keys: keys.within(&buffer), rows: keys.len() / length, length, descending, wants_keys, payload };
+        let sort = Sort {
+            keys: keys.within(&buffer).into(),
+            rows: keys.len() / length,
+            length,
+            descending,
+            wants_keys,
+            payload,
+        };
         // SAFETY: the buffers hold the rows.
         let sorted = unsafe { cpu.sort(&sort) }?;
         let results = [(sorted.keys, keys.dtype), (sorted.payload, dtype)];

@@ -10,21 +10,21 @@ INLINE void tally(IN_LOCAL u32* tallies, key_order_t order) {
     }
 }
 
-KERNEL void count_digits(GLOBAL const key_order_bits* keys, GLOBAL Index* counts, const Parameters p) {
+KERNEL void count_digits(INPUT_BUFFERS GLOBAL Index* counts, const Parameters p INPUT_PARAMETERS) {
     LOCAL u32 tallies[PASSES * 256];
     for (u32 at = LOCAL_ID; at < PASSES * 256; at += GROUP_SIZE) tallies[at] = 0;
     BARRIER();
 
     const u32 row = (u32)GROUP_ID / (u32)p.spans, nth = (u32)GROUP_ID % (u32)p.spans;
     const u32 count = (u32)min(p.span, p.length - nth * p.span), shift = LOOKS_BACK ? 0 : (u32)p.shift;
-    ADVANCE(keys, p.key_offset + row * p.length + nth * p.span);
+    SEEK(p.key_offset + row * p.length + nth * p.span);
     u32 first = LOCAL_ID;
     for (; first + (BATCH - 1) * GROUP_SIZE < count; first += BATCH * GROUP_SIZE) {
         key_order_bits batch[BATCH];
-        UNROLL for (u32 i = 0; i < BATCH; i++) batch[i] = (keys + first)[i * GROUP_SIZE];
+        READ_EACH(BATCH, batch[i], first, i * GROUP_SIZE)
         UNROLL for (u32 i = 0; i < BATCH; i++) tally(tallies, key_order(batch[i]) >> shift);
     }
-    DONT_UNROLL for (; first < count; first += GROUP_SIZE) tally(tallies, key_order(keys[first]) >> shift);
+    DONT_UNROLL for (; first < count; first += GROUP_SIZE) tally(tallies, key_order(READ(first)) >> shift);
     BARRIER();
 
     for (u32 at = LOCAL_ID; at < PASSES * 256; at += GROUP_SIZE) {

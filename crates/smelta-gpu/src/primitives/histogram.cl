@@ -39,9 +39,9 @@ INLINE u32 settled_bin_of(Value x, u32 bins, Range range, GLOBAL const Value* ed
 }
 #endif
 
-KERNEL void histogram(GLOBAL const Value* values, GLOBAL const Value* edges, GLOBAL u32* counts, const Parameters p) {
+KERNEL void histogram(INPUT_BUFFERS GLOBAL const Value* edges, GLOBAL u32* counts, const Parameters p INPUT_PARAMETERS) {
     const u32 bins = (u32)p.bins, count = (u32)min(p.span, p.count - GROUP_ID * p.span);
-    ADVANCE(values, p.offset + GROUP_ID * p.span);
+    SEEK(p.offset + GROUP_ID * p.span);
 #if HAS_EDGES
     const Range range = {edges[0], edges[bins], edges[bins + 1], (Value)0.5f - edges[bins + 2]};
 #else
@@ -64,7 +64,7 @@ KERNEL void histogram(GLOBAL const Value* values, GLOBAL const Value* edges, GLO
         Value batch[BATCH];
         u32 found[BATCH];
         bool has_doubt = false;
-        UNROLL for (u32 i = 0; i < BATCH; i++) batch[i] = (values + first)[i * GROUP_SIZE];
+        READ_EACH(BATCH, batch[i], first, i * GROUP_SIZE)
         UNROLL for (u32 i = 0; i < BATCH; i++) found[i] = bin_of(batch[i], bins, range, edges, &has_doubt);
 #if IS_EVEN
         if (has_doubt) {
@@ -75,9 +75,9 @@ KERNEL void histogram(GLOBAL const Value* values, GLOBAL const Value* edges, GLO
     }
     DONT_UNROLL for (; first < count; first += GROUP_SIZE) {
 #if IS_EVEN
-        const u32 bin = settled_bin_of(values[first], bins, range, edges);
+        const u32 bin = settled_bin_of(READ(first), bins, range, edges);
 #else
-        const u32 bin = bin_of(values[first], bins, range, edges, 0);
+        const u32 bin = bin_of(READ(first), bins, range, edges, 0);
 #endif
         COUNT(bin);
     }

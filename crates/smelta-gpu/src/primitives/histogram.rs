@@ -2,6 +2,7 @@
 
 use smelta_core::{Bins, DType, Edges, Histogram, Scalar};
 
+use super::input::Source;
 use crate::prelude::c_type;
 use crate::routine::{Builtin, kernel_file};
 use crate::script::{Place, Script};
@@ -26,6 +27,7 @@ pub(super) fn histogram(
     &Histogram { values, count, bins }: &Histogram,
     edges: Option<Place>,
 ) -> Place {
+    let (c_type, values) = (c_type(values.dtype()), Source::from(values));
     let counts = super::zeros(script, bins.count() * size_of::<i64>());
     let tallies = (script.local_memory() / 4).min(MAX_TALLIES);
     let copies = (tallies / (bins.count() + 1)).min(MAX_COPIES);
@@ -33,13 +35,14 @@ pub(super) fn histogram(
         .define("TALLIES", if copies > 0 { tallies } else { 0 })
         .define("HAS_EDGES", edges.is_some())
         .define("IS_EVEN", matches!(bins, Bins::Between(Edges { even: Some(_), .. })))
-        .typedef("Value", c_type(values.dtype));
+        .typedef("Value", c_type);
     let span = count.div_ceil(GROUPS_PER_UNIT * script.device.compute_units).next_multiple_of(SPANS[0]).min(SPANS[1]);
     script.launch(
         kernel,
         count.div_ceil(span),
-        &[values.buffer.into(), edges.unwrap_or(values.buffer.into()), counts],
-        &[values.offset, count, span, bins.count(), copies.max(1).ilog2() as usize],
+        &[edges.unwrap_or(counts), counts],
+        &[values.offset(), count, span, bins.count(), copies.max(1).ilog2() as usize],
     );
+    values.feed(script, c_type);
     counts
 }

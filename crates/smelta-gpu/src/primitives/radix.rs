@@ -4,6 +4,7 @@
 
 use smelta_core::{DType, Reduction};
 
+use super::input::Source;
 use super::profiles::{SortProfile, radix_overhead};
 use super::scan::Rows;
 use super::sort::{Cargo, Job};
@@ -98,9 +99,7 @@ pub(super) fn sort(
     };
     for first_row in (0..job.rows).step_by(batch) {
         let first = first_row * job.length;
-        let skip = |Start(place, offset): Start| Start(place, offset + first);
-        let values = if let Cargo::Values(values, _) = job.cargo { values } else { job.keys };
-        let given = Side { keys: skip(job.keys), payload: skip(values) };
+        let Start(values, offset) = if let Cargo::Values(values, _) = job.cargo { values } else { Start(unused, 0) };
         let results =
             Side { keys: Start(sorted.unwrap_or(unused), first), payload: Start(payload.unwrap_or(unused), first) };
         // Until the last pass, this batch's part of the payload's result holds whatever fits.
@@ -115,8 +114,8 @@ pub(super) fn sort(
             _ if left % 2 == 1 => scratch,
             _ => interim,
         });
-        let batch = Job { rows: batch.min(job.rows - first_row), ..*job };
-        passes(script, &batch, &tiling, counters, given, sides);
+        let batch = Job { keys: job.keys.skip(first), rows: batch.min(job.rows - first_row), ..*job };
+        passes(script, &batch, &tiling, counters, Start(values, offset + first), sides);
     }
 }
 
@@ -125,7 +124,7 @@ fn passes(
     job: &Job,
     tiling: &Tiling,
     [ends, progress]: [Place; 2],
-    mut from: Side,
+    mut values: Start,
     sides: impl Iterator<Item = Side>,
 ) {
     let (passes, groups) = (job.order.dtype.size(), job.rows * tiling.tiles);
@@ -141,25 +140,28 @@ fn passes(
         .uses(Piece::Keys(Element { order: job.order, is_tagged: false }))
         .uses(Piece::Ranking { items: tiling.items, has_votes: tiling.has_votes });
 
+    let mut keys = job.keys;
     for (pass, to) in sides.enumerate() {
         if tiling.looks_back && pass == 0 {
             super::clear(script, progress, 4 * DIGITS * (1 + groups));
         }
         if !tiling.looks_back || pass == 0 {
-            count_digits(script, job, tiling, from.keys, pass, ends);
+            count_digits(script, job, tiling, keys, pass, ends);
         }
         let is_last = pass == passes - 1;
         let flags = [pass == 0, is_last, job.wants_keys || !is_last].map(usize::from);
-        let starts = [from.keys, from.payload, to.keys, to.payload];
+        let starts = [values, to.keys, to.payload];
         let places = [&starts.map(|start| start.0)[..], &[ends, progress]].concat();
-        let parameters = [&starts.map(|start| start.1)[..], &[job.length, tiling.tiles, pass], &flags].concat();
+        let parameters =
+            [&[keys.offset()][..], &starts.map(|start| start.1), &[job.length, tiling.tiles, pass], &flags].concat();
         script.launch_with_profile(kernel.clone(), groups, &places, &parameters);
-        from = to;
+        keys.feed(script, raw_type(job.order.dtype.size()));
+        (keys, values) = (to.keys.into(), to.payload);
     }
 }
 
 /// Fills `ends` as `radix_pass.cl` expects: for all passes if it looks back, and else for this one.
-fn count_digits(script: &mut Script, job: &Job, tiling: &Tiling, Start(keys, offset): Start, pass: usize, ends: Place) {
+fn count_digits(script: &mut Script, job: &Job, tiling: &Tiling, keys: Source, pass: usize, ends: Place) {
     let tile = tiling.items * tiling.group_size;
     let (passes, span) = if tiling.looks_back {
         super::clear(script, ends, 4 * job.rows * job.order.dtype.size() * DIGITS);
@@ -174,7 +176,8 @@ fn count_digits(script: &mut Script, job: &Job, tiling: &Tiling, Start(keys, off
         .define("PASSES", passes)
         .index_up_to(job.length)
         .uses(Piece::Keys(Element { order: job.order, is_tagged: false }));
-    script.launch(kernel, job.rows * spans, &[keys, ends], &[offset, job.length, span, spans, 8 * pass]);
+    script.launch(kernel, job.rows * spans, &[ends], &[keys.offset(), job.length, span, spans, 8 * pass]);
+    keys.feed(script, raw_type(job.order.dtype.size()));
 
     let (rows, length) = if tiling.looks_back { (job.rows * passes, DIGITS) } else { (job.rows, DIGITS * spans) };
     Rows { op: Reduction::Sum, dtype: tiling.index, rows, length }.scan(script, Start(ends, 0), ends);

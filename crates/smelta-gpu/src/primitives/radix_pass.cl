@@ -38,8 +38,8 @@ INLINE u32 look_back(volatile GLOBAL const u32* word, u32 earlier, u32 pass) {
 }
 #endif
 
-KERNEL void radix_pass(GLOBAL const key_order_bits* keys, GLOBAL const Payload* values, GLOBAL key_order_bits* sorted,
-                       GLOBAL Payload* payload, GLOBAL const Index* ends, GLOBAL u32* progress, const Parameters p) {
+KERNEL void radix_pass(INPUT_BUFFERS GLOBAL const Payload* values, GLOBAL key_order_bits* sorted, GLOBAL Payload* payload,
+                       GLOBAL const Index* ends, GLOBAL u32* progress, const Parameters p INPUT_PARAMETERS) {
     LOCAL union { key_order_bits keys[TILE]; Payload values[HAS_PAYLOAD ? TILE : 1]; } tile;
     LOCAL ranking_scratch ranking;
     // What to add to a key's place in the tile, by its digit.
@@ -67,8 +67,14 @@ KERNEL void radix_pass(GLOBAL const key_order_bits* keys, GLOBAL const Payload* 
     u32 digits[ITEMS];
     const u32 own_start = ranking_position(0), own_count = count - min(own_start, count);
 #define OWN(i) (ranking_position(i) - own_start)
-    ADVANCE(keys, p.key_offset + row_start + first + own_start);
-    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = OWN(i) < own_count ? keys[OWN(i)] : 0;
+#if IS_PRODUCED
+    // A branch around each key would keep their loads apart.
+    SEEK(p.key_offset + row_start + first);
+    READ_EACH(ITEMS, own[i], 0, min(ranking_position(i), count - 1))
+#else
+    SEEK(p.key_offset + row_start + first + own_start);
+    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = OWN(i) < own_count ? READ(OWN(i)) : 0;
+#endif
     UNROLL for (u32 i = 0; i < ITEMS; i++) digits[i] = digit_of(own[i], shift);
     if (count < TILE) {
         UNROLL for (u32 i = 0; i < ITEMS; i++) digits[i] = OWN(i) < own_count ? digits[i] : 255;

@@ -3,6 +3,7 @@
 use smelta_core::{Class, DType, Reduction, Scan};
 
 use super::ScanProfile;
+use super::input::Source;
 use crate::prelude::c_type;
 use crate::profile::{Profile, size_bucket};
 use crate::routine::{Builtin, Piece, kernel_file};
@@ -25,14 +26,15 @@ enum Mode {
 }
 
 pub(super) fn scan(script: &mut Script, &Scan { values, op, outer, length, inner }: &Scan) -> Place {
-    let results = script.allocate(outer * length * inner * values.dtype.size());
+    let given = values.dtype();
+    let results = script.allocate(outer * length * inner * given.size());
     // Wrapping arithmetic ignores signs, so one kernel serves both.
-    let dtype = match (op, values.dtype.class()) {
-        (Reduction::Sum | Reduction::Prod, Class::Signed) => DType::of(Class::Unsigned, values.dtype.size()),
+    let dtype = match (op, given.class()) {
+        (Reduction::Sum | Reduction::Prod, Class::Signed) => DType::of(Class::Unsigned, given.size()),
         _ => None,
     };
-    let rows = Rows { op, dtype: dtype.unwrap_or(values.dtype), rows: outer, length };
-    let profile = rows.profile(script, values.dtype, inner);
+    let rows = Rows { op, dtype: dtype.unwrap_or(given), rows: outer, length };
+    let profile = rows.profile(script, given, inner);
     match inner {
         1 => rows.scan_rows(script, profile, values.into(), results),
         _ => rows.scan_columns(script, profile, inner, values.into(), results),
@@ -51,7 +53,7 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn scan(self, script: &mut Script, values: Start, results: Place) {
-        self.scan_rows(script, self.profile(script, self.dtype, 1), values, results);
+        self.scan_rows(script, self.profile(script, self.dtype, 1), values.into(), results);
     }
 
     fn profile(self, script: &Script, dtype: DType, inner: usize) -> ScanProfile {
@@ -63,7 +65,7 @@ impl Rows {
         script.picker.pick(ScanProfile::key(dtype, layout, size_bucket(self.rows * self.length * inner)))
     }
 
-    fn scan_rows(self, script: &mut Script, profile: ScanProfile, Start(values, offset): Start, results: Place) {
+    fn scan_rows(self, script: &mut Script, profile: ScanProfile, values: Source, results: Place) {
         let (ScanProfile { group_size, items, groups_per_unit }, size) = (profile, self.dtype.size());
         let (tile, tiles) = (items * group_size, self.length.div_ceil(items * group_size));
         let launch = |script: &mut Script, mode: Mode, shared: Place| {
@@ -77,8 +79,10 @@ impl Rows {
                 .uses(Piece::Fold(self.op, self.dtype));
             let rows_per_tile = tile / self.length;
             let groups = if tiles == 1 { self.rows.div_ceil(rows_per_tile) } else { self.rows * tiles };
-            let parameters = [offset, self.rows * self.length, self.length, tiles, rows_per_tile * self.length];
-            script.launch_with_profile(kernel, groups, &[values, results, shared], &parameters);
+            let parameters =
+                [values.offset(), self.rows * self.length, self.length, tiles, rows_per_tile * self.length];
+            script.launch_with_profile(kernel, groups, &[results, shared], &parameters);
+            values.feed(script, c_type(self.dtype));
         };
 
         if tiles == 1 {
@@ -89,14 +93,14 @@ impl Rows {
         } else {
             let totals = script.allocate(self.rows * tiles * size);
             launch(script, Mode::GivesTotals, totals);
-            Self { length: tiles, ..self }.scan_rows(script, profile, Start(totals, 0), totals);
+            Self { length: tiles, ..self }.scan_rows(script, profile, Start(totals, 0).into(), totals);
             launch(script, Mode::TakesTotals, totals);
         }
     }
 
     /// The same, where each element of a row is `inner` adjacent ones.
-    fn scan_columns(self, script: &mut Script, profile: ScanProfile, inner: usize, values: Start, results: Place) {
-        let (ScanProfile { group_size, groups_per_unit, .. }, Start(values, offset)) = (profile, values);
+    fn scan_columns(self, script: &mut Script, profile: ScanProfile, inner: usize, values: Source, results: Place) {
+        let ScanProfile { group_size, groups_per_unit, .. } = profile;
         let wanted_parts = (group_size * groups_per_unit * script.device.compute_units).div_ceil(self.rows * inner);
         let part_length = self.length.div_ceil(wanted_parts).clamp(PART_LENGTHS[0], PART_LENGTHS[1]);
         let parts = self.length.div_ceil(part_length);
@@ -108,14 +112,15 @@ impl Rows {
                 .typedef("Value", c_type(self.dtype))
                 .index_up_to(self.rows * self.length * inner)
                 .uses(Piece::Fold(self.op, self.dtype));
-            let parameters = [offset, items, self.length, inner, parts, part_length];
-            script.launch_with_profile(kernel, items.div_ceil(group_size), &[values, results, totals], &parameters);
+            let parameters = [values.offset(), items, self.length, inner, parts, part_length];
+            script.launch_with_profile(kernel, items.div_ceil(group_size), &[results, totals], &parameters);
+            values.feed(script, c_type(self.dtype));
         };
 
         let totals = if parts > 1 { script.allocate(items * self.dtype.size()) } else { results };
         if parts > 1 {
             launch(script, true, totals);
-            Self { length: parts, ..self }.scan_columns(script, profile, inner, Start(totals, 0), totals);
+            Self { length: parts, ..self }.scan_columns(script, profile, inner, Start(totals, 0).into(), totals);
         }
         launch(script, false, totals);
     }

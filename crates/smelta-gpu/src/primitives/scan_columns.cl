@@ -2,19 +2,19 @@
 // With GIVES_TOTALS it only writes the part's total. Without, the totals are running ones, if there are several parts.
 typedef struct { u64 offset, items, length, inner, parts, part_length; } Parameters;
 
-KERNEL void scan_columns(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL Value* totals, const Parameters p) {
+KERNEL void scan_columns(INPUT_BUFFERS GLOBAL Value* results, GLOBAL Value* totals, const Parameters p INPUT_PARAMETERS) {
     if (GLOBAL_ID >= p.items) return;
     const Index item = (Index)GLOBAL_ID, inner = (Index)p.inner, slab = item / inner, part = slab % (Index)p.parts;
     const u64 start = part * p.part_length, first = (slab / (Index)p.parts * p.length + start) * inner + item % inner;
     const u32 count = (u32)min(p.part_length, p.length - start);
-    values += p.offset + first;
+    SEEK(p.offset + first);
     results += first;
 
-    Value total = values[0];
+    Value total = READ(0);
     const Value carry = !GIVES_TOTALS && part > 0 ? totals[item - inner] : total;
     for (u32 done = 0; done < count; done += BATCH) {
         Value batch[BATCH];
-        UNROLL for (u32 i = 0; i < BATCH; i++) batch[i] = values[(Index)min(done + i, count - 1) * inner];
+        READ_EACH(BATCH, batch[i], 0, (Index)min(done + i, count - 1) * inner)
         UNROLL for (u32 i = 0; i < BATCH; i++) {
             if (done + i < count) {
                 if (done + i > 0) total = fold_combine(total, batch[i]);

@@ -35,7 +35,7 @@ INLINE Value wait_for(volatile GLOBAL const u64* words) {
 }
 #endif
 
-KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL Total* shared, const Parameters p) {
+KERNEL void scan_rows(INPUT_BUFFERS GLOBAL Value* results, GLOBAL Total* shared, const Parameters p INPUT_PARAMETERS) {
     LOCAL Value tile[TILE], totals[GROUP_SIZE];
 #if MODE == LOOKS_BACK
     // Tiles are taken in the order in which groups start, so none waits for one that hasn't.
@@ -55,15 +55,16 @@ KERNEL void scan_rows(GLOBAL const Value* values, GLOBAL Value* results, GLOBAL 
     const u32 count = (u32)min((u64)TILE, p.length - (u64)nth * TILE), length = TILE;
 #endif
 
-    ADVANCE(values, p.offset + first + LOCAL_ID);
+    SEEK(p.offset + first + LOCAL_ID);
     IN_LOCAL Value* striped = tile + LOCAL_ID;
     IN_LOCAL Value* own = tile + LOCAL_ID * ITEMS;
-    if (count == TILE) {
-        UNROLL for (u32 i = 0; i < ITEMS; i++) striped[i * GROUP_SIZE] = values[i * GROUP_SIZE];
+    // A second copy of a producer would only slow the build.
+    if (!IS_PRODUCED && count == TILE) {
+        READ_EACH(ITEMS, striped[i * GROUP_SIZE], 0, i * GROUP_SIZE)
     } else {
         // What lies past the end changes only results past the end.
         const i32 last = (i32)(count - 1 - LOCAL_ID);
-        UNROLL for (u32 i = 0; i < ITEMS; i++) striped[i * GROUP_SIZE] = values[min((i32)(i * GROUP_SIZE), last)];
+        READ_EACH(ITEMS, striped[i * GROUP_SIZE], 0, min((i32)(i * GROUP_SIZE), last))
     }
     // The results may replace the values.
     GLOBAL_BARRIER();

@@ -78,7 +78,8 @@ fn sort_indices(script: &mut Script, Scatter { values, indices, axis, .. }: &Sca
     script.launch(kernel, groups, &[indices.buffer.into(), keys], &[indices.offset, count, axis.length]);
 
     let order = Order { dtype, descending: false };
-    let job = Job { keys: Start(keys, 0), order, rows: 1, length: count, wants_keys: true, cargo: Cargo::Positions };
+    let job =
+        Job { keys: Start(keys, 0).into(), order, rows: 1, length: count, wants_keys: true, cargo: Cargo::Positions };
     let [sorted, origins] = super::sort::sort(script, &job).map(|place| place.expect("both were asked for"));
     (Start(sorted, 0), origins, dtype)
 }

@@ -2,6 +2,7 @@
 
 use smelta_core::{DType, Payload, Sort};
 
+use super::input::Source;
 use super::profiles::{SortProfile, network_element, network_items};
 use crate::group::pieces::Order;
 use crate::prelude::raw_type;
@@ -11,8 +12,8 @@ use crate::script::{Place, Script, Start};
 
 /// A [`Sort`] whose buffers a script can name.
 #[derive(Clone, Copy)]
-pub(super) struct Job {
-    pub keys: Start,
+pub(super) struct Job<'a> {
+    pub keys: Source<'a>,
     pub order: Order,
     pub rows: usize,
     pub length: usize,
@@ -28,14 +29,14 @@ pub(super) enum Cargo {
     Values(Start, usize),
 }
 
-impl From<&Sort<'_>> for Job {
-    fn from(&Sort { keys, rows, length, descending, wants_keys, payload }: &Sort) -> Self {
+impl<'a> From<&Sort<'a>> for Job<'a> {
+    fn from(&Sort { keys, rows, length, descending, wants_keys, payload }: &Sort<'a>) -> Self {
         let cargo = match payload {
             Payload::None => Cargo::None,
             Payload::Positions => Cargo::Positions,
             Payload::Values(values) => Cargo::Values(values.into(), values.dtype.size()),
         };
-        let dtype = if keys.dtype == DType::Bool { DType::UInt8 } else { keys.dtype };
+        let dtype = if keys.dtype() == DType::Bool { DType::UInt8 } else { keys.dtype() };
         Self { keys: keys.into(), order: Order { dtype, descending }, rows, length, wants_keys, cargo }
     }
 }
@@ -82,17 +83,18 @@ pub(super) fn sort(script: &mut Script, job: &Job) -> [Option<Place>; 2] {
         .typedef("Payload", raw_type(job.cargo.size().unwrap_or(1)))
         .uses(Piece::Keys(element))
         .uses(Piece::Network { items });
-    let Start(keys, key_offset) = job.keys;
-    let Start(values, value_offset) = if let Cargo::Values(values, _) = job.cargo { values } else { job.keys };
     let any_result = sorted.or(payload).expect("something is asked for");
+    let Start(values, value_offset) =
+        if let Cargo::Values(values, _) = job.cargo { values } else { Start(any_result, 0) };
     // A group that the row decided says nothing against the profile.
     let launch = if group_size == profile.group_size { Script::launch_with_profile } else { Script::launch };
     launch(
         script,
         kernel,
         job.rows.div_ceil(items * group_size / width),
-        &[keys, values, sorted.unwrap_or(any_result), payload.unwrap_or(any_result)],
-        &[key_offset, value_offset, job.rows, job.length, width.ilog2() as usize],
+        &[values, sorted.unwrap_or(any_result), payload.unwrap_or(any_result)],
+        &[job.keys.offset(), value_offset, job.rows, job.length, width.ilog2() as usize],
     );
+    job.keys.feed(script, raw_type(job.order.dtype.size()));
     [sorted, payload]
 }

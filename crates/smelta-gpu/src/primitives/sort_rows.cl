@@ -40,14 +40,14 @@ INLINE key_order_t column_of(key_element_t element) {
 // The key or value that a tagged element came from.
 #define ORIGIN(nth) (HAS_KEY(nth) ? ROW_START(nth) + (u32)column_of(elements[nth]) : 0)
 
-KERNEL void sort_rows(GLOBAL const key_order_bits* keys, GLOBAL const Payload* values, GLOBAL key_order_bits* sorted,
-                      GLOBAL Payload* payload, const Parameters p) {
+KERNEL void sort_rows(INPUT_BUFFERS GLOBAL const Payload* values, GLOBAL key_order_bits* sorted, GLOBAL Payload* payload,
+                      const Parameters p INPUT_PARAMETERS) {
     LOCAL key_element_t tile[SPACED(TILE)];
     const u32 length = (u32)p.length, log_width = 1 << LOG_RUN < ITEMS ? LOG_RUN : (u32)p.log_width;
     const u32 mask = (1u << log_width) - 1;
     const u64 first_row = (u64)GROUP_ID * (TILE >> log_width), first = first_row * length;
     const u32 count = (u32)min((u64)(TILE >> log_width), p.rows - first_row) * length;
-    ADVANCE(keys, p.key_offset + first);
+    SEEK(p.key_offset + first);
     ADVANCE(values, p.value_offset + first);
     ADVANCE(sorted, first);
     ADVANCE(payload, first);
@@ -55,7 +55,7 @@ KERNEL void sort_rows(GLOBAL const key_order_bits* keys, GLOBAL const Payload* v
     // Keys pass through local memory untouched, or the compiler would wait for each before it loads the next.
     IN_LOCAL key_order_t* given = (IN_LOCAL key_order_t*)tile;
     key_order_bits own[ITEMS];
-    UNROLL for (u32 i = 0; i < ITEMS; i++) own[i] = keys[min(AT(i), count - 1)];
+    READ_EACH(ITEMS, own[i], 0, min(AT(i), count - 1))
     UNROLL for (u32 i = 0; i < ITEMS; i++) given[SPACED_SLOT(i)] = own[i];
     BARRIER();
     key_element_t elements[ITEMS];
@@ -75,19 +75,19 @@ KERNEL void sort_rows(GLOBAL const key_order_bits* keys, GLOBAL const Payload* v
 
 #if WANTS_KEYS
     bool carries_column = false;
-    UNROLL for (u32 i = 0; i < ITEMS; i++) {
 #if IS_TAGGED
-        own[i] = keys[ORIGIN(i)];
+    READ_EACH(ITEMS, own[i], 0, ORIGIN(i))
 #else
+    UNROLL for (u32 i = 0; i < ITEMS; i++) {
         own[i] = key_order_key(elements[i] - (MAKES_ROOM && elements[i] > ZERO ? ROOM : 0));
         carries_column |= MAKES_ROOM && column_of(elements[i]) < ROOM;
-#endif
     }
+#endif
     UNROLL for (u32 i = 0; i < ITEMS; i++) if (HAS_KEY(i)) sorted[AT(i)] = own[i];
     if (carries_column) {
         DONT_UNROLL for (u32 i = 0; i < ITEMS; i++) {
             const key_order_t column = column_of(tile[SPACED_SLOT(i)]);
-            if (column < ROOM && HAS_KEY(i)) sorted[AT(i)] = keys[ROW_START(i) + (u32)column];
+            if (column < ROOM && HAS_KEY(i)) sorted[AT(i)] = READ(ROW_START(i) + (u32)column);
         }
     }
 #endif

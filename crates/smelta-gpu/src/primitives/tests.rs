@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use smelta_core::{
-    Allocator, Api, Bins, Buffer, DType, DeviceInfo, Edges, Elements, Gather, Histogram, IndexedAxis, Layout, Pool,
-    Reduction, Repeats, Result, Scan, Scatter, Search, Select, Shuffle, Strided,
+    Access, Allocator, Api, Bins, Buffer, DType, DeviceInfo, Edges, Elements, Gather, Histogram, IndexedAxis, Input,
+    Instr, Kernel, Layout, Op, Pool, Producer, Program, Reduction, Repeats, Result, Scan, Scatter, Search, Select,
+    Shuffle, Store, Strided,
 };
 
 use super::sort::{Cargo, Job};
@@ -28,8 +29,15 @@ fn nvidia() -> DeviceInfo {
     DeviceInfo { api: Api::Cuda, shuffle: Shuffle::Ptx, groups_make_progress: true, ..DeviceInfo::made_up() }
 }
 
-fn job(dtype: DType, rows: usize, length: usize, wants_keys: bool, cargo: Cargo) -> Job {
-    Job { keys: Start(Place::Given(0), 0), order: Order { dtype, descending: false }, rows, length, wants_keys, cargo }
+fn job(dtype: DType, rows: usize, length: usize, wants_keys: bool, cargo: Cargo) -> Job<'static> {
+    Job {
+        keys: Start(Place::Given(0), 0).into(),
+        order: Order { dtype, descending: false },
+        rows,
+        length,
+        wants_keys,
+        cargo,
+    }
 }
 
 #[test]
@@ -103,7 +111,7 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
     for (dtype, op, inner) in
         [(DType::Float32, Reduction::Sum, 1), (DType::Complex128, Reduction::Prod, 1), (DType::Int8, Reduction::Max, 3)]
     {
-        super::scan::scan(script, &Scan { values: elements(dtype), op, outer: 2, length: 1 << 20, inner });
+        super::scan::scan(script, &Scan { values: elements(dtype).into(), op, outer: 2, length: 1 << 20, inner });
     }
     let sorted = elements(DType::Float64);
     super::search::search(script, &Search { sorted, length: 9, needles: sorted, count: 9, after_ties: true });
@@ -117,9 +125,9 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
         let (values, indices, slice) = (strided(DType::Complex64), elements(DType::Int64), Layout::contiguous(&[3, 4]));
         super::scatter::scatter(script, &Scatter { values, indices, axis, slice, repeats }, buffer);
     }
-    let select = Select { mask: elements(DType::Bool), length: 9, values: Some(elements(DType::Int16)) };
-    let ends = super::compact::count(script, &select);
-    super::compact::keep(script, &select, ends, 1);
+    let select = Select { mask: elements(DType::Bool).into(), length: 9, values: Some(elements(DType::Int16)) };
+    let marked = super::compact::mark(script, &select);
+    super::compact::keep(script, &select, marked, 1);
     let [even, uneven] = [1.0, 1.9].map(|middle| Edges::new(vec![0.0, middle, 2.0], DType::Float32));
     for (dtype, bins) in [
         (DType::Float32, Bins::Between(&even)),
@@ -127,8 +135,41 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
         (DType::UInt8, Bins::Integers(1 << 20)),
     ] {
         let edges = matches!(bins, Bins::Between(_)).then_some(Place::Given(0));
-        super::histogram::histogram(script, &Histogram { values: elements(dtype), count: 9, bins }, edges);
+        super::histogram::histogram(script, &Histogram { values: elements(dtype).into(), count: 9, bins }, edges);
     }
+}
+
+/// `sin(x) * scalar + position` as `dtype`, over two axes.
+fn formula(dtype: DType) -> Kernel {
+    let (mut program, extents, float) = (Program::default(), [1 << 10, 1 << 11], DType::Float32);
+    let [x, scalar] = [Instr::Load { access: 0, nth: 0 }, Instr::Scalar(0)].map(|instr| program.push(float, instr));
+    let position = program.push(DType::Int64, Instr::Index { access: 1, nth: 0 });
+    let (sine, position) = (program.apply(float, Op::Sin, &[x]), program.apply(float, Op::Cast, &[position]));
+    let product = program.apply(float, Op::Multiply, &[sine, scalar]);
+    let sum = program.apply(float, Op::Add, &[product, position]);
+    let value = program.apply(dtype, Op::Cast, &[sum]);
+    program.stores.push(Store { access: 2, value });
+    let [load, counter, store] = [0, 0, 1].map(|buffer| Access::in_order(buffer, &extents));
+    let accesses = vec![load, Access { buffer: None, ..counter }, store];
+    Kernel { program, extents: extents[..].into(), row_start: 2, accesses, scalars: vec![[0; 16]] }
+}
+
+/// Each kernel that takes a producer, with one.
+fn write_with_producers(script: &mut Script, buffer: &Buffer) {
+    let (kernels, buffers, count) = ([DType::Float64, DType::Int32, DType::Bool].map(formula), &[buffer], 1 << 21);
+    let [floats, integers, mask] = kernels.each_ref().map(|kernel| Input::Produced(Producer { kernel, buffers }));
+    for length in [64, count] {
+        let job = job(DType::Float64, count / length, length, true, Cargo::Positions);
+        super::sort::sort(script, &Job { keys: floats.into(), ..job });
+    }
+    for inner in [1, 8] {
+        super::scan::scan(
+            script,
+            &Scan { values: integers, op: Reduction::Sum, outer: 1, length: count / inner, inner },
+        );
+    }
+    super::compact::mark(script, &Select { mask, length: count, values: None });
+    super::histogram::histogram(script, &Histogram { values: integers, count, bins: Bins::Integers(9) }, None);
 }
 
 /// A user's kernel that calls each kind of group primitive.
@@ -166,6 +207,7 @@ fn every_family_compiles_for_cuda() {
     let picker = profiles.picker();
     let mut script = Script::new(&picker);
     write_every_family(&mut script, &buffer);
+    write_with_producers(&mut script, &buffer);
     let routines: HashSet<_> = script.launches.iter().map(|launch| &launch.routine).collect();
     let sources =
         routines.iter().map(|routine| routine.source(&device)).chain([every_group_primitive().source(&device)]);

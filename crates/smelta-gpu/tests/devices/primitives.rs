@@ -1,6 +1,9 @@
 //! Primitives in tiny groups, which take small inputs through many tiles and levels, with and without looking back.
 
-use smelta_core::{Backend, Buffer, DType, DeviceInfo, Elements, Payload, Primitives, Reduction, Scan, Select, Sort};
+use smelta_core::{
+    Access, Backend, Buffer, DType, DeviceInfo, Elements, Input, Instr, Kernel, Payload, Primitives, Producer, Program,
+    Reduction, Scan, Select, Sort, Store,
+};
 use smelta_gpu::Gpu;
 
 use crate::{Faults, on_each_device};
@@ -31,6 +34,20 @@ pub fn download<T: bytemuck::Pod>(gpu: &Gpu, buffer: &Buffer, count: usize) -> V
     values
 }
 
+/// Gives some values as stored elements, and then as a producer that reads them from a buffer that has them backwards.
+fn in_each_form<T: bytemuck::Pod>(gpu: &Gpu, values: &[T], dtype: DType, test: impl Fn(Input)) {
+    test(Elements { buffer: &upload(gpu, values), offset: 0, dtype }.into());
+
+    let (mut program, extents) = (Program::default(), [values.len()]);
+    let value = program.push(dtype, Instr::Load { access: 0, nth: 0 });
+    program.stores.push(Store { access: 1, value });
+    let load = Access { offset: values.len() as isize - 1, strides: [-1][..].into(), ..Access::in_order(0, &extents) };
+    let accesses = vec![load, Access::in_order(1, &extents)];
+    let kernel = Kernel { program, extents: extents[..].into(), row_start: 1, accesses, scalars: Vec::new() };
+    let backwards: Vec<_> = values.iter().rev().copied().collect();
+    test(Input::Produced(Producer { kernel: &kernel, buffers: &[&upload(gpu, &backwards)] }));
+}
+
 #[test]
 fn long_rows_sort_stably() {
     // Large enough to be taken in two halves, which are unequal.
@@ -43,13 +60,14 @@ fn long_rows_sort_stably() {
     };
     let expected: Vec<_> = keys.chunks(length).flat_map(order_of).collect();
     in_each_mode(|gpu| {
-        let keys = Elements { buffer: &upload(gpu, &keys), offset: 0, dtype: DType::UInt32 };
-        for wants_keys in [false, true] {
-            let sort = Sort { keys, rows, length, descending: false, wants_keys, payload: Payload::Positions };
-            // SAFETY: the buffer holds the rows.
-            let order = unsafe { gpu.sort(&sort) }.unwrap().payload.unwrap();
-            assert!(download::<i64>(gpu, &order, rows * length) == expected, "{}", gpu.info().id());
-        }
+        in_each_form(gpu, &keys, DType::UInt32, |keys| {
+            for wants_keys in [false, true] {
+                let sort = Sort { keys, rows, length, descending: false, wants_keys, payload: Payload::Positions };
+                // SAFETY: the input has the rows.
+                let order = unsafe { gpu.sort(&sort) }.unwrap().payload.unwrap();
+                assert!(download::<i64>(gpu, &order, rows * length) == expected, "{}", gpu.info().id());
+            }
+        });
     });
 }
 
@@ -63,10 +81,11 @@ fn scans_cross_blocks_of_tiles() {
     };
     let expected: Vec<_> = values.chunks(length).flat_map(|row| row.iter().scan(0, running)).collect();
     in_each_mode(|gpu| {
-        let values = Elements { buffer: &upload(gpu, &values), offset: 0, dtype: DType::UInt64 };
-        // SAFETY: the buffer holds the rows.
-        let sums = unsafe { gpu.scan(&Scan { values, op: Reduction::Sum, outer, length, inner: 1 }) }.unwrap();
-        assert!(download::<u64>(gpu, &sums, outer * length) == expected, "{}", gpu.info().id());
+        in_each_form(gpu, &values, DType::UInt64, |values| {
+            // SAFETY: the input has the rows.
+            let sums = unsafe { gpu.scan(&Scan { values, op: Reduction::Sum, outer, length, inner: 1 }) }.unwrap();
+            assert!(download::<u64>(gpu, &sums, outer * length) == expected, "{}", gpu.info().id());
+        });
     });
 }
 
@@ -77,10 +96,12 @@ fn a_selection_cuts_the_same_tiles_in_both_steps() {
     on_each_device(
         || Faults { group_limit: Some(32), ..Faults::default() },
         |gpu| {
-            let mask = Elements { buffer: &upload(gpu, &marks), offset: 0, dtype: DType::Bool };
-            // SAFETY: the buffer holds the mask.
-            let (kept, count) = unsafe { gpu.select(&Select { mask, length: 5000, values: None }) }.unwrap().unwrap();
-            assert_eq!(download::<i64>(gpu, &kept, count), expected);
+            in_each_form(gpu, &marks, DType::Bool, |mask| {
+                // SAFETY: the input has the mask.
+                let (kept, count) =
+                    unsafe { gpu.select(&Select { mask, length: 5000, values: None }) }.unwrap().unwrap();
+                assert_eq!(download::<i64>(gpu, &kept, count), expected);
+            });
         },
     );
 }

@@ -61,7 +61,9 @@ fn a_profile_that_its_built_kernel_refuses_is_never_launched() {
             tune_by_hand(gpu, "scan", json!({"group_size": 64, "items": 3, "groups_per_unit": 1}));
             let values = Elements { buffer: &upload(gpu, &[1_u32; 500]), offset: 0, dtype: DType::UInt32 };
             // SAFETY: the buffer holds the row.
-            let sums = unsafe { gpu.scan(&Scan { values, op: Reduction::Sum, outer: 1, length: 500, inner: 1 }) };
+            let sums = unsafe {
+                gpu.scan(&Scan { values: values.into(), op: Reduction::Sum, outer: 1, length: 500, inner: 1 })
+            };
             assert!(download::<u32>(gpu, &sums.unwrap(), 500).into_iter().eq(1..=500));
         },
     );

@@ -1,12 +1,13 @@
 //! A device's primitives, as safe calls on arrays.
 //!
-//! They run at the call, so each stores its inputs first. No array here is empty, and all are on one device.
+//! They run at the call, so each stores its inputs first, or computes one as it [reads](Array::read_in_order) it.
+//! No array here is empty, and all are on one device.
 
 use std::sync::Arc;
 
 use smelta_core::{
-    Bins, Buffer, DType, Elements, Fourier, Histogram, IndexedAxis, Layout, Part, Payload, Problem, Reduction, Repeats,
-    Result, Scan, Scatter, Select, Sort, Strided, Transform,
+    Bins, Buffer, DType, Elements, Fourier, Histogram, IndexedAxis, Input, Layout, Part, Payload, Problem, Reduction,
+    Repeats, Result, Scan, Scatter, Select, Sort, Strided, Transform,
 };
 
 use crate::Array;
@@ -28,8 +29,7 @@ pub(super) fn sort(
     wants_keys: bool,
     carried: Carried,
 ) -> Result<(Option<Array>, Option<Array>)> {
-    let (keys, values) =
-        (keys.stored_in_order()?, if let Carried::Values(values) = carried { Some(values) } else { None });
+    let values = if let Carried::Values(values) = carried { Some(values) } else { None };
     let values = values.map(Array::stored_in_order).transpose()?;
     let (payload, payload_type) = match (&values, carried) {
         (Some(values), _) => (Payload::Values(values.elements()), Some(values.dtype())),
@@ -37,11 +37,13 @@ pub(super) fn sort(
         _ => (Payload::None, None),
     };
     let length = keys.shape()[keys.ndim() - 1];
-    let request = Sort { keys: keys.elements(), rows: keys.size() / length, length, descending, wants_keys, payload };
-    // The results, and as much again for scratch.
-    keys.runtime().make_room(2 * keys.size() * (keys.dtype().size() + payload_type.map_or(0, DType::size)));
-    // SAFETY: the keys and the values are stored in order on this device, and have one shape.
-    let sorted = unsafe { keys.runtime().backend.sort(&request)? };
+    let sorted = keys.read_in_order(|input| {
+        let request = Sort { keys: input, rows: keys.size() / length, length, descending, wants_keys, payload };
+        // The results, and as much again for scratch.
+        keys.runtime().make_room(2 * keys.size() * (keys.dtype().size() + payload_type.map_or(0, DType::size)));
+        // SAFETY: the keys and the values are in order on this device, and have one shape.
+        unsafe { keys.runtime().backend.sort(&request) }
+    })?;
     let result = |(buffer, dtype)| keys.result(dtype, keys.shape(), buffer);
     let payload = sorted.payload.zip(payload_type).map(result);
     let payload = if values.is_none() { payload.map(|positions| positions.known_below(length)) } else { payload };
@@ -50,13 +52,13 @@ pub(super) fn sort(
 
 /// The running fold along an axis, in a type that [`Scan`] takes.
 pub(super) fn scan(values: &Array, op: Reduction, axis: usize) -> Result<Array> {
-    let values = values.stored_in_order()?;
     let shape = values.shape();
     let (outer, inner) = (shape[..axis].iter().product(), shape[axis + 1..].iter().product());
-    let request = Scan { values: values.elements(), op, outer, length: shape[axis], inner };
-    values.runtime().make_room(values.size() * values.dtype().size());
-    // SAFETY: the values are stored in order on this device, and the three extents multiply to their size.
-    let buffer = unsafe { values.runtime().backend.scan(&request)? };
+    let buffer = values.read_in_order(|input| {
+        values.runtime().make_room(values.size() * values.dtype().size());
+        // SAFETY: the values are in order on this device, and the three extents multiply to their size.
+        unsafe { values.runtime().backend.scan(&Scan { values: input, op, outer, length: shape[axis], inner }) }
+    })?;
     Ok(values.result(values.dtype(), shape, buffer))
 }
 
@@ -83,14 +85,19 @@ pub(super) unsafe fn scatter(
 /// The elements of `values` where a mask of their size is true, or else the row-major positions of those places.
 pub(super) fn select(mask: &Array, values: Option<&Array>) -> Result<Array> {
     assert!(mask.dtype() == DType::Bool && values.is_none_or(|values| values.size() == mask.size()));
-    // One pass stores both, if the mask is computed from the values.
-    crate::eval([mask].into_iter().chain(values).filter(|array| array.view.is_none()))?;
-    let (mask, values) = (mask.stored_in_order()?, values.map(Array::stored_in_order).transpose()?);
+    if let Some(values) = values.filter(|values| values.node.is_pending()) {
+        // One pass stores both, if the mask is computed from the values.
+        crate::eval([mask, values].into_iter().filter(|array| array.view.is_none()))?;
+    }
+    let values = values.map(Array::stored_in_order).transpose()?;
     let dtype = values.as_ref().map_or(DType::Int64, Array::dtype);
-    let request = Select { mask: mask.elements(), length: mask.size(), values: values.as_ref().map(Array::elements) };
-    mask.runtime().make_room(mask.size() * dtype.size());
-    // SAFETY: both are stored in order on this device, and have this length.
-    match unsafe { mask.runtime().backend.select(&request)? } {
+    let kept = mask.read_in_order(|input| {
+        let request = Select { mask: input, length: mask.size(), values: values.as_ref().map(Array::elements) };
+        mask.runtime().make_room(mask.size() * dtype.size());
+        // SAFETY: both are in order on this device, and have this length.
+        unsafe { mask.runtime().backend.select(&request) }
+    })?;
+    match kept {
         Some((buffer, count)) => Ok(mask.result(dtype, &[count], buffer)),
         None => Array::zeros([0], dtype, mask.device()),
     }
@@ -98,11 +105,11 @@ pub(super) fn select(mask: &Array, values: Option<&Array>) -> Result<Array> {
 
 /// How many values fall in each bin. They have a type that [`Bins`] takes.
 pub(super) fn histogram(values: &Array, bins: Bins) -> Result<Array> {
-    let values = values.stored_in_order()?;
-    let request = Histogram { values: values.elements(), count: values.size(), bins };
-    values.runtime().make_room(bins.count() * DType::Int64.size());
-    // SAFETY: the values are stored in order on this device, and there are this many.
-    let buffer = unsafe { values.runtime().backend.histogram(&request)? };
+    let buffer = values.read_in_order(|input| {
+        values.runtime().make_room(bins.count() * DType::Int64.size());
+        // SAFETY: the values are in order on this device, and there are this many.
+        unsafe { values.runtime().backend.histogram(&Histogram { values: input, count: values.size(), bins }) }
+    })?;
     Ok(values.result(DType::Int64, &[bins.count()], buffer))
 }
 
@@ -147,6 +154,16 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
 }
 
 impl Array {
+    /// Gives a primitive the elements in row-major order: as a producer if they are pending and that suits, or else stored.
+    fn read_in_order<T>(&self, read: impl FnOnce(Input) -> Result<T>) -> Result<T> {
+        let array = self.in_order();
+        if let Some(deferred) = array.runtime().scheduler.defer(&array.node)? {
+            return deferred.with_producer(|producer| read(Input::Produced(producer)));
+        }
+        array.eval()?;
+        read(array.elements().into())
+    }
+
     /// The same array as a view of a stored node. Of a pending node, just what the view reaches is computed.
     pub(super) fn stored(&self) -> Result<Self> {
         if self.node.is_formula() && self.is_part_of_node() {

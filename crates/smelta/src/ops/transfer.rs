@@ -227,10 +227,15 @@ impl Array {
 
     /// The same array, as consecutive elements of a stored node.
     pub(crate) fn stored_in_order(&self) -> Result<Self> {
-        let is_part_of_pending = self.node.is_formula() && self.size() < self.node.layout.size();
-        let array = if is_part_of_pending || !self.layout().is_contiguous() { self.copied() } else { self.clone() };
+        let array = self.in_order();
         array.eval()?;
         Ok(array)
+    }
+
+    /// The same array, as consecutive elements of a stored node or as all of a pending one.
+    pub(super) fn in_order(&self) -> Self {
+        let is_part_of_pending = self.node.is_formula() && self.size() < self.node.layout.size();
+        if is_part_of_pending || !self.layout().is_contiguous() { self.copied() } else { self.clone() }
     }
 }
 

@@ -26,7 +26,7 @@ impl Scheduler {
         let mut recipe = node.recipe();
         if recipe.is_some() {
             let [mask, values] = [0, 1].map(|nth| sources[nth].elements().expect("it is stored in order"));
-            let request = Select { mask, length: sources[0].layout().size(), values: Some(values) };
+            let request = Select { mask: mask.into(), length: sources[0].layout().size(), values: Some(values) };
             // SAFETY: both are stored in order on this device, and have this length.
             match unsafe { self.backend.select(&request)? } {
                 Some((buffer, count)) if count == node.layout.size() => _ = node.buffer.set(Arc::new(buffer)),

@@ -299,7 +299,7 @@ unsafe fn add_in_groups(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result
     // SAFETY: the indices are in range, and a task takes a strip of the groups that start in its piece.
     unsafe {
         (0..count).for_each(|nth| *Shared::from(&from_start).at(nth) = index_at(scatter, nth));
-        let keys = Elements { buffer: &from_start, offset: 0, dtype: DType::Int64 };
+        let keys = Elements { buffer: &from_start, offset: 0, dtype: DType::Int64 }.into();
         let payload = Payload::Positions;
         let sorted =
             sort::run(cpu, &Sort { keys, rows: 1, length: count, descending: false, wants_keys: true, payload })?;

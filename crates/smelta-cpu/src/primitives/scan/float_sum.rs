@@ -4,7 +4,6 @@
 //! every SIMD level. That order never lets a sum fall at a value that isn't negative.
 
 use std::marker::PhantomData;
-use std::slice;
 
 use super::loops::{Block, Fold, Loops};
 use crate::loops::keep_turns_apart;
@@ -50,11 +49,10 @@ impl<F: Float> Loop for FloatSum<F> {
         unsafe {
             let before = *before.cast::<f64>();
             for first in (0..count).map(|grid| grid * rows) {
-                let (values, to) =
-                    (slice::from_raw_parts(from.cast::<F>().add(first), rows), to.cast::<F>().add(first));
+                let (values, to) = (from.cast::<F>().add(first), to.cast::<F>().add(first));
                 *totals.cast() = match to_stride {
-                    0 => scan::<M, F, false>(values, to, before),
-                    _ => scan::<M, F, true>(values, to, before),
+                    0 => scan::<M, F, false>(values, rows, to, before),
+                    _ => scan::<M, F, true>(values, rows, to, before),
                 };
             }
         }
@@ -64,30 +62,37 @@ impl<F: Float> Loop for FloatSum<F> {
 /// Returns the values' own total.
 ///
 /// # Safety
-/// The machine has the instructions of `M`. If it `WRITES`, `to` has room for the results.
+/// The machine has the instructions of `M`. There are `count` values. If it `WRITES`, `to` has room for the results, which may replace them.
 #[inline(always)]
-unsafe fn scan<M: Machine, F: Float, const WRITES: bool>(values: &[F], to: *mut F, before: f64) -> f64 {
+unsafe fn scan<M: Machine, F: Float, const WRITES: bool>(
+    values: *const F,
+    count: usize,
+    to: *mut F,
+    before: f64,
+) -> f64 {
     let write = |nth: usize, sum: f64| {
         if WRITES {
             // SAFETY: as the caller promises.
             unsafe { *to.add(nth) = F::of(before + sum) };
         }
     };
-    let (fours, rest) = values.as_chunks::<4>();
+    let fours = values.cast::<[F; 4]>();
     let mut total = match () {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: as the caller promises.
-        () if M::AVX => unsafe { scan_in_avx::<F, WRITES>(fours, to, before) },
-        () => fours.iter().enumerate().fold(-0.0, |total, (nth, four)| {
+        () if M::AVX => unsafe { scan_in_avx::<F, WRITES>(fours, count / 4, to, before) },
+        () => (0..count / 4).fold(-0.0, |total, nth| {
             keep_turns_apart();
-            let [a, b, c, d] = four.map(F::widen);
+            // SAFETY: as the caller promises.
+            let [a, b, c, d] = unsafe { *fours.add(nth) }.map(F::widen);
             let sums = [a, a + b, a + b + c, (a + b) + (c + d)].map(|sum| total + sum);
             (0..4).for_each(|lane| write(4 * nth + lane, sums[lane]));
             sums[3]
         }),
     };
-    for (nth, value) in (4 * fours.len()..).zip(rest) {
-        total += value.widen();
+    for nth in count - count % 4..count {
+        // SAFETY: as the caller promises.
+        total += unsafe { *values.add(nth) }.widen();
         write(nth, total);
     }
     total
@@ -95,17 +100,22 @@ unsafe fn scan<M: Machine, F: Float, const WRITES: bool>(values: &[F], to: *mut 
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-unsafe fn scan_in_avx<F: Float, const WRITES: bool>(fours: &[[F; 4]], to: *mut F, before: f64) -> f64 {
+unsafe fn scan_in_avx<F: Float, const WRITES: bool>(
+    fours: *const [F; 4],
+    count: usize,
+    to: *mut F,
+    before: f64,
+) -> f64 {
     use std::arch::x86_64::*;
 
-    // SAFETY: the caller has AVX, and room for the results. `F` is the float of its size.
+    // SAFETY: the caller has AVX, the values, and room for the results. `F` is the float of its size.
     unsafe {
         let (zero, before) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(before));
         let mut total = zero;
-        for (nth, four) in fours.iter().enumerate() {
+        for nth in 0..count {
             let x = match size_of::<F>() {
-                4 => _mm256_cvtps_pd(_mm_loadu_ps(four.as_ptr().cast())),
-                _ => _mm256_loadu_pd(four.as_ptr().cast()),
+                4 => _mm256_cvtps_pd(_mm_loadu_ps(fours.add(nth).cast())),
+                _ => _mm256_loadu_pd(fours.add(nth).cast()),
             };
             let pairs = _mm256_add_pd(x, _mm256_unpacklo_pd(zero, x));
             let ends = _mm256_unpackhi_pd(pairs, pairs);

@@ -35,6 +35,7 @@ pub trait Fold: Sized {
 /// `count` consecutive grids of `rows` rows, `stride` apart, of `width` values.
 pub struct Block {
     pub from: *const u8,
+    /// The same as `from`, or apart from it.
     pub to: *mut u8,
     pub count: usize,
     pub rows: usize,
@@ -135,14 +136,21 @@ impl<F: Fold> Loop for SideBySide<F> {
 
     #[inline(always)]
     unsafe fn run<M: Machine>(&Block { from, to, count, rows, width, stride, to_stride, before, totals }: &Block) {
+        let mut copy = Row::new();
+        let copy = copy.start().cast::<F::Value>();
         for first in (0..count).map(|grid| grid * rows * stride) {
-            // SAFETY: the grids and the totals are there and apart.
+            // SAFETY: the grids and the totals are there, and a row that its results replace is read from a copy.
             unsafe {
                 clear::<F>(totals, width);
                 for row in 0..rows {
                     keep_turns_apart();
+                    let mut values = from.cast::<F::Value>().add(first + row * stride);
+                    if from == to {
+                        values.copy_to_nonoverlapping(copy, width);
+                        values = copy;
+                    }
                     fold_row::<F>(
-                        slice::from_raw_parts(from.cast::<F::Value>().add(first + row * stride), width),
+                        slice::from_raw_parts(values, width),
                         slice::from_raw_parts_mut(
                             to.cast::<MaybeUninit<F::Value>>().add(first + row * to_stride),
                             width,

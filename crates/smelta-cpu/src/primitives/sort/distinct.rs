@@ -62,7 +62,7 @@ impl Table {
 /// See [`super::Method`].
 pub unsafe fn try_sort<K: Key>(job: &Job, team: Team, row: Range<usize>) -> bool {
     let (order, size, start) = (job.order::<K>(), payload_size(job.sort.payload), row.start);
-    let from = Shared::<K>::from(job.sort.keys).skip(start);
+    let from = job.given.cast::<K>().skip(start);
     let part = |nth| nth_piece(nth, row.len().div_ceil(team.size()), row.len());
     // SAFETY: the row is there.
     let keys = unsafe { from.slice(0..row.len()) };

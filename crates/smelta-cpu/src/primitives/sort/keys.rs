@@ -10,6 +10,7 @@ use smelta_core::Result;
 
 use super::Job;
 use super::quick::Quicksort;
+use crate::primitives::input::in_memory;
 use crate::primitives::order::{Key, Order};
 use crate::primitives::team::{PIECE, Shared, Team, nth_piece};
 use crate::simd::Simd;
@@ -20,13 +21,13 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
     let (simd, order, length) = (job.cpu.simd, job.order::<K>(), job.sort.length);
     let quicksort = Quicksort::new(simd);
     for batch in job.batches(rows) {
-        let from = Shared::<K>::from(job.sort.keys).skip(batch.start);
+        let from = job.sort.keys.producer().is_none().then(|| job.given.cast::<K>().skip(batch.start));
         let to = job.keys.expect("something is asked for").cast::<K>().skip(batch.start);
         let is_lossy = AtomicBool::new(false);
         // SAFETY: both sides have the batch, and each piece of the result goes to one task.
         unsafe {
             team.pieces(batch.len(), PIECE, &|piece| {
-                if !encode(simd, order, from.slice(piece.clone()), to.slice_mut(piece)) {
+                if !encode(simd, order, from.map(|from| from.slice(piece.clone())), to.slice_mut(piece)) {
                     is_lossy.store(true, Relaxed);
                 }
             });
@@ -35,6 +36,8 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
                 team.pieces(batch.len(), PIECE, &|piece| decode(simd, order, to.slice_mut(piece)));
             }
             if is_lossy.into_inner() {
+                let (given, _scratch) = in_memory(job.cpu, team, job.sort.keys, batch.clone())?;
+                let from = given.cast::<K>().skip(batch.start);
                 for row in (0..batch.len()).step_by(length).map(|start| start..start + length) {
                     restore_ties(simd, team, order, from.slice(row.clone()), to.slice_mut(row));
                 }
@@ -44,15 +47,22 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
     Ok(())
 }
 
-/// Says whether the codes will give back the keys.
-fn encode<K: Key>(simd: Simd, order: Order<K>, keys: &[K], codes: &mut [K]) -> bool {
+/// Says whether the codes will give back the keys. Without `keys`, those lie where their codes will.
+fn encode<K: Key>(simd: Simd, order: Order<K>, keys: Option<&[K]>, codes: &mut [K]) -> bool {
     simd.vectorize(
         #[inline(always)]
         move || {
             let mut lost = K::ZERO;
-            for (code, &key) in codes.iter_mut().zip(keys) {
-                *code = order.code(key);
-                lost = lost | (order.key(*code) ^ key);
+            if let Some(keys) = keys {
+                for (code, &key) in codes.iter_mut().zip(keys) {
+                    *code = order.code(key);
+                    lost = lost | (order.key(*code) ^ key);
+                }
+            } else {
+                for code in codes {
+                    let key = std::mem::replace(code, order.code(*code));
+                    lost = lost | (order.key(*code) ^ key);
+                }
             }
             lost == K::ZERO
         },

@@ -33,7 +33,7 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
         let position_bits = batch.len().next_power_of_two().ilog2();
         // SAFETY: the inputs, the results and the words have the batch, and each piece goes to one task.
         unsafe {
-            let keys = Shared::from(job.sort.keys).slice(batch.clone());
+            let keys = job.given.cast().slice(batch.clone());
             let packer = Packer { simd, quicksort: &quicksort, order: job.order::<K>(), keys, position_bits };
             packer.sort(team, words.slice_mut(0..batch.len()), length);
             team.pieces(batch.len(), PIECE, &|piece| {
@@ -196,7 +196,7 @@ unsafe fn unpack<K: Key>(job: &Job, batch: usize, piece: Range<usize>, words: Sh
     // SAFETY: as the caller promises.
     unsafe {
         if let Some(keys) = job.keys {
-            let from = Shared::<K>::from(job.sort.keys).skip(batch);
+            let from = job.given.cast::<K>().skip(batch);
             fetch(keys.cast().skip(batch), from, words, piece.clone(), mask);
         }
         match (job.sort.payload, job.payload) {

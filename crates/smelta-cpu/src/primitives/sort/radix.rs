@@ -45,7 +45,7 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
             keys: keys.map(|keys| keys.cast().skip(first)),
             payload: payload.map(|payload| payload.skip(first * size)),
         };
-        let (from, to) = (row(Some(job.sort.keys.into()), values), row(job.keys, job.payload));
+        let (from, to) = (row(Some(job.given), values), row(job.keys, job.payload));
         // SAFETY: all three have a row, and the last two are this call's alone.
         unsafe {
             if K::BITS == 8 {

@@ -86,6 +86,11 @@ impl Functions {
         self.callers.insert(name.into(), text);
     }
 
+    /// Hears that the code which has called them will be inlined so many times.
+    pub fn repeat_calls(&mut self, copies: u32) {
+        self.0.values_mut().for_each(|function| function.calls *= copies);
+    }
+
     pub fn definitions(&self) -> String {
         let is_routine = |function: &Function| function.cost >= ROUTINE_COST;
         let inlined_cost: u32 = self.operations.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
