@@ -117,11 +117,12 @@ def primitive(p):
 
 def product(p):
     pair, columns = p.pick(), p.random.choice(LENGTHS)
-    if pair[0].ndim and 0 < pair[0].size * columns <= MAX_SIZE * pair[0].shape[-1]:
+    depth = pair[0].shape[-1] if pair[0].ndim and pair[0].size else 0
+    if depth and max(pair[0].size // depth, depth) * columns <= MAX_SIZE:
         dtype = p.random.choice(["int32", "float32"])
 
         def formula(xp, x, y):
             x, y = (xp.asarray(factor % 8, dtype=dtype) for factor in (x, y))
             return xp.asarray(x @ y.T, dtype="int32")
 
-        p.record(f"{dtype} product", formula, pair, p.make((columns, pair[0].shape[-1])))
+        p.record(f"{dtype} product", formula, pair, p.make((columns, depth)))
