@@ -34,6 +34,7 @@ impl Builder {
             offset: layout.offset,
             strides: layout.strides.clone(),
             inner_stride,
+            ..Access::default()
         });
         self.kernel.accesses.len() as u16 - 1
     }

@@ -1,6 +1,6 @@
 //! Seeded random kernels. Their sums and products are of values that any order folds exactly.
 
-use smelta_core::{Class, DType, Id, Instr, Layout, Level, Op, Reduction, Scalar};
+use smelta_core::{Bound, IndexedAxis, Lookup, Class, DType, Id, Instr, Layout, Level, Op, Reduction, Scalar};
 use smelta_cpu::Simd;
 
 use crate::builder::{Builder, elements, same};
@@ -49,6 +49,16 @@ impl Random {
         extents
     }
 
+    /// Bounds on some of the axes that are long enough.
+    fn guard(&mut self, extents: &[usize]) -> Vec<Bound> {
+        let bound = |(axis, &extent): (usize, &usize)| {
+            let length = (extent > 1 && !self.one_in(3)).then(|| self.pick(&[1, extent / 2, extent - 1]))?;
+            let start = self.below(extent - length + 1);
+            Some(Bound { axis, start, end: start + length })
+        };
+        extents.iter().enumerate().filter_map(bound).collect()
+    }
+
     /// A transposed, flipped, stepped or padded layout that stays put along the axes that aren't `moving`.
     fn layout(&mut self, extents: &[usize], mut moving: Vec<usize>) -> Layout {
         let plain = self.one_in(2);
@@ -71,6 +81,8 @@ impl Random {
 struct Generator {
     random: Random,
     builder: Builder,
+    /// The guarded loads and their tests, which only their own choice may use.
+    private: Vec<Id>,
 }
 
 impl Generator {
@@ -99,10 +111,46 @@ impl Generator {
         }
     }
 
+    /// Takes a load within a guard, and an earlier value elsewhere.
+    fn choice(&mut self) {
+        let (other, extents) = (self.any(), self.builder.kernel.extents.clone());
+        let (dtype, guard) = (self.builder.dtype(other), self.random.guard(&extents));
+        let moving = (0..extents.len()).filter(|_| !self.random.one_in(5)).collect();
+        let layout = self.random.layout(&extents, moving);
+        let buffer = self.input(dtype, layout.span().1 + 1);
+        let (load, nowhere) = (self.builder.access(Some(buffer), &layout, 0), self.random.layout(&extents, Vec::new()));
+        let test = self.builder.access(None, &nowhere, 0);
+        [load, test].iter().for_each(|&access| self.builder.kernel.accesses[usize::from(access)].guard.clone_from(&guard));
+        let inside = self.builder.kernel.program.push(dtype, Instr::Load { access: load, nth: 0 });
+        let within = self.builder.kernel.program.push(DType::Bool, Instr::Within { access: test });
+        self.private.extend([inside, within]);
+        self.builder.apply(dtype, Op::Where, &[within, inside, other]);
+    }
+
+    /// Gathers from a table, or folds segments of it, at places made from earlier values.
+    fn lookup(&mut self) {
+        let folds = self.random.one_in(3);
+        let (kind, dtype) = if folds { (Lookup::Fold(Reduction::Sum), DType::Int32) } else { (Lookup::Gather, self.random.dtype()) };
+        let table = IndexedAxis { length: if folds { 20 } else { 128 }, stride: self.random.pick(&[1, 1, 7]) };
+        let operands = [self.any(), self.any()].map(|id| {
+            let small = self.convert(id, DType::Int8);
+            self.convert(small, DType::Int64)
+        });
+        let extents = self.builder.kernel.extents.clone();
+        let moving = (0..extents.len()).filter(|_| self.random.one_in(2)).collect();
+        let starts = self.random.layout(&extents, moving);
+        let buffer = self.input(dtype, starts.span().1 + table.length as isize * table.stride);
+        let access = self.builder.access(Some(buffer), &starts, 0);
+        self.builder.kernel.accesses[usize::from(access)].table = Some(table);
+        let operands = [operands[0], if folds { operands[1] } else { 0 }];
+        self.builder.kernel.program.push(dtype, Instr::Lookup { kind, access, nth: 0, operands });
+    }
+
     /// An earlier value, often the latest.
     fn any(&mut self) -> Id {
         let count = self.builder.kernel.program.values.len();
-        (if self.random.one_in(3) { count - 1 } else { self.random.below(count) }) as Id
+        let id = (if self.random.one_in(3) { count - 1 } else { self.random.below(count) }) as Id;
+        if self.private.contains(&id) { self.any() } else { id }
     }
 
     fn convert(&mut self, id: Id, dtype: DType) -> Id {
@@ -121,6 +169,11 @@ impl Generator {
     }
 
     fn operation(&mut self) {
+        match self.random.below(12) {
+            0 => return self.choice(),
+            1 => return self.lookup(),
+            _ => {}
+        }
         let first = self.any();
         let dtype = if self.random.one_in(4) { self.random.dtype() } else { self.builder.dtype(first) };
         let op = self.random.pick(match dtype.class() {
@@ -180,7 +233,7 @@ impl Generator {
         let mut random = Random(seed);
         let (extents, reduces) = (random.extents(most), !random.one_in(3));
         let row_start = if reduces { random.below(extents.len() + 1) } else { extents.len() };
-        let mut this = Self { random, builder: Builder::new(&extents, row_start) };
+        let mut this = Self { random, builder: Builder::new(&extents, row_start), private: Vec::new() };
         let in_place = (!reduces && this.random.one_in(2)).then(|| {
             let (layout, dtype) = (this.random.layout(&extents, (0..extents.len()).collect()), this.random.dtype());
             let buffer = this.input(dtype, layout.span().1 + 40);
@@ -204,6 +257,10 @@ impl Generator {
         }
         let others: Vec<Id> = (0..this.random.below(3)).map(|_| this.any()).collect();
         others.into_iter().chain(reduced.map(|(id, ..)| id)).for_each(|value| this.store(value));
+        if !reduces && this.random.one_in(4) {
+            let last = this.builder.kernel.program.stores.last().unwrap().access;
+            this.builder.kernel.accesses[usize::from(last)].guard = this.random.guard(&extents);
+        }
         this.builder.kernel.drop_unused();
         this.builder
     }
@@ -244,9 +301,11 @@ fn levels(kernel: &smelta_core::Kernel) -> Vec<Level> {
     let mut levels: Vec<Level> = Vec::with_capacity(kernel.program.values.len());
     for value in &kernel.program.values {
         levels.push(match value.instr {
-            Instr::Load { access, .. } | Instr::Index { access, .. } => kernel.access_level(access),
             Instr::Reduce { .. } => Level::Outer,
-            instr => instr.operands().iter().map(|&id| levels[usize::from(id)]).max().unwrap_or(Level::Uniform),
+            instr => {
+                let operands = instr.operands().iter().map(|&id| levels[usize::from(id)]);
+                operands.chain(instr.access().map(|access| kernel.access_level(access))).max().unwrap_or(Level::Uniform)
+            }
         });
     }
     levels

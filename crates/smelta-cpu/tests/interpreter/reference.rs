@@ -1,6 +1,6 @@
 //! What a kernel means, one value at a time over the whole index space.
 
-use smelta_core::{Access, Class, DType, Instr, Kernel, Op, Reduction, Scalar};
+use smelta_core::{Access, Class, DType, Instr, Kernel, Lookup, Op, Reduction, Scalar};
 
 pub fn round(value: Scalar, dtype: DType) -> Scalar {
     let value = match value {
@@ -91,6 +91,15 @@ fn positions(kernel: &Kernel, access: u16, nth: u16) -> Vec<isize> {
     })
 }
 
+/// For each index, whether it is within the guard of an access.
+fn within(kernel: &Kernel, access: u16) -> Vec<bool> {
+    kernel.extents.iter().enumerate().fold(vec![true], |outer, (axis, &extent)| {
+        let range = kernel.access(access).bound(axis).map_or(0..extent, |bound| bound.start..bound.end);
+        let holds: Vec<_> = (0..extent).map(|index| range.contains(&index)).collect();
+        outer.into_iter().flat_map(|outer| holds.iter().map(move |&holds| outer && holds)).collect()
+    })
+}
+
 /// What the buffers hold after the kernel.
 pub fn evaluate(kernel: &Kernel, memory: &[Vec<u8>]) -> Vec<Vec<u8>> {
     let (row, size) = (kernel.row_size(), kernel.row_size() * kernel.outer_size());
@@ -105,7 +114,27 @@ pub fn evaluate(kernel: &Kernel, memory: &[Vec<u8>]) -> Vec<Vec<u8>> {
             Instr::Load { access, nth } => {
                 let bytes = &memory[kernel.access(access).buffer.unwrap()];
                 let element = |at: isize| Scalar::from_bytes(&bytes[at as usize * dtype.size()..], dtype);
-                positions(kernel, access, nth).into_iter().map(element).collect()
+                let made = positions(kernel, access, nth).into_iter().zip(within(kernel, access));
+                made.map(|(at, is_made)| element(if is_made { at } else { 0 })).collect()
+            }
+            Instr::Within { access } => within(kernel, access).into_iter().map(Scalar::Bool).collect(),
+            Instr::Lookup { kind, access, nth, operands } => {
+                let Access { buffer, table, .. } = *kernel.access(access);
+                let (bytes, length, stride) = (&memory[buffer.unwrap()], table.unwrap().length as i128, table.unwrap().stride);
+                let look_up = |(at, start): (usize, isize)| {
+                    let [first, last] = operands.map(|id| values[usize::from(id)][at].parts().0 as i128);
+                    let element = |place: i128| {
+                        Scalar::from_bytes(&bytes[(start + place as isize * stride) as usize * dtype.size()..], dtype)
+                    };
+                    match kind {
+                        Lookup::Fold(op) => {
+                            let segment = (first.max(0)..last.min(length)).map(element);
+                            reduce(op, &Vec::from_iter([op.identity(dtype)].into_iter().chain(segment)), dtype)
+                        }
+                        _ => element(first.rem_euclid(length)),
+                    }
+                };
+                positions(kernel, access, nth).into_iter().enumerate().map(look_up).collect()
             }
             Instr::Apply { op, operands } => {
                 let operands = operands.map(|id| &values[usize::from(id)]);
@@ -121,7 +150,8 @@ pub fn evaluate(kernel: &Kernel, memory: &[Vec<u8>]) -> Vec<Vec<u8>> {
     for store in &kernel.program.stores {
         let dtype = kernel.program.value(store.value).dtype;
         let bytes = &mut after[kernel.access(store.access).buffer.unwrap()];
-        for (at, value) in positions(kernel, store.access, 0).into_iter().zip(&values[usize::from(store.value)]) {
+        let stored = positions(kernel, store.access, 0).into_iter().zip(&values[usize::from(store.value)]);
+        for ((at, value), _) in stored.zip(within(kernel, store.access)).filter(|&(_, is_made)| is_made) {
             bytes[at as usize * dtype.size()..][..dtype.size()].copy_from_slice(&value.to_bits(dtype)[..dtype.size()]);
         }
     }

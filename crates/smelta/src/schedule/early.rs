@@ -2,15 +2,16 @@
 //! the program can reach.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use smelta_core::{DType, Layout};
 
 use super::limits::{self, Memory};
+use super::snapshot::Graph;
 use super::{Pinned, Reason, Scheduler};
 use crate::blocking::blocking;
-use crate::graph::{Action, History, Node, Recipe, Source};
+use crate::graph::{Action, History, Node, Phase, Recipe, Source};
 
 /// What tells a scheduler when to look at its pending work again. Threads may race on them, which only moves that time.
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(super) struct Gauges {
     level: AtomicUsize,
     /// The bytes of the pending values that were summarised since the last search for a backlog.
     summarised: AtomicUsize,
+    /// The plans that have been run, after each of which chains may be shorter. It wraps.
+    pub plans_run: AtomicU32,
 }
 
 impl Scheduler {
@@ -39,22 +42,35 @@ impl Scheduler {
         if size == 1 && matches!((&recipe.action, &recipe.sources[..]), (Action::Copy, [Source::Constant(_)])) {
             return History::default();
         }
-        let mut has_constant_node = false;
-        let expands = || recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()));
-        let is_joining_many = recipe.sources.len() > 3;
+        let (mut depth, mut phase, mut has_constant_node) = (1, Phase::of(recipe), false);
+        let (plans_run, mut is_exact) = (self.gauges.plans_run.load(Relaxed), true);
+        let expands = || {
+            recipe.sources.len() <= 3 && recipe.arrays().all(|array| limits::expands(size, array.layout().footprint()))
+        };
         for node in recipe.arrays().map(|array| &array.node).filter(|node| node.buffer.get().is_none()) {
-            has_constant_node |= node.history.depth == 0;
-            if limits::too_deep(node.history.depth, || !is_joining_many && expands()) {
+            let is_due = |depth| limits::too_deep(depth, || node.history.phase.repeats_cut() || expands());
+            let mut own = node.history.depth;
+            has_constant_node |= own == 0;
+            if node.history.plans_run != plans_run && own > 1 {
+                // Some of the chain may have been stored since, as in a loop that reads a result in each turn.
+                if is_due(own) { own = Graph::snapshot(&[node]).depth() } else { is_exact = false }
+            }
+            if is_due(own) {
+                phase = phase.after_cut(node.history.phase);
                 blocking(|| {
                     self.make_room(node.bytes());
                     self.store_early(&[node], Reason::Depth);
                 });
+            } else {
+                // After a failed cut too the count starts again, so that the next attempt isn't the very next op.
+                depth = depth.max(own + 1);
             }
         }
+        let plans_run = if is_exact { self.gauges.plans_run.load(Relaxed) } else { plans_run.wrapping_sub(1) };
         if has_constant_node {
             absorb_constants(recipe);
         }
-        let (mut depth, mut largest, mut is_masked) = (1, 0, false);
+        let (mut largest, mut is_masked) = (0, false);
         for node in recipe.arrays().map(|array| &array.node) {
             let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
             let bytes = source_size * node.dtype.size();
@@ -63,8 +79,6 @@ impl Scheduler {
             }
             largest = largest.max(u32::try_from(bytes).unwrap_or(u32::MAX));
             if node.buffer.get().is_none() {
-                // After a failed cut the count starts again, so that the next attempt isn't the very next op.
-                depth = depth.max(node.history.depth % limits::MAX_DEPTH + 1);
                 largest = largest.max(node.history.largest);
                 is_masked |= node.history.is_masked;
             }
@@ -73,7 +87,7 @@ impl Scheduler {
             Action::Apply(_) | Action::Copy => is_masked,
             _ => matches!(recipe.action, Action::Compress),
         };
-        History { depth, largest, is_masked, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
+        History { depth, plans_run, phase, largest, is_masked, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
     }
 
     pub fn pinned(&self) -> Pinned {

@@ -1,5 +1,6 @@
 //! Gives each step its buffers, and runs it.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, MutexGuard, RwLockReadGuard};
 use std::time::Instant;
 
@@ -22,6 +23,7 @@ type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
 pub(super) fn execute(scheduler: &Scheduler, steps: Vec<Step>) -> Result<()> {
+    scheduler.gauges.plans_run.fetch_add(1, Relaxed);
     let mut unfinished = Unfinished::default();
     let kernels = steps.iter().filter(|step| !matches!(step.work, Work::Product(_))).map(|step| step.work.kernel());
     let is_one_launch =

@@ -182,10 +182,10 @@ pub(crate) fn expands(size: usize, source: usize) -> bool {
     source > 0 && size / 2 > source
 }
 
-/// Whether to store a value of this depth before building on it. Just before a broadcast the limit
-/// is lower, so that the cut doesn't fall inside it.
-pub(crate) fn too_deep(depth: u32, next_expands: impl FnOnce() -> bool) -> bool {
-    depth >= MAX_DEPTH || depth >= MAX_DEPTH / 2 && next_expands()
+/// Whether to store a value of this depth before building on it. The limit is lower at a good place:
+/// just before a broadcast, so that the cut doesn't fall inside it, or where a loop was cut before.
+pub(crate) fn too_deep(depth: u32, is_good_place: impl FnOnce() -> bool) -> bool {
+    depth >= MAX_DEPTH || depth >= MAX_DEPTH / 2 && is_good_place()
 }
 
 /// Whether a reduction over one axis of `extent`, of an operand with `length` nodes, may be unrolled.

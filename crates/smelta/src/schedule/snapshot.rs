@@ -144,6 +144,16 @@ impl Graph {
         }
     }
 
+    /// The longest chain of pending items.
+    pub fn depth(mut self) -> u32 {
+        self.sort();
+        let mut depths = vec![0; self.items.len()];
+        for &item in self.order.iter().rev() {
+            depths[item] = 1 + self.operands(item).map(|operand| depths[operand]).max().unwrap_or(0);
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
     fn sort(&mut self) {
         let mut waiting: Vec<_> = self.items.iter().map(|item| item.users).collect();
         let mut ready: Vec<_> = (0..self.items.len()).rev().filter(|&item| waiting[item] == 0).collect();

@@ -88,7 +88,7 @@ impl Functions {
 
     /// Hears that the code which has called them will be inlined so many times.
     pub fn repeat_calls(&mut self, copies: u32) {
-        self.0.values_mut().for_each(|function| function.calls *= copies);
+        self.operations.values_mut().for_each(|function| function.calls *= copies);
     }
 
     pub fn definitions(&self) -> String {

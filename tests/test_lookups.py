@@ -1,0 +1,148 @@
+"""Gathers, searches and masks as parts of fused kernels, and the ranges by which indices are checked."""
+
+import numpy as np
+import pytest
+
+import smelta as sm
+from support import counting
+
+N = 70_000
+
+
+@pytest.fixture
+def host():
+    rng = np.random.default_rng(0)
+    return rng.integers(0, 1000, N, "int32"), rng.integers(0, N, N), rng.integers(0, 9, N, "int32")
+
+
+@pytest.fixture
+def arrays(device, host):
+    return [sm.asarray(array, device=device) for array in host]
+
+
+def launches(device, formula, arrays, host):
+    with counting(device) as counts:
+        sm.eval(result := formula(sm, *arrays))
+    np.testing.assert_array_equal(result, formula(np, *host), strict=True)
+    return counts.launches
+
+
+def counter(xp, like):
+    return xp.arange(len(like), device=like.device)
+
+
+BOUNDED = {
+    "remainder": lambda xp, x, i, v: x[(i + 1) % N] * v,
+    "clip": lambda xp, x, i, v: x[xp.clip(i - 5, 0, N - 1)] - v,
+    "clipped floats": lambda xp, x, i, v: x[xp.clip(v.astype("float32") * 9999.5, 0, N - 1).astype("int32")],
+    "counter": lambda xp, x, i, v: x[counter(xp, x) // 2] + x[-1 - counter(xp, x)],
+    "narrow type": lambda xp, x, i, v: xp.take(x, v.astype("uint8")) * v,
+    "mask of bits": lambda xp, x, i, v: x[i & 1023] + v,
+    "search": lambda xp, x, i, v: x[xp.searchsorted(x[:1], v)] + v,
+    "rows": lambda xp, x, i, v: x.reshape(-1, 7)[i & 63] + v[:, None],
+    "two axes": lambda xp, x, i, v: x.reshape(-1, 7)[i % 100, v % 7] + v,
+    "along an axis": lambda xp, x, i, v: xp.take_along_axis(x.reshape(-1, 7), v.reshape(-1, 7) % 7, 1) * 2,
+    "gathered indices": lambda xp, x, i, v: x[i[v % N] % N],
+    "repeat": lambda xp, x, i, v: xp.repeat(x[: N // 7] + 1, 7) * v,
+    "sum of rows": lambda xp, x, i, v: x[i.reshape(-1, 70) % N].max(axis=1),
+}
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+def test_a_gather_by_bounded_indices_is_one_launch(device, arrays, host, name):
+    assert launches(device, BOUNDED[name], arrays, host) == 1
+
+
+def test_stored_indices_are_measured_once(device, arrays, host):
+    assert launches(device, lambda xp, x, i, v: x[i] * v, arrays, host) > 1
+    assert launches(device, lambda xp, x, i, v: x[i] * v, arrays, host) == 1
+    assert launches(device, lambda xp, x, i, v: x[i - 1] + x[i[::2] // 2].repeat(2), arrays, host) == 1
+
+
+WRITES = {
+    "an element": lambda i: i.__setitem__(5, N),
+    "a slice": lambda i: i[2:9].__iadd__(N),
+    "a scatter": lambda i: i.__setitem__([3, 4], N),
+    "a mask": lambda i: i.__setitem__(i == i[0], N),
+    "a sum": lambda i: sm.add.at(i, [1], N),
+    "in place": lambda i: i.__iadd__(N),
+}
+
+
+@pytest.mark.parametrize("name", WRITES)
+def test_a_write_forgets_the_range(arrays, name):
+    x, i, _ = arrays
+    sm.eval(x[i])
+    WRITES[name](i)
+    with pytest.raises(IndexError, match=f"out of bounds for axis 0 with size {N}"):
+        x[i]
+
+
+def test_a_write_by_another_library_is_seen():
+    x, i = sm.arange(5, device="cpu"), sm.asarray([1, 2], device="cpu")
+    mask = sm.asarray([True, False], device="cpu")
+    assert (x[i].tolist(), i[mask].tolist()) == ([1, 2], [1])
+    np.from_dlpack(i)[0], np.from_dlpack(mask)[1] = 5, True
+    assert i[mask].tolist() == [5, 2]
+    with pytest.raises(IndexError, match="index 5 is out"):
+        x[i]
+
+
+@pytest.mark.parametrize(
+    "indices",
+    [
+        lambda i: (i % 100).astype("int8") * 2,
+        lambda i: i % (N + 1) + 1 + i[:1] * 0,
+        lambda i: abs(i - 2 * N),
+        lambda i: (i % 3).astype("uint64") - 1,
+        lambda i: i % -(2 * N) - 1,
+        lambda i: sm.maximum(i.astype("float32") + 9, 0).astype("int64"),
+    ],
+)
+def test_an_estimate_hides_no_index_that_is_out_of_range(arrays, indices):
+    i = arrays[1]
+    picked = indices(i)
+    table = sm.zeros(100 if picked.dtype == "int8" else N - 1, "int8", device=i.device)
+    with pytest.raises(IndexError, match="out of bounds"):
+        table[picked]
+
+
+def test_a_loose_estimate_refuses_nothing(device, arrays, host):
+    launches(device, lambda xp, x, i, v: x[:9][i - i + v], arrays, host)
+    launches(device, lambda xp, x, i, v: x[:9][counter(xp, x)[:9]], arrays, host)
+
+
+def count_of(device, mask):
+    with counting(device) as counts:
+        sm.eval(sm.count_nonzero(mask))
+    return counts.launches
+
+
+def test_a_masked_update_is_one_launch_and_one_count(device, arrays, host):
+    def update(xp, z, c, m):
+        z[m] = z[m] ** 2 + c[m]
+        z[m] -= c[m].dtype.type(1) if xp is np else 1
+        return z
+
+    (z, _, c), (z_host, _, c_host) = arrays, host
+    sm.eval(m := c > 3)
+    assert launches(device, update, (z, c, m), (z_host, c_host, c_host > 3)) == 1 + count_of(device, m)
+    assert launches(device, update, (z, c, m), (z_host, c_host, c_host > 3)) == 1
+
+
+@pytest.mark.parametrize("reduction", ["sum", "min", "max", "any", "all"])
+def test_a_masked_reduction_keeps_nothing(device, arrays, host, reduction):
+    def formula(xp, x, i, v):
+        return getattr(x[m := v > 3] - 2 * v[m], reduction)()
+
+    assert launches(device, formula, arrays, host) == 2 * count_of(device, arrays[2] > 3)
+
+
+def test_values_under_another_mask_go_to_their_own_places(device, arrays, host):
+    def update(xp, x, i, v):
+        m = v > 3
+        x[m] = v[::-1][m[::-1]] + x[m]
+        x[m[::-1]] += x[m]
+        return x
+
+    launches(device, update, arrays, host)
