@@ -10,10 +10,10 @@ INLINE void add_to(GLOBAL u32* count, u32 more) {
 }
 
 // A guess is sure within that distance from the middle of a bin.
-typedef struct { Value first, last, scale, sure; } Range;
+typedef struct { Value first, last, scale, sure; } Extent;
 
 // A value's bin, or `bins` if it has none. With IS_EVEN it is only a guess, which may come with a doubt.
-INLINE u32 bin_of(Value x, u32 bins, Range range, GLOBAL const Value* edges, bool* has_doubt) {
+INLINE u32 bin_of(Value x, u32 bins, Extent range, GLOBAL const Value* edges, bool* has_doubt) {
 #if !HAS_EDGES
     return (u32)min((u64)(i64)x, (u64)bins);
 #elif IS_EVEN
@@ -32,7 +32,7 @@ INLINE u32 bin_of(Value x, u32 bins, Range range, GLOBAL const Value* edges, boo
 }
 
 #if IS_EVEN
-INLINE u32 settled_bin_of(Value x, u32 bins, Range range, GLOBAL const Value* edges) {
+INLINE u32 settled_bin_of(Value x, u32 bins, Extent range, GLOBAL const Value* edges) {
     const bool is_inside = x >= range.first && x <= range.last;
     const u32 nearest = is_inside ? (u32)rint((x - range.first) * range.scale) : 0;
     return is_inside ? min(nearest - (x < edges[nearest]), bins - 1) : bins;
@@ -43,9 +43,9 @@ KERNEL void histogram(INPUT_BUFFERS GLOBAL const Value* edges, GLOBAL u32* count
     const u32 bins = (u32)p.bins, count = (u32)min(p.span, p.count - GROUP_ID * p.span);
     SEEK(p.offset + GROUP_ID * p.span);
 #if HAS_EDGES
-    const Range range = {edges[0], edges[bins], edges[bins + 1], (Value)0.5f - edges[bins + 2]};
+    const Extent range = {edges[0], edges[bins], edges[bins + 1], (Value)0.5f - edges[bins + 2]};
 #else
-    const Range range = {0, 0, 0, 0};
+    const Extent range = {0, 0, 0, 0};
 #endif
 #if TALLIES
     // The bin past the last takes what has none, which costs less than a branch.

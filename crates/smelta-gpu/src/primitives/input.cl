@@ -2,6 +2,7 @@
 //
 // Its signature starts with INPUT_BUFFERS and ends with INPUT_PARAMETERS. It must SEEK once, to the position from which
 // the others count. READ_EACH sets `target` to the element `first + nth` for each `i` below a constant `count`.
+// A producer brings fused/common.cl with it, so the kernel must leave that file's names alone.
 #ifdef PRODUCER_BUFFERS
 #define IS_PRODUCED 1
 #define INPUT_BUFFERS PRODUCER_BUFFERS

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use smelta_core::{
-    Access, Allocator, Api, Bins, Buffer, DType, DeviceInfo, Edges, Elements, Gather, Histogram, IndexedAxis, Input,
-    Instr, Kernel, Layout, Op, Pool, Producer, Program, Reduction, Repeats, Result, Scan, Scatter, Search, Select,
-    Shuffle, Store, Strided,
+    Access, Allocator, Api, Bins, Buffer, DType, DeviceInfo, Edges, Elements, Histogram, IndexedAxis, Input, Instr,
+    Kernel, Layout, Op, Pool, Producer, Program, Reduction, Repeats, Result, Scan, Scatter, Select, Shuffle, Store,
+    Strided,
 };
 
 use super::sort::{Cargo, Job};
@@ -98,7 +98,6 @@ fn only_a_device_whose_groups_make_progress_has_them_wait() {
 fn write_every_family(script: &mut Script, buffer: &Buffer) {
     let elements = |dtype| Elements { buffer, offset: 0, dtype };
     let strided = |dtype| Strided { buffer, layout: Layout::contiguous(&[9000, 4, 3]).select_axes([0, 2, 1]), dtype };
-    let axis = IndexedAxis { length: 100, stride: 12 };
     for job in [
         job(DType::Float32, 9, 1024, true, Cargo::None),
         job(DType::Float64, 9, 4, true, Cargo::Values(Start(Place::Given(0), 0), 16)),
@@ -113,12 +112,6 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
     {
         super::scan::scan(script, &Scan { values: elements(dtype).into(), op, outer: 2, length: 1 << 20, inner });
     }
-    let sorted = elements(DType::Float64);
-    super::search::search(script, &Search { sorted, length: 9, needles: sorted, count: 9, after_ties: true });
-    super::gather::gather(
-        script,
-        &Gather { source: strided(DType::Complex128), indices: strided(DType::Int32), axis, is_in_range: false },
-    );
     let sum = Repeats::Fold(Reduction::Sum);
     for (repeats, length) in [(Repeats::Never, 100), (Repeats::LastWins, 100), (sum, 100), (sum, 1 << 20)] {
         let axis = IndexedAxis { length, stride: 12 };
@@ -169,7 +162,8 @@ fn write_with_producers(script: &mut Script, buffer: &Buffer) {
         );
     }
     super::compact::mark(script, &Select { mask, length: count, values: None });
-    super::histogram::histogram(script, &Histogram { values: integers, count, bins: Bins::Integers(9) }, None);
+    let bins = Bins::Between(&Edges::new(vec![0.0, 1.0, 2.0], DType::Float64));
+    super::histogram::histogram(script, &Histogram { values: floats, count, bins }, Some(Place::Given(0)));
 }
 
 /// A user's kernel that calls each kind of group primitive.
