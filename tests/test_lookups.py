@@ -146,3 +146,12 @@ def test_values_under_another_mask_go_to_their_own_places(device, arrays, host):
         return x
 
     launches(device, update, arrays, host)
+
+
+@pytest.mark.parametrize("kept", [1, 1000, 100_000])
+def test_a_masked_reduction_is_right_however_few_are_kept(device, kept):
+    host = np.random.default_rng(kept).permutation(200_000).astype("int32")
+    x = sm.asarray(host, device=device)
+    mask = x < kept
+    assert (x[mask] * 2).sum() == kept * (kept - 1)
+    assert x[mask].tolist() == host[host < kept].tolist()

@@ -139,6 +139,8 @@ pub struct Select<'a> {
     pub mask: Input<'a>,
     pub length: usize,
     pub values: Option<Elements<'a>>,
+    /// How many are true, if that is known. It spares a GPU a wait, but there a wrong one leaves some results unwritten.
+    pub count: Option<usize>,
 }
 
 /// `count` values. One that falls in no bin is left out.

@@ -1,6 +1,6 @@
 //! Seeded random kernels. Their sums and products are of values that any order folds exactly.
 
-use smelta_core::{Bound, IndexedAxis, Lookup, Class, DType, Id, Instr, Layout, Level, Op, Reduction, Scalar};
+use smelta_core::{Bound, Class, DType, Id, IndexedAxis, Instr, Layout, Level, Lookup, Op, Reduction, Scalar};
 use smelta_cpu::Simd;
 
 use crate::builder::{Builder, elements, same};
@@ -120,7 +120,9 @@ impl Generator {
         let buffer = self.input(dtype, layout.span().1 + 1);
         let (load, nowhere) = (self.builder.access(Some(buffer), &layout, 0), self.random.layout(&extents, Vec::new()));
         let test = self.builder.access(None, &nowhere, 0);
-        [load, test].iter().for_each(|&access| self.builder.kernel.accesses[usize::from(access)].guard.clone_from(&guard));
+        [load, test]
+            .iter()
+            .for_each(|&access| self.builder.kernel.accesses[usize::from(access)].guard.clone_from(&guard));
         let inside = self.builder.kernel.program.push(dtype, Instr::Load { access: load, nth: 0 });
         let within = self.builder.kernel.program.push(DType::Bool, Instr::Within { access: test });
         self.private.extend([inside, within]);
@@ -130,7 +132,8 @@ impl Generator {
     /// Gathers from a table, or folds segments of it, at places made from earlier values.
     fn lookup(&mut self) {
         let folds = self.random.one_in(3);
-        let (kind, dtype) = if folds { (Lookup::Fold(Reduction::Sum), DType::Int32) } else { (Lookup::Gather, self.random.dtype()) };
+        let (kind, dtype) =
+            if folds { (Lookup::Fold(Reduction::Sum), DType::Int32) } else { (Lookup::Gather, self.random.dtype()) };
         let table = IndexedAxis { length: if folds { 20 } else { 128 }, stride: self.random.pick(&[1, 1, 7]) };
         let operands = [self.any(), self.any()].map(|id| {
             let small = self.convert(id, DType::Int8);

@@ -120,7 +120,8 @@ pub fn evaluate(kernel: &Kernel, memory: &[Vec<u8>]) -> Vec<Vec<u8>> {
             Instr::Within { access } => within(kernel, access).into_iter().map(Scalar::Bool).collect(),
             Instr::Lookup { kind, access, nth, operands } => {
                 let Access { buffer, table, .. } = *kernel.access(access);
-                let (bytes, length, stride) = (&memory[buffer.unwrap()], table.unwrap().length as i128, table.unwrap().stride);
+                let (bytes, length, stride) =
+                    (&memory[buffer.unwrap()], table.unwrap().length as i128, table.unwrap().stride);
                 let look_up = |(at, start): (usize, isize)| {
                     let [first, last] = operands.map(|id| values[usize::from(id)][at].parts().0 as i128);
                     let element = |place: i128| {

@@ -1,5 +1,5 @@
 use smelta_core::DType::*;
-use smelta_core::{Gather, IndexedAxis, Layout, Primitives, Reduction, Repeats, Scatter, Strided};
+use smelta_core::{IndexedAxis, Layout, Primitives, Reduction, Repeats, Scatter, Strided};
 use smelta_cpu::Cpu;
 
 use crate::data::{Data, OFFSET, Random};
@@ -33,62 +33,6 @@ fn arranged(shape: &[usize], style: usize) -> Layout {
 fn written(indices: &[usize], length: usize, random: &mut Random) -> Data {
     let dtype = [Int32, Int64][random.below(2)];
     Data::from_bits(dtype, indices.iter().map(|&index| index.wrapping_sub(length * random.below(2)) as u64))
-}
-
-fn gather(cpu: &Cpu, source: (&Data, &Layout), indices: (&Data, &Layout), axis: IndexedAxis) -> Option<Data> {
-    let buffers = [source.0.upload(cpu), indices.0.upload(cpu)];
-    let strided =
-        |(data, layout): (&Data, &Layout), buffer| Strided { buffer, layout: uploaded(layout), dtype: data.dtype };
-    let (source, indices) = (strided(source, &buffers[0]), strided(indices, &buffers[1]));
-    let gather = Gather { source, indices, axis, is_in_range: false };
-    // SAFETY: the layouts lie within the buffers.
-    let result = unsafe { cpu.gather(&gather) }.unwrap()?;
-    Some(Data::download(cpu, result, gather.source.dtype, gather.source.layout.size()))
-}
-
-#[test]
-fn gathers_of_elements_and_of_slices() {
-    let (devices, random) = (devices(), &mut Random(1));
-    // The source's shape, its indexed axis, and the shape of the indices.
-    let cases: [(&[usize], usize, &[usize]); 9] = [
-        (&[1], 0, &[1]),
-        (&[140_000], 0, &[70_000]),
-        (&[50, 2], 0, &[33, 1]),
-        (&[50, 3], 0, &[30_000, 1]),
-        (&[50, 7], 0, &[9, 1]),
-        (&[3, 9000], 0, &[9, 1]),
-        (&[700, 50], 1, &[1, 61]),
-        (&[9, 8, 7], 1, &[9, 5, 7]),
-        (&[41, 8, 5, 3], 1, &[1, 130, 1, 1]),
-    ];
-    for (shape, nth, of_indices) in cases {
-        for (dtype, style) in [(UInt8, 0), (Int16, 1), (Float32, 0), (Float32, 2), (Int64, 0), (Complex128, 0)] {
-            let (source, mut from) = (Data::random(dtype, shape.iter().product(), random), arranged(shape, style));
-            let axis = IndexedAxis { length: shape[nth], stride: from.strides[nth] };
-            (from.shape[nth], from.strides[nth]) = (of_indices[nth], 0);
-            let picks: Vec<_> = (0..of_indices.iter().product()).map(|_| random.below(axis.length)).collect();
-            let (indices, at) = (written(&picks, axis.length, random), arranged(of_indices, style));
-            let at = at.broadcast_to(&from.shape).unwrap();
-            let pick = |(start, at): (isize, isize)| (start + picks[at as usize] as isize * axis.stride) as usize;
-            let expected = Some(source.pick(positions(&from).into_iter().zip(positions(&at)).map(pick)));
-            check(&devices, (shape, dtype, style), &expected, |cpu| {
-                gather(cpu, (&source, &from), (&indices, &at), axis)
-            });
-        }
-    }
-}
-
-#[test]
-fn an_index_out_of_range_gives_nothing() {
-    let (devices, source) = (devices(), Data::random(Float32, 300_000, &mut Random(2)));
-    let (axis, at) = (IndexedAxis { length: 300_000, stride: 1 }, Layout::contiguous(&[70_000]));
-    let from = Layout::contiguous(&[]).broadcast_to(&at.shape).unwrap();
-    for bad in [300_000, -300_001, i64::MAX, i64::MIN, 1 << 32, 1 << 62] {
-        for place in [0, 40_000, 69_999] {
-            let indices = Data::from_bits(Int64, (0..70_000).map(|nth| if nth == place { bad as u64 } else { nth }));
-            check(&devices, (bad, place), &None, |cpu| gather(cpu, (&source, &from), (&indices, &at), axis));
-        }
-    }
 }
 
 /// A scatter along one axis of a target.

@@ -3,10 +3,10 @@
 mod data;
 mod histogram;
 mod indexed;
+mod lookup;
 mod producer;
 mod product;
 mod scan;
-mod search;
 mod select;
 mod sort;
 

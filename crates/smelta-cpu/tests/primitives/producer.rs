@@ -77,7 +77,8 @@ fn selections_and_histograms() {
     let (devices, random, shape, count) = (devices(), &mut Random(3), [3, 301, 233], 3 * 301 * 233);
     compare(&devices, &Data::from_bits(Bool, (0..count).map(|_| random.bits() & 1)), shape, |cpu, mask| {
         // SAFETY: the mask has that length.
-        let (positions, kept) = unsafe { cpu.select(&Select { mask, length: count, values: None }) }.unwrap().unwrap();
+        let (positions, kept) =
+            unsafe { cpu.select(&Select { mask, length: count, values: None, count: None }) }.unwrap().unwrap();
         Data::download(cpu, positions, Int64, kept)
     });
     compare(&devices, &Data::random(UInt16, count, random), shape, |cpu, values| {

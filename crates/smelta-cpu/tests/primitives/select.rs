@@ -20,7 +20,8 @@ fn masks_from_empty_to_full() {
                 let values = values.as_ref().map(|(values, buffer)| values.within(buffer));
                 // SAFETY: the buffers have that length.
                 let (result, count) =
-                    unsafe { cpu.select(&Select { mask: mask.within(&buffer).into(), length, values }) }.unwrap()?;
+                    unsafe { cpu.select(&Select { mask: mask.within(&buffer).into(), length, values, count: None }) }
+                        .unwrap()?;
                 Some(Data::download(cpu, result, dtype.unwrap_or(Int64), count))
             });
         }

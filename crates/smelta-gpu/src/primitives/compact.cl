@@ -1,5 +1,5 @@
 // Keeps what a mask marks, given the bits of mark.cl and the running totals of its counts.
-typedef struct { u64 skipped, value_offset; } Parameters;
+typedef struct { u64 skipped, value_offset, room; } Parameters;
 
 #define TILE (16 * GROUP_SIZE)
 
@@ -15,8 +15,10 @@ KERNEL void compact(GLOBAL const u16* bits, GLOBAL const u64* ends, GLOBAL const
         if (marks >> i & 1) marked[place++] = (u16)(16 * LOCAL_ID + i);
     }
     BARRIER();
-    results += ends[GROUP_ID] - count;
-    for (u32 at = LOCAL_ID; at < count; at += GROUP_SIZE) {
+    const u64 first = ends[GROUP_ID] - count;
+    results += first;
+    // The room may come from an earlier count, and another library may have written to the mask since.
+    for (u32 at = LOCAL_ID; at < count && first + at < p.room; at += GROUP_SIZE) {
         const u64 position = (u64)GROUP_ID * TILE + marked[at] - p.skipped;
 #if HAS_VALUES
         results[at] = values[p.value_offset + position];

@@ -44,7 +44,7 @@ pub(super) fn keep(script: &mut Script, select: &Select, [marks, ends]: [Place; 
         kernel,
         tiles(select, script.group_size),
         &[marks, ends, values, results],
-        &[skipped(select), offset],
+        &[skipped(select), offset, count],
     );
     results
 }

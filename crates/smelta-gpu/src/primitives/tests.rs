@@ -118,7 +118,8 @@ fn write_every_family(script: &mut Script, buffer: &Buffer) {
         let (values, indices, slice) = (strided(DType::Complex64), elements(DType::Int64), Layout::contiguous(&[3, 4]));
         super::scatter::scatter(script, &Scatter { values, indices, axis, slice, repeats }, buffer);
     }
-    let select = Select { mask: elements(DType::Bool).into(), length: 9, values: Some(elements(DType::Int16)) };
+    let select =
+        Select { mask: elements(DType::Bool).into(), length: 9, values: Some(elements(DType::Int16)), count: None };
     let marked = super::compact::mark(script, &select);
     super::compact::keep(script, &select, marked, 1);
     let [even, uneven] = [1.0, 1.9].map(|middle| Edges::new(vec![0.0, middle, 2.0], DType::Float32));
@@ -161,7 +162,7 @@ fn write_with_producers(script: &mut Script, buffer: &Buffer) {
             &Scan { values: integers, op: Reduction::Sum, outer: 1, length: count / inner, inner },
         );
     }
-    super::compact::mark(script, &Select { mask, length: count, values: None });
+    super::compact::mark(script, &Select { mask, length: count, values: None, count: None });
     let bins = Bins::Between(&Edges::new(vec![0.0, 1.0, 2.0], DType::Float64));
     super::histogram::histogram(script, &Histogram { values: floats, count, bins }, Some(Place::Given(0)));
 }

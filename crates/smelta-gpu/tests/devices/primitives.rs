@@ -99,7 +99,7 @@ fn a_selection_cuts_the_same_tiles_in_both_steps() {
             in_each_form(gpu, &marks, DType::Bool, |mask| {
                 // SAFETY: the input has the mask.
                 let (kept, count) =
-                    unsafe { gpu.select(&Select { mask, length: 5000, values: None }) }.unwrap().unwrap();
+                    unsafe { gpu.select(&Select { mask, length: 5000, values: None, count: None }) }.unwrap().unwrap();
                 assert_eq!(download::<i64>(gpu, &kept, count), expected);
             });
         },

@@ -92,7 +92,8 @@ pub(super) fn select(mask: &Array, values: Option<&Array>) -> Result<Array> {
     let values = values.map(Array::stored_in_order).transpose()?;
     let dtype = values.as_ref().map_or(DType::Int64, Array::dtype);
     let kept = mask.read_in_order(|input| {
-        let request = Select { mask: input, length: mask.size(), values: values.as_ref().map(Array::elements) };
+        let values = values.as_ref().map(Array::elements);
+        let request = Select { mask: input, length: mask.size(), values, count: None };
         mask.runtime().make_room(mask.size() * dtype.size());
         // SAFETY: both are in order on this device, and have this length.
         unsafe { mask.runtime().backend.select(&request) }

@@ -26,7 +26,8 @@ impl Scheduler {
         let mut recipe = node.recipe();
         if recipe.is_some() {
             let [mask, values] = [0, 1].map(|nth| sources[nth].elements().expect("it is stored in order"));
-            let request = Select { mask: mask.into(), length: sources[0].layout().size(), values: Some(values) };
+            let (length, count) = (sources[0].layout().size(), Some(node.layout.size()));
+            let request = Select { mask: mask.into(), length, values: Some(values), count };
             // SAFETY: both are stored in order on this device, and have this length.
             match unsafe { self.backend.select(&request)? } {
                 Some((buffer, count)) if count == node.layout.size() => _ = node.buffer.set(Arc::new(buffer)),

@@ -87,7 +87,14 @@ impl Scheduler {
             Action::Apply(_) | Action::Copy => is_masked,
             _ => matches!(recipe.action, Action::Compress),
         };
-        History { depth, plans_run, phase, largest, is_masked, is_watched: limits::is_watched(size * dtype.size(), largest as usize) }
+        History {
+            depth,
+            plans_run,
+            phase,
+            largest,
+            is_masked,
+            is_watched: limits::is_watched(size * dtype.size(), largest as usize),
+        }
     }
 
     pub fn pinned(&self) -> Pinned {

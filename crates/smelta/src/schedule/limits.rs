@@ -172,6 +172,11 @@ pub(crate) fn blends(cost: u32, count: usize, size: usize) -> bool {
     cost <= 2 * STORE_COST || count >= size / 8
 }
 
+/// Whether a mask keeps so few of `size` places that picking them takes less than reading them all.
+pub(crate) fn is_sparse(count: usize, size: usize) -> bool {
+    size >= 1 << 17 && count < size / 64
+}
+
 /// Whether a value may be written out for each of its `uses`, if each needs only a part of it.
 pub(crate) fn repeats_code(uses: usize, cost: u32, length: u32) -> bool {
     (uses - 1).saturating_mul(cost.max(length) as usize) <= MAX_LENGTH / 2

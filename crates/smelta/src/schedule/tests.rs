@@ -6,7 +6,7 @@ use super::limits::{Memory, Target};
 use super::{Reason, Step, steps};
 use crate::internal::{Input, apply};
 use crate::random::Generator;
-use crate::{Array, Axes, DType, Device, s};
+use crate::{Array, Axes, DType, Device, ReduceOp, s};
 
 fn stored_as(shape: &[usize], dtype: DType) -> Array {
     let array = Array::ones(shape, dtype, &Device::cpu()).unwrap();
@@ -56,7 +56,7 @@ fn arguments_are_cut_to_the_limit_of_each_device() {
         let counts = [1024, 2048, 8192].map(|max_argument_bytes| {
             let device = DeviceInfo { max_argument_bytes, ..DeviceInfo::made_up() };
             let steps = plan_on(&device, std::slice::from_ref(&array));
-            assert!(steps.iter().all(|step| step.work.kernels()[0].accesses.len() * 40 <= max_argument_bytes));
+            assert!(steps.iter().all(|step| step.work.kernel().accesses.len() * 24 <= max_argument_bytes));
             assert!(steps.iter().rev().skip(1).all(|step| step.outputs[0].reason == Reason::Arguments));
             steps.len()
         });
@@ -76,7 +76,7 @@ fn scalars_count_against_the_arguments() {
 fn a_wide_graph_is_cut_by_its_count_of_nodes() {
     let x = stored(&[8]);
     let steps = plan_on(&DeviceInfo::made_up(), &[balanced_sum(&(0..2000).map(|_| x.sin()).collect::<Vec<_>>())]);
-    assert!(steps.iter().all(|step| step.work.kernels()[0].program.values.len() < 600));
+    assert!(steps.iter().all(|step| step.work.kernel().program.values.len() < 600));
     assert!((8..30).contains(&steps.len()) && steps[0].outputs[0].reason == Reason::Length);
 }
 
@@ -106,8 +106,9 @@ fn a_value_is_stored_where_computing_it_again_costs_more() {
     assert_eq!(reasons(&x * (stored(&[300]) * 2.0)), [Reason::Requested]);
     let costly = &x * stored(&[300]).lgamma();
     assert_eq!(reasons(costly), [Reason::CostlyBroadcast, Reason::Requested]);
-    let flat = plus_transpose(x).reshape([-1]).unwrap() + 1.0;
-    assert_eq!(reasons(flat), [Reason::Reshape, Reason::Requested]);
+    let reshaped = |shape: &[isize]| plus_transpose(x.clone()).reshape(shape).unwrap() + 1.0;
+    assert_eq!(reasons(reshaped(&[-1])), [Reason::Requested]);
+    assert_eq!(reasons(reshaped(&[200, 450])), [Reason::Reshape, Reason::Requested]);
 }
 
 #[test]
@@ -135,7 +136,7 @@ fn distances(dtype: DType) -> Array {
 fn a_table_of_pairs_in_float16_keeps_its_source_short() {
     let device = DeviceInfo::made_up();
     let subtractions = |dtype| {
-        let sources = smelta_gpu::sources(&plan_on(&device, &[distances(dtype)])[0].work.kernels()[0], &device);
+        let sources = smelta_gpu::sources(plan_on(&device, &[distances(dtype)])[0].work.kernel(), &device);
         sources[0].matches("= subtract_").count()
     };
     assert_eq!(subtractions(DType::Float32), 8 * 16);
@@ -147,7 +148,19 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
     let (square, odd, tall) = (stored(&[512, 512]), stored(&[333, 333]), stored(&[40_000, 16]));
     let huge = stored(&[7]).broadcast_to([1 << 30, 7]).unwrap();
     let shifted = |index| square.slice(index).unwrap();
+    let padded = square.pad_constant([(1, 1), (1, 1)], 0).unwrap();
+    let (knots, places) = (stored(&[300]), stored_as(&[5000], DType::Int64));
+    let mut updated = stored(&[512, 512]);
+    updated.set(s![0], shifted(s![1, ..])).unwrap();
+    updated.set(s![1.., 0], 2).unwrap();
     let mut families: Vec<_> = [
+        padded.sliding_window_view([3, 3], [0, 1]).unwrap().sum([2, 3]).unwrap(),
+        (square.roll(1, 0).unwrap() * square.roll(-1, 1).unwrap()).sum(1).unwrap(),
+        crate::stack([&knots + 1.0, &knots * 2.0], 1).unwrap(),
+        square.interp(&knots, &knots, None, None).unwrap(),
+        square.take(&places, 0).unwrap().sum(1).unwrap(),
+        tall.reduceat(ReduceOp::Sum, &places, 0).unwrap(),
+        updated,
         &square * 2.0,
         &square + square.transpose(),
         &odd + odd.transpose(),
@@ -180,7 +193,7 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
 fn every_kernel_family_compiles_for_cuda() {
     let device = DeviceInfo { api: Api::Cuda, compute_units: 132, shuffle: Shuffle::Ptx, ..DeviceInfo::made_up() };
     let steps = every_kernel_family().into_iter().flat_map(|arrays| plan_on(&device, &arrays));
-    for source in steps.flat_map(|step| smelta_gpu::sources(&step.work.kernels()[0], &device)) {
+    for source in steps.flat_map(|step| smelta_gpu::sources(step.work.kernel(), &device)) {
         smelta_gpu::assert_compiles_for_cuda(&source);
     }
 }

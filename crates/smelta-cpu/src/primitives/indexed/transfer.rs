@@ -1,4 +1,4 @@
-//! The one loop of gathers and scatters: between elements in order, and elements that indices pick.
+//! The one loop of scatters: from elements in order, to elements that indices pick.
 
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -62,28 +62,26 @@ impl Transfer {
         self.walk.size()
     }
 
-    /// Acts on some items in order, if their indices are among those `wanted`, and says whether all were.
+    /// Acts on some items in order, if their indices are among those `wanted`.
     ///
     /// # Safety
     /// The sides are there, and what the action writes is this thread's.
-    pub unsafe fn run<A: Action>(&self, items: Range<usize>, wanted: Range<usize>) -> bool {
+    pub unsafe fn run<A: Action>(&self, items: Range<usize>, wanted: Range<usize>) {
         let act = if self.has_wide_indices { act_along::<i64, A> } else { act_along::<i32, A> };
         // SAFETY: as the caller promises.
         unsafe { self.run_lines(items, wanted, act) }
     }
 
-    unsafe fn run_lines(&self, items: Range<usize>, wanted: Range<usize>, act: unsafe fn(&Line) -> bool) -> bool {
+    unsafe fn run_lines(&self, items: Range<usize>, wanted: Range<usize>, act: unsafe fn(&Line)) {
         let (axis, (_, steps), item) = (self.axis, self.walk.fastest(), self.item);
         let is_far = steps[2] != 0 && axis.length * axis.stride.unsigned_abs() > FAR_BYTES;
         let mut line = Line { starts: [null_mut(); 3], steps, count: 0, item, axis, wanted, is_far };
-        let mut all_wanted = true;
         self.walk.for_each_line(items, &mut |offsets, count| {
             line.starts = std::array::from_fn(|side| self.starts[side].at(0).wrapping_offset(offsets[side]));
             line.count = count;
             // SAFETY: the line is a part of what the caller vouches for.
-            all_wanted &= unsafe { act(&line) };
+            unsafe { act(&line) };
         });
-        all_wanted
     }
 }
 
@@ -98,10 +96,10 @@ struct Line {
     is_far: bool,
 }
 
-unsafe fn act_along<I: Copy + Into<i64>, A: Action>(line: &Line) -> bool {
+unsafe fn act_along<I: Copy + Into<i64>, A: Action>(line: &Line) {
     let Line { starts: [mut plain, mut picked, mut indices], steps, count, item, axis, .. } = *line;
     let (least, most) = (line.wanted.start, line.wanted.len());
-    let (foreseen, mut all_wanted) = (if line.is_far { count.saturating_sub(AHEAD) } else { 0 }, true);
+    let foreseen = if line.is_far { count.saturating_sub(AHEAD) } else { 0 };
     // SAFETY: the line has these indices, and an item is touched only if its index is in range.
     unsafe {
         let read = |place: *mut u8| {
@@ -118,13 +116,9 @@ unsafe fn act_along<I: Copy + Into<i64>, A: Action>(line: &Line) -> bool {
             let index = read(indices);
             if (index as usize).wrapping_sub(least) < most {
                 A::apply(plain, picked.wrapping_offset(index * axis.stride), item);
-            } else {
-                std::hint::cold_path();
-                all_wanted = false;
             }
             plain = plain.wrapping_offset(steps[0]);
             (picked, indices) = (picked.wrapping_offset(steps[1]), indices.wrapping_offset(steps[2]));
         }
     }
-    all_wanted
 }

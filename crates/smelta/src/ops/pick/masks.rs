@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use smelta_core::{Layout, Result};
+use smelta_core::{DType, Layout, Reduction, Result};
 
 use crate::Array;
 use crate::graph::{Action, Known, Node, Recipe, Source, View};
@@ -36,7 +36,8 @@ impl Array {
         if let Some(count) = self.known_count() {
             return Ok(count);
         }
-        let total = self.sum(..)?;
+        let counter = if u32::try_from(self.size()).is_ok() { DType::UInt32 } else { DType::UInt64 };
+        let total = self.astype(counter)?.fold("sum", Reduction::Sum, &(..).into())?.astype(DType::Int64)?;
         let stored = [self, values].into_iter().filter(|array| self.node.is_pending() && array.is_all_of_node());
         crate::eval(stored.chain([&total]))?;
         let count = total.item::<i64>()? as usize;
