@@ -1,17 +1,17 @@
 //! Running a kernel with guards as boxes of outer indices, in each of which every guard holds or fails.
 
-use smelta_core::interrupt::Watch;
 use smelta_core::{Buffer, Kernel, Ranges, Result};
 
+use super::frame::{Frame, Part};
+use super::{FEWEST_LANES, MOST_LANES, TASK_WORK, plan, share_out, work_per_index};
 use crate::Cpu;
-use crate::primitives::team::Team;
+use crate::memory::LINE;
+use crate::primitives::team::{Team, nth_piece};
 
 /// The indices that repay planning one more box.
 const INDICES_PER_BOX: usize = 1 << 12;
-/// Boxes that lie side by side in runs shorter than this share most of their lines of memory.
-const SHORT_RUN: usize = 64;
-/// Such boxes take turns over bands of so many indices, which stay in the second-level cache.
-const INDICES_PER_BAND: usize = 1 << 16;
+/// Boxes that lie side by side share lines of memory, so they take turns over bands of so many indices.
+const INDICES_PER_BAND: usize = 1 << 14;
 
 /// The boxes, if there are several and they are worth planning one by one.
 pub fn cut(kernel: &Kernel) -> Option<Vec<Ranges>> {
@@ -38,25 +38,38 @@ pub fn cut(kernel: &Kernel) -> Option<Vec<Ranges>> {
 /// # Safety
 /// As for [`Backend::run`](smelta_core::Backend::run), and the boxes are the kernel's.
 pub unsafe fn run(cpu: &Cpu, kernel: &Kernel, boxes: &[Ranges], buffers: &[&Buffer]) -> Result<()> {
-    let (last, interior) = (kernel.extents.len() - 1, kernel.interior());
-    let height = INDICES_PER_BAND / kernel.extents[1..].iter().product::<usize>();
-    let has_short_runs = interior[last].len() < SHORT_RUN.min(kernel.extents[last]);
-    if !has_short_runs || last == 0 || kernel.row_start <= last || height == 0 {
+    let parts: Vec<_> = boxes.iter().filter_map(|ranges| kernel.within(ranges)).collect();
+    if kernel.row_size() > 1 {
         // SAFETY: each reaches a part of what the kernel does.
-        return boxes
-            .iter()
-            .filter_map(|ranges| kernel.within(ranges))
-            .try_for_each(|part| unsafe { super::run(cpu, &part, buffers) });
+        return parts.iter().try_for_each(|part| unsafe { super::run(cpu, part, buffers) });
     }
-    let watch = Watch::default();
-    Team::of(cpu).try_pieces(kernel.extents[0], height, &|band| {
-        let in_band = |ranges: &Ranges| {
-            let mut ranges = ranges.clone();
-            ranges[0] = ranges[0].start.max(band.start)..ranges[0].end.min(band.end);
-            if ranges[0].is_empty() || watch.should_stop() { None } else { kernel.within(&ranges) }
-        };
-        // SAFETY: each reaches a part of what the kernel does, and other threads have other bands.
-        boxes.iter().filter_map(in_band).try_for_each(|part| unsafe { super::run_alone(cpu, &part, buffers) })
-    })?;
-    watch.finish()
+    let bands = kernel.outer_size().div_ceil(INDICES_PER_BAND);
+    let (mut plans, mut bytes) = (Vec::with_capacity(parts.len()), 0);
+    for part in &parts {
+        let plan = plan(cpu, part, buffers, (part.outer_size() / bands).clamp(FEWEST_LANES, MOST_LANES))?;
+        let (tiles, start) = (plan.tiling.count(plan.tiling.outer_axes()), bytes);
+        bytes += plan.scratch.next_multiple_of(LINE);
+        // Its tiles for each band, in units of 2⁻⁶⁴.
+        plans.push((plan, ((tiles as u128) << 64).div_ceil(bands as u128), start));
+    }
+    let work = parts.iter().map(|part| part.outer_size().saturating_mul(work_per_index(part)));
+    let team = Team::of(cpu);
+    let tasks = (work.fold(0, usize::saturating_add) / TASK_WORK).clamp(1, 32 * team.size());
+    let (bands_in_task, whole_rows) = (bands.div_ceil(tasks), Part { number: 0, tiles: 0..1 });
+    share_out(team, bands.div_ceil(bands_in_task), bytes, &|tasks, scratch, watch| {
+        let mut frames: Vec<_> = parts.iter().map(|_| None).collect();
+        for band in tasks.flat_map(|task| nth_piece(task, bands_in_task, bands)) {
+            for ((part, (plan, pace, start)), frame) in parts.iter().zip(&plans).zip(&mut frames) {
+                let [first, end] = [band, band + 1].map(|band| ((band as u128 * pace) >> 64) as usize);
+                if first < end {
+                    // SAFETY: the part reaches some of what the kernel does, has its own piece of the scratch memory,
+                    // and has each tile in one band.
+                    unsafe {
+                        let frame = frame.get_or_insert_with(|| Frame::new(part, plan, scratch.add(*start)));
+                        frame.run(first..end, &whole_rows, watch);
+                    }
+                }
+            }
+        }
+    })
 }
