@@ -155,3 +155,37 @@ def test_a_masked_reduction_is_right_however_few_are_kept(device, kept):
     mask = x < kept
     assert (x[mask] * 2).sum() == kept * (kept - 1)
     assert x[mask].tolist() == host[host < kept].tolist()
+
+
+@pytest.mark.parametrize(
+    "mask", [lambda x, v: x > 3, lambda x, v: (abs(x) > 2) & (v != 1)], ids=["comparison", "formula"]
+)
+def test_a_mask_that_is_written_out_twice_is_recognised(device, arrays, host, mask):
+    def update(xp, x, i, v):
+        x[mask(x, v)] = x[mask(x, v)] * 2
+        return x
+
+    assert launches(device, update, arrays, host) == 1 + count_of(device, arrays[2] > 3)
+
+
+def test_masks_that_only_look_alike_are_told_apart(device):
+    def update(x):
+        x[x < 3] = x[x > 6]
+        x[x > 8] = x[x[::-1] > 8]
+        x[x == 7] = x[x == 4] + 1 if (x == 7).sum() == (x == 4).sum() else -1
+        before = x[x > 7]
+        x -= 5
+        x[x > -2] = before[0]
+        return x
+
+    np.testing.assert_array_equal(update(sm.arange(10, device=device)), update(np.arange(10)))
+
+
+def test_what_a_mask_keeps_has_the_range_of_its_source(device, arrays, host):
+    (x, i, v), (x_host, i_host, v_host) = arrays, host
+    x[i]
+    sm.eval(kept := i[v > 3])
+    with counting(device) as counts:
+        picked = x[kept]
+    assert counts.launches == 0
+    np.testing.assert_array_equal(picked, x_host[i_host[v_host > 3]])

@@ -461,3 +461,16 @@ def test_a_held_product_is_left_unjoined_if_memory_is_short():
     """
     output, errors = start_python(code, SMELTA_MEMORY_LIMIT="42M").communicate(timeout=60)
     assert output.split() == ["3.0", "2.0"], errors
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float32", "complex64"])
+@pytest.mark.parametrize(
+    "formula", ["2 * a @ v[:40]", "v[:30] @ (a + a)", "(v + 1) @ v", "(a * v[:2, None, None]) @ v[:40]"]
+)
+def test_a_formula_times_a_vector_is_not_stored(device, formula, dtype):
+    host = {"a": (np.arange(1200).reshape(30, 40) % 7).astype(dtype), "v": (np.arange(50) % 5).astype(dtype)}
+    arrays = {name: sm.asarray(array, device=device) for name, array in host.items()}
+    with counting(device) as counts:
+        sm.eval(result := eval(formula, arrays))
+    assert counts.launches == 1
+    np.testing.assert_array_equal(result, eval(formula, host), strict=True)

@@ -93,18 +93,18 @@ def test_builds_stop_by_the_third_turn(device, step):
     np.testing.assert_allclose(state[0], expected[0], rtol=1e-4)
 
 
-@pytest.mark.parametrize("operations", [7, 23, 45])
+@pytest.mark.parametrize("operations", [6, 23, 45])
 def test_a_loop_that_reads_nothing_is_cut_at_one_place(device, operations):
-    def advance(xp, x, turns):
+    def advance(xp, state, turns):
         for _ in range(turns):
             for nth in range(operations):
-                x = [xp.add, xp.multiply, xp.bitwise_xor, xp.subtract][nth * nth % 7 % 4](x, 3)
-            x = ~x
-        return x
+                state[0] = [xp.add, xp.multiply, xp.bitwise_xor, xp.subtract][nth * nth % 7 % 4](state[0], 3)
+            state[0] = ~state[0]
 
-    host = np.arange(100, dtype="int32")
-    x = advance(sm, sm.asarray(host, device=device), 1100 // operations)
+    state, expected = [sm.arange(100, dtype="int32", device=device)], [np.arange(100, dtype="int32")]
+    advance(sm, state, 1100 // operations)
     with counting(device) as counts:
-        x = advance(sm, x, 3000 // operations)
+        advance(sm, state, 3000 // operations)
     assert counts.launches >= 10 and counts.compiles == 0
-    np.testing.assert_array_equal(x, advance(np, host, 1100 // operations + 3000 // operations))
+    advance(np, expected, 1100 // operations + 3000 // operations)
+    np.testing.assert_array_equal(state[0], expected[0])

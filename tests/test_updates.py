@@ -117,7 +117,9 @@ def test_only_a_real_overlap_takes_a_temporary(device):
     def gather_from_itself(x, v):
         x[0] = x[0][v[0] % SIDE]
 
-    assert [launches(device, update, SIDE, SIDE) for update in (shift, transpose_a_block, gather_from_itself)] == [2] * 3
+    assert [launches(device, update, SIDE, SIDE) for update in (shift, transpose_a_block, gather_from_itself)] == [
+        2
+    ] * 3
 
 
 def test_an_update_fuses_with_a_pending_base(device):

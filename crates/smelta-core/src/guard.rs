@@ -15,6 +15,12 @@ pub struct Bound {
     pub end: usize,
 }
 
+/// A box of indices, as at most one bound on each axis.
+///
+/// It is usually empty. Copying or comparing an empty `Vec` hands the C library a dangling pointer, on which its
+/// AVX-512 code stalls for hundreds of cycles.
+pub type Guard = SmallVec<[Bound; 1]>;
+
 impl Bound {
     /// How many indices it has.
     pub fn length(&self) -> usize {

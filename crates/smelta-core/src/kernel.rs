@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use crate::{Bits, Bound, DType, IndexedAxis, Instr, Layout, Program, Shape, Store, Strides};
+use crate::{Bits, Bound, DType, Guard, IndexedAxis, Instr, Layout, Program, Shape, Store, Strides};
 
 /// Runs a [`Program`] at every index of `extents`. The axes from `row_start` on form the *row*,
 /// which reductions fold; those before are *outer*. Without reductions there is no row. No extent is 0.
@@ -28,7 +28,7 @@ pub struct Kernel {
 /// Maps a kernel's index to the element `offset + Σ index × stride` of a buffer.
 ///
 /// A store that doesn't move along the row is made once a row. One that ignores an outer axis has the same value all along it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
     /// Its buffer among those of the launch. A counter has none, and nor has a mere test of a guard.
     pub buffer: Option<usize>,
@@ -39,9 +39,9 @@ pub struct Access {
     /// The step along an axis that the program has unrolled. In a [`Split`](crate::Split), the
     /// step of a partial result from one part to the next.
     pub inner_stride: isize,
-    /// The box of indices at which it is made, with at most one bound on each axis. Elsewhere a store does nothing,
-    /// and a load gives a value that nothing may depend on.
-    pub guard: Vec<Bound>,
+    /// The indices at which it is made. Elsewhere a store does nothing, and a load gives a value that nothing may
+    /// depend on.
+    pub guard: Guard,
     /// The axis that a [`Lookup`](crate::Lookup) picks from. Such an access has no guard.
     pub table: Option<IndexedAxis>,
 }

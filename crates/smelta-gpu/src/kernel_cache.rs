@@ -5,24 +5,24 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smelta_core::{Program, Result, error};
+use rustc_hash::FxBuildHasher;
+use smelta_core::{Program, Recent, Result, error};
 use smelta_driver::{Driver, Function};
 
 use crate::disk_cache::{DiskCache, Key};
 use crate::fused::Variant;
 use crate::routine::Routine;
 
-/// Past this many programs the cache starts afresh, and those still in use come back from disk.
+/// The most programs, and the most routines. One that was forgotten comes back from disk.
 const MAX_PROGRAMS: usize = 4096;
 
 type Variants = Vec<(Variant, Arc<Slot>)>;
 
 pub(crate) struct KernelCache {
-    programs: Mutex<FxHashMap<Program, Variants>>,
-    /// The hashes of the programs that [`KernelCache::is_news`] has been asked about.
-    heard_of: Mutex<FxHashSet<u64>>,
-    routines: Mutex<FxHashMap<Routine, Arc<Slot>>>,
+    programs: Mutex<Recent<Program, Variants>>,
+    /// The hashes of the programs that [`KernelCache::is_new`] has been asked about.
+    seen: Mutex<Recent<u64, ()>>,
+    routines: Mutex<Recent<Routine, Arc<Slot>>>,
     disk: DiskCache,
 }
 
@@ -37,32 +37,41 @@ impl Slot {
     pub fn is_built(&self) -> bool {
         self.function.get().is_some()
     }
+
+    pub fn built(&self) -> &dyn Function {
+        self.function.get().expect("it has been built").as_ref()
+    }
 }
 
 impl KernelCache {
     pub fn new(disk: DiskCache) -> Self {
-        Self { programs: Mutex::default(), heard_of: Mutex::default(), routines: Mutex::default(), disk }
+        let (programs, seen, routines) =
+            (Recent::new(MAX_PROGRAMS), Recent::new(MAX_PROGRAMS), Recent::new(MAX_PROGRAMS));
+        Self { programs: programs.into(), seen: seen.into(), routines: routines.into(), disk }
     }
 
     /// A quick guess at whether a program has yet to be built: true the first time that it is asked.
-    pub fn is_news(&self, program: &Program) -> bool {
-        let mut heard_of = self.heard_of.lock().unwrap_or_else(PoisonError::into_inner);
-        if heard_of.len() >= MAX_PROGRAMS {
-            heard_of.clear();
+    pub fn is_new(&self, program: &Program) -> bool {
+        let (hash, mut seen) =
+            (FxBuildHasher.hash_one(program), self.seen.lock().unwrap_or_else(PoisonError::into_inner));
+        let is_new = seen.get(&hash).is_none();
+        if is_new {
+            seen.insert(hash, (), 1);
         }
-        heard_of.insert(FxBuildHasher.hash_one(program))
+        is_new
     }
 
     pub fn slot(&self, program: &Program, variant: &Variant) -> Arc<Slot> {
         let mut programs = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, slot)) =
-            programs.get(program).and_then(|built| built.iter().find(|(known, _)| known == variant))
-        {
-            return slot.clone();
+        if let Some(built) = programs.get(program) {
+            let place = built.iter().position(|(known, _)| known == variant).unwrap_or_else(|| {
+                built.push((variant.clone(), Arc::default()));
+                built.len() - 1
+            });
+            return built[place].1.clone();
         }
-        let evicted = (programs.len() >= MAX_PROGRAMS).then(|| std::mem::take(&mut *programs));
         let slot = Arc::<Slot>::default();
-        programs.entry(program.clone()).or_default().push((variant.clone(), slot.clone()));
+        let evicted = programs.insert(program.clone(), vec![(variant.clone(), slot.clone())], 1);
         // Unloading waits for the device, which other threads needn't do.
         drop((programs, evicted));
         slot
@@ -73,8 +82,8 @@ impl KernelCache {
         if let Some(slot) = routines.get(routine) {
             return slot.clone();
         }
-        let evicted = (routines.len() >= MAX_PROGRAMS).then(|| std::mem::take(&mut *routines));
-        let slot = routines.entry(routine.clone()).or_default().clone();
+        let slot = Arc::<Slot>::default();
+        let evicted = routines.insert(routine.clone(), slot.clone(), 1);
         drop((routines, evicted));
         slot
     }
@@ -95,7 +104,7 @@ impl KernelCache {
                 _ = slot.function.set(with_deep_stack(|| self.build(driver, compiles, entry, &source))?);
             }
         }
-        Ok(slot.function.get().expect("it has just been built").as_ref())
+        Ok(slot.built())
     }
 
     fn build(&self, driver: &dyn Driver, compiles: &AtomicU64, entry: &str, source: &str) -> Result<Box<dyn Function>> {

@@ -16,6 +16,7 @@ fn optional_value(py: Python, x: Option<&PyArray>) -> Result<Option<Array>> {
 #[pyfunction]
 fn _pad(py: Python, x: &PyArray, widths: Vec<[usize; 2]>, mode: &str) -> Result<PyArray> {
     let mode = match mode {
+        "constant" | "empty" => return Ok(x.like(x.compute(py, |x| x.pad_constant(pairs(widths), false))?)),
         "edge" => PadMode::Edge,
         "reflect" => PadMode::Reflect,
         "symmetric" => PadMode::Symmetric,

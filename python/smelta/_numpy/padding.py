@@ -19,6 +19,8 @@ _STATISTICS: dict[str, Callable[..., Array]] = {
     "median": native.median,
     "minimum": native.min,
 }
+# With their default options, these compute nothing.
+_COPYING = ("constant", "edge", "empty", "reflect", "symmetric", "wrap")
 # Each mode's option, and its default.
 _OPTIONS: dict[str, dict[str, Any]] = {
     "constant": {"constant_values": 0},
@@ -46,13 +48,15 @@ def pad(x: Array, /, pad_width: Any, mode: str = "constant", **options: Any) -> 
     x = operand("pad", x)
     if not isinstance(mode, str) or mode not in _OPTIONS:
         raise ValueError(f"pad: the mode {mode!r} isn't one of {', '.join(_OPTIONS)}")
+    if not options and mode in _COPYING:
+        return native._pad(x, _widths(pad_width, x.ndim), mode)
     if unknown := options.keys() - _OPTIONS[mode].keys():
         raise ValueError(f"pad: the mode {mode!r} takes no {', '.join(sorted(unknown))}")
     setting = next(iter((_OPTIONS[mode] | options).values()), 0)
     widths = _widths(pad_width, x.ndim)
-    if mode in ("constant", "empty"):
+    if mode == "constant":
         return native._pad_constant(x, widths, _constants(x, setting))
-    if mode != "linear_ramp" and mode not in _STATISTICS and setting != "odd":
+    if mode in _COPYING and setting != "odd":
         return native._pad(x, widths, mode)
     # The other modes compute new values.
     result, settings = x.copy(), _pairs(setting, x.ndim)
@@ -86,7 +90,7 @@ def _pairs(values: Any, rank: int) -> list[list[Any]]:
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
     if type(pad_width) is int and 0 <= pad_width <= sys.maxsize:
-        return _pairs(pad_width, rank)
+        return [[pad_width, pad_width]] * rank
     if isinstance(pad_width, dict):
         by_axis = {native._resolve_axis("pad", axis, rank): _pairs(pair, 1)[0] for axis, pair in pad_width.items()}
         pad_width = [by_axis.get(axis, [0, 0]) for axis in range(rank)]

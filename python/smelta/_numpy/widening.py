@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from .._smelta import Array
+
 _Function = Callable[..., Any]
-_UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+_UFUNC_METHODS = ("accumulate", "at", "reduce", "reduceat")
 # NumPy dispatches these too, but only by `like`.
 _CREATORS = ("array", "asarray", "empty", "eye", "full", "ones", "zeros")
 
@@ -60,6 +62,7 @@ def _widened(own: _Function, theirs: _Function) -> _Function:
     widened = quick.get(getattr(own, "__text_signature__", ""), function)
     if isinstance(theirs, np.ufunc) and theirs.nin == 2 and theirs.nout == 1 and theirs.signature is None:
         vars(widened).update({method: partial(_call_method, theirs, method) for method in _UFUNC_METHODS})
+        vars(widened)["outer"] = partial(_outer, own, theirs)
     return update_wrapper(widened, own)
 
 
@@ -67,3 +70,10 @@ def _call_method(ufunc: np.ufunc, method: str, /, *arguments: Any, **options: An
     from .retrying import call_ufunc
 
     return call_ufunc(ufunc, method, arguments, options)
+
+
+def _outer(own: _Function, ufunc: np.ufunc, /, *arguments: Any, **options: Any) -> Any:
+    match arguments:
+        case Array() as first, Array() as second if not options:
+            return own(first[(..., *[None] * second.ndim)], second)
+    return _call_method(ufunc, "outer", *arguments, **options)

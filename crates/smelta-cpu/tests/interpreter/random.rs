@@ -1,6 +1,6 @@
 //! Seeded random kernels. Their sums and products are of values that any order folds exactly.
 
-use smelta_core::{Bound, Class, DType, Id, IndexedAxis, Instr, Layout, Level, Lookup, Op, Reduction, Scalar};
+use smelta_core::{Bound, Class, DType, Guard, Id, IndexedAxis, Instr, Layout, Level, Lookup, Op, Reduction, Scalar};
 use smelta_cpu::Simd;
 
 use crate::builder::{Builder, elements, same};
@@ -50,7 +50,7 @@ impl Random {
     }
 
     /// Bounds on some of the axes that are long enough.
-    fn guard(&mut self, extents: &[usize]) -> Vec<Bound> {
+    fn guard(&mut self, extents: &[usize]) -> Guard {
         let bound = |(axis, &extent): (usize, &usize)| {
             let length = (extent > 1 && !self.one_in(3)).then(|| self.pick(&[1, extent / 2, extent - 1]))?;
             let start = self.below(extent - length + 1);

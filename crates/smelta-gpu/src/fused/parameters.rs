@@ -1,9 +1,10 @@
 //! The one struct of sizes, strides and scalars that a fused kernel takes: its declaration and its bytes.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use smallvec::SmallVec;
-use smelta_core::{DType, Instr, Kernel, Program};
+use smelta_core::{Bits, DType, Instr, Kernel, Program};
 
 use super::tiling::Tiling;
 use super::variant::{Step, Variant, distinct_bounds, strides};
@@ -56,17 +57,42 @@ pub(super) fn fields(program: &Program, variant: &Variant) -> String {
     lines.join("\n    ")
 }
 
-/// The bytes of `Parameters` for one launch.
-pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> SmallVec<[u8; 512]> {
+/// The `Parameters` of one launch.
+pub(crate) struct Parameters {
+    pub bytes: Vec<u8>,
+    /// Each scalar's number, and its place in the bytes.
+    scalars: Vec<(usize, Range<usize>)>,
+}
+
+impl Parameters {
+    /// Puts other scalars in a copy of the bytes.
+    pub fn write_scalars(&self, scalars: &[Bits], bytes: &mut [u8]) {
+        for (number, place) in &self.scalars {
+            bytes[place.clone()].copy_from_slice(&scalars[*number][..place.len()]);
+        }
+    }
+
+    fn push_scalars(&mut self, kernel: &Kernel, scalars: &[(u16, DType)]) {
+        for &(number, dtype) in scalars {
+            self.scalars.push((number.into(), self.bytes.len()..self.bytes.len() + dtype.size()));
+            self.bytes.extend_from_slice(&kernel.scalars[usize::from(number)][..dtype.size()]);
+        }
+    }
+}
+
+pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> Parameters {
     let (scalars, wide) = scalars(&kernel.program);
-    let scalar = |&(number, dtype): &(u16, DType)| &kernel.scalars[usize::from(number)][..dtype.size()];
-    let mut bytes = SmallVec::new();
-    scalars[..wide].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));
+    let mut parameters = Parameters { bytes: Vec::with_capacity(512), scalars: Vec::with_capacity(scalars.len()) };
+    parameters.push_scalars(kernel, &scalars[..wide]);
 
     // Negative strides wrap, as the kernel's unsigned arithmetic does.
-    let index_size = if variant.is_wide { 8 } else { 4 };
     let mut indices = |values: &[usize]| {
-        values.iter().for_each(|&value| bytes.extend_from_slice(&(value as u64).to_le_bytes()[..index_size]));
+        for &value in values {
+            match variant.is_wide {
+                true => parameters.bytes.extend((value as u64).to_le_bytes()),
+                false => parameters.bytes.extend((value as u32).to_le_bytes()),
+            }
+        }
     };
     indices(&[grid.items]);
     indices(&grid.lane_blocks);
@@ -92,10 +118,10 @@ pub(crate) fn parameters(kernel: &Kernel, Tiling { variant, grid }: &Tiling) -> 
         kernel.interior().iter().for_each(|range| indices(&[range.start, range.len()]));
     }
 
-    scalars[wide..].iter().for_each(|each| bytes.extend_from_slice(scalar(each)));
+    parameters.push_scalars(kernel, &scalars[wide..]);
     let end = widest_field(&scalars, variant).size();
-    bytes.resize(bytes.len().next_multiple_of(end) + end, 0);
-    bytes
+    parameters.bytes.resize(parameters.bytes.len().next_multiple_of(end) + end, 0);
+    parameters
 }
 
 /// The multiplier and shift that divide any 31-bit number by `divisor` (Granlund and Montgomery, 1994).

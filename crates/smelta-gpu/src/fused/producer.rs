@@ -1,6 +1,5 @@
 //! An element-wise kernel as the input of a primitive, which asks for one element at a time.
 
-use smallvec::SmallVec;
 use smelta_core::{Kernel, Program};
 
 use super::parameters;
@@ -17,13 +16,13 @@ pub(crate) struct ProducerSpec {
 
 impl ProducerSpec {
     /// The spec of a kernel, and the bytes of its parameters.
-    pub fn new(kernel: &Kernel) -> (Self, SmallVec<[u8; 512]>) {
+    pub fn new(kernel: &Kernel) -> (Self, Vec<u8>) {
         let rank = kernel.extents.len();
         let mut variant = Variant { rank, row_start: rank, ..Variant::default() };
         variant.describe_accesses(kernel);
         variant.patterns[usize::from(kernel.program.stores[0].access)].buffer = None;
         let tiling = Tiling { variant, grid: Grid { blocks: kernel.extents.clone(), tile: [1, 1], ..Grid::default() } };
-        let bytes = parameters(kernel, &tiling);
+        let bytes = parameters(kernel, &tiling).bytes;
         (Self { program: kernel.program.clone(), variant: tiling.variant }, bytes)
     }
 }

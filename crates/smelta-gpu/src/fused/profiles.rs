@@ -55,7 +55,7 @@ impl Profile for ElementwiseProfile {
     const BUCKETS: &[&str] = SIZE_BUCKETS;
 
     fn heuristic(key: Key, device: &DeviceInfo) -> Self {
-        let lanes = if key.layout == "stencil" { 2 } else { 4 };
+        let lanes = if key.layout == "stencil" || key.layout == "flat" && key.dtype.size() >= 8 { 2 } else { 4 };
         Self { group_size: GROUP_SIZE.min(group_limit(device)), adjacent_bytes: VECTOR_BYTES, lanes }
     }
 

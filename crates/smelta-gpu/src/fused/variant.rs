@@ -21,7 +21,7 @@ pub(crate) struct Variant {
     pub walk: Option<Walk>,
     pub patterns: SmallVec<[Pattern; 4]>,
     /// The axis of each distinct bound in the guards.
-    pub bounds: Vec<usize>,
+    pub bounds: SmallVec<[usize; 4]>,
     /// Whether work-items in the kernel's interior take a path of their own, which tests no guard.
     pub has_interior: bool,
 }
@@ -61,7 +61,7 @@ pub(crate) struct Pattern {
     /// The axis along which it moves whole vectors, counted as in `steps`, and their length.
     pub vector: Option<(usize, usize)>,
     /// Its bounds, as places in [`Variant::bounds`].
-    pub guard: Vec<usize>,
+    pub guard: SmallVec<[usize; 2]>,
     /// Whether it is made in the interior, if there is one.
     pub is_inside: bool,
     pub has_table: bool,

@@ -26,7 +26,7 @@ pub(super) struct Launch {
     /// The arguments: the numbers of the buffers, and then the bytes of `Factors` and `Parameters`.
     pub buffers: SmallVec<[usize; 8]>,
     pub factors: Vec<u8>,
-    pub parameters: SmallVec<[u8; 512]>,
+    pub parameters: Vec<u8>,
 }
 
 impl Launch {
@@ -94,7 +94,7 @@ impl Launch {
                 .chain(tiling.variant.buffers())
                 .collect(),
             factors,
-            parameters: parameters(&product.epilogue, &tiling),
+            parameters: parameters(&product.epilogue, &tiling).bytes,
         };
         let (program, variant) = (product.epilogue.program, tiling.variant);
         (Spec { tiles, dtype: product.dtype, sum_type, panels, program, variant }, launch)

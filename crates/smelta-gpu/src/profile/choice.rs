@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
@@ -47,6 +48,7 @@ pub struct Profiles {
     file: Option<TunedFile>,
     shipped: &'static [&'static str],
     state: RwLock<State>,
+    reloads: AtomicU64,
 }
 
 struct State {
@@ -65,7 +67,7 @@ impl Profiles {
 
     pub(crate) fn with_shipped(device: &DeviceInfo, file: Option<TunedFile>, shipped: &'static [&str]) -> Self {
         let state = State { first: Source::Tuned, tables: None, choices: FxHashMap::default() };
-        Self { device: device.clone(), file, shipped, state: RwLock::new(state) }
+        Self { device: device.clone(), file, shipped, state: RwLock::new(state), reloads: AtomicU64::new(0) }
     }
 
     /// The user's tuned file, unless there is no folder to keep one in.
@@ -84,6 +86,12 @@ impl Profiles {
         let mut state = self.state.write().unwrap_or_else(PoisonError::into_inner);
         state.tables = None;
         state.choices.clear();
+        self.reloads.fetch_add(1, Relaxed);
+    }
+
+    /// A number that stays the same while its choices do. There is none on a thread that is trying a candidate.
+    pub(crate) fn edition(&self) -> Option<u64> {
+        trial::key().is_none().then(|| self.reloads.load(Relaxed))
     }
 
     /// A key's valid profiles, in the order in which a launch tries them.

@@ -29,8 +29,8 @@ impl WeakNodes {
     pub fn revive(&self, gate: &Gate) -> Vec<Arc<Node>> {
         let _alone = gate.0.write().unwrap_or_else(PoisonError::into_inner);
         let mut nodes = self.lock();
-        let pending: Vec<_> = nodes.iter().filter_map(Weak::upgrade).filter(|node| node.is_pending()).collect();
-        *nodes = pending.iter().map(Arc::downgrade).collect();
+        let mut pending = Vec::new();
+        nodes.retain(|node| node.upgrade().filter(|node| node.is_pending()).map(|node| pending.push(node)).is_some());
         pending
     }
 

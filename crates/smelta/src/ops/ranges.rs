@@ -29,7 +29,8 @@ impl Array {
         let fits = |&(least, most): &Interval| wanted.contains(&least) && wanted.contains(&most);
         let mut estimate = Estimate::default();
         let mut range = estimate.node(&self.node);
-        let is_cheap = |node: &Arc<Node>| node.layout.size() <= 2 * self.size();
+        // To measure what a mask keeps, all the elements are read anyway.
+        let is_cheap = |node: &Arc<Node>| node.layout.size() <= 2 * self.size() || self.node.history.is_masked;
         if !fits(&range)
             && (1..=MAX_MEASURED).contains(&estimate.unknown.len())
             && estimate.unknown.iter().all(is_cheap)
@@ -46,6 +47,17 @@ impl Array {
     /// Notes that a new array's integers are from 0 up to `end`.
     pub(crate) fn known_below(self, end: usize) -> Self {
         self.remember((0, end as i128 - 1));
+        self
+    }
+
+    /// Notes the bounds that follow from a new array's recipe, which would be lost once it is stored.
+    pub(crate) fn with_estimated_range(self) -> Self {
+        if self.dtype().is_integer() && self.size() > 0 {
+            let range = Estimate::default().node(&self.node);
+            if range != all_of(self.dtype()) {
+                self.remember(range);
+            }
+        }
         self
     }
 

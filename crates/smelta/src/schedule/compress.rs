@@ -19,7 +19,7 @@ impl Scheduler {
             let copy = Recipe::new(Action::Copy, [Source::Array(view.clone())]);
             View { node: self.record(view.node.dtype, Layout::contiguous(&view.layout().shape), copy), view: None }
         };
-        let sources: Vec<_> = recipe.arrays().map(in_order).collect();
+        let sources: Vec<_> = recipe.arrays().take(2).map(in_order).collect();
         drop(recipe);
         self.store(&[&sources[0].node, &sources[1].node], Reason::Masked)?;
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use smelta_core::{Bound, IndexedAxis, Layout, Shape, Strides};
+use smelta_core::{Bound, Guard, IndexedAxis, Layout, Shape, Strides};
 
 /// A set of a domain's axes, as a bit mask.
 pub(super) type AxisSet = u64;
@@ -93,13 +93,13 @@ pub(super) struct Map {
     /// The length and stride of an unrolled axis, or `(1, 0)`.
     pub inner: (usize, isize),
     /// The box of indices for which it holds, by rising axis.
-    pub guard: Vec<Bound>,
+    pub guard: Guard,
     /// The axis that is picked from, if it leads to the start of a table.
     pub table: Option<IndexedAxis>,
 }
 
 impl Map {
-    fn new(offset: isize, mut strides: Strides, inner: (usize, isize), guard: Vec<Bound>) -> Self {
+    fn new(offset: isize, mut strides: Strides, inner: (usize, isize), guard: Guard) -> Self {
         while strides.last() == Some(&0) {
             strides.pop();
         }
@@ -109,7 +109,7 @@ impl Map {
     /// The map from [`Domain::of`] a layout's shape to that layout's positions.
     pub fn of(layout: &Layout) -> Self {
         let strides = layout.axes().filter(|&(extent, _)| extent != 1).map(|(_, stride)| stride).collect();
-        Self::new(layout.offset, strides, (1, 0), Vec::new())
+        Self::new(layout.offset, strides, (1, 0), Guard::new())
     }
 
     /// The same from its corner of a domain that was made [around](Domain::around) it.
@@ -119,6 +119,10 @@ impl Map {
         let bounds = axes.iter().enumerate().map(|(axis, &(end, _))| Bound { axis, start: 0, end });
         let guard = bounds.filter(|bound| bound.end < domain.extents[bound.axis]).collect();
         Self::new(layout.offset, axes.iter().map(|&(_, stride)| stride).collect(), (1, 0), guard)
+    }
+
+    pub fn strides(&self) -> &[isize] {
+        &self.strides
     }
 
     pub fn stride(&self, axis: usize) -> isize {
@@ -188,7 +192,7 @@ impl Map {
     /// This map to the starts of tables, unless some of them need a guard.
     pub fn to_tables(&self, table: IndexedAxis) -> Option<Self> {
         let is_safe = self.guard.iter().all(|bound| self.stride(bound.axis) == 0);
-        is_safe.then(|| Self { guard: Vec::new(), table: Some(table), ..self.clone() })
+        is_safe.then(|| Self { guard: Guard::new(), table: Some(table), ..self.clone() })
     }
 
     /// Confines it to some of the indices along an axis for which it holds.

@@ -57,6 +57,8 @@ impl Scheduler {
             }
             if is_due(own) {
                 phase = phase.after_cut(node.history.phase);
+                // The earlier sources may be stored with it.
+                is_exact &= depth == 1;
                 blocking(|| {
                     self.make_room(node.bytes());
                     self.store_early(&[node], Reason::Depth);

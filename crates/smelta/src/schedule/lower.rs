@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use smelta_core::{Access, Bound, DType, Id, Instr, Kernel, Lookup, Op, Product, Program, Store};
+use smelta_core::{Access, Bound, DType, Guard, Id, Instr, Kernel, Lookup, Op, Product, Program, Store};
 
 use super::Reason;
 use super::domain::members;
@@ -227,7 +227,7 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn choose(&mut self, dtype: DType, pieces: &'a [(Vec<Bound>, Operand)]) -> Values {
+    fn choose(&mut self, dtype: DType, pieces: &'a [(Guard, Operand)]) -> Values {
         let mut chosen = self.operand(pieces[0].1);
         for (guard, piece) in &pieces[1..] {
             let (within, piece) = (self.test(guard), self.operand(*piece));
@@ -287,7 +287,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// A guard on the kernel's axes, from one on the draft's.
-    fn guard(&self, guard: &[Bound]) -> Vec<Bound> {
+    fn guard(&self, guard: &[Bound]) -> Guard {
         let place = |axis| self.axes.iter().position(|&own| own == axis).expect("the kernel has every axis");
         guard.iter().map(|bound| Bound { axis: place(bound.axis), ..*bound }).collect()
     }
@@ -296,7 +296,7 @@ impl<'a> Lowering<'a> {
         let map = &self.plan.maps[map];
         let strides = self.axes.iter().map(|&axis| map.stride(axis)).collect();
         // A counter reaches no memory, so it needs no guard.
-        let guard = if buffer.is_some() { self.guard(&map.guard) } else { Vec::new() };
+        let guard = if buffer.is_some() { self.guard(&map.guard) } else { Guard::new() };
         self.add_access(Access {
             buffer,
             offset: map.offset,

@@ -3,25 +3,22 @@
 use std::hash::Hasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use smelta_core::Recent;
 
 use super::Reason;
 use super::lower::Outline;
 use super::snapshot::Graph;
 
-/// The memo keeps this many plans, and takes none of a graph with more nodes than this.
-const MAX_PLANS: usize = 256;
-const MAX_NODES: usize = 1024;
+/// The memo keeps the plans of graphs with this many nodes in all, and takes none of a graph with over a sixty-fourth of them.
+const MAX_NODES: usize = 1 << 16;
 
 /// The plans for one target.
-#[derive(Default)]
-pub(super) struct Memo(Mutex<Plans>);
+pub(super) struct Memo(Mutex<Recent<Vec<u64>, Arc<[Outline]>>>);
 
-#[derive(Default)]
-struct Plans {
-    /// Each with the time of its last use.
-    by_graph: FxHashMap<Vec<u64>, (Arc<[Outline]>, u64)>,
-    clock: u64,
+impl Default for Memo {
+    fn default() -> Self {
+        Self(Mutex::new(Recent::new(MAX_NODES)))
+    }
 }
 
 impl Memo {
@@ -32,30 +29,18 @@ impl Memo {
         reason: Reason,
         plan: impl FnOnce(&mut Graph) -> Vec<Outline>,
     ) -> Arc<[Outline]> {
-        if graph.items.len() > MAX_NODES {
+        if graph.items.len() > MAX_NODES / 64 {
             return plan(graph).into();
         }
         let mut key = Transcript(Vec::with_capacity(4 * graph.items.len() + 16));
         key.write_u8(reason as u8);
         graph.describe(&mut key);
         let plans = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let now = {
-            let Plans { by_graph, clock } = &mut *plans();
-            *clock += 1;
-            if let Some((outlines, used)) = by_graph.get_mut(&key.0) {
-                *used = *clock;
-                return outlines.clone();
-            }
-            *clock
-        };
-        let (outlines, mut plans) = (Arc::from(plan(graph)), plans());
-        if plans.by_graph.len() >= MAX_PLANS {
-            // Dropping the least recently used half at once keeps this at a constant time for each plan.
-            let mut times: Vec<_> = plans.by_graph.values().map(|&(_, used)| used).collect();
-            let median = *times.select_nth_unstable(MAX_PLANS / 2).1;
-            plans.by_graph.retain(|_, (_, used)| *used > median);
+        if let Some(outlines) = plans().get(&key.0) {
+            return outlines.clone();
         }
-        plans.by_graph.insert(key.0, (Arc::clone(&outlines), now));
+        let outlines = Arc::from(plan(graph));
+        plans().insert(key.0, Arc::clone(&outlines), graph.items.len());
         outlines
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use smelta_core::{Class, Layout};
 
 use super::limits;
@@ -40,13 +41,17 @@ pub(super) enum Edge {
     Constant(Constant),
 }
 
+const FEW_SHARED: usize = 8;
+
 /// Numbers the nodes in the order in which they are met.
 #[derive(Default)]
 struct Numbering {
     count: usize,
+    /// The first few nodes that have several holders, which are quicker to search than to hash, and the rest.
+    first_shared: SmallVec<[(*const Node, usize); FEW_SHARED]>,
     shared: FxHashMap<*const Node, usize>,
     /// The numbered nodes that have no item yet.
-    found: Vec<Arc<Node>>,
+    found: SmallVec<[Arc<Node>; 8]>,
 }
 
 impl Numbering {
@@ -56,6 +61,13 @@ impl Numbering {
     }
 
     fn shared(&mut self, node: &Arc<Node>) -> usize {
+        if let Some(&(_, number)) = self.first_shared.iter().find(|(other, _)| *other == Arc::as_ptr(node)) {
+            return number;
+        }
+        if self.first_shared.len() < FEW_SHARED {
+            self.first_shared.push((Arc::as_ptr(node), self.count));
+            return self.add(node);
+        }
         let number = *self.shared.entry(Arc::as_ptr(node)).or_insert(self.count);
         if number == self.count { self.add(node) } else { number }
     }
@@ -67,7 +79,9 @@ impl Numbering {
     }
 
     fn add_found_to(&mut self, items: &mut Vec<Item>) {
-        items.extend(self.found.drain(..).map(Item::new));
+        if !self.found.is_empty() {
+            items.extend(self.found.drain(..).map(Item::new));
+        }
     }
 }
 
@@ -222,10 +236,16 @@ impl Graph {
         self.base(item).is_some_and(|base| self.items[base].action.is_none())
     }
 
+    /// Whether an item is an update that replaces over half of its base, so that making it anew costs little more.
+    pub fn is_mostly_new(&self, item: usize) -> bool {
+        let Item { action, size, .. } = &self.items[item];
+        matches!(action, Some(Action::Update(regions)) if 2 * regions[1..].iter().map(Layout::size).sum::<usize>() > *size)
+    }
+
     /// Whether nothing that is held needs an update's base, other than through the update.
     pub fn may_overwrite(&self, update: usize) -> bool {
-        let mut is_needed: Vec<_> = self.items.iter().map(|item| item.is_held).collect();
-        let mut found: Vec<_> = (0..self.items.len()).filter(|&item| is_needed[item]).collect();
+        let mut is_needed: SmallVec<[_; 64]> = self.items.iter().map(|item| item.is_held).collect();
+        let mut found: SmallVec<[_; 16]> = (0..self.items.len()).filter(|&item| is_needed[item]).collect();
         while let Some(item) = found.pop() {
             let operands = self.operands(item).filter(|_| item != update);
             found.extend(operands.filter(|&operand| !std::mem::replace(&mut is_needed[operand], true)));

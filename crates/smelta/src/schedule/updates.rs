@@ -100,23 +100,26 @@ impl Scheduler {
 /// The regions and recipe of a pending update that a further assignment can join, and its value, which now reads the
 /// base in place of that update. Otherwise it gives the value back.
 fn joined_to(target: &Arc<Node>, region: &Layout, mut value: Source) -> Result<(Vec<Layout>, Recipe, Source), Source> {
-    let recipe = target.recipe().as_ref().filter(|recipe| matches!(recipe.action, Action::Update(_))).cloned();
-    let Some(recipe @ Recipe { action: Action::Update(regions), .. }) = &recipe else { return Err(value) };
+    let regions = match &*target.recipe() {
+        Some(Recipe { action: Action::Update(regions), .. }) => regions.clone(),
+        _ => return Err(value),
+    };
     let is_apart = |layout: &Layout| regions[1..].iter().all(|written| !overlap(written, layout));
     let all = || regions[1..].iter().chain([region]);
     let fits = regions.len() <= limits::MAX_PIECES
+        && is_apart(region)
         && limits::fills_enough(
             all().map(Layout::size).sum(),
             Domain::around(all()).extents.iter().fold(1, |size, &extent| size.saturating_mul(extent)),
-        )
-        && is_apart(region);
+        );
+    let Some(recipe) = fits.then(|| target.recipe().clone()).flatten() else { return Err(value) };
     let base = &recipe.arrays().next().expect("an update has a base").node;
     // The values so far would have to be stored first if they read what is now written.
     let stays_short = |source| {
         short_formula(source, base)
             .is_some_and(|formula| reads_of(base, &formula).iter().all(|read| !overlap(read, region)))
     };
-    let joins = fits && recipe.sources[1..].iter().all(stays_short);
+    let joins = recipe.sources[1..].iter().all(stays_short);
     let Some(formula) = joins.then(|| short_formula(&value, target)).flatten() else { return Err(value) };
 
     let is_target = |view: &View| Arc::ptr_eq(&view.node, target);
@@ -143,7 +146,7 @@ fn joined_to(target: &Arc<Node>, region: &Layout, mut value: Source) -> Result<(
     for node in &formula {
         node.recipe().iter_mut().flat_map(|recipe| &mut recipe.sources).for_each(redirect);
     }
-    Ok((regions.to_vec(), recipe.clone(), value))
+    Ok((regions.to_vec(), recipe, value))
 }
 
 /// The positions that each operand in a formula reads from a node.

@@ -92,7 +92,7 @@ impl Array {
         let mask = selection.sole_mask().filter(|_| !is_shared(self))?;
         let (Picker { array: mask, axes, .. }, region) = (mask, &selection.region);
         if mask.shape() == &region.shape[..]
-            && let Some((_, values)) = values.unmasked().filter(|(kept_by, _)| kept_by.is_same(mask))
+            && let Some((mask, values)) = values.unmasked_under(Some(mask))
         {
             let blended = self.window(region).and_then(|old| try_where(mask, values, old));
             return Some(blended.and_then(|blended| self.set_window(region, Input::Array(&blended))));

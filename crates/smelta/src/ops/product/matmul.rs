@@ -1,6 +1,6 @@
 //! The matrix product.
 
-use smelta_core::{Class, DType, Result, Shape, bail};
+use smelta_core::{Class, DType, Reduction, Result, Shape, bail};
 
 use crate::Array;
 use crate::graph::{Action, Recipe, Source};
@@ -43,12 +43,18 @@ impl Array {
         let shape = batch_of([rows, columns]);
         check_shape("matmul", &shape)?;
 
+        let sums_in_own_type = !matches!(dtype, DType::Bool | DType::Float16);
         let product = if depth == 0 || shape.contains(&0) {
             Self::zeros(&shape, dtype, self.device())?
         } else if depth == 1 {
             // A sum starts from +0, so it is never −0.
             let products = left.try_multiply(&right)?;
             if dtype.class() >= Class::Float { products + 0 } else { products }
+        } else if sums_in_own_type && columns == 1 && left.is_elementwise() {
+            // Each element is read once, so it may as well be computed there.
+            left.try_multiply(right.moveaxis(-1, -2)?)?.fold("matmul", Reduction::Sum, &(-1).into())?
+        } else if sums_in_own_type && rows == 1 && right.is_elementwise() {
+            left.moveaxis(-1, -2)?.try_multiply(&right)?.fold("matmul", Reduction::Sum, &(-2).into())?
         } else {
             let factor =
                 |array: &Self, matrix| array.as_factor(dtype)?.broadcast_to(batch_of(matrix)).map(Source::from);
@@ -62,6 +68,11 @@ impl Array {
     /// The batch axes and the shape of each matrix.
     fn matrices(&self) -> (&[usize], &[usize; 2]) {
         self.shape().split_last_chunk().expect("it has two axes")
+    }
+
+    /// Whether it is a pending element-wise formula.
+    fn is_elementwise(&self) -> bool {
+        self.node.is_formula() && matches!(*self.node.recipe(), Some(Recipe { action: Action::Apply(_), .. }))
     }
 
     /// A factor's node is stored whole, so one that has to be computed covers just the distinct elements.

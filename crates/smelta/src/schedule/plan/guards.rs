@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use smelta_core::{Bound, Layout, Ranges};
+use smelta_core::{Bound, Guard, Layout, Ranges};
 
 use super::inline::{Entry, Need};
 use super::{Draft, Planner, Use};
@@ -19,7 +19,7 @@ impl Planner<'_> {
         for (nth, (region, edge)) in regions.iter().zip(graph.edges(this.item)).enumerate() {
             let ranges = regions::as_box(region, whole).expect("its summary says that the regions are boxes");
             let Some(confined) = confined(&map, &ranges, whole, &domain)? else { continue };
-            let mut guard: Vec<_> = confined.guard.iter().copied().filter(|bound| !map.guard.contains(bound)).collect();
+            let mut guard: Guard = confined.guard.iter().copied().filter(|bound| !map.guard.contains(bound)).collect();
             if guard.is_empty() {
                 needs.clear();
             }

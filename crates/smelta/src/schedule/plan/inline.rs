@@ -1,7 +1,7 @@
 //! Computing a node within the kernel that uses it.
 
 use smallvec::SmallVec;
-use smelta_core::{Bound, Layout};
+use smelta_core::{Bound, Guard, Layout};
 
 use super::{How, Operand, Planner, Use};
 use crate::graph::Action;
@@ -27,7 +27,7 @@ pub(super) struct Need {
     /// For a constant it means nothing.
     pub map: usize,
     /// For a piece, the indices at which it is chosen over those before it.
-    pub guard: Vec<Bound>,
+    pub guard: Guard,
 }
 
 /// What a use is to its kernel.
@@ -187,6 +187,6 @@ impl Planner<'_> {
             let layout = layout.broadcast_to(&whole.shape).expect("operands broadcast to their node");
             map = self.number(self.plan.maps[map].then(&layout, domain).ok_or(Reason::Reshape)?);
         }
-        Ok(Need { nth, map, guard: Vec::new() })
+        Ok(Need { nth, map, guard: Guard::new() })
     }
 }

@@ -22,10 +22,9 @@ impl Planner<'_> {
                 base.action,
                 Some(Action::Apply(_) | Action::Copy | Action::Iota | Action::Lookup { .. } | Action::Join(_))
             );
-        let is_mostly_new = 2 * regions[1..].iter().map(Layout::size).sum::<usize>() > item.size;
         graph.is_free(number)
             || is_only_for_this
-            || self.overlapping.contains(&index) && is_mostly_new
+            || self.overlapping.contains(&index) && graph.is_mostly_new(index)
             || !graph.may_overwrite(index)
     }
 
