@@ -86,13 +86,15 @@ def enter_venv() -> None:
 def install() -> bool:
     """Builds the wheel and installs it, so that the tests see what a user gets."""
     pip = (PYTHON, "-m", "pip", "install")
+    # The release profile differs from the wheel's only in linking, and Rust's tests can reuse its crates.
+    profile = "--config-settings=build-args=--profile=release"
     # The first build takes minutes, and without --verbose pip would hide its progress.
-    build = (*pip, "--verbose", "--no-build-isolation", ".[test]")
+    build = (*pip, "--verbose", "--no-build-isolation", profile, ".[test]")
     return succeeds(*pip, "--quiet", "maturin>=1.9.4,<2") and succeeds(*build)
 
 
 def rust_tests_pass() -> bool:
-    # With the wheel's profile, and the features that the whole workspace asks for, cargo reuses the wheel's crates.
+    # With the same profile, and the features that the whole workspace asks for, cargo reuses the wheel's crates.
     return succeeds_unless_silent(["cargo", "test", "--release", "--workspace", "--no-fail-fast"], TIMEOUT_SECONDS)
 
 
