@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
+from smelta._smelta import _device_info
 from support import assert_matches, require, whole
 
 pytestmark = pytest.mark.kernels
@@ -134,3 +135,15 @@ def test_long_batches(device, layout):
     for batch, shape in [(70_001, (2, 2, 2)), (70_001, (9, 3, 10)), (300, (32, 32, 32)), (300, (33, 70, 1))]:
         check(device, *shape, layout, batch=(batch,), biased=batch == 300)
     check(device, 9, 30_000, 10, layout, batch=(3,))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex64", "complex128"])
+def test_a_large_matrix_times_its_own_transpose(device, dtype):
+    if not _device_info(device)["is_gpu"]:
+        pytest.skip("only a vendor's library has a way of its own for these")
+    require(device, dtype)
+    host = whole((1030, 2051), dtype, 0)
+    wide, tall = sm.asarray(host, device=device)[:, 1:], sm.asarray(host[:, 1:].T.copy(), device=device)
+    expected = host[:, 1:].T @ host[:, 1:]
+    for result in (wide.T @ wide, tall @ tall.T, (tall @ tall.T * 2 + wide[0]) - wide[0] - tall @ wide):
+        np.testing.assert_array_equal(result, expected)

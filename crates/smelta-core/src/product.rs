@@ -193,6 +193,22 @@ impl Product {
         self.finish(kernel, total)
     }
 
+    /// The epilogue as an ordinary kernel, for one symmetric result of which `source` has the upper triangle.
+    pub fn finishing_symmetric(&self, source: Access) -> Kernel {
+        let (mut kernel, row_axis) = (self.kernel_with_row(1), self.row_axis());
+        let mut mirror = source.clone();
+        mirror.strides.swap(row_axis, row_axis + 1);
+        let [upper, lower] = [source, mirror].map(|access| kernel.load_along_row(access, self.dtype));
+        let [row, column] = [row_axis, row_axis + 1].map(|own| {
+            let strides = (0..kernel.extents.len()).map(|axis| isize::from(axis == own)).collect();
+            let access = kernel.add_access(Access { strides, ..Access::default() });
+            kernel.program.push(DType::Int64, Instr::Index { access, nth: 0 })
+        });
+        let is_upper = kernel.program.apply(DType::Bool, Op::LessEqual, &[row, column]);
+        let value = kernel.program.apply(self.dtype, Op::Where, &[is_upper, upper, lower]);
+        self.finish(kernel, value)
+    }
+
     /// The whole of it as one ordinary kernel, whose row is the depth. That suits products in which
     /// few elements of one factor meet each element of the other, as those of a matrix and a vector.
     pub fn as_reduction(&self) -> Kernel {

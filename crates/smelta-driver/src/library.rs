@@ -11,6 +11,15 @@ pub trait Blas: Send + Sync {
     /// # Safety
     /// The matrices lie within live allocations of that driver, and the results overlap nothing.
     unsafe fn multiply(&self, gemm: &Gemm) -> Result<()>;
+
+    /// The same for one that [is symmetric](Gemm::is_symmetric), of which it need write only the upper triangle.
+    ///
+    /// # Safety
+    /// As for [`Blas::multiply`].
+    unsafe fn multiply_symmetric(&self, gemm: &Gemm) -> Result<()> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.multiply(gemm) }
+    }
 }
 
 /// `batch` products of `rows` by `depth` and `depth` by `columns` elements.
@@ -55,6 +64,15 @@ impl Gemm {
         let pitches = [self.left, self.right, self.result].map(|matrices| matrices.pitch);
         let mut sizes = [self.batch, self.rows, self.columns, self.depth].into_iter().chain(pitches);
         self.dtype.class() >= Class::Float && !self.result.is_transposed && sizes.all(|size| size <= i32::MAX as usize)
+    }
+
+    /// Whether it is one matrix times its own transpose, in a type for which a BLAS has `syrk`.
+    pub fn is_symmetric(&self) -> bool {
+        let [left, right] = [self.left, self.right].map(|factor| (factor.memory, factor.offset, factor.pitch));
+        left == right
+            && self.left.is_transposed != self.right.is_transposed
+            && (self.batch, self.rows) == (1, self.columns)
+            && self.dtype != DType::Float16
     }
 }
 

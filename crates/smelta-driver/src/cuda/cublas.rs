@@ -21,7 +21,15 @@ const ALLOCATION_FAILED: c_int = 3;
 const DISALLOW_REDUCED_PRECISION_REDUCTION: c_int = 16;
 const COMPUTE_32F: c_int = 68;
 const COMPUTE_64F: c_int = 70;
+const FILL_MODE_LOWER: c_int = 0;
 const DEFAULT_ALGORITHM: c_int = -1;
+
+const SYRK_TYPES: [(DType, &str); 4] = [
+    (DType::Float32, "cublasSsyrk_v2"),
+    (DType::Float64, "cublasDsyrk_v2"),
+    (DType::Complex64, "cublasCsyrk_v2"),
+    (DType::Complex128, "cublasZsyrk_v2"),
+];
 
 pub(super) struct Cublas {
     calls: Calls,
@@ -68,8 +76,7 @@ impl Blas for Cublas {
             DType::Complex128 => (5, COMPUTE_64F, gemm.dtype),
             other => bail!(DType, "cuBLAS has no products of {other}"),
         };
-        let [one, zero] = [1, 0].map(|scale| u128::from_le_bytes(Scalar::Int(scale).to_bits(scale_type)));
-        let start = |matrices: Matrices| matrices.memory + (matrices.offset * gemm.dtype.size()) as Memory;
+        let ([one, zero], start) = (one_and_zero(scale_type), |matrices| start(matrices, gemm.dtype));
         // cuBLAS is column-major, so it makes the transposed result from the factors in the other order.
         let Gemm { right: a, left: b, result: c, .. } = *gemm;
         let (_current, handle) = (self.context.enter()?, lock(&self.handle));
@@ -87,6 +94,31 @@ impl Blas for Cublas {
         };
         check("cublasGemmStridedBatchedEx", status)
     }
+
+    unsafe fn multiply_symmetric(&self, gemm: &Gemm) -> Result<()> {
+        let Gemm { right: a, result: c, dtype, .. } = *gemm;
+        let Some(nth) = SYRK_TYPES.iter().position(|&(other, _)| other == dtype) else {
+            bail!(DType, "cuBLAS has no symmetric products of {dtype}");
+        };
+        let ([one, zero], _current, handle) = (one_and_zero(dtype), self.context.enter()?, lock(&self.handle));
+        // SAFETY: as for `multiply`. The lower triangle by columns is the upper one by rows.
+        #[rustfmt::skip]
+        let status = unsafe {
+            (self.calls.syrk[nth])(
+                *handle, FILL_MODE_LOWER, a.is_transposed.into(), gemm.columns as c_int, gemm.depth as c_int,
+                &one, start(a, dtype), a.pitch as c_int, &zero, start(c, dtype), c.pitch as c_int,
+            )
+        };
+        check(SYRK_TYPES[nth].1, status)
+    }
+}
+
+fn one_and_zero(dtype: DType) -> [u128; 2] {
+    [1, 0].map(|scale| u128::from_le_bytes(Scalar::Int(scale).to_bits(dtype)))
+}
+
+fn start(matrices: Matrices, dtype: DType) -> Memory {
+    matrices.memory + (matrices.offset * dtype.size()) as Memory
 }
 
 impl Drop for Cublas {
@@ -112,7 +144,14 @@ struct Calls {
     set_stream: unsafe extern "C" fn(Handle, CUstream) -> c_int,
     set_math_mode: unsafe extern "C" fn(Handle, c_int) -> c_int,
     gemm: StridedBatchedGemm,
+    syrk: [Syrk; 4],
 }
+
+#[rustfmt::skip]
+type Syrk = unsafe extern "C" fn(
+    Handle, c_int, c_int, c_int, c_int,
+    *const u128, Memory, c_int, *const u128, Memory, c_int,
+) -> c_int;
 
 #[rustfmt::skip]
 type StridedBatchedGemm = unsafe extern "C" fn(
@@ -128,12 +167,14 @@ impl Calls {
     fn resolve(library: &'static Library) -> Option<Self> {
         // SAFETY: the library is cuBLAS, whose calls have these types, and it stays loaded.
         unsafe {
+            let [s, d, c, z] = SYRK_TYPES.map(|(_, name)| library.get(name).ok().map(|call| *call));
             Some(Self {
                 create: *library.get(b"cublasCreate_v2").ok()?,
                 destroy: *library.get(b"cublasDestroy_v2").ok()?,
                 set_stream: *library.get(b"cublasSetStream_v2").ok()?,
                 set_math_mode: *library.get(b"cublasSetMathMode").ok()?,
                 gemm: *library.get(b"cublasGemmStridedBatchedEx").ok()?,
+                syrk: [s?, d?, c?, z?],
             })
         }
     }

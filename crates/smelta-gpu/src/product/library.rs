@@ -11,6 +11,8 @@ use crate::profile::{Family, Key, Picker, Profile};
 
 /// The library leaves an epilogue to a second pass over the result. With fewer terms than this, that costs more than it gains.
 const MIN_DEPTH_BEFORE_EPILOGUE: usize = 1024;
+/// Of a symmetric result with this many rows, half is still enough to fill a device.
+const MIN_HALVED_SIDE: usize = 2048;
 
 /// Whether the vendor's library is faster than Smelta's own kernel, where it is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,9 +92,10 @@ impl Gpu {
     pub(super) unsafe fn multiply_in_library(&self, product: &Product, buffers: &[Memory]) -> Result<bool> {
         let in_order = Access::in_order(buffers.len(), &product.epilogue.extents);
         let direct = product.plain_store().and_then(|store| describe(product, store, buffers));
-        let Some(mut gemm) = direct.or_else(|| describe(product, &in_order, buffers)) else { return Ok(false) };
+        let Some(mut gemm) = describe(product, &in_order, buffers) else { return Ok(false) };
         let Some(library) = self.library() else { return Ok(false) };
-        if direct.is_some() {
+        let is_halved = gemm.is_symmetric() && gemm.rows >= MIN_HALVED_SIDE && gemm.depth >= MIN_DEPTH_BEFORE_EPILOGUE;
+        if let Some(gemm) = direct.filter(|_| !is_halved) {
             // SAFETY: it reaches just what the product does.
             return Ok(self.attempt(|| unsafe { library.multiply(&gemm) }));
         }
@@ -104,10 +107,15 @@ impl Gpu {
         let buffers: SmallVec<[_; 8]> = buffers.iter().copied().chain([scratch.memory()]).collect();
         // SAFETY: the two reach what the product does, and scratch that holds all of it.
         unsafe {
-            if !self.attempt(|| library.multiply(&gemm)) {
+            if !self.attempt(|| if is_halved { library.multiply_symmetric(&gemm) } else { library.multiply(&gemm) }) {
                 return Ok(false);
             }
-            self.run_fused(&product.finishing(in_order, product.dtype, 1), &buffers).map(|()| true)
+            let finish = if is_halved {
+                product.finishing_symmetric(in_order)
+            } else {
+                product.finishing(in_order, product.dtype, 1)
+            };
+            self.run_fused(&finish, &buffers).map(|()| true)
         }
     }
 }

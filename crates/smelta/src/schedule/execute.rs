@@ -12,8 +12,9 @@ use tracing::Level;
 use super::explain::StepText;
 use super::lower::{Step, Work};
 use super::{Reason, Scheduler};
+use crate::graph::ownership::Ownership;
 use crate::graph::watch::Gate;
-use crate::graph::{Node, Recipe, ownership};
+use crate::graph::{Node, Recipe};
 
 /// Smaller buffers aren't worth the walk that proves them free.
 const MIN_REUSED_BYTES: usize = 32 << 10;
@@ -114,8 +115,8 @@ struct Donors<'a, 'gate> {
     recipes: &'a [MutexGuard<'a, Option<Recipe>>],
     gate: &'gate Gate,
     closed: Option<RwLockReadGuard<'gate, ()>>,
-    /// The inputs that nothing will hold after the step, once that has been worked out.
-    dying: Option<Vec<Arc<Node>>>,
+    /// Tells which inputs nothing will hold after the step.
+    dying: Option<Ownership>,
 }
 
 impl Donors<'_, '_> {
@@ -154,8 +155,7 @@ impl Donors<'_, '_> {
         }
         let (recipes, held) =
             (self.recipes.iter().filter_map(|recipe| recipe.as_ref()), self.step.inputs.iter().chain(&self.step.base));
-        let dying = self.dying.get_or_insert_with(|| ownership::held_only_by(recipes, held));
-        let donor = dying.swap_remove(dying.iter().position(|dying| Arc::ptr_eq(dying, node))?);
-        donor.buffer.get().filter(|buffer| !buffer.is_shared()).cloned()
+        let is_dying = self.dying.get_or_insert_with(|| Ownership::new(recipes, held)).claim(node);
+        node.buffer.get().filter(|buffer| is_dying && !buffer.is_shared()).cloned()
     }
 }

@@ -127,9 +127,7 @@ impl Target<'_> {
     /// Whether one kernel should compute a value at each of several `shifts`. On a GPU, its repeated loads come from
     /// the cache and cost no more than instructions do.
     pub fn recomputes_shifts(&self, shifts: usize, cost: u32, reads: u32) -> bool {
-        self.device.is_gpu
-            && std::env::var_os("NOSHIFT").is_none()
-            && (shifts as u64 - 1) * (u64::from(cost) + u64::from(reads)) <= (2 * STORE_COST).into()
+        self.device.is_gpu && (shifts as u64 - 1) * (u64::from(cost) + u64::from(reads)) <= (2 * STORE_COST).into()
     }
 
     /// Whether a value of this size can be stored at all, beside its inputs.

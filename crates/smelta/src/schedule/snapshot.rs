@@ -88,7 +88,7 @@ impl Numbering {
 impl Graph {
     pub fn snapshot(roots: &[&Arc<Node>]) -> Self {
         // Small blocks are quicker to allocate, and growing is slower still.
-        let usual_size = if roots.iter().all(|root| root.history.depth <= 2) { 8 } else { 128 };
+        let usual_size = (3 * roots.iter().map(|root| root.history.depth as usize).sum::<usize>()).clamp(6, 256);
         let mut items: Vec<Item> = Vec::with_capacity(usual_size);
         let mut edges = Vec::with_capacity(2 * usual_size);
         let mut numbering = Numbering::default();
