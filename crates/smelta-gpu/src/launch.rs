@@ -37,7 +37,10 @@ struct Launches {
 
 /// Launches by the hash of what they depend on. A kernel that has come only once has none, so that a loop over sizes
 /// doesn't pay for copies.
-pub(crate) struct LaunchCache(Mutex<Recent<u64, Option<Arc<(Kernel, Launches)>>>>);
+pub(crate) struct LaunchCache(Mutex<Recent<u64, Option<Repeated>>>);
+
+/// A kernel that has come again, with its launches.
+type Repeated = Arc<(Kernel, Launches)>;
 
 impl Default for LaunchCache {
     fn default() -> Self {
