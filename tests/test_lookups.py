@@ -189,3 +189,19 @@ def test_what_a_mask_keeps_has_the_range_of_its_source(device, arrays, host):
         picked = x[kept]
     assert counts.launches == 0
     np.testing.assert_array_equal(picked, x_host[i_host[v_host > 3]])
+
+
+def test_what_a_mask_keeps_is_stored_for_a_second_reduction(device, host):
+    x = sm.asarray(host[0], device=device)
+    kept, before = x[x > 900], sm.stats(device).bytes_in_use
+    del x
+    assert [int((kept * k).sum()) for k in (1, 2)] == [host[0][host[0] > 900].sum() * k for k in (1, 2)]
+    assert sm.stats(device).bytes_in_use < before - host[0].nbytes // 2
+
+
+def test_the_columns_of_stored_indices_are_measured_once(device, arrays):
+    x, corners = arrays[0], arrays[1].reshape(-1, 7)
+    x[corners[:, 0]]
+    with counting(device) as counts:
+        x[corners[:, 0]], x[corners[:, 1]], x[corners[:9]]
+    assert counts.launches == 0

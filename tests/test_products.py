@@ -474,3 +474,12 @@ def test_a_formula_times_a_vector_is_not_stored(device, formula, dtype):
         sm.eval(result := eval(formula, arrays))
     assert counts.launches == 1
     np.testing.assert_array_equal(result, eval(formula, host), strict=True)
+
+
+def test_a_formula_is_stored_for_several_vectors(device):
+    hosts, (a, vectors) = operands(device, (40, 50), (30, 50, 1))
+    assert "matmul" in sm.explain((a * 2) @ vectors)
+    held = a * 2
+    first, second = held @ vectors[0], held @ vectors[1]
+    assert "matmul" not in sm.explain(first) and "matmul" in sm.explain(second)
+    assert_same(first + second, hosts[0] * 2 @ (hosts[1][0] + hosts[1][1]))

@@ -81,3 +81,15 @@ def test_no_elements(device):
 def test_mistakes(device, error, message, call):
     with pytest.raises(error, match=message):
         call(sm.zeros((3, 4), "float32", device=device))
+
+
+def test_a_lone_element_is_kept_as_it_is(device):
+    found = sm.add.reduceat(sm.asarray([-0.0, 1, 2], "float32", device=device), [0, 1])
+    assert np.signbit(found).tolist() == [True, False]
+    found = sm.multiply.reduceat(sm.asarray([np.inf, 1j], "complex64", device=device), [0, 1])
+    assert found.tolist() == [np.inf, 1j]
+
+
+def test_the_most_axes(device):
+    host = whole((2,) + (1,) * 30 + (500,), "int32")
+    assert_matches(sm.add.reduceat(sm.asarray(host, device=device), [0, 9], 31), np.add.reduceat(host, [0, 9], 31))

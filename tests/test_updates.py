@@ -1,5 +1,7 @@
 """Assignments to slices, which wait until they are needed, and are then done in place."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -167,3 +169,15 @@ def test_a_loop_of_small_writes_copies_nothing(device, loop):
         print(sm.stats().peak_bytes / x.nbytes)
     """
     assert float(run_python(code, SMELTA_DEVICE=device)) < 1.2
+
+
+def test_an_assignment_leaves_other_threads_updates_alone(device):
+    (theirs, host), (ours, _) = both(device, SIDE), both(device, SIDE)
+    thread = threading.Thread(target=theirs.__setitem__, args=(slice(3, 9), 7))
+    thread.start()
+    thread.join()
+    with counting(device) as counts:
+        ours[0] = 1
+    assert counts.launches == 0
+    host[3:9] = 7
+    np.testing.assert_array_equal(theirs, host)

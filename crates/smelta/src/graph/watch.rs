@@ -48,4 +48,9 @@ impl Gate {
     pub fn try_close(&self) -> Option<RwLockReadGuard<'_, ()>> {
         self.0.try_read().ok()
     }
+
+    /// A node, unless it is dead or that would take a wait.
+    pub fn try_revive(&self, node: &Weak<Node>) -> Option<Arc<Node>> {
+        self.0.try_write().ok().and_then(|_alone| node.upgrade())
+    }
 }

@@ -4,6 +4,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smelta_core::{DType, Lookup, Op, Reduction, Result, Scalar};
 
@@ -29,8 +30,11 @@ impl Array {
         let fits = |&(least, most): &Interval| wanted.contains(&least) && wanted.contains(&most);
         let mut estimate = Estimate::default();
         let mut range = estimate.node(&self.node);
-        // To measure what a mask keeps, all the elements are read anyway.
-        let is_cheap = |node: &Arc<Node>| node.layout.size() <= 2 * self.size() || self.node.history.is_masked;
+        // Measuring a whole node once costs no more than making it did, unless a small write made it. What a mask
+        // keeps takes all the elements to measure anyway.
+        let is_cheap = |node: &Arc<Node>| {
+            !node.is_written.load(Relaxed) || node.layout.size() <= 2 * self.size() || self.node.history.is_masked
+        };
         if !fits(&range)
             && (1..=MAX_MEASURED).contains(&estimate.unknown.len())
             && estimate.unknown.iter().all(is_cheap)

@@ -1,11 +1,11 @@
 //! Reductions of the runs between indices.
 
-use smelta_core::{DType, Reduction, Result, ShapeText, bail};
+use smelta_core::{Class, DType, Reduction, Result, ShapeText, bail};
 
 use super::axes::resolve_axis;
 use super::promote::common_runtime;
 use crate::operand::Input;
-use crate::{Array, concat, s};
+use crate::{Array, concat, s, try_where};
 
 const NAME: &str = "reduceat";
 
@@ -66,7 +66,15 @@ impl Array {
         let length = self.shape()[axis];
         let starts = checked_starts(indices, axis, length)?;
         let ends = concat([starts.slice(s![1..])?, Self::full([1], length, DType::Int64, self.device())?], 0)?;
-        values.reduce_segments(op, axis, &starts, &(ends - &starts).maximum(1))
+        let counts = (ends - &starts).maximum(1);
+        let totals = values.reduce_segments(op, axis, &starts, &counts)?;
+        if dtype.class() < Class::Float || matches!(op, Reduction::Min | Reduction::Max) || totals.size() == 0 {
+            return Ok(totals);
+        }
+        // Meeting the identity would change a lone −0, or a complex infinity.
+        let mut along = vec![1; self.ndim() - axis];
+        along[0] = counts.size();
+        try_where(counts.equal(1).reshaped(&along), values.take_in_range(&starts, axis)?, totals)
     }
 }
 

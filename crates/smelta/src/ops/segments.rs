@@ -3,7 +3,7 @@
 //! One index of a kernel folds one short segment. A long one is its two ragged ends and a segment of the totals of
 //! whole blocks, and so on up. So no index has more than some hundreds of elements to fold, however the lengths vary.
 
-use smelta_core::{DType, IndexedAxis, Layout, Lookup, Reduction, Result};
+use smelta_core::{DType, IndexedAxis, Layout, Lookup, MAX_RANK, Reduction, Result};
 
 use super::apply::apply;
 use crate::operand::Input;
@@ -21,6 +21,12 @@ impl Array {
         shape[axis] = starts.size();
         if self.size() == 0 || starts.size() == 0 {
             return Self::full(shape, Input::Scalar(op.identity(self.dtype())), self.dtype(), self.device());
+        }
+        if self.ndim() == MAX_RANK {
+            // The blocks need an axis of their own.
+            let [outer, inner] = [&shape[..axis], &shape[axis + 1..]].map(|lengths| lengths.iter().product());
+            let lines = self.reshaped(&[outer, self.shape()[axis], inner]);
+            return Ok(lines.reduce_segments(op, 1, starts, counts)?.reshaped(&shape));
         }
         let longest = *counts.range_within(0..=2 * BLOCK as i128)?.end();
         let mut aligned = vec![1; self.ndim() - axis];

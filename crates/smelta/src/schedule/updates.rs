@@ -4,8 +4,9 @@
 //! so the base is usually dead and can be written in place. If the next one is to other elements of the same array,
 //! the two become one update.
 
-use std::sync::Arc;
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 
 use smelta_core::{Layout, Result, interrupt, overlap};
 
@@ -16,6 +17,11 @@ use crate::graph::{Action, Node, Recipe, Source, View};
 
 /// The values that read an array are stored before it is written if they take up to this fraction of it.
 pub(crate) const SMALL_FRACTION: usize = 4;
+
+thread_local! {
+    /// This thread's latest update of a stored base, and the address of its scheduler.
+    static LATEST: Cell<Option<(*const Scheduler, Weak<Node>)>> = const { Cell::new(None) };
+}
 
 impl Scheduler {
     /// The node that has `value` in a region of `target`, and is otherwise the same. Nothing but the caller's own
@@ -29,13 +35,16 @@ impl Scheduler {
                 (vec![target.layout.clone()], Recipe::new(Action::Copy, [base]), value)
             }
         };
-        let value = self.storable(value, &recipe.arrays().next().expect("an update has a base").node, region);
+        let base = &recipe.arrays().next().expect("an update has a base").node;
+        let (value, is_in_place) = (self.storable(value, base, region), !base.is_pending());
         regions.push(region.clone());
         recipe.sources.push(value);
         recipe.action = Action::Update(regions.into());
         let node = self.record(target.dtype, target.layout.clone(), recipe);
         node.is_written.store(true, Relaxed);
-        self.updates.push(&node);
+        if is_in_place {
+            _ = LATEST.try_with(|latest| latest.set(Some((self, Arc::downgrade(&node)))));
+        }
         Ok(node)
     }
 
@@ -50,22 +59,19 @@ impl Scheduler {
         interrupt::deferred(|| self.store(&[&node], Reason::Lent))
     }
 
-    /// Stores `target` if it is an update, and the others whose bases are stored. So they run in the program's order,
-    /// and none keeps another's base alive.
+    /// Stores this thread's latest update, lest its values keep `target` from being written in place, and then `target`
+    /// if that is an update.
     fn store_updates(&self, target: &Arc<Node>) -> Result<()> {
-        for node in self.updates.revive(&self.gate) {
-            if Arc::ptr_eq(&node, target) {
-                self.store(&[target], Reason::Assigned)?;
-            } else if node
-                .recipe()
-                .as_ref()
-                .and_then(|recipe| recipe.arrays().next())
-                .is_some_and(|base| !base.node.is_pending())
-            {
-                self.store_early(&[&node], Reason::Assigned);
-            }
+        if let Ok(Some((scheduler, latest))) = LATEST.try_with(Cell::take)
+            && std::ptr::eq(scheduler, self)
+            && latest.as_ptr() != Arc::as_ptr(target)
+            && let Some(latest) = self.gate.try_revive(&latest).filter(|latest| latest.is_pending())
+        {
+            self.store_early(&[&latest], Reason::Assigned);
         }
-        Ok(())
+        let is_update =
+            target.is_pending() && matches!(*target.recipe(), Some(Recipe { action: Action::Update(_), .. }));
+        if is_update { self.store(&[target], Reason::Assigned) } else { Ok(()) }
     }
 
     /// A value as one that can be stored by itself, in case it overlaps its update, and that takes no more than it must.

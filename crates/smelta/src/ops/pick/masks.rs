@@ -56,22 +56,25 @@ impl Array {
         self.is_in_order() && self.size() == self.node.layout.size()
     }
 
-    /// If it is a formula of what one mask keeps: that mask, and the same formula of all the elements.
-    pub(crate) fn unmasked(&self) -> Option<(Self, Self)> {
-        self.unmasked_under(None)
-    }
-
-    /// The same, if the mask is equal to any that is `wanted`.
-    pub(super) fn unmasked_under(&self, wanted: Option<&Self>) -> Option<(Self, Self)> {
+    /// If it is a formula of what one mask keeps: that mask, and the same formula of all the elements. There is none
+    /// if that would suit the purpose less.
+    pub(crate) fn unmasked(&self, purpose: Purpose) -> Option<(Self, Self)> {
         if !self.node.history.is_masked || self.ndim() != 1 {
             return None;
         }
-        let mut rewrite = Rewrite { like: self, mask: None, done: Vec::new(), visits: 0, cost: 0 };
+        let mut rewrite = Rewrite { like: self, purpose, mask: None, done: Vec::new(), visits: 0, cost: 0 };
         let Source::Array(all) = rewrite.source(&self.into())? else { return None };
-        let mask = rewrite.mask.filter(|mask| wanted.is_none_or(|wanted| mask.equals(&wanted.into())))?;
-        let (mask, all) = (Self::new(self.runtime(), mask.stored), Self::new(self.runtime(), all));
+        let (mask, all) = (Self::new(self.runtime(), rewrite.mask?.stored), Self::new(self.runtime(), all));
         (all.shape() == mask.shape() && limits::blends(rewrite.cost, self.size(), mask.size())).then_some((mask, all))
     }
+}
+
+/// What a formula of masked elements is wanted for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    Reduction,
+    /// An assignment under this mask.
+    Assignment(&'a Array),
 }
 
 /// The mask of an [`Action::Compress`].
@@ -110,6 +113,7 @@ fn are_equal(one: &Source, other: &Source, depth: usize) -> bool {
 
 struct Rewrite<'a> {
     like: &'a Array,
+    purpose: Purpose<'a>,
     mask: Option<Mask>,
     /// Each node that has been met, and what stands for it. Holding it keeps its address from being used again.
     done: Vec<(Arc<Node>, Source)>,
@@ -136,7 +140,13 @@ impl Rewrite<'_> {
             if let (Action::Compress, [stored @ Source::Array(mask), values, formula @ ..]) = (&action, &sources[..]) {
                 let first =
                     self.mask.get_or_insert_with(|| Mask { stored: mask.clone(), formula: formula.first().cloned() });
-                [stored].into_iter().chain(formula).any(|mask| first.equals(mask)).then(|| values.clone())?
+                let suits = match self.purpose {
+                    Purpose::Reduction => {
+                        !limits::is_sparse(self.like.size(), mask.layout().size()) && view.node.try_bypass()
+                    }
+                    Purpose::Assignment(wanted) => first.equals(&wanted.into()),
+                };
+                (suits && [stored].into_iter().chain(formula).any(|mask| first.equals(mask))).then(|| values.clone())?
             } else {
                 self.cost += if let Action::Apply(op) = action { op.cost() } else { 0 };
                 let sources = sources.iter().map(|source| self.source(source)).collect::<Option<_>>()?;

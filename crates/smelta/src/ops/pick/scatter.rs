@@ -4,6 +4,7 @@ use smelta_core::{DType, IndexedAxis, Layout, Reduction, Repeats, Result, Shape,
 
 use super::gather::shape_along;
 use super::indices::{self, Indices};
+use super::masks::Purpose;
 use super::selection::{Picker, Selection};
 use crate::operand::Input;
 use crate::ops::axes::resolve_axis;
@@ -92,7 +93,7 @@ impl Array {
         let mask = selection.sole_mask().filter(|_| !is_shared(self))?;
         let (Picker { array: mask, axes, .. }, region) = (mask, &selection.region);
         if mask.shape() == &region.shape[..]
-            && let Some((mask, values)) = values.unmasked_under(Some(mask))
+            && let Some((mask, values)) = values.unmasked(Purpose::Assignment(mask))
         {
             let blended = self.window(region).and_then(|old| try_where(mask, values, old));
             return Some(blended.and_then(|blended| self.set_window(region, Input::Array(&blended))));

@@ -43,17 +43,23 @@ impl Array {
         let shape = batch_of([rows, columns]);
         check_shape("matmul", &shape)?;
 
-        let sums_in_own_type = !matches!(dtype, DType::Bool | DType::Float16);
+        // Times one vector, each element of a formula is read once, so it may as well be computed there.
+        let fuses = |factor: &Self, others: usize| {
+            others == 1
+                && !matches!(dtype, DType::Bool | DType::Float16)
+                && factor.layout().footprint() / depth == shape.iter().product::<usize>()
+                && factor.is_elementwise()
+                && factor.node.try_bypass()
+        };
         let product = if depth == 0 || shape.contains(&0) {
             Self::zeros(&shape, dtype, self.device())?
         } else if depth == 1 {
             // A sum starts from +0, so it is never −0.
             let products = left.try_multiply(&right)?;
             if dtype.class() >= Class::Float { products + 0 } else { products }
-        } else if sums_in_own_type && columns == 1 && left.is_elementwise() {
-            // Each element is read once, so it may as well be computed there.
+        } else if fuses(&left, columns) {
             left.try_multiply(right.moveaxis(-1, -2)?)?.fold("matmul", Reduction::Sum, &(-1).into())?
-        } else if sums_in_own_type && rows == 1 && right.is_elementwise() {
+        } else if fuses(&right, rows) {
             left.moveaxis(-1, -2)?.try_multiply(&right)?.fold("matmul", Reduction::Sum, &(-2).into())?
         } else {
             let factor =
