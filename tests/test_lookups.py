@@ -205,3 +205,18 @@ def test_the_columns_of_stored_indices_are_measured_once(device, arrays):
     with counting(device) as counts:
         x[corners[:, 0]], x[corners[:, 1]], x[corners[:9]]
     assert counts.launches == 0
+
+
+@pytest.mark.parametrize("width", [3, 8, 9, 64])
+@pytest.mark.parametrize("formula", ["e[i]", "e[i].sum(0)", "e[i].sum(1)", "e[i].sum()", "e.T[:, i].max(1)"])
+def test_gathered_rows_of_any_width(device, formula, width):
+    rng = np.random.default_rng(width)
+    host = {"e": rng.integers(0, 99, (300, width), "int32"), "i": rng.integers(-300, 300, 2500)}
+    arrays = {name: sm.asarray(array, device=device) for name, array in host.items()}
+    np.testing.assert_array_equal(eval(formula, arrays), eval(formula, host), strict=True)
+
+
+def test_gathered_rows_are_folded_in_the_order_of_memory(device):
+    e, i = sm.asarray(np.ones((50, 64), "float32"), device=device), sm.asarray(np.arange(900) % 50, device=device)
+    assert "in rows of (64,)" in sm.explain(e[i].sum(1))
+    assert "in rows of (900, 64)" in sm.explain(e[i].sum())

@@ -61,6 +61,12 @@ impl Access {
     pub fn moves(&self, axis: usize) -> bool {
         self.strides[axis] != 0 || self.bound(axis).is_some()
     }
+
+    /// How far apart in memory the neighbours along an axis are likely to be. A look-up's index is taken to move along
+    /// the axes that its access doesn't.
+    pub fn distance(&self, axis: usize) -> usize {
+        self.table.filter(|_| self.strides[axis] == 0).map_or(self.strides[axis], |table| table.stride).unsigned_abs()
+    }
 }
 
 /// How often a value changes.
@@ -114,12 +120,18 @@ impl Kernel {
         moving.map(|axis| access.bound(axis).map_or(self.extents[axis], Bound::length)).product()
     }
 
-    /// The access whose order in memory matters most: the largest, with stores winning ties.
-    pub fn dominant_access(&self) -> &Access {
+    /// How much the order in memory of an access matters: by its footprint, or for a look-up of whole slices, by every
+    /// index. That is less than for a plain access at every index, whose order is certain.
+    pub fn weight(&self, access: &Access) -> usize {
+        let footprint = self.footprint(access);
+        if access.table.is_some() && footprint > 1 { self.extents.iter().product::<usize>() - 1 } else { footprint }
+    }
+
+    /// The access whose order in memory matters most, with stores winning ties.
+    fn dominant_access(&self) -> &Access {
         let is_store = |index: usize| self.program.stores.iter().any(|store| usize::from(store.access) == index);
         let accesses = self.accesses.iter().enumerate().filter(|(_, access)| access.buffer.is_some());
-        let dominant =
-            accesses.max_by_key(|&(index, access)| (self.footprint(access), is_store(index), Reverse(index)));
+        let dominant = accesses.max_by_key(|&(index, access)| (self.weight(access), is_store(index), Reverse(index)));
         dominant.expect("a kernel has a store").1
     }
 
@@ -129,12 +141,12 @@ impl Kernel {
     pub fn normalize(&mut self) {
         let mut order: SmallVec<[usize; 8]> = (0..self.extents.len()).filter(|&axis| self.extents[axis] > 1).collect();
         if order.len() > 1 {
-            let strides = &self.dominant_access().strides;
+            let dominant = self.dominant_access();
             let row_is_ordered = self.program.reductions().any(|(_, op, _)| op.finds_position());
             order.sort_by_key(|&axis| {
                 let in_row = axis >= self.row_start;
                 // An axis that it ignores goes just outside its contiguous one, so that what is read again is still in cache.
-                let rank = if strides[axis] == 0 { 3 } else { 2 * strides[axis].unsigned_abs() };
+                let rank = if dominant.distance(axis) == 0 { 3 } else { 2 * dominant.distance(axis) };
                 (in_row, Reverse(if in_row && row_is_ordered { 0 } else { rank }))
             });
         }

@@ -2,6 +2,7 @@
 
 use smelta_core::{Bits, DType, IndexedAxis, Lookup};
 
+use super::copy::copy_short_line;
 use super::fold::{self, Fold};
 use super::map::Chunks;
 use super::search::search;
@@ -79,39 +80,54 @@ pub fn find(simd: Simd, kind: Lookup, dtype: DType) -> Option<Compiled<LookupArg
 }
 
 unsafe fn gather<T: Copy>(args: &LookupArgs) {
-    let LookupArgs { table: IndexedAxis { length, stride }, count, run, starts, operands: [indices, _], .. } = *args;
-    let (buffer, results) = (args.buffer.cast::<T>(), args.results.cast::<T>());
-    let is_far = length * stride.unsigned_abs() * size_of::<T>() > FAR_BYTES;
-    let foreseen = if is_far { count.saturating_sub(AHEAD * run) } else { 0 };
-    // SAFETY: there are `count` lanes, and each place is within its table.
+    let LookupArgs { run, starts, operands: [indices, _], .. } = *args;
+    // SAFETY: each way of finding a start and an index suits their chunks, and each copy stays within a run.
     unsafe {
-        let offset = |index: i64| ((index + (index >> 63 & length as i64)) as usize).min(length - 1) as isize * stride;
-        let element = |lane| buffer.offset(read::<i64>(starts, lane) as isize + offset(read(indices, lane)));
-        if run == 1 && starts.step == 0 && indices.step != 0 {
-            let (table, indices) = (args.start::<T>(0), indices.start.cast::<i64>());
-            let copy = |lane| results.add(lane).write(table.offset(offset(*indices.add(lane))).read());
-            for lane in 0..foreseen {
-                keep_turns_apart();
-                prefetch(table.wrapping_offset((*indices.add(lane + AHEAD) as isize).wrapping_mul(stride)), 1);
-                copy(lane);
+        let (first, each) = (args.start::<T>(0), |lane| args.start::<T>(lane));
+        let following = |chunks: Chunks, lane| chunks.start.cast::<i64>().add(lane).read();
+        let one = |from: *const T, to: *mut T| to.write(from.read());
+        let index = |lane| args.operand(0, lane);
+        match run {
+            1 if indices.step == 0 => gather_runs(args, 1, each, index, one),
+            1 if starts.step == 0 => gather_runs(args, 1, |_| first, |lane| following(indices, lane), one),
+            1 => {
+                let start = |lane| args.buffer.cast::<T>().offset(following(starts, lane) as isize);
+                gather_runs(args, 1, start, |lane| following(indices, lane), one)
             }
-            return (foreseen..count).for_each(copy);
-        }
-        for lane in (0..count).step_by(run) {
-            if lane < foreseen {
-                prefetch(element(lane + AHEAD * run), (run * size_of::<T>()).min(256));
-            }
-            let (from, to) = (element(lane), results.add(lane));
-            if run * size_of::<T>() > 32 {
-                to.copy_from_nonoverlapping(from, run);
-            } else {
-                for nth in 0..run {
-                    keep_turns_apart();
-                    to.add(nth).write(from.add(nth).read());
-                }
-            }
+            2..=4 => gather_runs(args, run, each, index, |from, to| copy_short_line::<T, 2>(from, to, run)),
+            5..=8 => gather_runs(args, run, each, index, |from, to| copy_short_line::<T, 4>(from, to, run)),
+            9..=16 => gather_runs(args, run, each, index, |from, to| copy_short_line::<T, 8>(from, to, run)),
+            _ => gather_runs(args, run, each, index, |from, to| to.copy_from_nonoverlapping(from, run)),
         }
     }
+}
+
+/// Copies each run, given the start of the table and the index for its first lane.
+#[inline(always)]
+unsafe fn gather_runs<T>(
+    args: &LookupArgs,
+    run: usize,
+    start: impl Fn(usize) -> *const T,
+    index: impl Fn(usize) -> i64,
+    copy: impl Fn(*const T, *mut T),
+) {
+    let LookupArgs { table: IndexedAxis { length, stride }, count, results, .. } = *args;
+    let is_far = length * stride.unsigned_abs() * size_of::<T>() > FAR_BYTES;
+    let foreseen = if is_far { (count / run).saturating_sub(AHEAD) } else { 0 };
+    let copy_nth = |nth: usize| {
+        let (lane, index) = (nth * run, index(nth * run));
+        let place = ((index + (index >> 63 & length as i64)) as usize).min(length - 1);
+        keep_turns_apart();
+        // SAFETY: there are `count` lanes, and the place is within its table.
+        unsafe { copy(start(lane).offset(place as isize * stride), results.cast::<T>().add(lane)) };
+    };
+    for nth in 0..foreseen {
+        let lane = (nth + AHEAD) * run;
+        let ahead = start(lane).wrapping_offset((index(lane) as isize).wrapping_mul(stride));
+        prefetch(ahead, ((run - 1) * size_of::<T>() + 1).min(256));
+        copy_nth(nth);
+    }
+    (foreseen..count / run).for_each(copy_nth);
 }
 
 /// The loop of [`Lookup::Fold`].

@@ -149,14 +149,16 @@ impl<'a> Typed<'a> {
     pub fn prefers_columns(&self, can_split: bool) -> bool {
         let kernel = self.kernel;
         let Some(last_outer) = kernel.row_start.checked_sub(1) else { return false };
-        let along_row = (0..kernel.accesses.len() as u16).filter(|&access| kernel.access_level(access) == Level::Row);
-        let largest = along_row.map(|access| kernel.access(access)).filter(|access| access.buffer.is_some());
-        let Some(access) = largest.max_by_key(|access| kernel.footprint(access)) else {
+        let may_move =
+            |&access: &u16| kernel.access_level(access) == Level::Row || kernel.access(access).table.is_some();
+        let along_row = (0..kernel.accesses.len() as u16).filter(may_move).map(|access| kernel.access(access));
+        let in_memory = along_row.filter(|access| access.buffer.is_some() && kernel.weight(access) > 1);
+        let Some(access) = in_memory.max_by_key(|access| kernel.weight(access)) else {
             return kernel.outer_size() >= 1024;
         };
-        let [outer, row] = [last_outer, kernel.extents.len() - 1].map(|axis| access.strides[axis].unsigned_abs());
+        let [outer, row] = [last_outer, kernel.extents.len() - 1].map(|axis| access.distance(axis));
         // A row that is the same for every outer index is read once by a whole warp.
-        let is_shared = kernel.footprint(access) <= kernel.row_size() && kernel.outer_size() >= 1024;
+        let is_shared = kernel.weight(access) <= kernel.row_size() && kernel.outer_size() >= 1024;
         outer != 0 && (outer < row || row == 0) || is_shared || kernel.row_size() < 8 && can_split
     }
 

@@ -75,7 +75,9 @@ impl Graph {
                 let reached = starts.footprint().saturating_mul(table.length);
                 let cost =
                     limits::lookup_cost(kind, table.length, reached.saturating_mul(self.items[item].node.dtype.size()));
-                let table = Summary { reads: u32::from(reached >= size / 2), ..Summary::load(reached.min(size)) };
+                // Whole slices may come from anywhere, so they don't repeat as a broadcast does.
+                let source = if starts.footprint() > 1 { size } else { reached.min(size) };
+                let table = Summary { reads: u32::from(reached >= size / 2), ..Summary::load(source) };
                 self.summarize_operands(&edges[1..], size).and(table).then(cost)
             }
             Some(Action::Product) => Summary { has_product: true, ..Summary::load(size) },
