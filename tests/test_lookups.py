@@ -220,3 +220,31 @@ def test_gathered_rows_are_folded_in_the_order_of_memory(device):
     e, i = sm.asarray(np.ones((50, 64), "float32"), device=device), sm.asarray(np.arange(900) % 50, device=device)
     assert "in rows of (64,)" in sm.explain(e[i].sum(1))
     assert "in rows of (900, 64)" in sm.explain(e[i].sum())
+
+
+def test_a_loop_that_only_writes_under_its_masks_settles(device, host):
+    x, last = sm.asarray(host[0], device=device), sm.zeros(N, "int32", device=device)
+
+    def turns(numbers):
+        for turn in numbers:
+            is_alive = x > 0
+            last[is_alive] = turn
+            x[is_alive] = x[is_alive] - 25
+
+    turns(range(1, 4))
+    with counting(device) as counts:
+        turns(range(4, 41))
+        sm.eval(last)
+    assert counts.compiles == 0
+    np.testing.assert_array_equal(last, -(-host[0] // 25))
+
+
+def test_assignments_under_stored_masks_share_a_launch(device, arrays, host):
+    x, low, high = arrays[0], arrays[2] < 2, arrays[2] > 6
+    sm.eval(low, high)
+    with counting(device) as counts:
+        x[low] = -1
+        x[high] = -2
+        sm.eval(x)
+    assert counts.launches == 1
+    np.testing.assert_array_equal(x, np.select([host[2] < 2, host[2] > 6], [-1, -2], host[0]))

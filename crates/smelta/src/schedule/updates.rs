@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use smelta_core::{Layout, Result, interrupt, overlap};
+use smelta_core::{Layout, Op, Result, interrupt, overlap};
 
 use super::domain::Domain;
 use super::{Reason, Scheduler, limits};
@@ -72,6 +72,15 @@ impl Scheduler {
         let is_update =
             target.is_pending() && matches!(*target.recipe(), Some(Recipe { action: Action::Update(_), .. }));
         if is_update { self.store(&[target], Reason::Assigned) } else { Ok(()) }
+    }
+
+    /// Before an assignment under a mask, stores the previous one if other work has run without it. Otherwise a loop
+    /// would pile up its masks until memory pressure cut the chain, at a new length each time.
+    pub fn store_blend(&self, target: &Arc<Node>) {
+        let is_old = target.history.plans_run != self.gauges.plans_run.load(Relaxed);
+        if is_old && matches!(*target.recipe(), Some(Recipe { action: Action::Apply(Op::Where), .. })) {
+            blocking(|| self.store_early(&[target], Reason::Assigned));
+        }
     }
 
     /// A value as one that can be stored by itself, in case it overlaps its update, and that takes no more than it must.

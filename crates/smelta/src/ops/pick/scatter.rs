@@ -92,6 +92,7 @@ impl Array {
         // Writing the other elements back could undo another library's writes to them.
         let mask = selection.sole_mask().filter(|_| !is_shared(self))?;
         let (Picker { array: mask, axes, .. }, region) = (mask, &selection.region);
+        self.runtime().scheduler.store_blend(&self.node);
         if mask.shape() == &region.shape[..]
             && let Some((mask, values)) = values.unmasked(Purpose::Assignment(mask))
         {
