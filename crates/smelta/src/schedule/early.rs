@@ -74,10 +74,10 @@ impl Scheduler {
         }
         let (mut largest, mut is_masked) = (0, false);
         for node in recipe.arrays().map(|array| &array.node) {
-            let (source_size, is_pending) = (node.layout.size(), node.buffer.get().is_none());
+            let source_size = node.layout.size();
             let bytes = source_size * node.dtype.size();
             if limits::is_summary(size, source_size, bytes) {
-                self.note_summary(bytes, is_pending);
+                self.note_summary(node);
             }
             largest = largest.max(u32::try_from(bytes).unwrap_or(u32::MAX));
             if node.buffer.get().is_none() {
@@ -126,12 +126,17 @@ impl Scheduler {
         level.store(pool.in_use().saturating_add(bytes), Relaxed);
     }
 
-    /// Hears that a much smaller value is being made from one of `bytes`, which it may come to keep alive alone.
+    /// Hears that a much smaller value is being made from `source`, which it may come to keep alive alone.
     #[inline(never)]
-    fn note_summary(&self, bytes: usize, is_pending: bool) {
-        if !is_pending {
+    fn note_summary(&self, source: &Node) {
+        if source.buffer.get().is_some() {
             return self.make_room(0);
         }
+        // Further summaries of one value hold no more memory than the first.
+        if source.was_summarised.swap(true, Relaxed) {
+            return;
+        }
+        let bytes = source.bytes();
         // A loop that reads nothing allocates nothing, and would meet all its large values at once when it does.
         let summarised = self.gauges.summarised.load(Relaxed).saturating_add(bytes);
         if !limits::is_time_to_seek_backlog(summarised, bytes, || self.watched.len()) {
