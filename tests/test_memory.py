@@ -28,6 +28,20 @@ PROGRAMS = {
         parts = [take(new()) for take in takers for _ in range(25)]
         assert all(float(part.max()) == 1 for part in parts)
     """,
+    "small broadcasts of each input": """
+        takers = [lambda x: sm.zeros(10) + x.max(), lambda x: x[:5, None] * x[:5]]
+        takers += [lambda x: sm.concat([sm.zeros(8), x[:2]]), lambda x: sm.pad(x[:2], 9)]
+        parts = [take(new()) for take in takers for _ in range(25)]
+        assert all(float(part.max()) == 1 for part in parts)
+    """,
+    "small arrays assigned from each input": """
+        parts = []
+        for region, take in [(2, sm.max), (slice(2, 4), lambda x: x[:2]), (slice(None), lambda x: x[:10])]:
+            for _ in range(33):
+                parts.append(sm.zeros(10, dtype=sm.float32))
+                parts[-1][region] = take(new())
+        assert all(float(part.max()) == 1 for part in parts)
+    """,
     "a sum beside a held broadcast": """
         total = 0
         for _ in range(100):

@@ -49,7 +49,7 @@ impl Array {
                 Source::Array(view) if view.layout().shape == region.shape => Self::new(runtime, view),
                 source => Self::pending(runtime, self.dtype(), &region.shape, Recipe::new(Action::Copy, [source])),
             };
-            *self = whole.reshaped(self.shape());
+            *self = whole.without_base().reshaped(self.shape());
             return Ok(());
         }
         if self.view.is_some() {

@@ -27,12 +27,22 @@ impl Pinned {
     /// share an input are weighed together, since it goes only when all of them are stored.
     pub fn worth_storing(self, target: &Target) -> (Vec<Vec<Arc<Node>>>, usize) {
         let items = &self.graph.items;
+        // The stored bytes beneath each item. Those that it reaches in several ways count more than once.
+        let mut beneath = vec![0usize; items.len()];
+        for &item in self.graph.order.iter().rev() {
+            let bytes = |operand: usize| match items[operand].action {
+                None => items[operand].node.bytes(),
+                Some(_) => beneath[operand],
+            };
+            beneath[item] = self.graph.operands(item).map(bytes).fold(0, usize::saturating_add);
+        }
         // What a value too large to store holds, stays.
-        let too_large = |item: &Item| item.is_broadcast() || !target.can_hold(item.node.bytes());
-        let mut stays: Vec<_> = items
-            .iter()
-            .zip(&self.is_held)
-            .map(|(item, &held)| held && (item.action.is_none() || too_large(item)))
+        let too_large = |item: usize| {
+            let bytes = items[item].node.bytes();
+            items[item].is_broadcast() && bytes > beneath[item] / 2 || !target.can_hold(bytes)
+        };
+        let mut stays: Vec<_> = (0..items.len())
+            .map(|item| self.is_held[item] && (items[item].action.is_none() || too_large(item)))
             .collect();
         for &item in &self.graph.order {
             if stays[item] {
