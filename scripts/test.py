@@ -28,9 +28,9 @@ PYTHON = str(PROGRAMS / "python")
 TIMEOUT_SECONDS = 600
 
 
-def succeeds(*command: str) -> bool:
-    print("$", shlex.join(command), flush=True)
-    return subprocess.run(command, cwd=ROOT).returncode == 0
+def succeeds(*command: str, **variables: str) -> bool:
+    print("$", *(f"{name}={value}" for name, value in variables.items()), shlex.join(command), flush=True)
+    return subprocess.run(command, cwd=ROOT, env=os.environ | variables).returncode == 0
 
 
 def succeeds_unless_silent(command: list[str], seconds: float) -> bool:
@@ -98,9 +98,10 @@ def rust_tests_pass() -> bool:
     return succeeds_unless_silent(["cargo", "test", "--release", "--workspace", "--no-fail-fast"], TIMEOUT_SECONDS)
 
 
-def python_tests_pass(arguments: list[str]) -> bool:
+def python_tests_pass(arguments: list[str], **variables: str) -> bool:
     # Each process opens every device, so more of them would only crowd a GPU.
-    return succeeds(PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *arguments)
+    workers = ("--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal")
+    return succeeds(PYTHON, "-m", "pytest", *workers, *arguments, **variables)
 
 
 def main(arguments: list[str]) -> int:
@@ -111,6 +112,9 @@ def main(arguments: list[str]) -> int:
         results = {"Python": python_tests_pass(arguments)}
     else:
         results = {"Rust": rust_tests_pass(), "Python": python_tests_pass(["-m", "not cluster"])}
+        # Most tests have small arrays, which would otherwise never reach the CPU's kernels.
+        lazy = ["-m", "on_device or lazy", "--ignore-glob=*boost*", "--ignore-glob=*dask*"]
+        results["CPU kernels'"] = python_tests_pass(lazy, SMELTA_EAGER="0", SMELTA_TEST_DEVICES="cpu")
         # By themselves, since a rank that waits gives its whole turn to any busy process.
         results["Dask and MPI"] = python_tests_pass(["-m", "cluster", "--numprocesses=0"])
     for part, passed in results.items():

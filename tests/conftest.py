@@ -25,6 +25,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("on_device")
 
 
+def pytest_runtest_setup(item):
+    is_on_cpu = "device" not in item.fixturenames or item.callspec.params["device"] == "cpu"
+    if is_on_cpu and item.get_closest_marker("lazy") and os.environ.get("SMELTA_EAGER") != "0":
+        pytest.skip("the CPU does small work at the call; set SMELTA_EAGER=0 to run it")
+
+
 @pytest.fixture(params=device_names())
 def device(request):
     """Each device in turn. One that was named and is missing is an error, never a skip."""

@@ -43,8 +43,8 @@ def test_percentiles_are_merged_on_the_host(device, dtype):
 
 
 def test_a_task_is_one_kernel_and_leaves_nothing_pending(device):
-    host = random(4000, "float32")
-    x = da.from_array(sm.asarray(host, device=device), 1000).persist()
+    host = random(40_000, "float32")
+    x = da.from_array(sm.asarray(host, device=device), 10_000).persist()
     lazy = abs(x * 2 + 1) * x - 3
     before = sm.stats(device).launches
     y = lazy.persist()

@@ -158,6 +158,7 @@ def test_reading_takes_no_copy():
     assert run_python(code).split() == ["1048576.0", "1048576", "1024.0", "1", "True"]
 
 
+@pytest.mark.lazy
 def test_an_array_fuses_again_once_it_is_given_back():
     x = sm.asarray(np.ones(100), device="cpu")
     np.from_dlpack(x)

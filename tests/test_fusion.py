@@ -52,6 +52,7 @@ ONE_KERNEL = {
 
 
 @pytest.mark.parametrize("name", ONE_KERNEL)
+@pytest.mark.lazy
 def test_one_launch_that_stores_only_its_results(device, name):
     formula, shapes = ONE_KERNEL[name]
     hosts = random_inputs(*shapes)
@@ -85,6 +86,7 @@ def test_sizes_and_scalars_need_no_new_build(device):
     assert counts.compiles == 0
 
 
+@pytest.mark.lazy
 def test_a_loop_that_reads_a_summary_never_recomputes_its_history(device):
     x = sm.zeros(64, dtype=sm.int32, device=device)
     with counting(device) as counts:
@@ -96,6 +98,7 @@ def test_a_loop_that_reads_a_summary_never_recomputes_its_history(device):
     assert "kernel 1: multiply, add over" in sm.explain(x)
 
 
+@pytest.mark.lazy
 def test_a_held_reduction_is_computed_once(device):
     x = sm.asarray(random_inputs((40, 100))[0], device=device)
     peak = sm.max(x, axis=1, keepdims=True)

@@ -141,6 +141,7 @@ def test_a_pick_is_a_copy_and_a_write_reaches_no_earlier_result(device):
     assert_matches(x, a[[1, 2, 2]])
 
 
+@pytest.mark.lazy
 def test_a_number_under_a_mask_fuses(device):
     a, x = pair(device, (3, 4))
     before = sm.stats(device).launches

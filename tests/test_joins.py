@@ -55,6 +55,7 @@ def test_a_join_that_is_asked_for_again_is_stored(device, side):
     assert "second time" in sm.explain(rolled + 1)
 
 
+@pytest.mark.lazy
 def test_a_few_pieces_are_chosen_among_and_many_are_put_together(device, side):
     rows = [sm.asarray(row, device=device) for row in whole_numbers(9, side)]
     for axis in (0, 1):

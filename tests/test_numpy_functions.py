@@ -377,6 +377,7 @@ def test_einsum_never_makes_the_large_product(length):
     assert result[0, 0].item() == pytest.approx((2 * 10**6) ** (len(chain) // 2))
 
 
+@pytest.mark.lazy
 def test_numpys_functions_fuse(device):
     x = sm.asarray(HOST["f"], device=device)
     with counting(device) as counts:

@@ -53,6 +53,7 @@ def test_the_results_are_arrays_of_their_own(device):
         assert (x.tolist(), result[:, 0].tolist()) == ([[1, 2]], [9] + [1] * (len(result) - 1))
 
 
+@pytest.mark.lazy
 def test_few_pieces_start_no_work(device):
     x = sm.asarray(whole((30, 40), "int32"), device=device) * 2
     with counting(device) as counts:

@@ -73,6 +73,7 @@ def test_shortest_digits(dtype):
         check(np.array([value, any_bits[0]]))
 
 
+@pytest.mark.lazy
 def test_a_summary_reads_only_the_edges(device):
     values = random((60, 50, 40), "int32")
     x = sm.asarray(values, device=device)

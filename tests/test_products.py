@@ -352,6 +352,7 @@ def test_vecdot_along_any_axis(device):
             later(sm.vecdot(*arrays, axis=axis), np.vecdot(*hosts, axis=axis), signed_zeros=False)
 
 
+@pytest.mark.lazy
 def test_vecdot_and_outer_fuse(device):
     def formula(xp, x, y):
         return xp.vecdot(xp.outer(x + 1, y) - 2, y * 3) + x
@@ -467,6 +468,7 @@ def test_a_held_product_is_left_unjoined_if_memory_is_short():
 @pytest.mark.parametrize(
     "formula", ["2 * a @ v[:40]", "v[:30] @ (a + a)", "(v + 1) @ v", "(a * v[:2, None, None]) @ v[:40]"]
 )
+@pytest.mark.lazy
 def test_a_formula_times_a_vector_is_not_stored(device, formula, dtype):
     host = {"a": (np.arange(1200).reshape(30, 40) % 7).astype(dtype), "v": (np.arange(50) % 5).astype(dtype)}
     arrays = {name: sm.asarray(array, device=device) for name, array in host.items()}
@@ -476,6 +478,7 @@ def test_a_formula_times_a_vector_is_not_stored(device, formula, dtype):
     np.testing.assert_array_equal(result, eval(formula, host), strict=True)
 
 
+@pytest.mark.lazy
 def test_a_formula_is_stored_for_several_vectors(device):
     hosts, (a, vectors) = operands(device, (40, 50), (30, 50, 1))
     assert "matmul" in sm.explain((a * 2) @ vectors)

@@ -64,8 +64,8 @@ def test_a_bad_setting_is_an_error_that_names_it(name, value):
 
 def test_fusion_can_be_turned_off(device):
     code = "print((sm.asarray([1, 2]) * 2 + 1 - 4).tolist(), sm.stats().launches)"
-    assert run_python(code, SMELTA_DEVICE=device, SMELTA_FUSE=1) == "[-1, 1] 1"
-    assert run_python(code, SMELTA_DEVICE=device, SMELTA_FUSE=0) == "[-1, 1] 3"
+    assert run_python(code, SMELTA_DEVICE=device, SMELTA_EAGER=0, SMELTA_FUSE=1) == "[-1, 1] 1"
+    assert run_python(code, SMELTA_DEVICE=device, SMELTA_EAGER=0, SMELTA_FUSE=0) == "[-1, 1] 3"
 
 
 def test_pending_sums_let_go_of_their_inputs(device):

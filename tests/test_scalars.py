@@ -146,6 +146,7 @@ def test_an_integer_from_an_array_indexes_as_an_int_does(device):
     assert a.tolist() == [[1, 0, 0], [2, 3, 20], [0, 0, 10]]
 
 
+@pytest.mark.lazy
 def test_a_scalar_is_lazy_and_once_read_holds_nothing(device):
     with counting(device) as before:
         s = (sm.asarray(np.ones(5000, "float32"), device=device) * 2).sum()
@@ -158,6 +159,7 @@ def test_a_scalar_is_lazy_and_once_read_holds_nothing(device):
     assert reading.bytes == -before.bytes and again.launches == 0
 
 
+@pytest.mark.lazy
 def test_known_scalars_are_arguments_of_one_kernel(device):
     x, factors = sm.arange(100, dtype="int32", device=device), list(sm.arange(2, 9, dtype="int32", device=device))
     assert [int(factor) for factor in factors] == list(range(2, 9))

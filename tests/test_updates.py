@@ -87,6 +87,7 @@ def relax_the_interior(u, v):
         *(two_edges, four_edges_of_two_lengths, corners_and_a_block, three_columns, relax_the_interior),
     ],
 )
+@pytest.mark.lazy
 def test_one_launch(device, update):
     assert launches(device, update, SIDE, SIDE) == 1
 
@@ -99,6 +100,7 @@ def test_a_product_goes_straight_to_its_place(device):
     assert launches(device, fill_by_a_product, SIDE, SIDE) == launches(device, only_the_product, SIDE, SIDE)
 
 
+@pytest.mark.lazy
 def test_a_stencil_and_its_boundaries(device):
     def step(u, v):
         relax_the_interior(u, v)
@@ -109,6 +111,7 @@ def test_a_stencil_and_its_boundaries(device):
     assert launches(device, step, SIDE, SIDE) == 3
 
 
+@pytest.mark.lazy
 def test_only_a_real_overlap_takes_a_temporary(device):
     def shift(x, v):
         x[1:9] = x[:8]

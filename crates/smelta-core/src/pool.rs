@@ -36,10 +36,11 @@ pub struct Pool {
     max_buffer: usize,
     spare: Mutex<Spare>,
     caches: Mutex<Vec<Weak<dyn Evict>>>,
-    // These grow only under the lock, and are read without it.
+    // These change only under the lock, and are read without it.
     in_use: AtomicUsize,
     peak: AtomicUsize,
     handed_out: AtomicUsize,
+    /// It grows only under the lock.
     reserved: AtomicUsize,
 }
 
@@ -200,8 +201,8 @@ impl Pool {
             None => self.allocate_anew(&mut spare, capacity, room)?,
         };
         self.in_use.store(in_use + capacity, Relaxed);
-        self.peak.fetch_max(in_use + capacity, Relaxed);
-        self.handed_out.fetch_add(capacity, Relaxed);
+        self.peak.store(self.peak().max(in_use + capacity), Relaxed);
+        self.handed_out.store(self.handed_out().wrapping_add(capacity), Relaxed);
         Ok(Buffer { memory, capacity, pool: Some(self.clone()), _keeper: None, sharers: AtomicUsize::new(0) })
     }
 
@@ -354,7 +355,7 @@ impl Drop for Buffer {
         let block = (self.memory, spare.clock);
         spare.blocks.entry(self.capacity).or_default().push_back(block);
         spare.bytes += self.capacity;
-        pool.in_use.fetch_sub(self.capacity, Relaxed);
+        pool.in_use.store(pool.in_use() - self.capacity, Relaxed);
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use half::f16;
 
-use crate::{Class, DType};
+use crate::{Class, Constant, DType};
 
 /// A number with no type of its own, as Python's are: it takes that of the array that it meets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,10 +80,9 @@ impl Scalar {
     }
 
     /// The element of `dtype` at the start of `bytes`.
+    #[inline]
     pub fn from_bytes(bytes: &[u8], dtype: DType) -> Self {
-        let mut padded = Bits::default();
-        padded[..dtype.size()].copy_from_slice(&bytes[..dtype.size()]);
-        let bits = u128::from_le_bytes(padded);
+        let bits = u128::from_le_bytes(Constant::from_bytes(bytes, dtype).bits);
         let single = |bits: u128| f64::from(f32::from_bits(bits as u32));
         let double = |bits: u128| f64::from_bits(bits as u64);
         match dtype {

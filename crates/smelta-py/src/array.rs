@@ -219,10 +219,34 @@ impl PyArray {
     /// The element now at one position of the cell.
     pub fn element_at(&self, py: Python, layout: &Layout) -> Result<Self> {
         let whole = self.whole(py)?;
+        internal::finish_update_for(&whole, 1);
         Ok(match internal::element_on_host(&whole, layout.offset as usize).filter(|_| self.part().is_none()) {
-            Some(bytes) => ScalarValue::known(bytes, &whole).into(),
+            Some(constant) => ScalarValue::known(constant, whole.device()).into(),
             None => self.value_at(py, layout)?.into(),
         })
+    }
+
+    /// Lends the cell's value and the position there of the element at an index, if that needs no wait and is in range.
+    #[inline]
+    pub fn with_element<T>(&self, index: &[isize], action: impl FnOnce(&mut Array, usize) -> Option<T>) -> Option<T> {
+        let within = |at: isize, length: usize| {
+            let at = if at < 0 { at + length as isize } else { at };
+            ((at as usize) < length).then_some(at)
+        };
+        let mut whole = self.cell()?.try_lock().ok()?;
+        let position = match &self.storage {
+            Storage::Cell(_) if whole.ndim() == index.len() => {
+                let mut axes = index.iter().zip(whole.shape());
+                axes.try_fold(0, |position, (&at, &length)| Some(position * length as isize + within(at, length)?))
+            }
+            Storage::Window { layout, part: None, .. } => {
+                let layout = Some(lock(layout)).filter(|layout| layout.shape.len() == index.len())?;
+                let step = |position, (&at, (length, stride))| Some(position + within(at, length)? * stride);
+                index.iter().zip(layout.axes()).try_fold(layout.offset, step)
+            }
+            _ => None,
+        }?;
+        action(&mut whole, position as usize)
     }
 
     /// What `pick` takes from all of the cell's value.
@@ -237,6 +261,21 @@ impl PyArray {
         let layout = lock(layout).clone();
         let Reading { array, is_shared } = Reading::of(&self.whole(py)?, &layout)?;
         Ok(Reading { array: self.own_part(array), is_shared })
+    }
+
+    /// The same for an operand, which is dropped before the next write.
+    #[inline]
+    pub fn read_for_call(&self, py: Python) -> Result<Reading> {
+        match &self.storage {
+            Storage::Window { layout, part: None, .. }
+                if let whole = self.whole(py)?
+                    && !is_shared(&whole) =>
+            {
+                let layout = lock(layout).clone();
+                Ok(Reading { array: internal::window_for_call(whole, layout)?, is_shared: false })
+            }
+            _ => self.read(py),
+        }
     }
 
     /// The same for all of its cell.
@@ -310,6 +349,12 @@ impl PyArray {
 
     /// Assigns to some positions of the cell. It is in place unless a clone of the cell's value is alive.
     pub fn assign(&self, py: Python, layout: &Layout, value: Input) -> Result<()> {
+        // Letting go of the GIL would take about as long as a small write.
+        if let (Ok(mut whole), None) = (self.writable_cell()?.try_lock(), self.part())
+            && internal::try_set_window(&mut whole, layout, value)
+        {
+            return Ok(());
+        }
         self.write(py, layout, |whole, window| internal::set_window(whole, window, value))
     }
 

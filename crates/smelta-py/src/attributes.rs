@@ -171,9 +171,12 @@ fn cell_values<'a, 'py>(
 #[pyo3(signature = (*arrays))]
 fn eval(arrays: &Bound<PyTuple>) -> Result<()> {
     let is_known = |object: &Borrowed<PyAny>| {
-        object.cast::<PyArray>().is_ok_and(|array| array.get().scalar().is_some_and(ScalarValue::is_known))
+        object.cast::<PyArray>().is_ok_and(|array| array.get().scalar().and_then(ScalarValue::constant).is_some())
     };
     let values = cell_values("eval", arrays.iter_borrowed().filter(|object| !is_known(object)))?;
+    if values.iter().all(internal::try_eval) {
+        return Ok(());
+    }
     Ok(released(arrays.py(), || smelta::eval(values))?)
 }
 

@@ -46,8 +46,6 @@ forward! { "smelta._numpy.methods":
     compress "($self, condition, axis=None)";
     /// A read-only view of the diagonal of two axes, as the last axis.
     diagonal "($self, offset=0, axis1=0, axis2=1)";
-    /// The product that `smelta.dot` gives.
-    dot "($self, b, /)";
     /// Sets every element to a number.
     fill "($self, value, /)";
     /// Partitions the array in place along an axis, as `smelta.partition` does.

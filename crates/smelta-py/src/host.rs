@@ -62,7 +62,7 @@ pub fn as_index(object: &Bound<PyAny>, indexed: &PyArray) -> Result<Array> {
 
 fn read_into(py: Python, array: &Array, bytes: &mut [u8]) -> Result<()> {
     // Letting go of the GIL would take about as long as the work.
-    if internal::is_quick_to_read(array)? {
+    if internal::is_quick_to_read(array) {
         return Ok(internal::read_bytes(array, bytes)?);
     }
     Ok(released(py, || internal::read_bytes(array, bytes))?)
@@ -225,11 +225,11 @@ impl PyArray {
     }
 
     fn __bool__(&self, py: Python) -> Result<bool> {
-        let size = self.size(py);
+        let size = if self.scalar().is_some() { 1 } else { self.size(py) };
         if size != 1 {
             raise!(Shape, "the truth of an array of {size} elements is ambiguous; use any() or all()");
         }
-        Ok(self.item(py)?.is_truthy()?)
+        Ok(self.element(py)?.parts() != (0.0, 0.0))
     }
 
     fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -12,6 +12,7 @@ use crate::array::PyArray;
 use crate::error::{Result, raise};
 use crate::gil::released;
 use crate::host::as_index;
+use crate::numbers;
 use crate::operand::Operand;
 
 /// What is between the brackets.
@@ -78,6 +79,9 @@ fn parse_entry(entry: &Bound<PyAny>, indexed: &PyArray) -> Result<Index> {
 #[pymethods]
 impl PyArray {
     fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
+        if let Some(element) = numbers::element(slf.get(), key) {
+            return Ok(element);
+        }
         let (py, array, key) = (slf.py(), slf.get(), Key::parse(key, slf.get())?);
         if !key.is_basic() {
             let window = array.layout(py);
@@ -95,6 +99,9 @@ impl PyArray {
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {
+        if numbers::set_element(self, key, value) {
+            return Ok(());
+        }
         let (py, is_own_array, key) = (key.py(), key.is_instance_of::<Self>(), Key::parse(key, self)?);
         let (window, dtype) = (self.layout(py), self.dtype(py).0);
         if !key.is_basic() {

@@ -50,7 +50,7 @@ impl Operand {
     /// An array as an operand for [`combine`].
     #[inline(always)]
     pub fn of(py: Python, array: &PyArray) -> Result<Self> {
-        let Reading { array, is_shared } = array.read(py)?;
+        let Reading { array, is_shared } = array.read_for_call(py)?;
         Ok(if is_shared { Self::Shared(array) } else { Self::Array(array) })
     }
 

@@ -13,6 +13,7 @@ use smelta_core::{Op, ShapeText};
 use crate::array::PyArray;
 use crate::elementwise::apply;
 use crate::error::{Result, raise};
+use crate::numbers::{self, Known};
 use crate::operand::{Operand, refuse};
 
 /// The side of an operator on which the array stands.
@@ -22,13 +23,31 @@ enum Side {
     Right,
 }
 
+impl Side {
+    #[inline]
+    fn order<T>(self, own: T, other: T) -> [T; 2] {
+        match self {
+            Self::Left => [own, other],
+            Self::Right => [other, own],
+        }
+    }
+}
+
 impl PyArray {
     fn unary(&self, py: Python, op: Op) -> Result<Self> {
+        if let Some(result) = numbers::apply(op, [Known::of(self)]) {
+            return Ok(result);
+        }
         apply(op, [&Operand::of(py, self)?]).map(Self::from)
     }
 
     fn binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
+        if let own @ Some(_) = Known::of(self)
+            && let Some(result) = numbers::apply(op, side.order(own, Known::parse(other)))
+        {
+            return Ok(result.into_py_any(py)?);
+        }
         // As in NumPy, a list times an integer is a longer list.
         let is_repetition = || {
             (op == Op::Multiply && self.scalar().is_some_and(|count| count.dtype.is_integer()))
@@ -37,11 +56,7 @@ impl PyArray {
         let device = || (!is_repetition()).then(|| self.describe(py).1);
         let Some(other) = Operand::parse_to_combine(other, device)? else { return Ok(py.NotImplemented()) };
         let own = Operand::of(py, self)?;
-        let operands = match side {
-            Side::Left => [&own, &other],
-            Side::Right => [&other, &own],
-        };
-        Ok(Self::from(apply(op, operands)?).into_py_any(py)?)
+        Ok(Self::from(apply(op, side.order(&own, &other))?).into_py_any(py)?)
     }
 
     fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {

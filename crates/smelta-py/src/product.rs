@@ -36,6 +36,22 @@ fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
     x1.then(|x1| x2.then(|x2| Ok(x1.matmul(&x2)?))).map(PyArray::from)
 }
 
+/// Sums the products over the last axis of `a` and the last but one of `b`, or its only one. A number scales.
+///
+/// >>> sm.dot(sm.asarray([1, 2]), sm.asarray([3, 4])).item()
+/// 11
+#[pyfunction]
+#[pyo3(signature = (a, b, /))]
+fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
+    if !(a.is_instance_of::<PyArray>() && b.is_instance_of::<PyArray>()) {
+        // Unlike an operator's, its numbers keep their own types.
+        let arrays = a.py().import("smelta._numpy.arguments")?.call_method1("operands", ("dot", a, b))?;
+        return dot(&arrays.get_item(0)?, &arrays.get_item(1)?);
+    }
+    let (a, b) = (read("dot", a, b)?, read("dot", b, a)?);
+    a.then(|a| b.then(|b| Ok(a.dot(&b)?))).map(PyArray::from)
+}
+
 /// The dot products of the vectors along an axis of each array, with those of `x1` conjugated. Other axes broadcast.
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
@@ -101,6 +117,12 @@ fn operator(x1: &Bound<PyAny>, x2: &Bound<PyAny>, other: &Bound<PyAny>) -> Resul
 
 #[pymethods]
 impl PyArray {
+    /// The product that `smelta.dot` gives.
+    #[pyo3(name = "dot", signature = (b, /))]
+    fn dot_method(slf: &Bound<Self>, b: &Bound<PyAny>) -> Result<Self> {
+        dot(slf, b)
+    }
+
     fn __matmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
         operator(slf, other, other)
     }
@@ -116,6 +138,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: matmul, vecdot, outer, tensordot);
+    crate::add_functions!(module: matmul, dot, vecdot, outer, tensordot);
     Ok(())
 }

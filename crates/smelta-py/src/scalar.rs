@@ -11,7 +11,7 @@ use pyo3::types::{PyInt, PyString, PyType};
 use pyo3::{ffi, intern};
 use smelta::internal::{self, Input};
 use smelta::{Array, DType, Device, Index};
-use smelta_core::{Bits, Scalar};
+use smelta_core::{Bits, Constant, Scalar};
 
 use crate::array::{PyArray, lock};
 use crate::dtype::PyDType;
@@ -36,21 +36,26 @@ enum State {
 
 impl From<Array> for ScalarValue {
     fn from(value: Array) -> Self {
-        match internal::bytes_on_host(&value) {
-            Some(bytes) => Self::known(bytes, &value),
+        match internal::element_on_host(&value, 0) {
+            Some(constant) => Self::known(constant, value.device()),
             None => Self::new(value.dtype(), value.device().clone(), State::Unread(internal::without_base(value))),
         }
     }
 }
 
 impl ScalarValue {
-    /// The one with these bytes, and the type and device of `like`.
-    pub fn known(bytes: &[u8], like: &Array) -> Self {
-        let mut bits = Bits::default();
-        bits[..bytes.len()].copy_from_slice(bytes);
-        Self::new(like.dtype(), like.device().clone(), State::Known(bits))
+    #[inline]
+    pub fn known(Constant { bits, dtype }: Constant, device: &Device) -> Self {
+        Self::new(dtype, device.clone(), State::Known(bits))
     }
 
+    /// Its value, if that is known.
+    #[inline]
+    pub fn constant(&self) -> Option<Constant> {
+        if let State::Known(bits) = *lock(&self.state) { Some(Constant { bits, dtype: self.dtype }) } else { None }
+    }
+
+    #[inline]
     fn new(dtype: DType, device: Device, state: State) -> Self {
         Self { dtype, device, state: Mutex::new(state), was_hashed: AtomicBool::new(false) }
     }
@@ -58,12 +63,8 @@ impl ScalarValue {
     pub fn to_array(&self) -> Result<Array> {
         match self.state() {
             State::Unread(array) => Ok(array),
-            State::Known(bits) => Ok(internal::constant(bits, self.dtype, &self.device)?),
+            State::Known(bits) => Ok(internal::constant(Constant { bits, dtype: self.dtype }, &self.device)?),
         }
-    }
-
-    pub fn is_known(&self) -> bool {
-        matches!(*lock(&self.state), State::Known(_))
     }
 
     /// Computes it, unless it is known.

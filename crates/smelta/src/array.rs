@@ -180,7 +180,7 @@ pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> 
     let arrays: SmallVec<[_; 4]> = arrays.into_iter().collect();
     if let [only] = &arrays[..]
         && let only = only.borrow()
-        && only.runtime.scheduler.store_directly(&only.node)?
+        && only.runtime.scheduler.try_store(&only.node)
     {
         return Ok(());
     }

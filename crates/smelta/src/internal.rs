@@ -3,18 +3,19 @@
 use std::io::{Read, Write};
 
 pub use smelta_core::overlap;
-use smelta_core::{Api, Bits, DeviceInfo, Layout, Op, Result, Unavailable};
+use smelta_core::{Api, Computed, Constant, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::blocking::BlockingHook;
 pub use crate::device::{after_fork, before_exit};
-use crate::graph::{Action, Constant, Recipe, Source};
+use crate::graph::Node;
 pub use crate::io::destination::{is_stream, write as write_whole};
 use crate::io::{about, io_error, npy};
 pub use crate::linalg::factor::triangular_factor;
 pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
+pub use crate::ops::eager::{Number, apply_to_numbers};
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;
@@ -35,7 +36,26 @@ pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
 
 /// The elements of `array` at the row-major positions that `layout` gives.
 pub fn window(array: &Array, layout: &Layout) -> Result<Array> {
+    array.finish_update_for(layout.size());
     array.window(layout)
+}
+
+/// The same for an operand that the caller drops before its next write, so that a few stored elements needn't be copied.
+#[inline]
+pub fn window_for_call(array: Array, layout: Layout) -> Result<Array> {
+    array.into_window_for_call(layout)
+}
+
+/// As [`set_window`], if that is quick and can't wait. It says whether it assigned.
+#[inline]
+pub fn try_set_window(array: &mut Array, layout: &Layout, value: Input) -> bool {
+    array.try_set_window(layout, value)
+}
+
+/// The same for the element at a row-major position.
+#[inline]
+pub fn try_set_element(array: &mut Array, position: usize, number: Number) -> bool {
+    array.try_set_element(position, number)
 }
 
 /// Assigns to those elements. The layout reaches none of them twice.
@@ -54,33 +74,39 @@ pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
 }
 
 /// Whether reading it is just a short copy on the host, once any single small operation is done here.
-pub fn is_quick_to_read(array: &Array) -> Result<bool> {
-    Ok(array.is_short_run_on_host()
-        && (!array.node.is_pending() || array.runtime().scheduler.store_directly(&array.node)?))
+pub fn is_quick_to_read(array: &Array) -> bool {
+    array.is_short_run_on_host() && try_eval(array)
 }
 
-/// An array's bytes where they lie, if they are stored in order on the CPU. No write changes them while it is held.
-#[inline]
-pub fn bytes_on_host(array: &Array) -> Option<&[u8]> {
-    array.bytes_on_host()
+/// Whether it is stored on the CPU, or was small enough to store here without waiting.
+pub fn try_eval(array: &Array) -> bool {
+    array.device().info().api == Api::Cpu
+        && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
 }
 
-/// The element at a row-major position, if it is stored on the CPU and so is quicker to read than to record.
+/// The element at a row-major position, if it is at hand on the CPU.
 #[inline]
-pub fn element_on_host(array: &Array, position: usize) -> Option<&[u8]> {
-    if array.node.is_pending() && !array.node.is_formula() && array.device().info().api == Api::Cpu {
-        // An assignment has to be done before any element is read. A failure comes up again at that read.
-        _ = crate::blocking::blocking(|| array.eval());
-    }
-    let size = array.dtype().size();
-    array.bytes_on_host()?.get(position * size..(position + 1) * size)
+pub fn element_on_host(array: &Array, position: usize) -> Option<Constant> {
+    array.element_on_host(position)
+}
+
+/// The same, if it is stored there. It can't wait.
+#[inline]
+pub fn stored_element(array: &Array, position: usize) -> Option<Constant> {
+    array.stored_element(position)
+}
+
+/// Before so many elements are read, runs a pending assignment to the array, if they can then be read at the call.
+#[inline]
+pub fn finish_update_for(array: &Array, elements: usize) {
+    array.finish_update_for(elements);
 }
 
 /// An array with no axes whose value is known. It takes no memory, and reaches kernels as an argument.
 #[inline]
-pub fn constant(bits: Bits, dtype: DType, device: &Device) -> Result<Array> {
-    let recipe = Recipe::new(Action::Copy, [Source::Constant(Constant { bits, dtype })]);
-    Ok(Array::pending(device.runtime()?, dtype, &[], recipe))
+pub fn constant(constant: Constant, device: &Device) -> Result<Array> {
+    let node = Node::computed(constant.dtype, Layout::contiguous(&[]), Computed::One(constant));
+    Ok(Array::whole(device.runtime()?, node))
 }
 
 /// A complex array from its parts, which are both float32 or both float64, and broadcast.

@@ -35,7 +35,11 @@ impl Runtime {
             }
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
-        Self::on(device, engine)
+        let mut runtime = Self::on(device, engine)?;
+        if let (Engine::Cpu(cpu), true) = (&runtime.engine, settings.eager) {
+            runtime.scheduler.eager = Some(cpu.clone());
+        }
+        Ok(runtime)
     }
 
     pub fn on(device: &Device, engine: Engine) -> Result<Self> {

@@ -22,6 +22,7 @@ pub(crate) struct Settings {
     pub memory_limit: Option<usize>,
     pub threads: Option<usize>,
     pub fuse: bool,
+    pub eager: bool,
     pub vendor_libraries: bool,
     pub offload: Mode,
     /// The first source of profiles to consult.
@@ -49,6 +50,7 @@ fn read() -> Result<Settings> {
         })?,
         profiles: variable("SMELTA_PROFILES", "tuned, shipped or heuristic", parse_source)?.unwrap_or(Source::Tuned),
         fuse: is_on("SMELTA_FUSE")?,
+        eager: is_on("SMELTA_EAGER")?,
         offload: variable("SMELTA_OFFLOAD", "auto, always or never", parse_mode)?.unwrap_or(Mode::Auto),
         vendor_libraries: is_on("SMELTA_VENDOR_LIBS")?,
     })

@@ -74,6 +74,8 @@ def operands(name: str, *values: object) -> list[Array]:
 def promoted(name: str, *values: Any) -> list[Array]:
     """The operands in the type in which they combine, with Python's numbers weak."""
     arrays = operands(name, *values)
+    if all(type(value) is Array and value.dtype == arrays[0].dtype for value in values):
+        return arrays
     typed = [
         value if type(value) in (bool, int, float, complex) else x for value, x in zip(values, arrays, strict=True)
     ]
@@ -104,7 +106,7 @@ def mask_of(name: str, where: object, like: Array) -> Array:
 
 def inexact(x: Array) -> Array:
     """The array, in the default float if it has bools or integers."""
-    return x.astype(result_type(x, 0.0), copy=False)
+    return x if x.dtype.kind in "fc" else x.astype(result_type(x, 0.0))
 
 
 def default_float(x: Array) -> DType:

@@ -12,24 +12,9 @@ from .._smelta import Array, Device
 from .arguments import Operand, Values, operand, operands, parameter, parameters, resolve_axes, scalar_if_bare
 
 __all__ = [
-    "cross", "diag", "diag_indices", "diagflat", "diagonal", "dot", "fill_diagonal", "identity", "inner", "kron",
+    "cross", "diag", "diag_indices", "diagflat", "diagonal", "fill_diagonal", "identity", "inner", "kron",
     "matvec", "trace", "tri", "tril_indices", "triu_indices", "vander", "vdot", "vecmat",
 ]  # fmt: skip
-
-
-def dot(a: Operand, b: Operand, /) -> Array:
-    """Sums the products over the last axis of `a` and the last but one of `b`, or its only one. A number scales.
-
-    >>> sm.dot(sm.asarray([1, 2]), sm.asarray([3, 4])).item()
-    11
-    """
-    a, b = operands("dot", a, b)
-    if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    depth = max(b.ndim - 2, 0)
-    if a.shape[-1] != b.shape[depth]:
-        raise ValueError(f"dot: the shapes {a.shape} and {b.shape} don't match: {a.shape[-1]} isn't {b.shape[depth]}")
-    return a @ b if b.ndim <= 2 else native.tensordot(a, b, (-1, depth))
 
 
 def inner(a: Operand, b: Operand, /) -> Array:

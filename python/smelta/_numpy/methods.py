@@ -13,7 +13,7 @@ from .._smelta import Array, full
 from . import searching
 from .arguments import Operand, operand, scalar_if_bare
 from .elementwise import round
-from .matrices import diagonal, dot, trace
+from .matrices import diagonal, trace
 from .searching import argpartition
 
 __all__ = [
@@ -22,7 +22,6 @@ __all__ = [
     "compare_with_object",
     "compress",
     "diagonal",
-    "dot",
     "fill",
     "partition",
     "put",

@@ -58,7 +58,7 @@ def _widened(own: _Function, theirs: _Function) -> _Function:
                 pass
         return function(x1, x2, *more, **options)
 
-    quick: dict[str, _Function] = {"(x, /)": unary, "(x1, x2, /)": binary}
+    quick: dict[str, _Function] = {"(x, /)": unary, "(x1, x2, /)": binary, "(a, b, /)": binary}
     widened = quick.get(getattr(own, "__text_signature__", ""), function)
     if isinstance(theirs, np.ufunc) and theirs.nin == 2 and theirs.nout == 1 and theirs.signature is None:
         vars(widened).update({method: partial(_call_method, theirs, method) for method in _UFUNC_METHODS})

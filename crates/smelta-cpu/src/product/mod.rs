@@ -10,6 +10,7 @@ mod loops;
 mod panel;
 mod plan;
 mod task;
+mod unplanned;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -18,6 +19,7 @@ use smelta_core::{Access, Backend, Buffer, DType, Layout, Product, Result, inter
 
 use self::plan::{Method, Plan};
 use self::task::{Job, Target};
+pub use self::unplanned::Unplanned;
 use crate::packing;
 use crate::primitives::team::Team;
 use crate::{Cpu, interpreter};

@@ -22,7 +22,7 @@ const FEW: usize = 12;
 /// So few rows or columns that copying the other factor takes as long as the arithmetic.
 const THIN: usize = 64;
 /// The shortest line that repays a vector loop.
-const LONG_LINE: usize = 16;
+pub const LONG_LINE: usize = 16;
 
 /// The loop that multiplies a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

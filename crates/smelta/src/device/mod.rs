@@ -205,8 +205,22 @@ impl Device {
     /// A device of its own, on a back end that a test has made.
     #[cfg(test)]
     pub(crate) fn on(gpu: Gpu) -> Self {
-        let device = Self(Box::leak(Box::new(Slot::new(smelta_core::Backend::info(&gpu).clone()))));
-        device.0.runtime.get_or_init(|| Runtime::on(&device, crate::runtime::Engine::Gpu(gpu.into())));
+        Self::leaked(smelta_core::Backend::info(&gpu).clone(), crate::runtime::Engine::Gpu(gpu.into()))
+    }
+
+    /// A CPU that leaves even small work to the planner.
+    #[cfg(test)]
+    pub(crate) fn lazy_cpu() -> Self {
+        static CPU: OnceLock<Device> = OnceLock::new();
+        let info = Self::cpu().info();
+        CPU.get_or_init(|| Self::leaked(info.clone(), crate::runtime::Engine::Cpu(Cpu::new(info.clone(), None).into())))
+            .clone()
+    }
+
+    #[cfg(test)]
+    fn leaked(info: DeviceInfo, engine: crate::runtime::Engine) -> Self {
+        let device = Self(Box::leak(Box::new(Slot::new(info))));
+        device.0.runtime.get_or_init(|| Runtime::on(&device, engine));
         device
     }
 
@@ -219,7 +233,8 @@ impl Device {
         error!(Device, "{self} has no compiler, so it can't run a Kernel; use a cuda or opencl device")
     }
 
-    fn opened(&self) -> Option<&'static Runtime> {
+    #[inline]
+    pub(crate) fn opened(&self) -> Option<&'static Runtime> {
         self.0.runtime.get()?.as_ref().ok()
     }
 

@@ -4,10 +4,10 @@ use smelta_core::{Class, DType, Op, Result, Scalar, TypeRule, bail};
 
 use super::promote::{common_runtime, common_shape, common_type_of, describe, settle};
 use super::{complex, select::try_where};
-use crate::Array;
 use crate::graph::{Action, Constant, Recipe, Source, Sources};
 use crate::operand::Input;
 use crate::runtime::Runtime;
+use crate::{Array, Device};
 
 pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     if operands.len() != op.arity() {
@@ -19,10 +19,11 @@ pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     }
 }
 
-/// The usual case, in which there is nothing to promote or broadcast. On small arrays, recording is most of an operation's time.
+/// The usual case, in which there is nothing to promote, and only numbers to broadcast. On small arrays, recording is most of an operation's time.
 #[inline]
 fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
-    let first = operands.iter().find_map(|operand| operand.array()).filter(|array| array.view.is_none())?;
+    let arrays = || operands.iter().filter_map(|operand| operand.array());
+    let first = arrays().find(|array| array.ndim() > 0).or(arrays().next())?;
     let dtype = first.dtype();
     let is_plain = matches!(dtype, DType::Float32 | DType::Float64)
         && !matches!(op.rule(), TypeRule::Test | TypeRule::Logical)
@@ -32,7 +33,7 @@ fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
         Input::Array(array) => {
             array.dtype() == dtype
                 && std::ptr::eq(array.runtime(), first.runtime())
-                && array.shape().iter().eq(first.shape())
+                && (array.ndim() == 0 || array.shape().iter().eq(first.shape()))
         }
         Input::Scalar(number) => number.class() != Class::Complex,
     };
@@ -46,7 +47,7 @@ fn apply_to_like_floats(op: Op, operands: &[Input]) -> Option<Array> {
             Input::Scalar(number) => Source::constant(number, dtype),
         });
     }
-    Some(Array::whole(first.runtime(), first.runtime().scheduler.record(dtype, first.node.layout.clone(), recipe)))
+    Some(Array::pending(first.runtime(), dtype, first.shape(), recipe))
 }
 
 fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -54,18 +55,9 @@ fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
     let runtime = common_runtime(name, operands)?;
     let shape = common_shape(name, operands)?;
     let device = &runtime.device;
-    let common = common_type_of(operands, device);
-    let dtype = match op.rule() {
-        TypeRule::Logical => DType::Bool,
-        TypeRule::Float if common.class() < Class::Float => {
-            let floats = operands.iter().filter_map(|operand| Some(operand.array()?.dtype().smallest_float()));
-            let only_arrays = operands.iter().all(|operand| operand.array().is_some());
-            let float = floats.reduce(DType::promote).filter(|_| only_arrays).unwrap_or(common.smallest_float());
-            device.nearest_supported(float)
-        }
-        TypeRule::Quotient if common.class() < Class::Float => device.default_float(),
-        _ => common,
-    };
+    let dtypes = operands.iter().filter_map(|operand| Some(operand.array()?.dtype()));
+    let only_arrays = operands.iter().all(|operand| operand.array().is_some());
+    let dtype = computing_type(op, common_type_of(operands, device), only_arrays, dtypes, device);
     if let Some(result) = special_case(op, operands, dtype) {
         return result;
     }
@@ -86,6 +78,26 @@ fn promote_and_apply(op: Op, operands: &[Input]) -> Result<Array> {
     };
     let array = Array::pending(runtime, result, &shape, Recipe { action: Action::Apply(op), sources });
     Ok(if is_half && result != DType::Bool { array.unary(Op::Cast, dtype) } else { array })
+}
+
+/// The type in which `op` computes, given its operands' common type, whether each has a type of its own, and those types.
+#[inline]
+pub(super) fn computing_type(
+    op: Op,
+    common: DType,
+    all_have_types: bool,
+    dtypes: impl Iterator<Item = DType>,
+    device: &Device,
+) -> DType {
+    match op.rule() {
+        TypeRule::Logical => DType::Bool,
+        TypeRule::Float if common.class() < Class::Float => {
+            let float = dtypes.map(DType::smallest_float).reduce(DType::promote).filter(|_| all_have_types);
+            device.nearest_supported(float.unwrap_or(common.smallest_float()))
+        }
+        TypeRule::Quotient if common.class() < Class::Float => device.default_float(),
+        _ => common,
+    }
 }
 
 /// Float16 is computed as float32. That has over twice the digits, so rounding back is still correct rounding.

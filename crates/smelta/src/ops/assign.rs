@@ -55,6 +55,9 @@ impl Array {
         if self.view.is_some() {
             *self = self.copied();
         }
+        if runtime.scheduler.try_update(&mut self.node, region, &source)? {
+            return Ok(());
+        }
         self.node = runtime.scheduler.update(&self.node, region, source)?;
         Ok(())
     }

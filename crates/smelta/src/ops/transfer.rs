@@ -7,8 +7,7 @@ use smelta_core::{Api, DType, Error, Result, Scalar, ShapeText, bail, error, for
 use super::layouts::check_shape;
 use crate::graph::{Action, Node, Recipe};
 use crate::operand::Input;
-use crate::schedule::direct;
-use crate::schedule::limits::MIN_SUMMARISED_BYTES;
+use crate::schedule::limits::{MAX_EAGER_BYTES, MIN_SUMMARISED_BYTES};
 use crate::{Array, Device, Element};
 
 impl Array {
@@ -210,18 +209,13 @@ impl Array {
             && self.node.bytes() >= MIN_SUMMARISED_BYTES
             && self.size() <= self.node.layout.size() / 2
             && !self.node.buffer.get().is_some_and(|buffer| buffer.is_shared());
-        if !is_small_part {
-            return self;
-        }
-        let bytes = self.bytes_on_host().filter(|bytes| bytes.len() <= direct::MAX_BYTES);
-        let copy_now = |bytes| Self::from_bytes(bytes, self.dtype(), self.shape(), self.device()).ok();
         // A pending copy costs no launch, and is stored if it comes to hold too much.
-        bytes.and_then(copy_now).unwrap_or_else(|| self.copied())
+        if is_small_part { self.copied() } else { self }
     }
 
     pub(crate) fn is_short_run_on_host(&self) -> bool {
         self.device().info().api == Api::Cpu
-            && self.size() * self.dtype().size() <= direct::MAX_BYTES
+            && self.size() * self.dtype().size() <= MAX_EAGER_BYTES
             && self.is_in_order()
     }
 

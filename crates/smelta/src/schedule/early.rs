@@ -29,7 +29,11 @@ pub(super) struct Gauges {
 impl Scheduler {
     /// Records a recipe, after computing those of its sources that have waited long enough. The layout is contiguous.
     #[inline]
-    pub fn record(&self, dtype: DType, layout: Layout, recipe: Recipe) -> Arc<Node> {
+    pub fn record(&self, dtype: DType, layout: Layout, mut recipe: Recipe) -> Arc<Node> {
+        if let Some(result) = self.try_compute(dtype, &layout, &recipe) {
+            return Node::computed(dtype, layout, result);
+        }
+        self.copy_small_parts(&mut recipe);
         let node = Node::pending(dtype, layout, recipe, |size, recipe| self.cut_sources(size, dtype, recipe));
         if node.history.is_watched {
             self.watched.push(&node);

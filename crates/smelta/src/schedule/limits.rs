@@ -18,6 +18,9 @@ pub(crate) const MIN_WATCHED_BYTES: usize = 16 << 10;
 /// The same for work that is much smaller than the buffer. Below this, the graph's own nodes take as much.
 pub(crate) const MIN_SUMMARISED_BYTES: usize = 512;
 
+/// The most bytes in an operand or the result of an operation that the CPU does at the call.
+pub(crate) const MAX_EAGER_BYTES: usize = 32 << 10;
+
 /// What pending work may always hold, however little the program can reach.
 const ALLOWANCE: usize = 8 << 20;
 

@@ -9,7 +9,7 @@ use crate::random::Generator;
 use crate::{Array, Axes, DType, Device, ReduceOp, s};
 
 fn stored_as(shape: &[usize], dtype: DType) -> Array {
-    let array = Array::ones(shape, dtype, &Device::cpu()).unwrap();
+    let array = Array::ones(shape, dtype, &Device::lazy_cpu()).unwrap();
     array.eval().unwrap();
     array
 }

@@ -1,6 +1,6 @@
 //! The matrix product.
 
-use smelta_core::{Class, DType, Reduction, Result, Shape, bail};
+use smelta_core::{Class, DType, Reduction, Result, Shape, ShapeText, bail};
 
 use crate::Array;
 use crate::graph::{Action, Recipe, Source};
@@ -23,6 +23,9 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn matmul(&self, other: &Self) -> Result<Self> {
+        if let Some(product) = self.try_multiply_matrices(other) {
+            return Ok(product);
+        }
         let operands = [Input::Array(self), Input::Array(other)];
         let runtime = common_runtime("matmul", &operands)?;
         let dtype = common_type_of(&operands, self.device());
@@ -69,6 +72,28 @@ impl Array {
         };
         let kept = [(self.ndim() > 1).then_some(rows), (other.ndim() > 1).then_some(columns)];
         Ok(product.reshaped(&batch.iter().copied().chain(kept.into_iter().flatten()).collect::<Shape>()))
+    }
+
+    /// NumPy's `dot`: the sums of products over this array's last axis and the last but one of `other`, or its only one.
+    /// An array with no axes scales the other.
+    ///
+    /// ```
+    /// use smelta::{Array, Device};
+    ///
+    /// let x = Array::from_slice(&[1, 2, 3], [3], &Device::default())?;
+    /// assert_eq!(x.dot(&x)?.item::<i32>()?, 14);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn dot(&self, other: &Self) -> Result<Self> {
+        let axis = other.ndim().saturating_sub(2);
+        let (Some(own), Some(others)) = (self.shape().last(), other.shape().get(axis)) else {
+            return self.try_multiply(other);
+        };
+        if own != others {
+            let (left, right) = (ShapeText(self.shape()), ShapeText(other.shape()));
+            bail!(Shape, "dot: the shapes {left} and {right} don't match: {own} isn't {others}");
+        }
+        if axis == 0 { self.matmul(other) } else { self.tensordot(other, -1, axis as isize) }
     }
 
     /// The batch axes and the shape of each matrix.

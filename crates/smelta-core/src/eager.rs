@@ -1,0 +1,100 @@
+//! Single operations that are done at the call, with no kernel.
+
+use crate::{Bits, Buffer, DType, IndexedAxis, Layout, Lookup, Op, Reduction, Scalar};
+
+/// One element. It is aligned, and its type comes last, because it is copied several times for each operation.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+#[allow(missing_docs)]
+pub struct Constant {
+    pub bits: Bits,
+    pub dtype: DType,
+}
+
+impl Constant {
+    /// The element of `dtype` that is nearest to a number.
+    #[inline]
+    pub fn new(number: Scalar, dtype: DType) -> Self {
+        Self { bits: number.to_bits(dtype), dtype }
+    }
+
+    /// The element at the start of `bytes`.
+    #[inline]
+    pub fn from_bytes(bytes: &[u8], dtype: DType) -> Self {
+        fn widen<const N: usize>(bytes: &[u8]) -> Bits {
+            let mut bits = Bits::default();
+            bits[..N].copy_from_slice(&bytes[..N]);
+            bits
+        }
+        // A copy of a fixed length needs no call.
+        let bits = match dtype.size() {
+            1 => widen::<1>(bytes),
+            2 => widen::<2>(bytes),
+            4 => widen::<4>(bytes),
+            8 => widen::<8>(bytes),
+            _ => widen::<16>(bytes),
+        };
+        Self { bits, dtype }
+    }
+
+    /// Its value.
+    #[inline]
+    pub fn number(&self) -> Scalar {
+        Scalar::from_bytes(&self.bits, self.dtype)
+    }
+}
+
+/// Elements that are at hand. There is at least one.
+#[derive(Clone, Copy)]
+pub enum Values<'a> {
+    /// Those at some positions of a buffer.
+    Stored(&'a Buffer, &'a Layout, DType),
+    /// The same one everywhere.
+    Repeated(Constant),
+}
+
+impl Values<'_> {
+    /// Their type.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        match *self {
+            Self::Stored(.., dtype) | Self::Repeated(Constant { dtype, .. }) => dtype,
+        }
+    }
+}
+
+/// What a device whose memory is the host's can do without planning a kernel. It never waits.
+///
+/// A method gives `None` if it has no loop for the case, or no memory for the result.
+///
+/// # Safety
+/// For every method, each layout stays within its buffer, which is on this device, and no shape is empty.
+#[allow(clippy::missing_safety_doc)]
+pub trait Eager: Send + Sync {
+    /// An operation on single elements, which are as many as it takes and have the types that it takes.
+    fn apply_to_constants(&self, op: Op, operands: &[Constant], dtype: DType) -> Option<Constant>;
+
+    /// The same on operands that broadcast to `shape`.
+    unsafe fn apply(&self, op: Op, operands: &[Values], shape: &[usize], dtype: DType) -> Option<Computed>;
+
+    /// Folds the axes in a bit mask.
+    unsafe fn reduce(&self, op: Reduction, values: Values, shape: &[usize], axes: u32) -> Option<Computed>;
+
+    /// Looks up operands in the tables that start at the positions of `starts`, to whose shape they broadcast.
+    unsafe fn look_up(&self, kind: Lookup, starts: Values, table: IndexedAxis, operands: &[Values])
+    -> Option<Computed>;
+
+    /// The product of two matrices of one type. A vector is a row on the left and a column on the right.
+    unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed>;
+
+    /// Writes values, which broadcast to a region and lie elsewhere, into a buffer that no other thread uses.
+    unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values);
+}
+
+/// The result of an [`Eager`] operation.
+pub enum Computed {
+    /// Its only element.
+    One(Constant),
+    /// Its elements in row-major order.
+    Many(Buffer),
+}

@@ -1,0 +1,155 @@
+//! Small operations on the CPU, which are done at the call if their operands are at hand.
+//!
+//! Recording and planning one would take several times as long as its arithmetic, and fusion would save nothing, since
+//! its operands stay in the nearest caches. Nothing here waits, so Python keeps its lock.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::fence;
+
+use smallvec::SmallVec;
+use smelta_core::{Api, Computed, DType, Eager, Layout, Result, Values, fork};
+
+use super::limits::MAX_EAGER_BYTES;
+use super::{Reason, SMALL_FRACTION, Scheduler};
+use crate::graph::{Action, Node, Recipe, Source, View};
+
+impl Scheduler {
+    /// What does work on `bytes` at the call, if anything does.
+    #[inline]
+    pub fn eager(&self, bytes: usize) -> Option<&dyn Eager> {
+        // In a forked child, the pool's lock or a recipe's may be held for good.
+        (bytes <= MAX_EAGER_BYTES && fork::check(Api::Cpu).is_ok()).then_some(self.eager.as_deref())?
+    }
+
+    /// The result of a recipe that is being recorded, if it is small and its operands are at hand.
+    #[inline]
+    pub(super) fn try_compute(&self, dtype: DType, layout: &Layout, recipe: &Recipe) -> Option<Computed> {
+        self.eager.as_ref()?;
+        // An array of one number takes no memory as it is, and reaches kernels as an argument.
+        let is_filled = || matches!(recipe.action, Action::Copy) && recipe.arrays().next().is_none();
+        if is_filled() { None } else { self.compute(dtype, layout, recipe) }
+    }
+
+    /// Stores a pending node in the same way, and says whether it did.
+    pub fn try_store(&self, node: &Node) -> bool {
+        let Some(eager) = self.eager(node.bytes()).filter(|_| node.is_pending()) else { return false };
+        let mut recipe = node.recipe();
+        let buffer = match recipe.as_ref().and_then(|recipe| self.compute(node.dtype, &node.layout, recipe)) {
+            None => return false,
+            Some(Computed::Many(buffer)) => buffer,
+            Some(Computed::One(constant)) => {
+                let Ok(buffer) = self.backend.pool().allocate(node.bytes()) else { return false };
+                // SAFETY: the buffer is new, and has the node's size.
+                unsafe { eager.write(&buffer, &node.layout, Values::Repeated(constant)) };
+                buffer
+            }
+        };
+        _ = node.buffer.set(Arc::new(buffer));
+        *recipe = None;
+        true
+    }
+
+    #[inline(always)]
+    fn compute(&self, dtype: DType, layout: &Layout, Recipe { action, sources }: &Recipe) -> Option<Computed> {
+        let bytes = layout.size() * dtype.size();
+        let eager = self.eager(bytes).filter(|_| bytes > 0)?;
+        let mut operands = SmallVec::<[Values; 3]>::new();
+        for source in sources {
+            operands.push(self.values(source)?);
+        }
+        let joined = |regions: &[Layout]| {
+            let buffer = self.backend.pool().allocate(bytes).ok()?;
+            // SAFETY: the buffer is new, the regions lie within it, and each source broadcasts to its own.
+            regions.iter().zip(&operands).for_each(|(region, &values)| unsafe { eager.write(&buffer, region, values) });
+            Some(Computed::Many(buffer))
+        };
+        // SAFETY: a recipe's sources suit its action, and are on its node's device.
+        unsafe {
+            match (action, &sources[..]) {
+                (&Action::Apply(op), _) => eager.apply(op, &operands, &layout.shape, dtype),
+                (Action::Copy, _) => joined(std::slice::from_ref(layout)),
+                (Action::Join(regions), _) => joined(regions),
+                (&Action::Reduce { op, axes }, [Source::Array(array)]) => {
+                    eager.reduce(op, operands[0], &array.layout().shape, axes)
+                }
+                (&Action::Lookup { kind, table }, _) => eager.look_up(kind, operands[0], table, &operands[1..]),
+                _ => None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn values<'a>(&self, source: &'a Source) -> Option<Values<'a>> {
+        match source {
+            Source::Constant(constant) => Some(Values::Repeated(*constant)),
+            Source::Array(view) => self.values_in(&view.node, view.layout()),
+        }
+    }
+
+    /// The elements at some positions of a node, if they are few and at hand.
+    #[inline(always)]
+    pub fn values_in<'a>(&self, node: &'a Node, layout: &'a Layout) -> Option<Values<'a>> {
+        self.eager(layout.size() * node.dtype.size())?;
+        match node.buffer.get() {
+            Some(buffer) => Some(Values::Stored(buffer, layout, node.dtype)),
+            None if node.history.depth <= 1 => node.constant().map(Values::Repeated),
+            None => None,
+        }
+    }
+
+    /// Writes values into a small region of a node, if it is stored and nothing else holds it. It says whether it did.
+    ///
+    /// # Safety
+    /// The region lies within the node and repeats nothing. The values have the node's type and device, and broadcast
+    /// to the region.
+    #[inline]
+    pub unsafe fn try_write(&self, node: &mut Arc<Node>, region: &Layout, values: Values) -> bool {
+        let Some(eager) = self.eager(region.size() * node.dtype.size()) else { return false };
+        let is_alone = |buffer| Arc::strong_count(node) == 1 && Arc::strong_count(buffer) == 1;
+        let Some(buffer) = node.buffer.get().filter(|buffer| is_alone(buffer) && !buffer.is_shared()) else {
+            return false;
+        };
+        // What its last other holder did with it comes before the write.
+        fence(Acquire);
+        // SAFETY: as the caller promises. Values in this buffer would have been another holder.
+        unsafe { eager.write(buffer, region, values) };
+        if node.known.get().is_some() {
+            *node = node.reinterpreted(node.dtype, &node.layout.shape);
+        }
+        node.is_written.store(true, Relaxed);
+        true
+    }
+
+    /// Assigns a small value that is at hand, if the target is small too, or is stored once its last update has run.
+    /// It may wait for that, and says whether it assigned. The arguments are as for [`Scheduler::update`].
+    pub fn try_update(&self, target: &mut Arc<Node>, region: &Layout, value: &Source) -> Result<bool> {
+        let bytes = region.size() * target.dtype.size();
+        let Some(values) = self.eager(bytes).and_then(|_| self.values(value)) else { return Ok(false) };
+        let is_small = self.eager(target.bytes()).is_some();
+        if target.is_pending() && (is_small || target.awaits_write()) && !self.try_store(target) {
+            self.store(&[target], Reason::Assigned)?;
+        }
+        if is_small && Arc::strong_count(target) > 1 {
+            let whole = Source::Array(View { node: target.clone(), view: None });
+            *target = self.record(target.dtype, target.layout.clone(), Recipe::new(Action::Copy, [whole]));
+        }
+        // SAFETY: an update's value suits its region, and that its target.
+        Ok(unsafe { self.try_write(target, region, values) })
+    }
+
+    /// Copies the small parts of written arrays that a pending formula reads, lest the next write copy all of those.
+    pub(super) fn copy_small_parts(&self, recipe: &mut Recipe) {
+        let (Action::Apply(_), Some(_)) = (&recipe.action, &self.eager) else { return };
+        for source in &mut recipe.sources {
+            if let Source::Array(View { node, view: Some(part) }) = &*source
+                && node.is_written.load(Relaxed)
+                && part.size() <= node.layout.size() / SMALL_FRACTION
+                && self.values_in(node, part).is_some()
+            {
+                let (layout, copy) = (Layout::contiguous(&part.shape), Recipe::new(Action::Copy, [source.clone()]));
+                *source = Source::Array(View { node: self.record(node.dtype, layout, copy), view: None });
+            }
+        }
+    }
+}
