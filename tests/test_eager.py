@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import DTYPES, assert_matches, assert_same_bits, counting, random, whole
+from support import DTYPES, assert_matches, assert_same_bits, counting, random, run_python, whole
 
 pytestmark = pytest.mark.skipif(os.environ.get("SMELTA_EAGER") == "0", reason="it is turned off")
 
@@ -206,6 +206,29 @@ def test_a_write_to_an_element_reaches_a_library_that_shares_it():
     x[1], x[2:] = 1, 2
     shared[0] = 5
     assert (shared.tolist(), x[0], (x[:2] + 1).tolist()) == ([5, 1, 2, 2], 5, [6, 2])
+
+
+def test_a_thread_stores_a_value_while_a_kernel_stores_it_and_its_source():
+    code = """
+        import faulthandler, threading, time
+        faulthandler.dump_traceback_later(200, exit=True)
+        latest, is_done = [], threading.Event()
+
+        def store_each():
+            while not is_done.is_set():
+                for y in latest[::-1]:
+                    sm.eval(y)
+                time.sleep(0)
+
+        threading.Thread(target=store_each).start()
+        for _ in range(20_000):
+            x = sm.arange(64)
+            latest[:] = [x + k for k in range(8)]
+            sm.eval(x, *latest)
+        is_done.set()
+        print(sum(int(y.sum()) for y in latest))
+    """
+    assert int(run_python(code, SMELTA_DEVICE="cpu")) == 8 * 2016 + 64 * 28
 
 
 def test_a_known_scalar_stays_on_its_device(device):

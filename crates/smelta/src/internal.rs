@@ -46,7 +46,7 @@ pub fn window_for_call(array: Array, layout: Layout) -> Result<Array> {
     array.into_window_for_call(layout)
 }
 
-/// As [`set_window`], if that is quick and can't wait. It says whether it assigned.
+/// As [`set_window`], if that takes no kernel. It says whether it assigned.
 #[inline]
 pub fn try_set_window(array: &mut Array, layout: &Layout, value: Input) -> bool {
     array.try_set_window(layout, value)

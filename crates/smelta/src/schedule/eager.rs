@@ -1,7 +1,7 @@
 //! Small operations on the CPU, which are done at the call if their operands are at hand.
 //!
 //! Recording and planning one would take several times as long as its arithmetic, and fusion would save nothing, since
-//! its operands stay in the nearest caches. Nothing here waits, so Python keeps its lock.
+//! its operands stay in the nearest caches. It is so quick that Python keeps its lock.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
@@ -34,8 +34,9 @@ impl Scheduler {
     /// Stores a pending node in the same way, and says whether it did.
     pub fn try_store(&self, node: &Node) -> bool {
         let Some(eager) = self.eager(node.bytes()).filter(|_| node.is_pending()) else { return false };
-        let mut recipe = node.recipe();
-        let buffer = match recipe.as_ref().and_then(|recipe| self.compute(node.dtype, &node.layout, recipe)) {
+        // Its lock can't be kept while a source's is taken, since a kernel that stores both takes them in another order.
+        let recipe = node.recipe().clone();
+        let buffer = match recipe.and_then(|recipe| self.compute(node.dtype, &node.layout, &recipe)) {
             None => return false,
             Some(Computed::Many(buffer)) => buffer,
             Some(Computed::One(constant)) => {
@@ -45,6 +46,8 @@ impl Scheduler {
                 buffer
             }
         };
+        let mut recipe = node.recipe();
+        // If another thread has stored it meanwhile, that result stands.
         _ = node.buffer.set(Arc::new(buffer));
         *recipe = None;
         true
