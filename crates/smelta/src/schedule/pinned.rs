@@ -99,12 +99,14 @@ impl Pinned {
         if turns.len() < limits::MAX_BACKLOG {
             return Vec::new();
         }
-        let mut largest_fork = vec![0; items.len()];
+        // A result that was recorded just after the last backlog waits on a state that was stored then.
+        let is_old_state = |item: usize| items[item].action.is_none() && !self.is_held[item];
+        let own = |item: usize| if is_fork(item) || is_old_state(item) { items[item].node.bytes() } else { 0 };
+        let mut largest: Vec<_> = (0..items.len()).map(own).collect();
         for &item in self.graph.order.iter().rev() {
-            let own = if is_fork(item) { items[item].node.bytes() } else { 0 };
-            largest_fork[item] = self.graph.operands(item).map(|operand| largest_fork[operand]).fold(own, usize::max);
+            largest[item] = self.graph.operands(item).map(|operand| largest[operand]).fold(largest[item], usize::max);
         }
-        let is_result = |&item: &usize| self.is_held[item] && items[item].node.bytes() <= largest_fork[item] / 2;
+        let is_result = |&item: &usize| self.is_held[item] && items[item].node.bytes() <= largest[item] / 2;
         (0..items.len()).filter(is_result).map(|item| items[item].node.clone()).collect()
     }
 
