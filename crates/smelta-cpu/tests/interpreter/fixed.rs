@@ -108,6 +108,29 @@ fn float_sums_are_accurate_and_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_short_row_of_costly_terms_is_stored_and_summed_alike_on_any_number_of_threads() {
+    for length in [9_001, 20_000, 62_500] {
+        let inputs = || (0..length).map(|nth| nth as f64 / 1e3);
+        let layout = Layout::contiguous(&[length]);
+        let mut builder = Builder::new(&[length], 0);
+        let buffer = builder.buffer(DType::Float64, inputs().map(Scalar::Float));
+        let mut term = builder.load(buffer, &layout);
+        for op in [Op::Sin, Op::Exp].repeat(3) {
+            term = builder.apply(DType::Float64, op, &[term]);
+        }
+        let sum = builder.reduce(Reduction::Sum, term);
+        let terms = builder.store(&layout, term);
+        let total = builder.store(&Layout { strides: [0][..].into(), ..layout }, sum);
+        let [alone, shared] = [1, 3].map(|threads| run(&open(Simd::best(), threads), &builder.kernel, &builder.memory));
+        assert!(alone == shared);
+        let expected = || inputs().map(|x| (0..3).fold(x, |x, _| x.sin().exp()));
+        let close = |(actual, expected): (Scalar, f64)| (actual.parts().0 / expected - 1.0).abs() < 1e-11;
+        assert!(elements(&alone[terms], DType::Float64).zip(expected()).all(close));
+        assert!(close((elements(&alone[total], DType::Float64).next().unwrap(), expected().sum())));
+    }
+}
+
+#[test]
 fn short_runs_are_read_with_their_gaps_and_written_without_them() {
     for (height, run, pitch) in [(700, 30, 32), (129, 126, 128), (3000, 5, 7), (40, 500, 640)] {
         let at = |offset: isize| Layout { shape: [height, run][..].into(), strides: [pitch, 1][..].into(), offset };
