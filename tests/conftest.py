@@ -26,9 +26,8 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_runtest_setup(item):
-    is_on_cpu = "device" not in item.fixturenames or item.callspec.params["device"] == "cpu"
-    if is_on_cpu and item.get_closest_marker("lazy") and os.environ.get("SMELTA_EAGER") != "0":
-        pytest.skip("the CPU does small work at the call; set SMELTA_EAGER=0 to run it")
+    if item.get_closest_marker("lazy") and os.environ.get("SMELTA_EAGER") != "0":
+        pytest.skip("small work is done at the call; set SMELTA_EAGER=0 to run it")
 
 
 @pytest.fixture(params=device_names())

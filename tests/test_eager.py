@@ -1,4 +1,4 @@
-"""Small work on the CPU is done at the call: with NumPy's results, a kernel's bits, and no launch."""
+"""Small work is done at the call, or put on a GPU's tape: with NumPy's results, a kernel's bits, and few launches."""
 
 import itertools
 import operator
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import DTYPES, assert_matches, assert_same_bits, counting, random, run_python, whole
+from support import DTYPES, assert_matches, assert_same_bits, counting, nearest, random, run_python, whole
 
 pytestmark = pytest.mark.skipif(os.environ.get("SMELTA_EAGER") == "0", reason="it is turned off")
 
@@ -105,13 +105,13 @@ def random_view(rng, shape):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "int64", "complex128"])
-def test_views_of_any_shape(dtype):
-    rng = np.random.default_rng(0)
+def test_views_of_any_shape(device, dtype):
+    rng, dtype = np.random.default_rng(0), nearest(device, dtype)
 
     def operand(shape):
         lengths, view = random_view(rng, shape)
         host = whole(lengths, dtype, rng.integers(1 << 30))
-        return host, on_cpu(host), view
+        return host, sm.asarray(host, device=device), view
 
     def program(xp, x, y, row, matrix, places, axes, target):
         results = [x + y, x * row, xp.where(x == y, row, x), x.sum(axes, dtype=dtype), xp.concat([x, y], axis=-1)]
@@ -122,20 +122,23 @@ def test_views_of_any_shape(dtype):
             row @ matrix,
             row @ row,
         ]
-        if dtype != "complex128":
+        if dtype.kind != "c":
             results += [x.max(axes), x.argmin(axes[0]), x.argmax()]
         target += row
         target[0] = xp.multiply(target[-1], 2)
         target[..., ::-1] = target
         return results
 
-    for _ in range(60):
-        shape = tuple(map(int, rng.choice([1, 2, 3, 5, 17, 33], rng.integers(1, 4))))
+    # Larger ones meet kernels, which a GPU would have to build.
+    lengths, count = ([1, 2, 3, 5, 17, 33], 60) if device == "cpu" else ([1, 2, 3, 5], 12)
+    for _ in range(count):
+        shape = tuple(map(int, rng.choice(lengths, rng.integers(1, 4))))
         *operands, target = map(operand, [shape, shape, shape[-1:], (shape[-1], int(rng.integers(1, 7))), shape])
         places = rng.integers(-shape[0], shape[0], rng.integers(1, 5, rng.integers(1, 3)))
         axes = tuple(map(int, rng.permutation(len(shape))[: rng.integers(1, len(shape) + 1)]))
         expected = program(np, *[view(host) for host, _, view in operands], places, axes, target[2](target[0]))
-        actual = program(sm, *[view(x) for _, x, view in operands], on_cpu(places), axes, target[2](target[1]))
+        places = sm.asarray(places, device=device)
+        actual = program(sm, *[view(x) for _, x, view in operands], places, axes, target[2](target[1]))
         for result, wanted in zip([*actual, target[1]], [*expected, target[0]], strict=True):
             np.testing.assert_array_equal(np.asarray(result), wanted, strict=True)
 
@@ -180,19 +183,19 @@ def test_a_loop_stops_launching_soon_after_a_write_that_had_to_wait():
 
 
 @pytest.mark.parametrize("side", [4, 300])
-def test_a_write_reaches_no_earlier_result(side):
-    host = random((side, side), "float64")
-    a, large = on_cpu(host), sm.zeros((LARGE // side, side), device="cpu") + 1
+def test_a_write_reaches_no_earlier_result(device, side):
+    a = sm.asarray(random((side, side), "float32"), device=device)
+    large = sm.zeros((LARGE // side, side), "float32", device=device) + 1
     takers = [sm.copy, np.asarray, lambda a: a * 2, lambda a: a[0] * large, lambda a: a[0] ** 1, lambda a: a[0, 0]]
     for take in takers:
-        held, expected = take(a), np.array(take(on_cpu(np.array(a))))
+        held, expected = take(a), np.array(take(sm.asarray(np.array(a), device=device)))
         a[0, 0] += 1
         a[0] *= 2
         assert_same_bits(np.asarray(held), expected)
 
 
-def test_a_write_makes_what_was_known_of_an_array_stale():
-    x, places, mask = on_cpu(np.arange(4.0)), on_cpu(np.array([0, 1])), on_cpu(np.zeros(4, bool))
+def test_a_write_makes_what_was_known_of_an_array_stale(device):
+    x, places, mask = (sm.asarray(host, device=device) for host in ([0, 1, 2, 3], [0, 1], [False] * 4))
     assert (x[places].tolist(), x[mask].tolist()) == ([0, 1], [])
     places[0], mask[2] = 4, True
     assert x[mask].tolist() == [2]

@@ -61,9 +61,16 @@ impl Values<'_> {
             Self::Stored(.., dtype) | Self::Repeated(Constant { dtype, .. }) => dtype,
         }
     }
+
+    /// The step along an axis, once they are broadcast to `rank` axes.
+    #[inline]
+    pub fn stride(&self, axis: usize, rank: usize) -> isize {
+        let Self::Stored(_, Layout { shape, strides, .. }, _) = self else { return 0 };
+        (axis + shape.len()).checked_sub(rank).filter(|&own| shape[own] > 1).map_or(0, |own| strides[own])
+    }
 }
 
-/// What a device whose memory is the host's can do without planning a kernel. It never waits.
+/// What a device can do without planning a kernel. Any wait goes through [`blocking`](crate::blocking).
 ///
 /// A method gives `None` if it has no loop for the case, or no memory for the result.
 ///
@@ -71,11 +78,15 @@ impl Values<'_> {
 /// For every method, each layout stays within its buffer, which is on this device, and no shape is empty.
 #[allow(clippy::missing_safety_doc)]
 pub trait Eager: Send + Sync {
-    /// An operation on single elements, which are as many as it takes and have the types that it takes.
+    /// An operation on single elements, which are as many as it takes and have the types that it takes. The
+    /// host does it, and only if the device would give the same bits.
     fn apply_to_constants(&self, op: Op, operands: &[Constant], dtype: DType) -> Option<Constant>;
 
     /// The same on operands that broadcast to `shape`.
     unsafe fn apply(&self, op: Op, operands: &[Values], shape: &[usize], dtype: DType) -> Option<Computed>;
+
+    /// The int64s from 0 up to `end`.
+    fn count(&self, end: usize) -> Option<Computed>;
 
     /// Folds the axes in a bit mask.
     unsafe fn reduce(&self, op: Reduction, values: Values, shape: &[usize], axes: u32) -> Option<Computed>;
@@ -87,8 +98,10 @@ pub trait Eager: Send + Sync {
     /// The product of two matrices of one type. A vector is a row on the left and a column on the right.
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed>;
 
-    /// Writes values, which broadcast to a region and lie elsewhere, into a buffer that no other thread uses.
-    unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values);
+    /// Writes values, which broadcast to a region and lie elsewhere, into a buffer that no other thread uses. It says
+    /// whether it did.
+    #[must_use]
+    unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values) -> bool;
 }
 
 /// The result of an [`Eager`] operation.

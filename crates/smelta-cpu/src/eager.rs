@@ -55,13 +55,6 @@ fn start_of(values: &Values) -> *const u8 {
     }
 }
 
-/// The step along an axis, once the values are broadcast to `rank` axes.
-#[inline]
-fn stride_of(values: &Values, axis: usize, rank: usize) -> isize {
-    let Values::Stored(_, Layout { shape, strides, .. }, _) = values else { return 0 };
-    (axis + shape.len()).checked_sub(rank).filter(|&own| shape[own] > 1).map_or(0, |own| strides[own])
-}
-
 /// Whether a layout is `count` consecutive positions.
 #[inline]
 fn is_run(layout: &Layout, count: usize) -> bool {
@@ -91,7 +84,7 @@ fn merged(axes: impl Iterator<Item = Axis>) -> Axes {
 /// The axes of a copy into consecutive places, of values that are broadcast to `shape` and taken in an order of its axes.
 #[inline]
 fn packing(values: &Values, shape: &[usize], order: impl Iterator<Item = usize>) -> Axes {
-    let axis = |axis| Axis { length: shape[axis], to: 0, from: stride_of(values, axis, shape.len()) };
+    let axis = |axis| Axis { length: shape[axis], to: 0, from: values.stride(axis, shape.len()) };
     let (mut axes, mut step) = (merged(order.map(axis)), 1);
     for axis in axes.iter_mut().rev() {
         (axis.to, step) = (step, step * axis.length as isize);
@@ -192,6 +185,13 @@ impl Eager for Cpu {
         })
     }
 
+    fn count(&self, end: usize) -> Option<Computed> {
+        // SAFETY: the results have room.
+        self.computed(end, DType::Int64, |to| {
+            (0..end).for_each(|nth| unsafe { to.cast::<i64>().add(nth).write(nth as i64) })
+        })
+    }
+
     unsafe fn reduce(&self, op: Reduction, values: Values, shape: &[usize], axes: u32) -> Option<Computed> {
         let (dtype, is_folded) = (values.dtype(), |axis: &usize| axes >> axis & 1 == 1);
         let (kept, folded) = ((0..shape.len()).filter(|axis| !is_folded(axis)), (0..shape.len()).filter(is_folded));
@@ -269,13 +269,14 @@ impl Eager for Cpu {
         })
     }
 
-    unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values) {
+    unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values) -> bool {
         let (dtype, rank) = (values.dtype(), region.shape.len());
-        let axis = |(axis, (length, to))| Axis { length, to, from: stride_of(&values, axis, rank) };
+        let axis = |(axis, (length, to))| Axis { length, to, from: values.stride(axis, rank) };
         let (to, axes) =
             (start_of(&Values::Stored(buffer, region, dtype)), merged(region.axes().enumerate().map(axis)));
         // SAFETY: as the caller promises.
-        unsafe { Mover::new(self.simd, dtype.size()).copy(to.cast_mut(), start_of(&values), &axes) }
+        unsafe { Mover::new(self.simd, dtype.size()).copy(to.cast_mut(), start_of(&values), &axes) };
+        true
     }
 }
 

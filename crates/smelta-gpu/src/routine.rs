@@ -9,7 +9,7 @@ use smelta_core::{DType, DeviceInfo, Reduction, Result};
 use crate::fused::{ProducerSpec, producer_source};
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
-use crate::{custom, fourier, guest, product};
+use crate::{custom, fourier, guest, product, tape};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Routine {
@@ -17,6 +17,7 @@ pub(crate) enum Routine {
     Custom(Arc<custom::Spec>),
     Product(Arc<product::Spec>),
     Guest(Arc<guest::Source>),
+    Tape,
 }
 
 /// One of the kernels in `primitives`, with its defines.
@@ -73,6 +74,7 @@ impl Routine {
             Self::Custom(spec) => &spec.entry,
             Self::Product(_) => product::ENTRY,
             Self::Guest(source) => source.entry,
+            Self::Tape => tape::ENTRY,
         }
     }
 
@@ -82,6 +84,7 @@ impl Routine {
             Self::Custom(spec) => spec.source(device),
             Self::Product(spec) => Ok(spec.source(device)),
             Self::Guest(source) => Ok(source.whole(device)),
+            Self::Tape => Ok(tape::source(device)),
         }
     }
 }

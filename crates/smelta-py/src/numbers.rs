@@ -1,4 +1,4 @@
-//! Single elements and known scalars on the CPU, which need no array at all. Each function gives up on any case but
+//! Single elements and known scalars, which need no array at all. Each function gives up on any case but
 //! the plain one, and leaves that and its errors to the general way.
 
 use pyo3::prelude::*;
@@ -70,7 +70,10 @@ fn with_integers<T>(key: &Bound<PyAny>, action: impl FnOnce(&[isize]) -> Option<
 pub fn element(array: &PyArray, key: &Bound<PyAny>) -> Option<PyArray> {
     with_integers(key, |index| {
         array.with_element(index, |whole, position| {
-            Some(ScalarValue::known(internal::stored_element(whole, position)?, whole.device()).into())
+            Some(PyArray::from(match internal::stored_element(whole, position) {
+                Some(constant) => ScalarValue::known(constant, whole.device()),
+                None => ScalarValue::unread(internal::element_on_device(whole, position)?),
+            }))
         })
     })
 }

@@ -38,7 +38,7 @@ impl From<Array> for ScalarValue {
     fn from(value: Array) -> Self {
         match internal::element_on_host(&value, 0) {
             Some(constant) => Self::known(constant, value.device()),
-            None => Self::new(value.dtype(), value.device().clone(), State::Unread(internal::without_base(value))),
+            None => Self::unread(internal::without_base(value)),
         }
     }
 }
@@ -47,6 +47,11 @@ impl ScalarValue {
     #[inline]
     pub fn known(Constant { bits, dtype }: Constant, device: &Device) -> Self {
         Self::new(dtype, device.clone(), State::Known(bits))
+    }
+
+    #[inline]
+    pub fn unread(value: Array) -> Self {
+        Self::new(value.dtype(), value.device().clone(), State::Unread(value))
     }
 
     /// Its value, if that is known.

@@ -179,9 +179,10 @@ impl From<&Array> for Source {
 pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> {
     let arrays: SmallVec<[_; 4]> = arrays.into_iter().collect();
     if let [only] = &arrays[..]
-        && let only = only.borrow()
-        && only.runtime.scheduler.try_store(&only.node)
+        && let Array { node, runtime, .. } = only.borrow()
+        && runtime.scheduler.try_store(node)
     {
+        runtime.backend.flush();
         return Ok(());
     }
     by_device(&arrays).iter().try_for_each(|(runtime, nodes)| {

@@ -2,11 +2,10 @@
 
 use std::io::{Read, Write};
 
-pub use smelta_core::overlap;
 use smelta_core::{Api, Computed, Constant, DeviceInfo, Layout, Op, Result, Unavailable};
+pub use smelta_core::{BlockingHook, overlap};
 pub use smelta_gpu::{DiskCache, add_library_root};
 
-pub use crate::blocking::BlockingHook;
 pub use crate::device::{after_fork, before_exit};
 use crate::graph::Node;
 pub use crate::io::destination::{is_stream, write as write_whole};
@@ -84,16 +83,22 @@ pub fn try_eval(array: &Array) -> bool {
         && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
 }
 
-/// The element at a row-major position, if it is at hand on the CPU.
+/// The element at a row-major position, if the host has it.
 #[inline]
 pub fn element_on_host(array: &Array, position: usize) -> Option<Constant> {
     array.element_on_host(position)
 }
 
-/// The same, if it is stored there. It can't wait.
+/// The same, if the array is stored.
 #[inline]
 pub fn stored_element(array: &Array, position: usize) -> Option<Constant> {
     array.stored_element(position)
+}
+
+/// That element as an array with no axes, if taking it is a small step at most. The position is in range.
+#[inline]
+pub fn element_on_device(array: &Array, position: usize) -> Option<Array> {
+    array.element_on_device(position)
 }
 
 /// Before so many elements are read, runs a pending assignment to the array, if they can then be read at the call.
@@ -152,7 +157,7 @@ pub fn resume_generator(seed: u64, draws: u64, device: &Device) -> Generator {
 
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.
 pub fn set_blocking_hook(hook: BlockingHook) {
-    _ = crate::blocking::BLOCKING_HOOK.set(hook);
+    _ = smelta_core::BLOCKING_HOOK.set(hook);
 }
 
 /// A device's limits and capabilities.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smelta_core::{Api, Backend, Result};
 use smelta_cpu::Cpu;
-use smelta_gpu::Gpu;
+use smelta_gpu::{Gpu, Recorder};
 
 use crate::Device;
 use crate::schedule::Scheduler;
@@ -36,8 +36,14 @@ impl Runtime {
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
         let mut runtime = Self::on(device, engine)?;
-        if let (Engine::Cpu(cpu), true) = (&runtime.engine, settings.eager) {
-            runtime.scheduler.eager = Some(cpu.clone());
+        if settings.eager {
+            runtime.scheduler.eager = match &runtime.engine {
+                Engine::Cpu(cpu) => Some(cpu.clone()),
+                Engine::Gpu(gpu) => {
+                    let host = Device::cpu().runtime()?.scheduler.eager.clone();
+                    host.map(|host| Arc::new(Recorder::new(gpu.clone(), host)) as _)
+                }
+            };
         }
         Ok(runtime)
     }

@@ -6,9 +6,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Api, Buffer, DType, Layout, Result, interrupt};
+use smelta_core::{Api, Buffer, DType, Layout, Result, blocking, interrupt};
 
-use crate::blocking::blocking;
 use crate::graph::Node;
 use crate::operand::Input;
 use crate::ops::layouts::check_shape;

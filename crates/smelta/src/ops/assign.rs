@@ -116,7 +116,7 @@ impl Array {
             *self = self.copied();
             self.eval()?;
         }
-        if self.node.known.get().is_some() && self.size() > 0 {
+        if (self.node.known.get().is_some() || self.node.mirror.get().is_some()) && self.size() > 0 {
             // What is known of its elements is about to be wrong.
             self.node = self.node.reinterpreted(self.dtype(), self.shape());
         }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
-use smelta_core::{Class, Constant, DType, Layout, Op, Result, Scalar, TypeRule, Values};
+use smelta_core::{Class, Constant, DType, Layout, Op, Result, Scalar, TypeRule, Values, blocking};
 
 use super::apply::computing_type;
 use super::promote::common_type;
-use crate::blocking::blocking;
 use crate::graph::Node;
 use crate::operand::Input;
 use crate::{Array, Device};
@@ -71,6 +70,12 @@ pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &D
     eager.apply_to_constants(op, &operands, if op.rule() == TypeRule::Test { DType::Bool } else { dtype })
 }
 
+/// The layout of the one element at a position.
+#[inline]
+fn point(position: usize) -> Layout {
+    Layout { shape: SmallVec::new(), strides: SmallVec::new(), offset: position as isize }
+}
+
 impl Array {
     /// Its elements, if they are few and at hand.
     #[inline]
@@ -78,11 +83,18 @@ impl Array {
         self.runtime().scheduler.values_in(&self.node, self.layout()).filter(|_| self.size() > 0)
     }
 
-    /// The element at a row-major position, if it is stored on the CPU.
+    /// The element at a row-major position, if it is stored and the host has it. On a GPU, this may fetch its page.
     #[inline]
     pub(crate) fn stored_element(&self, position: usize) -> Option<Constant> {
-        let size = self.dtype().size();
-        Some(Constant::from_bytes(self.bytes_on_host()?.get(position * size..(position + 1) * size)?, self.dtype()))
+        let is_there = self.is_in_order() && position < self.size();
+        is_there.then(|| self.runtime().scheduler.element(&self.node, self.layout().offset as usize + position))?
+    }
+
+    /// That element as an array with no axes, if taking it is a small step at most.
+    #[inline]
+    pub(crate) fn element_on_device(&self, position: usize) -> Option<Self> {
+        let is_stored = self.view.is_none() && self.node.buffer.get().is_some_and(|buffer| !buffer.is_shared());
+        is_stored.then(|| self.with_layout(point(position)).without_base())
     }
 
     /// The same, or its value if it is one constant there.
@@ -123,7 +135,7 @@ impl Array {
     #[inline]
     pub(crate) fn try_set_element(&mut self, position: usize, number: Number) -> bool {
         let Some(constant) = number.settled(self.dtype()) else { return false };
-        let region = Layout { shape: SmallVec::new(), strides: SmallVec::new(), offset: position as isize };
+        let region = point(position);
         // SAFETY: the position is checked first, and the number has the array's type.
         self.view.is_none()
             && position < self.size()

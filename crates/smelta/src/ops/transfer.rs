@@ -180,9 +180,16 @@ impl Array {
         if bytes.len() != self.size() * self.dtype().size() {
             bail!(Shape, "{} bytes can't take the elements of {self:?}", bytes.len());
         }
+        if let Some(element) = (self.size() == 1).then(|| self.element_on_host(0)).flatten() {
+            bytes.copy_from_slice(&element.bits[..bytes.len()]);
+            return Ok(());
+        }
         let is_ready = self.is_in_order() && !self.node.is_pending();
         let stored = if is_ready { Cow::Borrowed(self) } else { Cow::Owned(self.readable()?) };
         let Some(buffer) = stored.node.buffer.get() else { return Ok(()) };
+        if self.size() == 1 {
+            self.runtime().scheduler.note_wait();
+        }
         self.runtime().backend.read(buffer, stored.layout().offset as usize * self.dtype().size(), bytes)
     }
 

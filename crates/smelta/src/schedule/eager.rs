@@ -1,4 +1,5 @@
-//! Small operations on the CPU, which are done at the call if their operands are at hand.
+//! Small operations, which are done at the call if their operands are at hand: on the CPU at once, and on a GPU by
+//! adding a step to its tape.
 //!
 //! Recording and planning one would take several times as long as its arithmetic, and fusion would save nothing, since
 //! its operands stay in the nearest caches. It is so quick that Python keeps its lock.
@@ -8,9 +9,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::fence;
 
 use smallvec::SmallVec;
-use smelta_core::{Api, Computed, DType, Eager, Layout, Result, Values, fork};
+use smelta_core::{Api, Buffer, Computed, Constant, DType, Eager, Layout, Op, Result, Values, fork, lock_patiently};
 
-use super::limits::MAX_EAGER_BYTES;
+use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES};
 use super::{Reason, SMALL_FRACTION, Scheduler};
 use crate::graph::{Action, Node, Recipe, Source, View};
 
@@ -26,26 +27,28 @@ impl Scheduler {
     #[inline]
     pub(super) fn try_compute(&self, dtype: DType, layout: &Layout, recipe: &Recipe) -> Option<Computed> {
         self.eager.as_ref()?;
-        // An array of one number takes no memory as it is, and reaches kernels as an argument.
-        let is_filled = || matches!(recipe.action, Action::Copy) && recipe.arrays().next().is_none();
-        if is_filled() { None } else { self.compute(dtype, layout, recipe) }
+        // An array of one number, or a counter, takes no memory as it is.
+        let is_free = || matches!(recipe.action, Action::Copy | Action::Iota) && recipe.arrays().next().is_none();
+        let is_counting =
+            |array: &View| array.node.buffer.get().is_none() && array.node.history.depth < MAX_COUNTING_DEPTH;
+        if is_free() { None } else { self.compute(dtype, layout, recipe, || !recipe.arrays().all(is_counting)) }
     }
 
     /// Stores a pending node in the same way, and says whether it did.
     pub fn try_store(&self, node: &Node) -> bool {
         let Some(eager) = self.eager(node.bytes()).filter(|_| node.is_pending()) else { return false };
         // Its lock can't be kept while a source's is taken, since a kernel that stores both takes them in another order.
-        let recipe = node.recipe().clone();
-        let buffer = match recipe.and_then(|recipe| self.compute(node.dtype, &node.layout, &recipe)) {
-            None => return false,
-            Some(Computed::Many(buffer)) => buffer,
-            Some(Computed::One(constant)) => {
-                let Ok(buffer) = self.backend.pool().allocate(node.bytes()) else { return false };
-                // SAFETY: the buffer is new, and has the node's size.
-                unsafe { eager.write(&buffer, &node.layout, Values::Repeated(constant)) };
-                buffer
-            }
+        let Some(recipe) = node.recipe().clone() else { return true };
+        let filled = |constant| {
+            self.joined(eager, node.bytes(), std::slice::from_ref(&node.layout), &[Values::Repeated(constant)])
         };
+        let buffer = match self.compute(node.dtype, &node.layout, &recipe, || true) {
+            Some(Computed::One(constant)) => filled(constant),
+            Some(Computed::Many(buffer)) => Some(buffer),
+            None => None,
+        };
+        let Some(buffer) = buffer else { return false };
+        node.remember_range_from(&recipe);
         let mut recipe = node.recipe();
         // If another thread has stored it meanwhile, that result stands.
         _ = node.buffer.set(Arc::new(buffer));
@@ -53,25 +56,32 @@ impl Scheduler {
         true
     }
 
+    /// `stores_sources` says whether to compute the pending ones first, if that is small work too.
     #[inline(always)]
-    fn compute(&self, dtype: DType, layout: &Layout, Recipe { action, sources }: &Recipe) -> Option<Computed> {
-        let bytes = layout.size() * dtype.size();
-        let eager = self.eager(bytes).filter(|_| bytes > 0)?;
+    fn compute(
+        &self,
+        dtype: DType,
+        layout: &Layout,
+        recipe @ Recipe { action, sources }: &Recipe,
+        stores_sources: impl Fn() -> bool,
+    ) -> Option<Computed> {
+        let size = layout.size();
+        let eager = self.eager(size * dtype.size()).filter(|_| size > 0)?;
         let mut operands = SmallVec::<[Values; 3]>::new();
         for source in sources {
-            operands.push(self.values(source)?);
+            let stored = || (stores_sources() && self.store_small_sources(recipe)).then(|| self.values(source))?;
+            operands.push(self.values(source).or_else(stored)?);
         }
-        let joined = |regions: &[Layout]| {
-            let buffer = self.backend.pool().allocate(bytes).ok()?;
-            // SAFETY: the buffer is new, the regions lie within it, and each source broadcasts to its own.
-            regions.iter().zip(&operands).for_each(|(region, &values)| unsafe { eager.write(&buffer, region, values) });
-            Some(Computed::Many(buffer))
-        };
+        let joined = |regions| self.joined(eager, size * dtype.size(), regions, &operands).map(Computed::Many);
         // SAFETY: a recipe's sources suit its action, and are on its node's device.
         unsafe {
             match (action, &sources[..]) {
-                (&Action::Apply(op), _) => eager.apply(op, &operands, &layout.shape, dtype),
+                (&Action::Apply(op), _) => (size == 1)
+                    .then(|| apply_if_known(eager, op, &operands, dtype))
+                    .flatten()
+                    .or_else(|| eager.apply(op, &operands, &layout.shape, dtype)),
                 (Action::Copy, _) => joined(std::slice::from_ref(layout)),
+                (Action::Iota, _) => eager.count(size),
                 (Action::Join(regions), _) => joined(regions),
                 (&Action::Reduce { op, axes }, [Source::Array(array)]) => {
                     eager.reduce(op, operands[0], &array.layout().shape, axes)
@@ -80,6 +90,29 @@ impl Scheduler {
                 _ => None,
             }
         }
+    }
+
+    /// A new buffer of `bytes`, which the regions of one of its node's recipes fill.
+    #[inline]
+    fn joined(&self, eager: &dyn Eager, bytes: usize, regions: &[Layout], pieces: &[Values]) -> Option<Buffer> {
+        let buffer = self.backend.pool().allocate(bytes).ok()?;
+        // SAFETY: the buffer is new, the regions lie within it, and each piece broadcasts to its own.
+        regions
+            .iter()
+            .zip(pieces)
+            .all(|(region, &values)| unsafe { eager.write(&buffer, region, values) })
+            .then_some(buffer)
+    }
+
+    /// Stores a recipe's pending sources if all that they rest on is small, and says whether it did.
+    #[inline(never)]
+    fn store_small_sources(&self, recipe: &Recipe) -> bool {
+        let missing = || recipe.arrays().filter(|array| self.values_in(&array.node, array.layout()).is_none());
+        matches!(
+            recipe.action,
+            Action::Apply(_) | Action::Copy | Action::Join(_) | Action::Reduce { .. } | Action::Lookup { .. }
+        ) && missing().all(is_all_small)
+            && missing().all(|array| self.try_store(&array.node))
     }
 
     #[inline(always)]
@@ -116,9 +149,13 @@ impl Scheduler {
         // What its last other holder did with it comes before the write.
         fence(Acquire);
         // SAFETY: as the caller promises. Values in this buffer would have been another holder.
-        unsafe { eager.write(buffer, region, values) };
+        if !unsafe { eager.write(buffer, region, values) } {
+            return false;
+        }
         if node.known.get().is_some() {
             *node = node.reinterpreted(node.dtype, &node.layout.shape);
+        } else if let Some(mirror) = node.mirror.get() {
+            lock_patiently(mirror).write(region, values);
         }
         node.is_written.store(true, Relaxed);
         true
@@ -128,7 +165,9 @@ impl Scheduler {
     /// It may wait for that, and says whether it assigned. The arguments are as for [`Scheduler::update`].
     pub fn try_update(&self, target: &mut Arc<Node>, region: &Layout, value: &Source) -> Result<bool> {
         let bytes = region.size() * target.dtype.size();
-        let Some(values) = self.eager(bytes).and_then(|_| self.values(value)) else { return Ok(false) };
+        let stored = || matches!(value, Source::Array(view) if is_all_small(view) && self.try_store(&view.node));
+        let at_hand = || self.values(value).or_else(|| stored().then(|| self.values(value))?);
+        let Some(values) = self.eager(bytes).and_then(|_| at_hand()) else { return Ok(false) };
         let is_small = self.eager(target.bytes()).is_some();
         if target.is_pending() && (is_small || target.awaits_write()) && !self.try_store(target) {
             self.store(&[target], Reason::Assigned)?;
@@ -155,4 +194,18 @@ impl Scheduler {
             }
         }
     }
+}
+
+/// Whether computing it would be a few small steps. The depth also bounds the recursion.
+fn is_all_small(array @ View { node, .. }: &View) -> bool {
+    let bytes = array.layout().size().max(node.layout.size()) * node.dtype.size();
+    bytes.max(node.history.largest as usize) <= MAX_EAGER_BYTES && node.history.depth <= 2 * MAX_COUNTING_DEPTH
+}
+
+/// An operation on single elements, if the host has them all.
+#[inline]
+fn apply_if_known(eager: &dyn Eager, op: Op, operands: &[Values], dtype: DType) -> Option<Computed> {
+    let known = |values: &Values| if let Values::Repeated(constant) = *values { Some(constant) } else { None };
+    let constants: SmallVec<[Constant; 3]> = operands.iter().map(known).collect::<Option<_>>()?;
+    eager.apply_to_constants(op, &constants, dtype).map(Computed::One)
 }

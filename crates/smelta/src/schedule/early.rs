@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use smelta_core::{DType, Layout};
+use smelta_core::{DType, Layout, blocking};
 
 use super::limits::{self, Memory};
 use super::snapshot::Graph;
 use super::{Pinned, Reason, Scheduler};
-use crate::blocking::blocking;
 use crate::graph::{Action, History, Node, Phase, Recipe, Source};
 
 /// What tells a scheduler when to look at its pending work again. Threads may race on them, which only moves that time.
@@ -24,6 +23,8 @@ pub(super) struct Gauges {
     summarised: AtomicUsize,
     /// The plans that have been run, after each of which chains may be shorter. It wraps.
     pub plans_run: AtomicU32,
+    /// The times that the host has waited for a single element. It wraps.
+    pub waits: AtomicU32,
 }
 
 impl Scheduler {
@@ -31,7 +32,11 @@ impl Scheduler {
     #[inline]
     pub fn record(&self, dtype: DType, layout: Layout, mut recipe: Recipe) -> Arc<Node> {
         if let Some(result) = self.try_compute(dtype, &layout, &recipe) {
-            return Node::computed(dtype, layout, result);
+            let node = Node::computed(dtype, layout, result);
+            if self.is_remote {
+                node.remember_range_from(&recipe);
+            }
+            return node;
         }
         self.copy_small_parts(&mut recipe);
         let node = Node::pending(dtype, layout, recipe, |size, recipe| self.cut_sources(size, dtype, recipe));

@@ -8,11 +8,10 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
-use smelta_core::{Layout, Op, Result, interrupt, overlap};
+use smelta_core::{Layout, Op, Result, blocking, interrupt, overlap};
 
 use super::domain::Domain;
 use super::{Reason, Scheduler, limits};
-use crate::blocking::blocking;
 use crate::graph::{Action, Node, Recipe, Source, View};
 
 /// The values that read an array are stored before it is written if they take up to this fraction of it.

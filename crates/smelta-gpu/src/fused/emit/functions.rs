@@ -13,7 +13,7 @@ const MAX_INLINED_COST: u32 = 400;
 
 /// The functions that a kernel calls.
 #[derive(Default)]
-pub(super) struct Functions {
+pub(crate) struct Functions {
     operations: BTreeMap<String, Function>,
     /// Those that may call the operations, by name.
     callers: BTreeMap<String, String>,
