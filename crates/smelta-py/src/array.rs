@@ -10,13 +10,13 @@
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use pyo3::prelude::*;
-use smelta::internal::{self, ComplexPart, Input};
+use smelta::internal::{self, AtHand, ComplexPart, Input, layouts};
 use smelta::sharing::{self, Loan, is_shared};
-use smelta::{Array, DType, Device};
+use smelta::{Array, DType, Device, Index};
 use smelta_core::{Api, Layout, fork};
 
 use crate::error::{Result, raise};
-use crate::gil::released;
+use crate::gil::{GilCell, released};
 use crate::scalar::{PyScalar, ScalarValue};
 
 /// An n-dimensional array on a device. Make one with `asarray`, `zeros`, `arange` and the like.
@@ -45,13 +45,13 @@ pub enum Access {
     Undeclared,
 }
 
-enum Storage {
+pub enum Storage {
     Cell(Mutex<Array>),
     /// The owner has a cell, and the layout gives row-major positions in its value. Of complex elements it may see
-    /// just one part. The layout changes only when `shape` is assigned, and its lock is never held across other work.
+    /// just one part. The layout changes only when `shape` is assigned.
     Window {
         owner: Py<PyArray>,
-        layout: Box<Mutex<Layout>>,
+        layout: Box<GilCell<Layout>>,
         part: Option<ComplexPart>,
     },
     Scalar(ScalarValue),
@@ -141,7 +141,18 @@ impl PyArray {
     #[inline]
     pub fn mutable(value: Array) -> Self {
         // It is no view to Python, so as in NumPy it mustn't hold on to what it was taken from.
-        Self { storage: Storage::Cell(Mutex::new(internal::without_base(value))), access: Access::Writable }
+        Self::of_whole(internal::without_base(value))
+    }
+
+    /// The same, for a value that is no part of a larger one.
+    #[inline]
+    pub fn of_whole(value: Array) -> Self {
+        Self { storage: Storage::Cell(Mutex::new(value)), access: Access::Writable }
+    }
+
+    #[inline]
+    pub fn storage(&self) -> &Storage {
+        &self.storage
     }
 
     /// A copy or a conversion of this one, which is a scalar just if this is.
@@ -150,15 +161,16 @@ impl PyArray {
     }
 
     /// A view of the cell behind `array`. The layout derives from [`PyArray::layout`]. As in NumPy, a scalar is copied.
+    #[inline]
     pub fn view(array: &Bound<Self>, layout: Layout) -> Result<Self> {
         let (py, this) = (array.py(), array.get());
         let (owner, part) = match &this.storage {
             Storage::Cell(_) => (array.clone().unbind(), None),
             Storage::Window { owner, part, .. } => (owner.clone_ref(py), *part),
-            Storage::Scalar(value) if layout.shape.is_empty() => return Ok(value.to_array()?.into()),
-            Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array()?))?, layout),
+            Storage::Scalar(value) if layout.shape.is_empty() => return Ok(value.to_array(py)?.into()),
+            Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array(py)?))?, layout),
         };
-        let layout = Box::new(Mutex::new(layout));
+        let layout = Box::new(GilCell::new(layout));
         Ok(Self { storage: Storage::Window { owner, layout, part }, access: this.access })
     }
 
@@ -226,29 +238,6 @@ impl PyArray {
         })
     }
 
-    /// Lends the cell's value and the position there of the element at an index, if that needs no wait and is in range.
-    #[inline]
-    pub fn with_element<T>(&self, index: &[isize], action: impl FnOnce(&mut Array, usize) -> Option<T>) -> Option<T> {
-        let within = |at: isize, length: usize| {
-            let at = if at < 0 { at + length as isize } else { at };
-            ((at as usize) < length).then_some(at)
-        };
-        let mut whole = self.cell()?.try_lock().ok()?;
-        let position = match &self.storage {
-            Storage::Cell(_) if whole.ndim() == index.len() => {
-                let mut axes = index.iter().zip(whole.shape());
-                axes.try_fold(0, |position, (&at, &length)| Some(position * length as isize + within(at, length)?))
-            }
-            Storage::Window { layout, part: None, .. } => {
-                let layout = Some(lock(layout)).filter(|layout| layout.shape.len() == index.len())?;
-                let step = |position, (&at, (length, stride))| Some(position + within(at, length)? * stride);
-                index.iter().zip(layout.axes()).try_fold(layout.offset, step)
-            }
-            _ => None,
-        }?;
-        action(&mut whole, position as usize)
-    }
-
     /// What `pick` takes from all of the cell's value.
     pub fn value_from_cell(&self, py: Python, pick: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
         self.read_cell(py)?.then(|whole| Ok(self.own_part(pick(whole)?)))
@@ -258,7 +247,7 @@ impl PyArray {
     #[inline]
     pub fn read(&self, py: Python) -> Result<Reading> {
         let Storage::Window { layout, .. } = &self.storage else { return self.read_cell(py) };
-        let layout = lock(layout).clone();
+        let layout = layout.borrow(py).clone();
         let Reading { array, is_shared } = Reading::of(&self.whole(py)?, &layout)?;
         Ok(Reading { array: self.own_part(array), is_shared })
     }
@@ -271,7 +260,7 @@ impl PyArray {
                 if let whole = self.whole(py)?
                     && !is_shared(&whole) =>
             {
-                let layout = lock(layout).clone();
+                let layout = layout.borrow(py).clone();
                 Ok(Reading { array: internal::window_for_call(whole, layout)?, is_shared: false })
             }
             _ => self.read(py),
@@ -300,7 +289,7 @@ impl PyArray {
         match &self.storage {
             Storage::Cell(cell) => Ok(peek(py, cell, |value| value.clone())),
             Storage::Window { owner, .. } => owner.get().whole(py),
-            Storage::Scalar(value) => value.to_array(),
+            Storage::Scalar(value) => value.to_array(py),
         }
     }
 
@@ -308,9 +297,19 @@ impl PyArray {
     pub fn layout(&self, py: Python) -> Layout {
         match &self.storage {
             Storage::Cell(cell) => peek(py, cell, |value| Layout::contiguous(value.shape())),
-            Storage::Window { layout, .. } => lock(layout).clone(),
+            Storage::Window { layout, .. } => layout.borrow(py).clone(),
             Storage::Scalar(_) => Layout::contiguous(&[]),
         }
+    }
+
+    /// The positions in the cell of the elements that a basic index picks.
+    #[inline]
+    pub fn slice(&self, py: Python, index: &[Index]) -> Result<Layout> {
+        Ok(match &self.storage {
+            Storage::Cell(cell) if let Ok(value) = cell.try_lock() => internal::slice_of_positions(&value, index),
+            Storage::Window { layout, .. } => layouts::slice(&layout.borrow(py), index),
+            _ => layouts::slice(&self.layout(py), index),
+        }?)
     }
 
     /// Gives it another shape of the same size, and says whether strides allowed that. Windows name row-major
@@ -324,8 +323,11 @@ impl PyArray {
                 Ok(reshaped.map(|reshaped| *value = reshaped).is_some())
             }),
             Storage::Window { layout, .. } => {
-                let mut layout = lock(layout);
-                Ok(layout.reshape(shape).map(|reshaped| *layout = reshaped).is_some())
+                let Some(reshaped) = layout.borrow(py).reshape(shape) else { return Ok(false) };
+                if !layout.set(py, reshaped) {
+                    raise!(InvalidArgument, "shape: another thread is using the array");
+                }
+                Ok(true)
             }
             Storage::Scalar(_) => Ok(false),
         }
@@ -333,7 +335,13 @@ impl PyArray {
 
     /// Whether its elements are just those at `layout` in the cell behind `other`.
     pub fn is_window_on(&self, py: Python, other: &Self, layout: &Layout) -> bool {
-        self.has_cell_of(other) && self.part() == other.part() && self.layout(py) == *layout
+        let has_layout = || match &self.storage {
+            Storage::Window { layout: own, .. } => {
+                own.borrow(py).offset == layout.offset && own.borrow(py).axes().eq(layout.axes())
+            }
+            _ => self.layout(py) == *layout,
+        };
+        self.has_cell_of(other) && self.part() == other.part() && has_layout()
     }
 
     /// Whether a write to it could show in `other`.
@@ -350,8 +358,8 @@ impl PyArray {
     /// Assigns to some positions of the cell. It is in place unless a clone of the cell's value is alive.
     pub fn assign(&self, py: Python, layout: &Layout, value: Input) -> Result<()> {
         // Letting go of the GIL would take about as long as a small write.
-        if let (Ok(mut whole), None) = (self.writable_cell()?.try_lock(), self.part())
-            && internal::try_set_window(&mut whole, layout, value)
+        if let (Ok(mut whole), None, Input::Array(value)) = (self.writable_cell()?.try_lock(), self.part(), value)
+            && AtHand::stored(value, None).is_some_and(|value| value.write_to(&mut whole, layout))
         {
             return Ok(());
         }
@@ -405,12 +413,10 @@ impl PyArray {
         matches!(self.storage, Storage::Cell(_))
     }
 
-    fn cell(&self) -> Option<&Mutex<Array>> {
-        match &self.storage {
-            Storage::Cell(cell) => Some(cell),
-            Storage::Window { owner, .. } => owner.get().cell(),
-            Storage::Scalar(_) => None,
-        }
+    #[inline]
+    pub fn cell(&self) -> Option<&Mutex<Array>> {
+        let owner = if let Storage::Window { owner, .. } = &self.storage { owner.get() } else { self };
+        if let Storage::Cell(cell) = &owner.storage { Some(cell) } else { None }
     }
 
     pub fn writable_cell(&self) -> Result<&Mutex<Array>> {

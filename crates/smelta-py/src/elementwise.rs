@@ -7,8 +7,8 @@ use smelta::internal::{self, Input};
 use smelta_core::{Op, Scalar};
 
 use crate::array::PyArray;
+use crate::at_hand::{self, Place};
 use crate::error::{Result, raise};
-use crate::numbers::{self, Known};
 use crate::operand::{Operand, combine};
 use crate::pick::nonzero;
 
@@ -18,14 +18,14 @@ pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
 }
 
 fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
-    if let Some(result) = numbers::apply(op, [Known::parse(x)]) {
+    if let Some(result) = at_hand::unary(op, Place::parse(x)) {
         return Ok(result);
     }
     apply(op, [&Operand::among(op.name(), x, &[])?]).map(PyArray::from)
 }
 
 fn binary(op: Op, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    if let Some(result) = numbers::apply(op, [Known::parse(x1), Known::parse(x2)]) {
+    if let Some(result) = at_hand::binary(op, Place::parse(x1), Place::parse(x2)) {
         return Ok(result);
     }
     apply(op, [&Operand::among(op.name(), x1, &[x2])?, &Operand::among(op.name(), x2, &[x1])?]).map(PyArray::from)

@@ -1,6 +1,6 @@
 //! Letting other Python threads run while this one waits or computes.
 
-use std::cell::Cell;
+use std::cell::{Cell, Ref, RefCell};
 
 use pyo3::Python;
 
@@ -32,5 +32,30 @@ pub fn release_if_held(work: &mut (dyn FnMut() + Send)) {
     let is_python_thread = !unsafe { pyo3::ffi::PyGILState_GetThisThreadState() }.is_null();
     if IS_RELEASED.get() || !is_python_thread || Python::try_attach(|py| released(py, &mut *work)).is_none() {
         work();
+    }
+}
+
+/// A value that the GIL guards, which is much quicker than a lock.
+pub struct GilCell<T>(RefCell<T>);
+
+// SAFETY: the module asks for the GIL, and each access shows that it is held. A borrow isn't `Send`, so code that runs
+// without the GIL can't take it along.
+unsafe impl<T: Send + Sync> Sync for GilCell<T> {}
+
+impl<T> GilCell<T> {
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Self(RefCell::new(value))
+    }
+
+    #[inline]
+    pub fn borrow<'a>(&'a self, _: Python<'a>) -> Ref<'a, T> {
+        self.0.borrow()
+    }
+
+    /// Says whether it did. It doesn't while another thread, which has let go of the GIL, is using the value.
+    #[must_use]
+    pub fn set(&self, _: Python, value: T) -> bool {
+        self.0.try_borrow_mut().map(|mut old| std::mem::replace(&mut *old, value)).is_ok()
     }
 }

@@ -6,13 +6,13 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyInt, PyRange, PySlice, PyTuple};
 use smallvec::SmallVec;
 use smelta::Index;
-use smelta::internal::{self, layouts};
+use smelta::internal;
 
 use crate::array::PyArray;
+use crate::at_hand;
 use crate::error::{Result, raise};
 use crate::gil::released;
 use crate::host::as_index;
-use crate::numbers;
 use crate::operand::Operand;
 
 /// What is between the brackets.
@@ -26,17 +26,37 @@ pub struct Key {
 impl Key {
     pub fn parse(key: &Bound<PyAny>, indexed: &PyArray) -> Result<Self> {
         let mut parsed = Self::default();
-        match key.cast::<PyTuple>() {
-            Ok(entries) => entries.iter_borrowed().try_for_each(|entry| parsed.push(&entry, indexed))?,
-            Err(_) => parsed.push(key, indexed)?,
-        }
-        Ok(parsed)
+        parsed.fill(key, indexed).map(|()| parsed)
     }
 
+    /// As [`Key::parse`], without moving it.
+    #[inline]
+    fn fill(&mut self, key: &Bound<PyAny>, indexed: &PyArray) -> Result<()> {
+        if key.is_exact_instance_of::<PySlice>() {
+            return self.push(key, indexed);
+        }
+        match key.cast_exact::<PyTuple>().or_else(|_| key.cast()) {
+            Ok(entries) => entries.iter_borrowed().try_for_each(|entry| self.push(&entry, indexed)),
+            Err(_) => self.push(key, indexed),
+        }
+    }
+
+    #[inline(always)]
     fn push(&mut self, entry: &Bound<PyAny>, indexed: &PyArray) -> Result<()> {
-        // A scalar is of a subclass, and indexes as an integer does.
-        self.has_array |= entry.is_exact_instance_of::<PyArray>() || entry.is_instance_of::<PyUntypedArray>();
-        self.index.push(parse_entry(entry, indexed)?);
+        if entry.is_exact_instance_of::<PySlice>() {
+            let (mut start, mut stop, mut step) = (0, 0, 0);
+            // SAFETY: `entry` is a live slice, and the pointers are to locals.
+            if unsafe { pyo3::ffi::PySlice_Unpack(entry.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
+                return Err(PyErr::fetch(entry.py()).into());
+            }
+            self.index.push(Index::Range { start: Some(start), stop: Some(stop), step });
+        } else if let Some(position) = at_hand::integer(entry) {
+            self.index.push(Index::At(position));
+        } else {
+            // A scalar is of a subclass, and indexes as an integer does.
+            self.has_array |= entry.is_exact_instance_of::<PyArray>() || entry.is_instance_of::<PyUntypedArray>();
+            self.index.push(parse_entry(entry, indexed)?);
+        }
         Ok(())
     }
 
@@ -47,21 +67,14 @@ impl Key {
 
 fn parse_entry(entry: &Bound<PyAny>, indexed: &PyArray) -> Result<Index> {
     let py = entry.py();
-    if entry.is_instance_of::<PySlice>() {
-        let (mut start, mut stop, mut step) = (0, 0, 0);
-        // SAFETY: `entry` is a live slice, and the pointers are to locals.
-        if unsafe { pyo3::ffi::PySlice_Unpack(entry.as_ptr(), &mut start, &mut stop, &mut step) } < 0 {
-            return Err(PyErr::fetch(py).into());
-        }
-        return Ok(Index::Range { start: Some(start), stop: Some(stop), step });
-    }
     if entry.is_none() {
         return Ok(Index::NewAxis);
     }
     if entry.is(py.Ellipsis()) {
         return Ok(Index::Ellipsis);
     }
-    if entry.is_instance_of::<PyBool>() {
+    // Asking an array for a position would only raise an error, which is slow.
+    if entry.is_instance_of::<PyBool>() || entry.cast_exact::<PyArray>().is_ok_and(|array| array.get().ndim(py) > 0) {
         return as_index(entry, indexed).map(Index::Array);
     }
     match entry.extract() {
@@ -79,16 +92,23 @@ fn parse_entry(entry: &Bound<PyAny>, indexed: &PyArray) -> Result<Index> {
 #[pymethods]
 impl PyArray {
     fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
-        if let Some(element) = numbers::element(slf.get(), key) {
-            return Ok(element);
+        let (py, array, given) = (slf.py(), slf.get(), key);
+        if let Some(element) = at_hand::element(array, given) {
+            return Ok(element.into());
         }
-        let (py, array, key) = (slf.py(), slf.get(), Key::parse(key, slf.get())?);
+        if given.is_exact_instance_of::<Self>()
+            && let Some(elements) = at_hand::gather(array, given)
+        {
+            return Ok(elements);
+        }
+        let mut key = Key::default();
+        key.fill(given, array)?;
         if !key.is_basic() {
             let window = array.layout(py);
             let pick = |whole| Ok(released(py, || internal::pick(&whole, &window, &key.index))?);
             return array.value_from_cell(py, pick).map(Self::from);
         }
-        let layout = layouts::slice(&array.layout(py), &key.index)?;
+        let layout = array.slice(py, &key.index)?;
         if layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis) {
             return array.element_at(py, &layout);
         }
@@ -99,24 +119,29 @@ impl PyArray {
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {
-        if numbers::set_element(self, key, value) {
+        if at_hand::set_element(self, key, value).is_some() {
             return Ok(());
         }
-        let (py, is_own_array, key) = (key.py(), key.is_instance_of::<Self>(), Key::parse(key, self)?);
-        let (window, dtype) = (self.layout(py), self.dtype(py).0);
+        let (py, given, mut key) = (key.py(), key, Key::default());
+        key.fill(given, self)?;
         if !key.is_basic() {
+            let (window, dtype) = (self.layout(py), self.dtype(py).0);
             let value = Operand::for_assignment(value, self)?;
             let value = value.input_for("assignment", dtype)?;
-            if let Some(scalar) = self.scalar().filter(|_| is_own_array) {
+            if let Some(scalar) = self.scalar().filter(|_| given.is_instance_of::<Self>()) {
                 return scalar.assign_masked(py, &key.index, value);
             }
             return self.write(py, &window, |cell, window| internal::set_picked(cell, window, &key.index, value));
         }
-        let region = layouts::slice(&window, &key.index)?;
+        let region = self.slice(py, &key.index)?;
         // `x[a:b] += 1` has already written through the view that it now assigns.
         if value.cast_exact::<Self>().is_ok_and(|value| value.get().is_window_on(py, self, &region)) {
             return self.check_writable();
         }
+        if at_hand::assign(self, &region, value).is_some() {
+            return Ok(());
+        }
+        let dtype = self.dtype(py).0;
         self.assign(py, &region, Operand::for_assignment(value, self)?.input_for("assignment", dtype)?)
     }
 

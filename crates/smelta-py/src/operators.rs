@@ -11,9 +11,9 @@ use smelta::Array;
 use smelta_core::{Op, ShapeText};
 
 use crate::array::PyArray;
+use crate::at_hand::{self, Place};
 use crate::elementwise::apply;
 use crate::error::{Result, raise};
-use crate::numbers::{self, Known};
 use crate::operand::{Operand, refuse};
 
 /// The side of an operator on which the array stands.
@@ -35,7 +35,7 @@ impl Side {
 
 impl PyArray {
     fn unary(&self, py: Python, op: Op) -> Result<Self> {
-        if let Some(result) = numbers::apply(op, [Known::of(self)]) {
+        if let Some(result) = at_hand::unary(op, Place::of(py, self)) {
             return Ok(result);
         }
         apply(op, [&Operand::of(py, self)?]).map(Self::from)
@@ -43,11 +43,19 @@ impl PyArray {
 
     fn binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
-        if let own @ Some(_) = Known::of(self)
-            && let Some(result) = numbers::apply(op, side.order(own, Known::parse(other)))
-        {
-            return Ok(result.into_py_any(py)?);
+        let result = match side {
+            Side::Left => at_hand::binary(op, Place::of(py, self), Place::parse(other)),
+            Side::Right => at_hand::binary(op, Place::parse(other), Place::of(py, self)),
+        };
+        match result {
+            Some(result) => Ok(result.into_py_any(py)?),
+            None => self.record_binary(op, side, other),
         }
+    }
+
+    #[inline(never)]
+    fn record_binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        let py = other.py();
         // As in NumPy, a list times an integer is a longer list.
         let is_repetition = || {
             (op == Op::Multiply && self.scalar().is_some_and(|count| count.dtype.is_integer()))
@@ -60,6 +68,9 @@ impl PyArray {
     }
 
     fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
+        if at_hand::in_place(op, self, other).is_some() {
+            return Ok(());
+        }
         let (py, name) = (other.py(), op.name());
         // The operands are dropped before the write, which they would otherwise force to copy.
         let result = match Operand::parse_to_combine(other, || Some(self.describe(py).1))? {

@@ -7,6 +7,7 @@ use smelta_core::ShapeText;
 
 use crate::arguments::{Integers, count};
 use crate::array::{PyArray, Reading};
+use crate::at_hand;
 use crate::error::{Result, raise};
 use crate::operand::{Operand, is_host_data};
 
@@ -32,6 +33,9 @@ fn read(name: &str, object: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Readi
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /))]
 fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+    if let Some(product) = at_hand::product(x1, x2) {
+        return Ok(product);
+    }
     let (x1, x2) = (read("matmul", x1, x2)?, read("matmul", x2, x1)?);
     x1.then(|x1| x2.then(|x2| Ok(x1.matmul(&x2)?))).map(PyArray::from)
 }
@@ -43,6 +47,9 @@ fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (a, b, /))]
 fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
+    if let Some(product) = at_hand::product(a, b) {
+        return Ok(product);
+    }
     if !(a.is_instance_of::<PyArray>() && b.is_instance_of::<PyArray>()) {
         // Unlike an operator's, its numbers keep their own types.
         let arrays = a.py().import("smelta._numpy.arguments")?.call_method1("operands", ("dot", a, b))?;

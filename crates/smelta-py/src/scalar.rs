@@ -1,7 +1,7 @@
 //! Scalars: the results that have no axes. Like NumPy's they are numbers, which never change. Like other arrays they are
 //! lazy, and belong to a device.
 
-use std::sync::Mutex;
+use std::cell::Ref;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,17 +13,16 @@ use smelta::internal::{self, Input};
 use smelta::{Array, DType, Device, Index};
 use smelta_core::{Bits, Constant, Scalar};
 
-use crate::array::{PyArray, lock};
+use crate::array::PyArray;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
-use crate::gil::released;
+use crate::gil::{GilCell, released};
 use crate::host::read_bits;
 
 pub struct ScalarValue {
     pub dtype: DType,
     pub device: Device,
-    /// Its lock is never held across other work.
-    state: Mutex<State>,
+    state: GilCell<State>,
     was_hashed: AtomicBool,
 }
 
@@ -54,19 +53,25 @@ impl ScalarValue {
         Self::new(value.dtype(), value.device().clone(), State::Unread(value))
     }
 
-    /// Its value, if that is known.
-    #[inline]
-    pub fn constant(&self) -> Option<Constant> {
-        if let State::Known(bits) = *lock(&self.state) { Some(Constant { bits, dtype: self.dtype }) } else { None }
+    /// The array that has its value, or else that value itself.
+    #[inline(always)]
+    pub fn unread_value<'a>(&'a self, py: Python<'a>) -> std::result::Result<Ref<'a, Array>, Constant> {
+        let state = self.state.borrow(py);
+        match *state {
+            State::Known(bits) => Err(Constant { bits, dtype: self.dtype }),
+            State::Unread(_) => {
+                Ok(Ref::map(state, |state| if let State::Unread(array) = state { array } else { unreachable!() }))
+            }
+        }
     }
 
     #[inline]
     fn new(dtype: DType, device: Device, state: State) -> Self {
-        Self { dtype, device, state: Mutex::new(state), was_hashed: AtomicBool::new(false) }
+        Self { dtype, device, state: GilCell::new(state), was_hashed: AtomicBool::new(false) }
     }
 
-    pub fn to_array(&self) -> Result<Array> {
-        match self.state() {
+    pub fn to_array(&self, py: Python) -> Result<Array> {
+        match self.state(py) {
             State::Unread(array) => Ok(array),
             State::Known(bits) => Ok(internal::constant(Constant { bits, dtype: self.dtype }, &self.device)?),
         }
@@ -74,12 +79,13 @@ impl ScalarValue {
 
     /// Computes it, unless it is known.
     pub fn bits(&self, py: Python) -> Result<Bits> {
-        let array = match self.state() {
+        let array = match self.state(py) {
             State::Known(bits) => return Ok(bits),
             State::Unread(array) => array,
         };
         let bits = read_bits(py, &array)?;
-        *lock(&self.state) = State::Known(bits);
+        // While another thread is using it, it stays unread.
+        _ = self.state.set(py, State::Known(bits));
         Ok(bits)
     }
 
@@ -91,14 +97,17 @@ impl ScalarValue {
         if self.was_hashed.load(Relaxed) {
             raise!(DType, "assignment: a scalar that has been hashed never changes");
         }
-        let mut array = self.to_array()?;
+        let mut array = self.to_array(py)?;
         released(py, || array.set(index, value))?;
-        *lock(&self.state) = State::Unread(array);
+        if !self.state.set(py, State::Unread(array)) {
+            raise!(InvalidArgument, "assignment: another thread is using the scalar");
+        }
         Ok(())
     }
 
-    fn state(&self) -> State {
-        lock(&self.state).clone()
+    #[inline]
+    fn state(&self, py: Python) -> State {
+        self.state.borrow(py).clone()
     }
 }
 
@@ -172,7 +181,7 @@ impl PyScalar {
 #[pyfunction]
 fn _as_mutable<'py>(x: &Bound<'py, PyArray>) -> Result<Bound<'py, PyArray>> {
     match x.get().scalar() {
-        Some(value) => Ok(PyArray::mutable(value.to_array()?).into_pyobject(x.py())?),
+        Some(value) => Ok(PyArray::mutable(value.to_array(x.py())?).into_pyobject(x.py())?),
         None => Ok(x.clone()),
     }
 }

@@ -46,6 +46,7 @@ impl Array {
     /// assert_eq!(x.shape(), [2, 3]);
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.layout().shape
     }
@@ -58,6 +59,7 @@ impl Array {
     /// assert_eq!((x.ndim(), x.sum(..)?.ndim()), (2, 0));
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[inline]
     pub fn ndim(&self) -> usize {
         self.shape().len()
     }
@@ -70,6 +72,7 @@ impl Array {
     /// assert_eq!(x.size(), 6);
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[inline]
     pub fn size(&self) -> usize {
         self.layout().size()
     }
@@ -82,6 +85,7 @@ impl Array {
     /// assert_eq!((x.dtype(), x.less(1).dtype()), (DType::Float32, DType::Bool));
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.node.dtype
     }
@@ -94,6 +98,7 @@ impl Array {
     /// assert_eq!(x.exp().device(), &Device::cpu());
     /// # Ok::<(), smelta::Error>(())
     /// ```
+    #[inline]
     pub fn device(&self) -> &Device {
         &self.runtime.device
     }
@@ -112,6 +117,7 @@ impl Array {
         eval([self])
     }
 
+    #[inline]
     pub(crate) fn layout(&self) -> &Layout {
         self.view.as_deref().unwrap_or(&self.node.layout)
     }
@@ -122,6 +128,7 @@ impl Array {
         self.view.as_ref().is_none_or(|view| view.is_contiguous())
     }
 
+    #[inline]
     pub(crate) fn runtime(&self) -> &'static Runtime {
         self.runtime
     }

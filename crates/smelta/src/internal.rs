@@ -13,8 +13,11 @@ use crate::io::{about, io_error, npy};
 pub use crate::linalg::factor::triangular_factor;
 pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
+pub use crate::ops::at_hand::{
+    AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
+};
 pub use crate::ops::axes::resolve_axis;
-pub use crate::ops::eager::{Number, apply_to_numbers};
+pub use crate::ops::eager::point;
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;
@@ -26,7 +29,7 @@ pub use crate::ops::scan::cumulative;
 pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
 use crate::random::Generator;
-use crate::{Array, DType, Device};
+use crate::{Array, DType, Device, Index};
 
 /// Applies a row of the op table to operands, of which at least one is an array.
 pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -45,16 +48,13 @@ pub fn window_for_call(array: Array, layout: Layout) -> Result<Array> {
     array.into_window_for_call(layout)
 }
 
-/// As [`set_window`], if that takes no kernel. It says whether it assigned.
+/// The row-major positions in an array of the elements that a basic index picks.
 #[inline]
-pub fn try_set_window(array: &mut Array, layout: &Layout, value: Input) -> bool {
-    array.try_set_window(layout, value)
-}
-
-/// The same for the element at a row-major position.
-#[inline]
-pub fn try_set_element(array: &mut Array, position: usize, number: Number) -> bool {
-    array.try_set_element(position, number)
+pub fn slice_of_positions(array: &Array, index: &[Index]) -> Result<Layout> {
+    match array.view {
+        None => layouts::slice(array.layout(), index),
+        Some(_) => layouts::slice(&Layout::contiguous(array.shape()), index),
+    }
 }
 
 /// Assigns to those elements. The layout reaches none of them twice.

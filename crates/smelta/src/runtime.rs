@@ -57,6 +57,7 @@ impl Runtime {
         Ok(Self { device: device.clone(), backend, engine, scheduler })
     }
 
+    #[inline]
     pub fn gpu(&self) -> Option<&Gpu> {
         if let Engine::Gpu(gpu) = &self.engine { Some(gpu) } else { None }
     }

@@ -4,7 +4,7 @@
 //! writes with its views, applies them to its window on the shared value.
 
 pub use smelta_core::check_shape;
-use smelta_core::{Layout, Result, Shape, ShapeText, bail};
+use smelta_core::{Layout, Result, Shape, ShapeText, Strides, bail};
 
 use crate::{Axes, Index};
 
@@ -35,45 +35,54 @@ pub fn broadcast_to(layout: &Layout, shape: &[usize]) -> Result<Layout> {
 }
 
 /// Applies a basic index.
+#[inline]
 pub fn slice(layout: &Layout, index: &[Index]) -> Result<Layout> {
     let rank = layout.shape.len();
     let named = index.iter().filter(|entry| matches!(entry, Index::At(_) | Index::Range { .. })).count();
     if named > rank {
         bail!(Index, "too many indices: {named} for an array of dimension {rank}");
     }
-    if index.iter().filter(|entry| matches!(entry, Index::Ellipsis)).count() > 1 {
-        bail!(Index, "an index can have only one ellipsis");
-    }
-    let (mut result, mut axis, mut source_axis) = (layout.clone(), 0, 0);
+    let mut result = Layout { shape: Shape::new(), strides: Strides::new(), offset: layout.offset };
+    let (mut axis, mut has_ellipsis) = (0, false);
+    let push = |result: &mut Layout, (extent, stride)| {
+        result.shape.push(extent);
+        result.strides.push(stride);
+    };
     for entry in index {
         match *entry {
             Index::At(at) => {
-                let extent = result.shape.remove(axis) as isize;
+                let extent = layout.shape[axis] as isize;
                 if !(-extent..extent).contains(&at) {
-                    bail!(Index, "index {at} is out of bounds for axis {source_axis} with size {extent}");
+                    bail!(Index, "index {at} is out of bounds for axis {axis} with size {extent}");
                 }
-                result.offset += at.rem_euclid(extent) * result.strides.remove(axis);
-                source_axis += 1;
-            }
-            Index::Range { start, stop, step } => {
-                let (first, count) = range_positions(start, stop, step, result.shape[axis])?;
-                result.narrow(axis, first, count, step);
-                (axis, source_axis) = (axis + 1, source_axis + 1);
-            }
-            Index::NewAxis => {
-                result.shape.insert(axis, 1);
-                result.strides.insert(axis, 0);
+                result.offset += if at < 0 { at + extent } else { at } * layout.strides[axis];
                 axis += 1;
             }
-            Index::Ellipsis => (axis, source_axis) = (axis + rank - named, source_axis + rank - named),
+            Index::Range { start, stop, step } => {
+                let (first, count) = range_positions(start, stop, step, layout.shape[axis])?;
+                let stride = layout.strides[axis];
+                result.offset += if count > 0 { first as isize * stride } else { 0 };
+                push(&mut result, (count, if count > 1 { stride * step } else { stride }));
+                axis += 1;
+            }
+            Index::NewAxis => push(&mut result, (1, 0)),
+            Index::Ellipsis if has_ellipsis => bail!(Index, "an index can have only one ellipsis"),
+            Index::Ellipsis => {
+                layout.axes().skip(axis).take(rank - named).for_each(|whole| push(&mut result, whole));
+                (axis, has_ellipsis) = (axis + rank - named, true);
+            }
             Index::Array(_) => bail!(Index, "an index with an array in it gives no view"),
         }
     }
-    check_shape("index", &result.shape)?;
+    (axis..rank).for_each(|axis| push(&mut result, (layout.shape[axis], layout.strides[axis])));
+    if result.shape.len() > rank {
+        check_shape("index", &result.shape)?;
+    }
     Ok(result)
 }
 
 /// The first position of a Python slice, and how many it has.
+#[inline]
 fn range_positions(start: Option<isize>, stop: Option<isize>, step: isize, extent: usize) -> Result<(usize, usize)> {
     if step == 0 {
         bail!(InvalidArgument, "a slice's step can't be zero");
@@ -83,8 +92,8 @@ fn range_positions(start: Option<isize>, stop: Option<isize>, step: isize, exten
     let clamp = |bound: isize| if bound < 0 { bound + extent } else { bound }.clamp(low, high);
     let (first, last) = if step > 0 { (low, high) } else { (high, low) };
     let (start, stop) = (start.map_or(first, clamp), stop.map_or(last, clamp));
-    let distance = ((stop - start) * step.signum()).max(0);
-    Ok((start.max(0) as usize, distance.unsigned_abs().div_ceil(step.unsigned_abs())))
+    let distance = ((stop - start) * step.signum()).max(0).unsigned_abs();
+    Ok((start.max(0) as usize, if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) }))
 }
 
 /// Reorders the axes.

@@ -177,9 +177,16 @@ impl Array {
         })
     }
 
+    /// Whether a window that isn't empty is within its row-major positions.
+    #[inline]
+    pub(super) fn holds(&self, window: &Layout) -> bool {
+        let (first, last) = window.span();
+        first >= 0 && last < self.size() as isize
+    }
+
     pub(super) fn check_window(&self, layout: &Layout) -> Result<()> {
-        let (first, last) = layout.span();
-        if layout.size() > 0 && (first < 0 || last >= self.size() as isize) {
+        if layout.size() > 0 && !self.holds(layout) {
+            let (first, last) = layout.span();
             bail!(Index, "the positions {first} to {last} aren't all within an array of {} elements", self.size());
         }
         Ok(())

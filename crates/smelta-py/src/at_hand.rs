@@ -1,0 +1,227 @@
+//! Small operations on what is at hand: numbers, known scalars, and a few stored elements. They borrow their operands
+//! and make no recipe. Each gives up on any case but the plain one, and leaves that and its errors to the general way.
+
+use std::cell::Ref;
+use std::sync::{Mutex, MutexGuard};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyTuple};
+use smelta::internal::{self, AtHand, Fresh, Number};
+use smelta::{Array, Device};
+use smelta_core::{Layout, Op};
+
+use crate::array::{Access, PyArray, Storage};
+use crate::scalar::{PyScalar, ScalarValue};
+
+/// The most integers in a key that is read here.
+const MAX_RANK: usize = 6;
+
+/// Where an operand is.
+pub enum Place<'a> {
+    /// A Python number, or a scalar whose value is known and its device.
+    Number(Number, Option<&'a Device>),
+    Unread(Ref<'a, Array>),
+    /// A cell, or a window on it.
+    Cell(&'a Mutex<Array>, Option<Ref<'a, Layout>>),
+}
+
+impl<'a> Place<'a> {
+    #[inline(always)]
+    pub fn of(py: Python<'a>, array: &'a PyArray) -> Option<Self> {
+        match array.storage() {
+            Storage::Scalar(scalar) => Some(match scalar.unread_value(py) {
+                Ok(array) => Self::Unread(array),
+                Err(constant) => Self::Number(Number::Strong(constant), Some(&scalar.device)),
+            }),
+            Storage::Cell(cell) => Some(Self::Cell(cell, None)),
+            Storage::Window { layout, part: None, .. } => Some(Self::Cell(array.cell()?, Some(layout.borrow(py)))),
+            Storage::Window { .. } => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn parse(object: &'a Bound<PyAny>) -> Option<Self> {
+        if let Ok(array) = object.cast_exact::<PyArray>() {
+            Self::of(object.py(), array.get())
+        } else if let Ok(scalar) = object.cast_exact::<PyScalar>() {
+            Self::of(object.py(), scalar.as_super().get())
+        } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+            Some(Self::Number(Number::Float(float.value()), None))
+        } else {
+            Some(Self::Number(Number::Int(integer(object)? as i64), None))
+        }
+    }
+
+    #[inline(always)]
+    fn cell(&self) -> Option<&'a Mutex<Array>> {
+        if let Self::Cell(cell, _) = *self { Some(cell) } else { None }
+    }
+
+    /// The operand, given the value in its cell.
+    #[inline(always)]
+    fn at_hand<'b>(&'b self, whole: Option<&'b Array>) -> Option<AtHand<'b>> {
+        match self {
+            &Self::Number(number, device) => Some(AtHand::Number(number, device)),
+            Self::Unread(array) => AtHand::stored(array, None),
+            Self::Cell(_, window) => AtHand::stored(whole?, window.as_deref()),
+        }
+    }
+}
+
+/// The values in the cells of two operands, which no thread can change meanwhile.
+struct Locks<'a>([Option<MutexGuard<'a, Array>>; 2]);
+
+impl<'a> Locks<'a> {
+    #[inline(always)]
+    fn take(first: &Place<'a>, second: &Place<'a>) -> Option<Self> {
+        let lock = |cell: Option<&'a Mutex<Array>>| cell.map_or(Some(None), |cell| cell.try_lock().ok().map(Some));
+        let other = second.cell().filter(|&cell| !first.cell().is_some_and(|own| std::ptr::eq(own, cell)));
+        Some(Self([lock(first.cell())?, lock(other)?]))
+    }
+
+    #[inline(always)]
+    fn operands<'b>(&'b self, first: &'b Place, second: &'b Place) -> Option<[AtHand<'b>; 2]> {
+        let [own, other] = [self.0[0].as_deref(), self.0[1].as_deref()];
+        Some([first.at_hand(own)?, second.at_hand(other.or(own))?])
+    }
+}
+
+#[inline(always)]
+fn result(fresh: Fresh) -> PyArray {
+    match fresh.number() {
+        Some(constant) => ScalarValue::known(constant, fresh.device()).into(),
+        None if fresh.shape().is_empty() => ScalarValue::unread(fresh.into_array()).into(),
+        None => PyArray::of_whole(fresh.into_array()),
+    }
+}
+
+/// A row of the op table on one operand.
+#[inline]
+pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
+    let operand = operand?;
+    if let Place::Number(number, device) = operand {
+        return Some(ScalarValue::known(internal::apply_to_numbers(op, [number], device?)?, device?).into());
+    }
+    let whole = operand.cell().map(Mutex::try_lock).transpose().ok()?;
+    internal::apply_at_hand(op, [operand.at_hand(whole.as_deref())?]).map(result)
+}
+
+/// The same on two.
+#[inline(always)]
+pub fn binary(op: Op, first: Option<Place>, second: Option<Place>) -> Option<PyArray> {
+    let (first, second) = (first?, second?);
+    if let (&Place::Number(x, own), &Place::Number(y, other)) = (&first, &second) {
+        let device = own.or(other).filter(|&device| other.is_none_or(|other| other == device))?;
+        return Some(ScalarValue::known(internal::apply_to_numbers(op, [x, y], device)?, device).into());
+    }
+    combined(&first, &second, |operands| internal::apply_at_hand(op, operands))
+}
+
+/// The product of matrices or vectors.
+#[inline]
+pub fn product(first: &Bound<PyAny>, second: &Bound<PyAny>) -> Option<PyArray> {
+    combined(&Place::parse(first)?, &Place::parse(second)?, internal::multiply_at_hand)
+}
+
+#[inline(never)]
+fn combined(first: &Place, second: &Place, combine: impl FnOnce([AtHand; 2]) -> Option<Fresh>) -> Option<PyArray> {
+    combine(Locks::take(first, second)?.operands(first, second)?).map(result)
+}
+
+/// `array op= other`.
+pub fn in_place(op: Op, array: &PyArray, other: &Bound<PyAny>) -> Option<()> {
+    let own = Place::of(other.py(), array).filter(|_| array.access() == Access::Writable)?;
+    let other = Place::parse(other)?;
+    let mut locks = Locks::take(&own, &other)?;
+    let fresh = internal::apply_at_hand(op, locks.operands(&own, &other)?)?;
+    let (Place::Cell(_, window), [Some(whole), _]) = (&own, &mut locks.0) else { return None };
+    fresh.replace(whole, window.as_deref()).then_some(())
+}
+
+/// Assigns to some positions of an array's cell.
+#[inline]
+pub fn assign(array: &PyArray, region: &Layout, value: &Bound<PyAny>) -> Option<()> {
+    let cell = Place::of(value.py(), array).filter(|_| array.access() == Access::Writable)?.cell()?;
+    write(&mut *cell.try_lock().ok()?, region, value)
+}
+
+/// It gives up on a value in the same cell, whose lock is taken.
+#[inline]
+fn write(whole: &mut Array, region: &Layout, value: &Bound<PyAny>) -> Option<()> {
+    let value = Place::parse(value)?;
+    let source = value.cell().map(Mutex::try_lock).transpose().ok()?;
+    value.at_hand(source.as_deref())?.write_to(whole, region).then_some(())
+}
+
+/// A Python integer that isn't a bool, if it fits.
+#[inline(always)]
+pub fn integer(object: &Bound<PyAny>) -> Option<isize> {
+    object.is_exact_instance_of::<PyInt>().then(|| object.extract().ok())?
+}
+
+/// Lends the entries of a key, if they are all Python's integers.
+#[inline]
+fn with_integers<T>(key: &Bound<PyAny>, action: impl FnOnce(&[isize]) -> Option<T>) -> Option<T> {
+    let Ok(entries) = key.cast_exact::<PyTuple>() else { return action(&[integer(key)?]) };
+    let (entries, mut index) = (entries.iter_borrowed(), [0; MAX_RANK]);
+    let index = index.get_mut(..entries.len())?;
+    for (at, entry) in index.iter_mut().zip(entries) {
+        *at = integer(&entry)?;
+    }
+    action(index)
+}
+
+/// Lends the value in an array's cell and the position there of the element at a key, if that is in range.
+#[inline(always)]
+fn with_element<T>(
+    array: &PyArray,
+    key: &Bound<PyAny>,
+    action: impl FnOnce(&mut Array, usize) -> Option<T>,
+) -> Option<T> {
+    let within = |at: isize, length: usize| {
+        let at = if at < 0 { at + length as isize } else { at };
+        ((at as usize) < length).then_some(at)
+    };
+    with_integers(key, |index| {
+        let Place::Cell(cell, window) = Place::of(key.py(), array)? else { return None };
+        let mut whole = cell.try_lock().ok()?;
+        let position = match window {
+            None if whole.ndim() == index.len() => {
+                let mut axes = index.iter().zip(whole.shape());
+                axes.try_fold(0, |position, (&at, &length)| Some(position * length as isize + within(at, length)?))
+            }
+            Some(window) if window.shape.len() == index.len() => {
+                let step = |position, (&at, (length, stride))| Some(position + within(at, length)? * stride);
+                index.iter().zip(window.axes()).try_fold(window.offset, step)
+            }
+            _ => None,
+        }?;
+        action(&mut whole, position as usize)
+    })
+}
+
+/// `array[key]`, if that is one element.
+#[inline]
+pub fn element(array: &PyArray, key: &Bound<PyAny>) -> Option<ScalarValue> {
+    with_element(array, key, |whole, position| {
+        Some(match internal::stored_element(whole, position) {
+            Some(constant) => ScalarValue::known(constant, whole.device()),
+            None => ScalarValue::unread(internal::element_on_device(whole, position)?),
+        })
+    })
+}
+
+/// `array[key] = value` for one element.
+#[inline]
+pub fn set_element(array: &PyArray, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Option<()> {
+    (array.access() == Access::Writable).then_some(())?;
+    with_element(array, key, |whole, position| write(whole, &internal::point(position), value))
+}
+
+/// `array[indices]`, for an array of integers that are known to be in range.
+pub fn gather(array: &PyArray, key: &Bound<PyAny>) -> Option<PyArray> {
+    let indices = Place::of(key.py(), key.cast_exact::<PyArray>().ok()?.get())?;
+    let Place::Cell(cell, window) = Place::of(key.py(), array)? else { return None };
+    let (table, whole) = (cell.try_lock().ok()?, indices.cell()?.try_lock().ok()?);
+    internal::gather_at_hand(&table, window.as_deref(), indices.at_hand(Some(&whole))?).map(result)
+}

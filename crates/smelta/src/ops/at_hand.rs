@@ -1,0 +1,305 @@
+//! The ways into [eager work](crate::schedule) that borrow their operands and make no recipe, for the calls that loops
+//! are made of. Each gives up on any case but the plain one, and leaves that and its errors to the general way.
+
+use smallvec::SmallVec;
+use smelta_core::{
+    Class, Computed, Constant, DType, Eager, IndexedAxis, Layout, Lookup, Op, Scalar, Shape, TypeRule, Values,
+};
+
+use super::apply::computing_type;
+use super::promote::common_type;
+use crate::graph::{Known, Node};
+use crate::runtime::Runtime;
+use crate::{Array, Device};
+
+/// A number whose value is known on the host. Python's own take the type of what they meet.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Number {
+    Int(i64),
+    Float(f64),
+    Strong(Constant),
+}
+
+/// An operand that needs no work and no wait.
+#[derive(Clone, Copy)]
+pub enum AtHand<'a> {
+    /// With its device, if it has one.
+    Number(Number, Option<&'a Device>),
+    /// From [`AtHand::stored`].
+    Stored(Stored<'a>),
+}
+
+/// A few elements of an array, and at least one, in a buffer that isn't shared.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    array: &'a Array,
+    layout: &'a Layout,
+}
+
+/// A result that is in no node yet.
+pub struct Fresh {
+    computed: Computed,
+    layout: Layout,
+    dtype: DType,
+    runtime: &'static Runtime,
+}
+
+impl Number {
+    #[inline(always)]
+    fn strong_type(&self) -> Option<DType> {
+        if let Self::Strong(constant) = self { Some(constant.dtype) } else { None }
+    }
+
+    #[inline(always)]
+    fn weak_value(&self) -> Option<Scalar> {
+        match *self {
+            Self::Int(value) => Some(Scalar::Int(value.into())),
+            Self::Float(value) => Some(Scalar::Float(value)),
+            Self::Strong(_) => None,
+        }
+    }
+
+    /// The same number as an element of `dtype`, unless that takes more than rounding.
+    #[inline(always)]
+    fn settled(&self, dtype: DType) -> Option<Constant> {
+        #[inline(never)]
+        fn promoted(constant: Constant, dtype: DType) -> Option<Constant> {
+            (constant.dtype.promote(dtype) == dtype).then(|| Constant::new(constant.number(), dtype))
+        }
+        let fitted = |value: Scalar| value.fits(dtype).then(|| Constant::new(value, dtype));
+        match *self {
+            Self::Strong(constant) if constant.dtype == dtype => Some(constant),
+            Self::Strong(constant) => promoted(constant, dtype),
+            Self::Float(value) if dtype == DType::Float64 => Some(Constant::new(Scalar::Float(value), DType::Float64)),
+            Self::Int(value) if dtype == DType::Int64 => Some(Constant::new(Scalar::Int(value.into()), DType::Int64)),
+            Self::Float(value) => fitted(Scalar::Float(value)),
+            Self::Int(value) => fitted(Scalar::Int(value.into())),
+        }
+    }
+}
+
+impl<'a> AtHand<'a> {
+    /// An array, or a window on its row-major positions.
+    #[inline(always)]
+    pub fn stored(array: &'a Array, window: Option<&'a Layout>) -> Option<Self> {
+        let stored = Stored::of(array, window)?;
+        let size = stored.layout.size();
+        (size > 0 && array.runtime().scheduler.eager(size * array.dtype().size()).is_some())
+            .then_some(Self::Stored(stored))
+    }
+
+    /// What stands for it where only types count.
+    #[inline(always)]
+    fn as_number(&self) -> Number {
+        match *self {
+            Self::Number(number, _) => number,
+            Self::Stored(stored) => Number::Strong(Constant { bits: Default::default(), dtype: stored.array.dtype() }),
+        }
+    }
+
+    /// Its elements as `dtype`, if it is on that device.
+    #[inline(always)]
+    fn values(&self, dtype: DType, runtime: &Runtime) -> Option<Values<'a>> {
+        match *self {
+            Self::Number(_, Some(device)) if *device != runtime.device => None,
+            Self::Number(number, _) => number.settled(dtype).map(Values::Repeated),
+            Self::Stored(stored) => stored.values(dtype, runtime),
+        }
+    }
+
+    #[inline(always)]
+    fn shape(&self) -> &'a [usize] {
+        if let Self::Stored(stored) = *self { &stored.layout.shape } else { &[] }
+    }
+
+    /// Assigns it to some row-major positions of an array, and says whether it did.
+    #[inline]
+    pub fn write_to(&self, target: &mut Array, region: &Layout) -> bool {
+        let values = self.values(target.dtype(), target.runtime()).filter(|_| broadcasts(self.shape(), &region.shape));
+        // SAFETY: those were the checks.
+        values.is_some_and(|values| unsafe { target.try_write(region, values) })
+    }
+}
+
+impl<'a> Stored<'a> {
+    /// Of any size.
+    #[inline(always)]
+    fn of(array: &'a Array, window: Option<&'a Layout>) -> Option<Self> {
+        array.node.buffer.get().filter(|buffer| !buffer.is_shared())?;
+        let is_plain = |window| array.view.is_none() && array.holds(window);
+        window.is_none_or(is_plain).then(|| Self { array, layout: window.unwrap_or(array.layout()) })
+    }
+
+    #[inline(always)]
+    fn values(&self, dtype: DType, runtime: &Runtime) -> Option<Values<'a>> {
+        let is_alike = self.array.dtype() == dtype && std::ptr::eq(self.array.runtime(), runtime);
+        Some(Values::Stored(self.array.node.buffer.get().filter(|_| is_alike)?, self.layout, dtype))
+    }
+}
+
+impl Fresh {
+    /// The result of some work, if that is small.
+    #[inline(always)]
+    fn new(
+        runtime: &'static Runtime,
+        dtype: DType,
+        shape: &[usize],
+        work: impl FnOnce(&dyn Eager) -> Option<Computed>,
+    ) -> Option<Self> {
+        let computed = work(runtime.scheduler.eager(shape.iter().product::<usize>() * dtype.size())?)?;
+        Some(Self { computed, layout: Layout::contiguous(shape), dtype, runtime })
+    }
+
+    #[inline]
+    fn values(&self) -> Values<'_> {
+        match &self.computed {
+            Computed::One(constant) => Values::Repeated(*constant),
+            Computed::Many(buffer) => Values::Stored(buffer, &self.layout, self.dtype),
+        }
+    }
+
+    /// Its value, if it has no axes and the host has that.
+    #[inline]
+    pub fn number(&self) -> Option<Constant> {
+        if let (Computed::One(constant), []) = (&self.computed, self.shape()) { Some(*constant) } else { None }
+    }
+
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// Where it is.
+    #[inline]
+    pub fn device(&self) -> &'static Device {
+        &self.runtime.device
+    }
+
+    /// The same elements.
+    #[inline]
+    pub fn into_array(self) -> Array {
+        Array::whole(self.runtime, Node::computed(self.dtype, self.layout, self.computed))
+    }
+
+    /// Takes the place of an array that isn't shared, or of a window on it, if it is like that. It says whether it did.
+    #[inline]
+    pub fn replace(self, target: &mut Array, window: Option<&Layout>) -> bool {
+        let shape = window.map_or(target.shape(), |window| &window.shape);
+        if self.dtype != target.dtype()
+            || !std::ptr::eq(self.runtime, target.runtime())
+            || !self.shape().iter().eq(shape)
+        {
+            return false;
+        }
+        let Some(window) = window else {
+            *target = self.into_array();
+            return true;
+        };
+        // SAFETY: it has the target's type and device, and the window's shape.
+        unsafe { target.try_write(window, self.values()) }
+    }
+}
+
+#[inline(always)]
+fn broadcasts(shape: &[usize], to: &[usize]) -> bool {
+    shape.len() <= to.len() && shape.iter().rev().zip(to.iter().rev()).all(|(own, to)| own == to || *own == 1)
+}
+
+/// The types in which a row of the op table computes and of its result, if one operand at least is strong.
+#[inline(always)]
+fn types<const N: usize>(op: Op, numbers: &[Number; N], device: &Device) -> Option<(DType, DType)> {
+    let dtypes = numbers.iter().filter_map(Number::strong_type);
+    let first = dtypes.clone().next()?;
+    let is_alike = |number: &Number| match number {
+        Number::Strong(constant) => constant.dtype == first,
+        Number::Int(_) => first.class() > Class::Bool,
+        Number::Float(_) => first.class() >= Class::Float,
+    };
+    let weak = numbers.iter().filter_map(Number::weak_value);
+    let common = if numbers.iter().all(is_alike) { first } else { common_type(dtypes.clone(), weak, device) };
+    let dtype = computing_type(op, common, dtypes.clone().count() == N, dtypes, device);
+    // These have cases of their own. So has a comparison of integers that only a float holds both of.
+    let is_inexact = op.rule() == TypeRule::Test && dtype.is_float() && first.is_integer();
+    let is_plain = op != Op::Pow && dtype != DType::Float16 && !is_inexact && op.c_source(dtype.class()).is_some();
+    is_plain.then_some((dtype, if op.rule() == TypeRule::Test { DType::Bool } else { dtype }))
+}
+
+/// A row of the op table on numbers.
+#[inline(always)]
+pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &Device) -> Option<Constant> {
+    let (eager, (dtype, result)) = (device.opened()?.scheduler.eager(0)?, types(op, &numbers, device)?);
+    let mut operands = [numbers[0].settled(dtype)?; N];
+    for (operand, number) in operands.iter_mut().zip(&numbers).skip(1) {
+        *operand = number.settled(dtype)?;
+    }
+    eager.apply_to_constants(op, &operands, result)
+}
+
+/// The same on operands of which one at least is stored, and has the shape of the result.
+#[inline(always)]
+pub fn apply_at_hand<const N: usize>(op: Op, operands: [AtHand; N]) -> Option<Fresh> {
+    let runtime = operands
+        .iter()
+        .find_map(|each| if let AtHand::Stored(stored) = each { Some(stored.array.runtime()) } else { None })?;
+    let (dtype, result) = types(op, &operands.each_ref().map(AtHand::as_number), &runtime.device)?;
+    // A GPU's integers need their ranges worked out, which takes a recipe.
+    if result.is_integer() && runtime.gpu().is_some() {
+        return None;
+    }
+    let shapes = operands.each_ref().map(AtHand::shape);
+    let shape = shapes.into_iter().find(|shape| shapes.iter().all(|other| broadcasts(other, shape)))?;
+    let mut values = [operands[0].values(dtype, runtime)?; N];
+    for (values, operand) in values.iter_mut().zip(&operands).skip(1) {
+        *values = operand.values(dtype, runtime)?;
+    }
+    // SAFETY: they are on that device, have the type that it takes, and broadcast to the shape.
+    Fresh::new(runtime, result, shape, |eager| unsafe { eager.apply(op, &values, shape, result) })
+}
+
+/// As [`Array::matmul`].
+#[inline]
+pub fn multiply_at_hand(factors: [AtHand; 2]) -> Option<Fresh> {
+    let [AtHand::Stored(left), AtHand::Stored(right)] = factors else { return None };
+    let (runtime, dtype) = (left.array.runtime(), left.array.dtype());
+    let ((depth, rows), (right_depth, columns)) = (left.layout.shape.split_last()?, right.layout.shape.split_first()?);
+    if depth != right_depth || rows.len().max(columns.len()) > 1 {
+        return None;
+    }
+    let (left, right) = (left.values(dtype, runtime)?, right.values(dtype, runtime)?);
+    let shape: SmallVec<[usize; 2]> = rows.iter().chain(columns).copied().collect();
+    // SAFETY: they are matrices or vectors of one type that fit, and aren't empty.
+    Fresh::new(runtime, dtype, &shape, |eager| unsafe { eager.multiply(left, right) })
+}
+
+/// The elements of a vector, or of a window that is one, at integers that are known to be in range.
+pub fn gather_at_hand(table: &Array, window: Option<&Layout>, indices: AtHand) -> Option<Fresh> {
+    let (table, AtHand::Stored(indices)) = (Stored::of(table, window)?, indices) else { return None };
+    let (runtime, dtype, shape) = (table.array.runtime(), table.array.dtype(), &indices.layout.shape);
+    let (&[length], &Known::Range(least, most)) = (&table.layout.shape[..], indices.array.node.known.get()?) else {
+        return None;
+    };
+    if shape.is_empty()
+        || least < -(length as i64)
+        || most >= length as i64
+        || dtype.is_integer() && runtime.gpu().is_some()
+    {
+        return None;
+    }
+    let given = indices.values(indices.array.dtype(), runtime)?;
+    // SAFETY: they are integers on that device.
+    let widen = |eager: &dyn Eager| unsafe { eager.apply(Op::Cast, &[given], shape, DType::Int64) };
+    let widened =
+        if given.dtype() == DType::Int64 { None } else { Some(Fresh::new(runtime, DType::Int64, shape, widen)?) };
+    let starts = Layout {
+        shape: Shape::from_slice(shape),
+        strides: smallvec::smallvec![0; shape.len()],
+        offset: table.layout.offset,
+    };
+    let starts = Stored { layout: &starts, ..table }.values(dtype, runtime)?;
+    let (axis, indices) =
+        (IndexedAxis { length, stride: table.layout.strides[0] }, widened.as_ref().map_or(given, Fresh::values));
+    // SAFETY: the table is within its node, and isn't empty since an index is in range.
+    Fresh::new(runtime, dtype, shape, |eager| unsafe { eager.look_up(Lookup::Gather, starts, axis, &[indices]) })
+}
