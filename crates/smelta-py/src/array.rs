@@ -45,6 +45,8 @@ pub enum Access {
     Undeclared,
 }
 
+/// The wide tag keeps the fields aligned, which makes it quick to move.
+#[repr(u64)]
 pub enum Storage {
     Cell(Mutex<Array>),
     /// The owner has a cell, and the layout gives row-major positions in its value. Of complex elements it may see

@@ -11,16 +11,15 @@ use smelta::{Array, Device};
 use smelta_core::{Layout, Op};
 
 use crate::array::{Access, PyArray, Storage};
-use crate::scalar::{PyScalar, ScalarValue};
+use crate::scalar::{PyScalar, ScalarValue, State};
 
 /// The most integers in a key that is read here.
 const MAX_RANK: usize = 6;
 
 /// Where an operand is.
 pub enum Place<'a> {
-    /// A Python number, or a scalar whose value is known and its device.
-    Number(Number, Option<&'a Device>),
-    Unread(Ref<'a, Array>),
+    Python(Number<'static>),
+    Scalar(Ref<'a, State>, &'a Device),
     /// A cell, or a window on it.
     Cell(&'a Mutex<Array>, Option<Ref<'a, Layout>>),
 }
@@ -29,10 +28,7 @@ impl<'a> Place<'a> {
     #[inline(always)]
     pub fn of(py: Python<'a>, array: &'a PyArray) -> Option<Self> {
         match array.storage() {
-            Storage::Scalar(scalar) => Some(match scalar.unread_value(py) {
-                Ok(array) => Self::Unread(array),
-                Err(constant) => Self::Number(Number::Strong(constant), Some(&scalar.device)),
-            }),
+            Storage::Scalar(scalar) => Some(Self::Scalar(scalar.state(py), &scalar.device)),
             Storage::Cell(cell) => Some(Self::Cell(cell, None)),
             Storage::Window { layout, part: None, .. } => Some(Self::Cell(array.cell()?, Some(layout.borrow(py)))),
             Storage::Window { .. } => None,
@@ -46,9 +42,9 @@ impl<'a> Place<'a> {
         } else if let Ok(scalar) = object.cast_exact::<PyScalar>() {
             Self::of(object.py(), scalar.as_super().get())
         } else if let Ok(float) = object.cast_exact::<PyFloat>() {
-            Some(Self::Number(Number::Float(float.value()), None))
+            Some(Self::Python(Number::Float(float.value())))
         } else {
-            Some(Self::Number(Number::Int(integer(object)? as i64), None))
+            Some(Self::Python(Number::Int(integer(object)? as i64)))
         }
     }
 
@@ -57,13 +53,25 @@ impl<'a> Place<'a> {
         if let Self::Cell(cell, _) = *self { Some(cell) } else { None }
     }
 
+    /// Its value and any device, if it is a number that the host has.
+    #[inline(always)]
+    fn number(&self) -> Option<(Number<'_>, Option<&'a Device>)> {
+        match self {
+            &Self::Python(number) => Some((number, None)),
+            Self::Scalar(state, device) if let State::Known(constant) = &**state => {
+                Some((Number::Strong(constant), Some(device)))
+            }
+            _ => None,
+        }
+    }
+
     /// The operand, given the value in its cell.
     #[inline(always)]
     fn at_hand<'b>(&'b self, whole: Option<&'b Array>) -> Option<AtHand<'b>> {
         match self {
-            &Self::Number(number, device) => Some(AtHand::Number(number, device)),
-            Self::Unread(array) => AtHand::stored(array, None),
+            Self::Scalar(state, _) if let State::Unread(array) = &**state => AtHand::stored(array, None),
             Self::Cell(_, window) => AtHand::stored(whole?, window.as_deref()),
+            _ => self.number().map(|(number, device)| AtHand::Number(number, device)),
         }
     }
 }
@@ -99,7 +107,7 @@ fn result(fresh: Fresh) -> PyArray {
 #[inline]
 pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
     let operand = operand?;
-    if let Place::Number(number, device) = operand {
+    if let Some((number, device)) = operand.number() {
         return Some(ScalarValue::known(internal::apply_to_numbers(op, [number], device?)?, device?).into());
     }
     let whole = operand.cell().map(Mutex::try_lock).transpose().ok()?;
@@ -110,7 +118,7 @@ pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
 #[inline(always)]
 pub fn binary(op: Op, first: Option<Place>, second: Option<Place>) -> Option<PyArray> {
     let (first, second) = (first?, second?);
-    if let (&Place::Number(x, own), &Place::Number(y, other)) = (&first, &second) {
+    if let (Some((x, own)), Some((y, other))) = (first.number(), second.number()) {
         let device = own.or(other).filter(|&device| other.is_none_or(|other| other == device))?;
         return Some(ScalarValue::known(internal::apply_to_numbers(op, [x, y], device)?, device).into());
     }

@@ -14,6 +14,7 @@ use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::scalar::State;
 
 #[pymethods]
 impl PyArray {
@@ -170,9 +171,9 @@ fn cell_values<'a, 'py>(
 #[pyo3(signature = (*arrays))]
 fn eval(arrays: &Bound<PyTuple>) -> Result<()> {
     let is_known = |object: &Borrowed<PyAny>| {
-        object
-            .cast::<PyArray>()
-            .is_ok_and(|array| array.get().scalar().is_some_and(|scalar| scalar.unread_value(arrays.py()).is_err()))
+        object.cast::<PyArray>().is_ok_and(|array| {
+            array.get().scalar().is_some_and(|scalar| matches!(*scalar.state(arrays.py()), State::Known(_)))
+        })
     };
     let values = cell_values("eval", arrays.iter_borrowed().filter(|object| !is_known(object)))?;
     if values.iter().all(internal::try_eval) {

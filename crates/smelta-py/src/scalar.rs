@@ -20,17 +20,17 @@ use crate::gil::{GilCell, released};
 use crate::host::read_bits;
 
 pub struct ScalarValue {
-    pub dtype: DType,
-    pub device: Device,
     state: GilCell<State>,
+    pub device: Device,
+    pub dtype: DType,
     was_hashed: AtomicBool,
 }
 
-#[derive(Clone)]
-enum State {
+#[repr(u64)]
+pub enum State {
     Unread(Array),
     /// It holds no node and no buffer, and reading it again doesn't wait for the device.
-    Known(Bits),
+    Known(Constant),
 }
 
 impl From<Array> for ScalarValue {
@@ -44,25 +44,13 @@ impl From<Array> for ScalarValue {
 
 impl ScalarValue {
     #[inline]
-    pub fn known(Constant { bits, dtype }: Constant, device: &Device) -> Self {
-        Self::new(dtype, device.clone(), State::Known(bits))
+    pub fn known(constant: Constant, device: &Device) -> Self {
+        Self::new(constant.dtype, device.clone(), State::Known(constant))
     }
 
     #[inline]
     pub fn unread(value: Array) -> Self {
         Self::new(value.dtype(), value.device().clone(), State::Unread(value))
-    }
-
-    /// The array that has its value, or else that value itself.
-    #[inline(always)]
-    pub fn unread_value<'a>(&'a self, py: Python<'a>) -> std::result::Result<Ref<'a, Array>, Constant> {
-        let state = self.state.borrow(py);
-        match *state {
-            State::Known(bits) => Err(Constant { bits, dtype: self.dtype }),
-            State::Unread(_) => {
-                Ok(Ref::map(state, |state| if let State::Unread(array) = state { array } else { unreachable!() }))
-            }
-        }
     }
 
     #[inline]
@@ -71,21 +59,22 @@ impl ScalarValue {
     }
 
     pub fn to_array(&self, py: Python) -> Result<Array> {
-        match self.state(py) {
-            State::Unread(array) => Ok(array),
-            State::Known(bits) => Ok(internal::constant(Constant { bits, dtype: self.dtype }, &self.device)?),
+        match *self.state(py) {
+            State::Unread(ref array) => Ok(array.clone()),
+            State::Known(constant) => Ok(internal::constant(constant, &self.device)?),
         }
     }
 
     /// Computes it, unless it is known.
+    #[inline]
     pub fn bits(&self, py: Python) -> Result<Bits> {
-        let array = match self.state(py) {
-            State::Known(bits) => return Ok(bits),
-            State::Unread(array) => array,
+        let array = match *self.state(py) {
+            State::Known(constant) => return Ok(constant.bits),
+            State::Unread(ref array) => array.clone(),
         };
         let bits = read_bits(py, &array)?;
         // While another thread is using it, it stays unread.
-        _ = self.state.set(py, State::Known(bits));
+        _ = self.state.set(py, State::Known(Constant { bits, dtype: self.dtype }));
         Ok(bits)
     }
 
@@ -106,8 +95,8 @@ impl ScalarValue {
     }
 
     #[inline]
-    fn state(&self, py: Python) -> State {
-        self.state.borrow(py).clone()
+    pub fn state<'a>(&'a self, py: Python<'a>) -> Ref<'a, State> {
+        self.state.borrow(py)
     }
 }
 

@@ -15,17 +15,17 @@ use crate::{Array, Device};
 /// A number whose value is known on the host. Python's own take the type of what they meet.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub enum Number {
+pub enum Number<'a> {
     Int(i64),
     Float(f64),
-    Strong(Constant),
+    Strong(&'a Constant),
 }
 
 /// An operand that needs no work and no wait.
 #[derive(Clone, Copy)]
 pub enum AtHand<'a> {
     /// With its device, if it has one.
-    Number(Number, Option<&'a Device>),
+    Number(Number<'a>, Option<&'a Device>),
     /// From [`AtHand::stored`].
     Stored(Stored<'a>),
 }
@@ -45,18 +45,21 @@ pub struct Fresh {
     runtime: &'static Runtime,
 }
 
-impl Number {
-    #[inline(always)]
-    fn strong_type(&self) -> Option<DType> {
-        if let Self::Strong(constant) = self { Some(constant.dtype) } else { None }
-    }
+/// An operand's part in promotion.
+#[derive(Clone, Copy)]
+enum Kind {
+    Int,
+    Float,
+    Strong(DType),
+}
 
+impl Number<'_> {
     #[inline(always)]
-    fn weak_value(&self) -> Option<Scalar> {
-        match *self {
-            Self::Int(value) => Some(Scalar::Int(value.into())),
-            Self::Float(value) => Some(Scalar::Float(value)),
-            Self::Strong(_) => None,
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Int(_) => Kind::Int,
+            Self::Float(_) => Kind::Float,
+            Self::Strong(constant) => Kind::Strong(constant.dtype),
         }
     }
 
@@ -64,17 +67,24 @@ impl Number {
     #[inline(always)]
     fn settled(&self, dtype: DType) -> Option<Constant> {
         #[inline(never)]
-        fn promoted(constant: Constant, dtype: DType) -> Option<Constant> {
+        fn promoted(constant: &Constant, dtype: DType) -> Option<Constant> {
             (constant.dtype.promote(dtype) == dtype).then(|| Constant::new(constant.number(), dtype))
         }
-        let fitted = |value: Scalar| value.fits(dtype).then(|| Constant::new(value, dtype));
+        #[inline(never)]
+        fn fitted(value: Scalar, dtype: DType) -> Option<Constant> {
+            value.fits(dtype).then(|| Constant::new(value, dtype))
+        }
         match *self {
-            Self::Strong(constant) if constant.dtype == dtype => Some(constant),
+            Self::Strong(constant) if constant.dtype == dtype => Some(*constant),
             Self::Strong(constant) => promoted(constant, dtype),
             Self::Float(value) if dtype == DType::Float64 => Some(Constant::new(Scalar::Float(value), DType::Float64)),
-            Self::Int(value) if dtype == DType::Int64 => Some(Constant::new(Scalar::Int(value.into()), DType::Int64)),
-            Self::Float(value) => fitted(Scalar::Float(value)),
-            Self::Int(value) => fitted(Scalar::Int(value.into())),
+            Self::Float(value) if dtype == DType::Float32 => Some(Constant::new(Scalar::Float(value), DType::Float32)),
+            // Every integer type holds these, in the same bytes.
+            Self::Int(value @ 0..128) if dtype.is_integer() => {
+                Some(Constant { bits: (value as u128).to_le_bytes(), dtype })
+            }
+            Self::Float(value) => fitted(Scalar::Float(value), dtype),
+            Self::Int(value) => fitted(Scalar::Int(value.into()), dtype),
         }
     }
 }
@@ -89,12 +99,11 @@ impl<'a> AtHand<'a> {
             .then_some(Self::Stored(stored))
     }
 
-    /// What stands for it where only types count.
     #[inline(always)]
-    fn as_number(&self) -> Number {
-        match *self {
-            Self::Number(number, _) => number,
-            Self::Stored(stored) => Number::Strong(Constant { bits: Default::default(), dtype: stored.array.dtype() }),
+    fn kind(&self) -> Kind {
+        match self {
+            Self::Number(number, _) => number.kind(),
+            Self::Stored(stored) => Kind::Strong(stored.array.dtype()),
         }
     }
 
@@ -209,16 +218,20 @@ fn broadcasts(shape: &[usize], to: &[usize]) -> bool {
 
 /// The types in which a row of the op table computes and of its result, if one operand at least is strong.
 #[inline(always)]
-fn types<const N: usize>(op: Op, numbers: &[Number; N], device: &Device) -> Option<(DType, DType)> {
-    let dtypes = numbers.iter().filter_map(Number::strong_type);
+fn types<const N: usize>(op: Op, kinds: [Kind; N], device: &Device) -> Option<(DType, DType)> {
+    let dtypes = kinds.iter().filter_map(|kind| if let Kind::Strong(dtype) = *kind { Some(dtype) } else { None });
     let first = dtypes.clone().next()?;
-    let is_alike = |number: &Number| match number {
-        Number::Strong(constant) => constant.dtype == first,
-        Number::Int(_) => first.class() > Class::Bool,
-        Number::Float(_) => first.class() >= Class::Float,
+    let is_alike = |kind: &Kind| match *kind {
+        Kind::Strong(dtype) => dtype == first,
+        Kind::Int => first.class() > Class::Bool,
+        Kind::Float => first.class() >= Class::Float,
     };
-    let weak = numbers.iter().filter_map(Number::weak_value);
-    let common = if numbers.iter().all(is_alike) { first } else { common_type(dtypes.clone(), weak, device) };
+    let weak = kinds.iter().filter_map(|kind| match kind {
+        Kind::Int => Some(Scalar::Int(0)),
+        Kind::Float => Some(Scalar::Float(0.0)),
+        Kind::Strong(_) => None,
+    });
+    let common = if kinds.iter().all(is_alike) { first } else { common_type(dtypes.clone(), weak, device) };
     let dtype = computing_type(op, common, dtypes.clone().count() == N, dtypes, device);
     // These have cases of their own. So has a comparison of integers that only a float holds both of.
     let is_inexact = op.rule() == TypeRule::Test && dtype.is_float() && first.is_integer();
@@ -229,7 +242,8 @@ fn types<const N: usize>(op: Op, numbers: &[Number; N], device: &Device) -> Opti
 /// A row of the op table on numbers.
 #[inline(always)]
 pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &Device) -> Option<Constant> {
-    let (eager, (dtype, result)) = (device.opened()?.scheduler.eager(0)?, types(op, &numbers, device)?);
+    let (eager, (dtype, result)) =
+        (device.opened()?.scheduler.eager(0)?, types(op, numbers.each_ref().map(Number::kind), device)?);
     let mut operands = [numbers[0].settled(dtype)?; N];
     for (operand, number) in operands.iter_mut().zip(&numbers).skip(1) {
         *operand = number.settled(dtype)?;
@@ -243,7 +257,7 @@ pub fn apply_at_hand<const N: usize>(op: Op, operands: [AtHand; N]) -> Option<Fr
     let runtime = operands
         .iter()
         .find_map(|each| if let AtHand::Stored(stored) = each { Some(stored.array.runtime()) } else { None })?;
-    let (dtype, result) = types(op, &operands.each_ref().map(AtHand::as_number), &runtime.device)?;
+    let (dtype, result) = types(op, operands.each_ref().map(AtHand::kind), &runtime.device)?;
     // A GPU's integers need their ranges worked out, which takes a recipe.
     if result.is_integer() && runtime.gpu().is_some() {
         return None;

@@ -11,7 +11,7 @@ use std::sync::atomic::fence;
 use smallvec::SmallVec;
 use smelta_core::{Api, Buffer, Computed, Constant, DType, Eager, Layout, Op, Result, Values, fork, lock_patiently};
 
-use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES};
+use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES, MAX_FILLED_BYTES};
 use super::{Reason, SMALL_FRACTION, Scheduler};
 use crate::graph::{Action, Node, Recipe, Source, View};
 
@@ -169,7 +169,9 @@ impl Scheduler {
         let at_hand = || self.values(value).or_else(|| stored().then(|| self.values(value))?);
         let Some(values) = self.eager(bytes).and_then(|_| at_hand()) else { return Ok(false) };
         let is_small = self.eager(target.bytes()).is_some();
-        if target.is_pending() && (is_small || target.awaits_write()) && !self.try_store(target) {
+        // A kernel that fills an array serves every program, and one that also writes these parts would have to be built.
+        let is_blank = || target.bytes() <= MAX_FILLED_BYTES && target.constant().is_some();
+        if target.is_pending() && (is_small || target.awaits_write() || is_blank()) && !self.try_store(target) {
             self.store(&[target], Reason::Assigned)?;
         }
         if is_small && Arc::strong_count(target) > 1 {
