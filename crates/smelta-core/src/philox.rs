@@ -11,7 +11,7 @@ const ROUNDS: u64 = 10;
 ///
 /// Each 32-bit word sits in a 64-bit lane whose high half is ignored, which is how vector units multiply.
 #[inline(always)]
-fn block([low, high]: [u64; 2], key: u64) -> [u64; 2] {
+pub fn block([low, high]: [u64; 2], key: u64) -> [u64; 2] {
     let word = |lane: u64| lane & 0xFFFF_FFFF;
     let ([mut a, mut b, mut c, mut d], mut keys) = ([low, low >> 32, high, high >> 32], [key, key >> 32]);
     for _ in 0..ROUNDS {
@@ -36,21 +36,17 @@ pub fn word32(position: u64, stream: u64, key: u64) -> u32 {
     (if position & 1 == 0 { pair } else { pair >> 32 }) as u32
 }
 
-/// The body of a C function of `x`, `y` and `z` that is [`word32`] or [`word64`], by the `bytes` in a word.
-pub fn c_source(bytes: usize) -> String {
+/// The body of a C function that gives the `uint4` [`block`] of a `number`, a `stream` and a `key`, all `u64`.
+pub fn c_source() -> String {
     let ([m0, m1], [step0, step1]) = (MULTIPLIERS, KEY_STEPS);
-    let (shift, word) = match bytes {
-        4 => (2, "x & 2 ? (x & 1 ? d : c) : (x & 1 ? b : a)"),
-        _ => (1, "x & 1 ? (u64)d << 32 | c : (u64)b << 32 | a"),
-    };
     format!(
-        "const u64 low = (u64)x >> {shift};
-         u32 a = low, b = low >> 32, c = y, d = (u64)y >> 32, key0 = z, key1 = (u64)z >> 32;
-         for (int turn = 0; turn < {ROUNDS}; turn++, key0 += {step0:#x}u, key1 += {step1:#x}u) {{
-             const u64 p = (u64)a * {m0:#x}u, q = (u64)c * {m1:#x}u;
-             a = (u32)(q >> 32) ^ b ^ key0; b = q; c = (u32)(p >> 32) ^ d ^ key1; d = p;
-         }}
-         return {word};"
+        "u32 a = number, b = number >> 32, c = stream, d = stream >> 32, key0 = key, key1 = key >> 32;
+    for (int turn = 0; turn < {ROUNDS}; turn++, key0 += {step0:#x}u, key1 += {step1:#x}u) {{
+        const u64 p = (u64)a * {m0:#x}u, q = (u64)c * {m1:#x}u;
+        a = (u32)(q >> 32) ^ b ^ key0; b = q; c = (u32)(p >> 32) ^ d ^ key1; d = p;
+    }}
+    const uint4 block = {{a, b, c, d}};
+    return block;"
     )
 }
 

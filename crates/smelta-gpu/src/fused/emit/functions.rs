@@ -24,6 +24,7 @@ struct Function {
     text: String,
     cost: u32,
     calls: u32,
+    is_rare: bool,
 }
 
 impl Functions {
@@ -38,15 +39,22 @@ impl Functions {
             Op::Complex => {
                 self.call("complex", from, to, &format!("{} z = {{x, y}}; return z;", c_type(to)), 1, operands)
             }
-            Op::RandomWord => {
-                self.call(&format!("random_{to}"), from, to, &philox::c_source(to.size()), op.cost(), operands)
-            }
             _ => {
                 let source = op.c_source(from.class()).expect("the graph has only operations that the table defines");
                 let cost = op.cost() * from.size().div_ceil(4) as u32;
                 self.call(op.name(), from, to, source, if op.cost() >= ROUTINE_COST { cost } else { 1 }, operands)
             }
         }
+    }
+
+    /// An expression for the Philox block of a number, a stream and a key. A call that `is_rare` is never inlined.
+    pub fn random_block(&mut self, operands: &[String; 3], is_rare: bool) -> String {
+        let name = if is_rare { "rare_random_block" } else { "random_block" };
+        let text = format!("uint4 {name}(u64 number, u64 stream, u64 key) {{ {} }}", philox::c_source());
+        // It has no branch or table, so it compiles as quickly as the least of routines.
+        let function = Function { text, cost: ROUTINE_COST, calls: 0, is_rare };
+        self.operations.entry(name.into()).or_insert(function).calls += u32::from(!is_rare);
+        format!("{name}({})", operands.join(", "))
     }
 
     /// Whether `new` is a better find than `old` for an argmin or argmax. NaN is the best, and a tie isn't better.
@@ -75,7 +83,8 @@ impl Functions {
 
     fn call(&mut self, stem: &str, from: DType, to: DType, source: &str, cost: u32, operands: &[String]) -> String {
         let name = format!("{stem}_{from}");
-        let define = || Function { text: c_function(&name, from, to, source, operands.len()), cost, calls: 0 };
+        let text = || c_function(&name, from, to, source, operands.len());
+        let define = || Function { text: text(), cost, calls: 0, is_rare: false };
         let function = self.operations.entry(name.clone()).or_insert_with(define);
         function.calls += 1;
         format!("{name}({})", operands.join(", "))
@@ -96,7 +105,7 @@ impl Functions {
         let inlined_cost: u32 = self.operations.values().filter(|f| is_routine(f)).map(|f| f.cost * f.calls).sum();
         let define = |function: &Function| {
             let is_outlined = inlined_cost > MAX_INLINED_COST && is_routine(function) && function.calls > 1;
-            format!("{} {}", if is_outlined { "OUTLINE" } else { "INLINE" }, function.text)
+            format!("{} {}", if is_outlined || function.is_rare { "OUTLINE" } else { "INLINE" }, function.text)
         };
         let callers = self.callers.values().map(|text| format!("INLINE {text}"));
         self.operations.values().map(define).chain(callers).collect::<Vec<_>>().join("\n")
