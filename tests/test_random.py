@@ -226,6 +226,49 @@ def test_each_distribution_is_one_call_with_a_fixed_recipe():
     np.testing.assert_allclose(after(["laplace"])[0], laplace)
 
 
+DRAWS = """random(S); uniform([0, 1], 3, (3, 2)); normal(1, 2, S); standard_normal(S, "float32"); exponential(2.5, S)
+    laplace(1, 2, S); gamma(0.2, 3, S); gamma([0, 0.5, 9], 2, (40, 3)); chisquare(7, S); standard_t(2.5, S)
+    beta(0.5, 4, S); dirichlet([0, 1, 3], S); poisson(9.9, S); poisson(30, S); poisson([0, 2, 50], (40, 3))
+    binomial(19, 0.5, S); binomial(5000, 0.8, S); binomial([0, 7, 400], [0.5, 1, 0.9], (40, 3)); integers(10, size=S)
+    integers(-5, 2**40, S); integers(-128, 127, S, "int8"); permutation(33); choice(1000, 5, False)"""
+CHECKSUMS = [
+    -15.1878161, -0.614067778, -62.094794, 49.7986335, -126.088388, -24.5400209, -19.5674399, 36.819724, 56.7250822,
+    127.072139, 12.5655164, -0.116311924, 5.56220857, 120.489233, 70.397367, 10.2624945, 2767.11138, -113.699552,
+    -151.165807, 1.1612501e+13, -3981.54708, -10.6525956, -138.977535,
+]  # fmt: skip
+
+
+def test_a_seed_gives_what_it_always_has():
+    """Small draws are made on the host, and large ones by kernels."""
+    found = []
+    for call in DRAWS.replace("\n", ";").split(";"):
+        rng = sm.random.default_rng(SEED, device="cpu")
+        draws = [np.ravel(eval(f"rng.{call.strip()}", {"rng": rng, "S": size})) for size in [None, 1, 99, 4097]]
+        found.append(np.cos(np.arange(sum(map(np.size, draws)))) @ np.concatenate(draws))
+    np.testing.assert_allclose(found, CHECKSUMS, 1e-6, 1e-4)
+
+
+@pytest.mark.parametrize("name", ["random", "uniform", "standard_normal", "normal", "exponential", "laplace"])
+def test_a_small_draw_has_the_bits_of_a_large_one(name):
+    def first(size):
+        return np.ravel(getattr(sm.random.default_rng(SEED, device="cpu"), name)(size=size))
+
+    for size in (None, 2, 77):
+        assert first(size).tolist() == first(5000)[: size or 1].tolist()
+
+
+@pytest.mark.many_kernels
+@pytest.mark.parametrize(("dtype", "bits"), [("float32", 32), ("float64", 64)])
+def test_neighbours_share_a_block_only_if_they_are_in_one(device, dtype, bits):
+    require(device, dtype)
+    digits = np.finfo(dtype).nmant + 1
+    expected = np.array([(word >> bits - digits) / 2**digits for word in words(1030, bits)], dtype)
+    x = sm.random.default_rng(SEED, device=device).random(2**20, dtype)
+    for start in (0, 2, 3):
+        assert_matches(x[start : start + 1024] + 0, expected[start : start + 1024])
+    assert x[2:1026].max().item() == expected[2:1026].max()
+
+
 def test_the_modules_functions_share_a_seed_on_the_default_device(quick_device):
     calls = [("rand", 2, 3), ("randn", 4), ("randint", 1, 7, 5), ("random_sample",), ("poisson", 3, 4), ("choice", 9)]
     state, rng = (make(5, device=quick_device) for make in (sm.random.RandomState, sm.random.default_rng))

@@ -12,7 +12,6 @@ device, up to the rounding of normal numbers and of weighted choices. It isn't w
 
 import functools
 import itertools
-import math
 import operator
 import os
 import warnings
@@ -22,14 +21,14 @@ from typing import Any, Concatenate, ParamSpec, SupportsIndex, TypeAlias, TypeVa
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _samplers, linalg
 from . import _smelta as native
+from . import linalg
 from ._arguments import array
 from ._creation import asarray
 from ._dtypes import finfo
 from ._manipulation import integers
 from ._numpy.arguments import parameter
-from ._smelta import Array, Device, _Draws, _resolve_axis, broadcast_shapes, take
+from ._smelta import Array, Device, _Draws, _resolve_axis, take
 
 __all__ = [
     "Generator", "RandomState", "beta", "binomial", "chisquare", "choice", "default_rng", "dirichlet", "exponential",
@@ -61,23 +60,9 @@ def _key(seed: _Seed) -> int:
     return int.from_bytes(digest[:8], "little")
 
 
-def _shape(size: _Size, *parameters: Array | float) -> SupportsIndex | Sequence[SupportsIndex]:
-    return broadcast_shapes(*(x.shape for x in parameters if isinstance(x, Array))) if size is None else size
-
-
-def _require(is_valid: Array | bool, message: str) -> None:
-    if not (is_valid.all() if isinstance(is_valid, Array) else is_valid):
+def _require(is_valid: bool, message: str) -> None:
+    if not is_valid:
         raise ValueError(message)
-
-
-def _require_scale(name: str, scale: _Values) -> None:
-    _require(not np.any(np.less(scale, 0)), f"{name}: the scale can't be negative")
-
-
-def _require_countable(name: str, what: str, values: Array) -> None:
-    """Beyond this, rounding in the logarithms of factorials would bend the distribution."""
-    limit = 2**-10 / finfo(values).eps
-    _require((values >= 0) & (values <= limit), f"{name}: {what} must be from 0 to {limit:.0f} on this device")
 
 
 class Generator:
@@ -103,18 +88,17 @@ class Generator:
         # Dask always passes it.
         if out is not None:
             raise TypeError("random: out must be None; assign the result with out[...] = ...")
-        return self._draws.random(_shape(size), dtype)
+        return self._draws.random(size, dtype)
 
     def uniform(
         self, low: _Values = 0.0, high: _Values = 1.0, size: _Size = None, *, dtype: DTypeLike | None = None
     ) -> Array:
         """`low + (high - low) * random()`, which may round to `high`."""
-        low, high = self._listed(low), self._listed(high)
-        return self._draws.uniform(low, high, _shape(size, low, high), dtype)
+        return self._draws.uniform(low, high, size, dtype)
 
     def standard_normal(self, size: _Size = None, dtype: DTypeLike | None = None) -> Array:
         """Normal numbers with a mean of 0 and a standard deviation of 1."""
-        return self._draws.standard_normal(_shape(size), dtype)
+        return self._draws.standard_normal(size, dtype)
 
     def normal(
         self,
@@ -125,12 +109,11 @@ class Generator:
         dtype: DTypeLike | None = None,
     ) -> Array:
         """`loc + scale * standard_normal()`."""
-        loc, scale = self._listed(loc), self._listed(scale)
-        return self._draws.normal(loc, scale, _shape(size, loc, scale), dtype)
+        return self._draws.normal(loc, scale, size, dtype)
 
     def lognormal(self, mean: _Values = 0.0, sigma: _Values = 1.0, size: _Size = None) -> Array:
         """`exp(normal(mean, sigma))`."""
-        return native.exp(self.normal(mean, sigma, size))
+        return native.exp(self._draws.normal(mean, sigma, size, None))
 
     def multivariate_normal(
         self,
@@ -164,79 +147,54 @@ class Generator:
                 message = f"{name}: the covariance isn't symmetric and positive semidefinite"
                 _require(check_valid == "warn", message)
                 warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return mean + self.standard_normal([*integers(_shape(size)), mean.size]) @ root
+        return mean + self.standard_normal([*integers(() if size is None else size), mean.size]) @ root
 
     def standard_exponential(self, size: _Size = None, dtype: DTypeLike | None = None) -> Array:
         """Exponential numbers with a mean of 1."""
-        return _samplers.exponential(self._draws, tuple(integers(_shape(size))), dtype)
+        return self._draws.exponential(1.0, size, dtype)
 
     def exponential(self, scale: _Values = 1.0, size: _Size = None) -> Array:
         """Exponential numbers with the mean `scale`."""
-        _require_scale("exponential", scale)
-        shape, [scale] = self._prepare("exponential", size, scale)
-        return scale * self.standard_exponential(shape)
+        return self._draws.exponential(scale, size, None)
 
     def laplace(self, loc: _Values = 0.0, scale: _Values = 1.0, size: _Size = None) -> Array:
         """`loc`, plus or minus an exponential number with the mean `scale`."""
-        _require_scale("laplace", scale)
-        shape, [loc, scale] = self._prepare("laplace", size, loc, scale)
-        twice = 2 * self.random(shape)
-        return loc + native.where(twice < 1, scale, -scale) * native.log1p(native.floor(twice) - twice)
+        return self._draws.laplace(loc, scale, size)
 
     def standard_gamma(self, shape: _Values, size: _Size = None, dtype: DTypeLike | None = None) -> Array:
         """Gamma numbers with the mean and the variance `shape`."""
         if dtype is not None and np.dtype(dtype).kind != "f":
             raise TypeError(f"standard_gamma: the type must be a real float, not {np.dtype(dtype)}")
-        numbers = self.gamma(shape, 1.0, size)
+        numbers = self._draws.gamma(shape, 1.0, size)
         return numbers if dtype is None else numbers.astype(dtype)
 
     def gamma(self, shape: _Values, scale: _Values = 1.0, size: _Size = None) -> Array:
         """`scale * standard_gamma(shape)`."""
-        _require_scale("gamma", scale)
-        size, [alpha, scale] = self._prepare("gamma", size, shape, scale)
-        _require((alpha >= 0) & (alpha < math.inf), "gamma: the shape must be finite, and can't be negative")
-        return scale * native.exp(_samplers.log_gamma(self._branch(), size, alpha))
+        return self._draws.gamma(shape, scale, size)
 
     def chisquare(self, df: _Values, size: _Size = None) -> Array:
         """Sums of the squares of `df` normal numbers, which needn't be a whole number of them."""
-        shape, [df] = self._prepare_positive("chisquare", size, df)
-        return 2 * native.exp(_samplers.log_gamma(self._branch(), shape, df / 2))
+        return self._draws.chisquare(df, size)
 
     def standard_t(self, df: _Values, size: _Size = None) -> Array:
         """Student's t, with `df` degrees of freedom."""
-        shape, [df] = self._prepare_positive("standard_t", size, df)
-        draws = self._branch()
-        normal = draws.standard_normal(shape, None)
-        return normal * native.sqrt(df / 2) * native.exp(_samplers.log_gamma(draws, shape, df / 2) / -2)
+        return self._draws.standard_t(df, size)
 
     def beta(self, a: _Values, b: _Values, size: _Size = None) -> Array:
         """Beta numbers, from 0 to 1, with the mean `a / (a + b)`."""
-        shape, [a, b] = self._prepare_positive("beta", size, a, b)
-        draws = self._branch()
-        return native.sigmoid(_samplers.log_gamma(draws, shape, a) - _samplers.log_gamma(draws, shape, b))
+        return self._draws.beta(a, b, size)
 
     def dirichlet(self, alpha: _Values, size: _Size = None) -> Array:
         """Shares that add up to 1, with means in the proportions of `alpha`, along a last axis that follows `size`."""
-        alpha = self._floats("dirichlet", alpha)
-        _require(alpha.ndim == 1, f"dirichlet: alpha must be a vector, not of shape {alpha.shape}")
-        is_valid = (alpha >= 0) & (alpha < math.inf)
-        _require(is_valid.all() & alpha.any(), "dirichlet: alpha must be finite, not negative, and not all zeros")
-        logs = _samplers.log_gamma(self._branch(), (*self._prepare("dirichlet", size)[0], alpha.size), alpha)
-        shares = native.exp(logs - logs.max(-1, keepdims=True))
-        return shares / shares.sum(-1, keepdims=True)
+        return self._draws.dirichlet(parameter("dirichlet", alpha, self.device), size)
 
     def poisson(self, lam: _Values = 1.0, size: _Size = None) -> Array:
         """Poisson counts with the mean `lam`."""
-        shape, [lam] = self._prepare("poisson", size, lam)
-        _require_countable("poisson", "lam", lam)
-        return _samplers.poisson(self._branch(), shape, lam)
+        return self._draws.poisson(lam, size)
 
     def binomial(self, n: _Values, p: _Values, size: _Size = None) -> Array:
         """The numbers of successes in `n` trials with the chance `p`."""
-        shape, [n, p] = self._prepare("binomial", size, n, p)
-        _require_countable("binomial", "n", n)
-        _require((p >= 0) & (p <= 1), "binomial: p must be from 0 to 1")
-        return _samplers.binomial(self._branch(), shape, native.floor(n), p)
+        return self._draws.binomial(n, p, size)
 
     def integers(
         self,
@@ -248,7 +206,7 @@ class Generator:
     ) -> Array:
         """Integers from `low` up to `high`, which is among them if `endpoint` is true. One bound is `high`, from 0."""
         low, high = (0, low) if high is None else (low, high)
-        return self._draws.integers(low, high, _shape(size), dtype, endpoint)
+        return self._draws.integers(low, high, size, dtype, endpoint)
 
     def permutation(self, x: Array | ArrayLike, axis: int = 0) -> Array:
         """A copy of an array with the slices along an axis in a random order. A number stands for `arange` of it."""
@@ -281,35 +239,14 @@ class Generator:
         """
         items = self._items(a)
         count = items if isinstance(items, int) else items.shape[_resolve_axis("choice", axis, items.ndim)]
-        chosen = self._draws.choice(count, _shape(size), replace, None if p is None else self._array(p))
+        chosen = self._draws.choice(count, size, replace, None if p is None else self._array(p))
         return chosen if isinstance(items, int) else take(items, chosen, axis=axis)
-
-    def _branch(self) -> _Draws:
-        """A stream for any number of draws, so that a distribution counts as one call however many it takes."""
-        return _Draws(self.integers(2**64, dtype=np.uint64).item(), 0, self.device)
-
-    def _listed(self, values: _Values) -> Array | float:
-        return self._array(values) if isinstance(values, Sequence) else values
 
     def _floats(self, name: str, values: _Values) -> Array:
         x = parameter(name, values, self.device)
         if x.device != self.device:
             raise ValueError(f"{name}: a parameter is on {x.device}, and the generator on {self.device}")
         return x.astype(native._result_type([], [0.0], self.device))
-
-    def _prepare(self, name: str, size: _Size, *parameters: _Values) -> tuple[tuple[int, ...], list[Array]]:
-        """The result's shape, and the parameters in the default float."""
-        arrays = [self._floats(name, values) for values in parameters]
-        shape = tuple(integers(_shape(size, *arrays)))
-        if broadcast_shapes(shape, *(x.shape for x in arrays)) != shape:
-            raise ValueError(f"{name}: parameters of the shapes {[x.shape for x in arrays]} don't broadcast to {shape}")
-        return shape, arrays
-
-    def _prepare_positive(self, name: str, size: _Size, *parameters: _Values) -> tuple[tuple[int, ...], list[Array]]:
-        shape, arrays = self._prepare(name, size, *parameters)
-        for x in arrays:
-            _require((x > 0) & (x < math.inf), f"{name}: the parameters must be positive and finite")
-        return shape, arrays
 
     def _array(self, values: Array | ArrayLike) -> Array:
         return values if isinstance(values, Array) else asarray(values, device=self.device)

@@ -29,6 +29,11 @@ pub use crate::print::{python_repr, text};
 use crate::random::Generator;
 use crate::{Array, DType, Device};
 
+/// NumPy's further distributions.
+pub mod distributions {
+    pub use crate::random::distributions::*;
+}
+
 /// Applies a row of the op table to operands, of which at least one is an array.
 pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     crate::ops::apply::apply(op, operands)
@@ -76,6 +81,12 @@ pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
 /// Whether reading it is just a short copy on the host, once any single small operation is done here.
 pub fn is_quick_to_read(array: &Array) -> bool {
     array.is_short_run_on_host() && try_eval(array)
+}
+
+/// Whether a device is the CPU, and does work on so many bytes at the call.
+#[inline]
+pub fn is_quick_on(device: &Device, bytes: usize) -> bool {
+    device.info().api == Api::Cpu && device.opened().is_some_and(|runtime| runtime.scheduler.eager(bytes).is_some())
 }
 
 /// Whether it is stored on the CPU, or was small enough to store here without waiting.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._smelta import Array
+from .._smelta import Array, _Widened
 
 _Function = Callable[..., Any]
 _UFUNC_METHODS = ("accumulate", "at", "reduce", "reduceat")
@@ -30,40 +30,19 @@ def widen(namespace: dict[str, Any], module: str) -> None:
 
 
 def _widened(own: _Function, theirs: _Function) -> _Function:
-    def function(*arguments: Any, **options: Any) -> Any:
-        try:
-            return own(*arguments, **options)
-        except TypeError as error:
-            from .retrying import second_try
-
-            if (retry := second_try(own, theirs, error, arguments, options)) is None:
-                raise
-        # Outside the handler, so that an error of its own doesn't come chained to the first.
-        return retry()
-
-    # Packing and unpacking the arguments would take as long as a small operation does.
-    def unary(x: Any, /, *more: Any, **options: Any) -> Any:
-        if not (more or options):
-            try:
-                return own(x)
-            except TypeError:
-                pass
-        return function(x, *more, **options)
-
-    def binary(x1: Any, x2: Any, /, *more: Any, **options: Any) -> Any:
-        if not (more or options):
-            try:
-                return own(x1, x2)
-            except TypeError:
-                pass
-        return function(x1, x2, *more, **options)
-
-    quick: dict[str, _Function] = {"(x, /)": unary, "(x1, x2, /)": binary, "(a, b, /)": binary}
-    widened = quick.get(getattr(own, "__text_signature__", ""), function)
+    widened = _Widened(own, partial(_second_try, own, theirs))
     if isinstance(theirs, np.ufunc) and theirs.nin == 2 and theirs.nout == 1 and theirs.signature is None:
         vars(widened).update({method: partial(_call_method, theirs, method) for method in _UFUNC_METHODS})
         vars(widened)["outer"] = partial(_outer, own, theirs)
     return update_wrapper(widened, own)
+
+
+def _second_try(
+    own: _Function, theirs: _Function, error: TypeError, arguments: tuple[Any, ...], options: dict[str, Any] | None
+) -> Callable[[], Any] | None:
+    from .retrying import second_try
+
+    return second_try(own, theirs, error, arguments, options or {})
 
 
 def _call_method(ufunc: np.ufunc, method: str, /, *arguments: Any, **options: Any) -> Any:

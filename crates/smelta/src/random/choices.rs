@@ -22,7 +22,7 @@ impl Generator {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn permutation(&mut self, count: usize) -> Result<Array> {
-        self.draw("permutation", &[count], |stream| stream.words(&[count], DType::UInt64).argsort(0, Order::Ascending))
+        self.draw("permutation", &[count], |stream| stream.keys(count)?.argsort(0, Order::Ascending))
     }
 
     /// Puts the slices along an axis in a random order.
@@ -57,11 +57,11 @@ impl Generator {
         let (chances, _) = self.chances(count, shape, probabilities)?;
         self.draw("choice", shape, |stream| {
             let Some(chances) = chances else {
-                return stream.up_to(count.saturating_sub(1) as u64, shape)?.astype(DType::Int64);
+                return stream.integers(0, count.saturating_sub(1) as u64, shape, DType::Int64);
             };
             // A scan in blocks may round so as to fall, or to rise where there is no chance.
             let ends = try_where(chances.greater(0), chances.cumulative_sum(0)?, 0)?.cumulative_max(0)?;
-            ends.searchsorted((1 - stream.unit(shape, chances.dtype())?) * ends.slice(s![-1])?, Side::Left)
+            ends.searchsorted((1 - stream.unit_array(shape, chances.dtype())?) * ends.slice(s![-1])?, Side::Left)
         })
     }
 
@@ -92,10 +92,10 @@ impl Generator {
             }
             check_shape("choice", &[count])?;
             let keys = match chances {
-                None => stream.words(&[count], DType::UInt64),
+                None => stream.keys(count)?,
                 // The first of some exponential clocks to ring. Logarithms keep tiny chances apart from none.
                 Some(chances) => {
-                    chances.log() - (-(-stream.unit(&[count], chances.dtype())?).log1p()).maximum(1e-30).log()
+                    chances.log() - (-(-stream.unit_array(&[count], chances.dtype())?).log1p()).maximum(1e-30).log()
                 }
             };
             Ok(keys.top_k(wanted, 0)?.1.reshaped(shape))
@@ -149,7 +149,7 @@ impl Stream {
         let mut length = wanted + wanted / 8;
         loop {
             check_shape("choice", &[length])?;
-            let drawn = self.up_to(count.saturating_sub(1) as u64, &[length])?.astype(DType::Int64)?;
+            let drawn = self.integers(0, count.saturating_sub(1) as u64, &[length], DType::Int64)?;
             let (_, [firsts, ..]) = unique(&drawn, None, false, [true, false, false])?;
             let firsts = firsts.expect("they were asked for");
             if firsts.size() >= wanted {

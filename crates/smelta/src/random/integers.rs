@@ -2,6 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use smallvec::SmallVec;
 use smelta_core::{Class, DType, Reduction, Result, Scalar, bail};
 
 use super::{Generator, Stream};
@@ -54,7 +55,7 @@ impl Generator {
             bail!(InvalidArgument, "integers: those from {first} to {last} aren't all within {dtype}");
         }
         let span = last.saturating_sub(first).max(0) as u64;
-        self.draw("integers", shape, |stream| (stream.up_to(span, shape)? + first as u64).astype(dtype))
+        self.draw("integers", shape, |stream| stream.integers(first as u64, span, shape, dtype))
     }
 }
 
@@ -67,9 +68,29 @@ fn whole(bound: Input) -> Result<i128> {
 }
 
 impl Stream {
+    /// `first`, which wraps, plus a number from 0 to `span`.
+    pub(super) fn integers(self, first: u64, span: u64, shape: &[usize], dtype: DType) -> Result<Array> {
+        if !self.is_few(shape) {
+            let offsets = self.up_to(span, shape)?;
+            return if first == 0 { offsets } else { offsets + first }.astype(dtype);
+        }
+        let (size, count) = (shape.iter().product::<usize>(), u128::from(span) + 1);
+        let scaled = |word: u64| u128::from(word) * count;
+        let whole = |product: u128| first.wrapping_add((product >> 64) as u64) as i64;
+        let integers: SmallVec<[i64; 2]> = match u32::try_from(span) {
+            Ok(_) => self.few_words(size).iter().map(|&word| whole(scaled(word))).collect(),
+            Err(_) => self
+                .few_words(2 * size)
+                .chunks(2)
+                .map(|pair| whole(scaled(pair[0]) + (scaled(pair[1]) >> 64)))
+                .collect(),
+        };
+        self.stored(&integers, shape)?.astype(dtype)
+    }
+
     /// uint64 numbers from 0 to `last`, both included: the whole part of their count times a random fraction.
     /// That has at least 32 more bits than the count, so nothing need be rejected and drawn again.
-    pub(super) fn up_to(self, last: u64, shape: &[usize]) -> Result<Array> {
+    fn up_to(self, last: u64, shape: &[usize]) -> Result<Array> {
         if u32::try_from(last).is_ok() {
             let ([high, low], count) = (halves(&self.words(shape, DType::UInt64)), last + 1);
             return Ok((high * count + ((low * count) >> 32)) >> 32);
