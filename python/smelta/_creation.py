@@ -6,50 +6,29 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _exchange
 from ._dtypes import DType, result_type
 from ._info import Info
-from ._manipulation import broadcast_arrays, require_arrays
+from ._manipulation import broadcast_arrays
 from ._smelta import (
     _MAX_RANK,
     Array,
     Device,
-    _as_mutable,
     _dtype,
     _from_bytes,
-    astype,
-    full,
-    ones,
+    asarray,
     reshape,
     stack,
     zeros,
 )
 
-__all__ = ["asarray", "empty", "empty_like", "full_like", "meshgrid", "ones_like", "zeros_like"]
+__all__ = ["asarray", "meshgrid"]
 
 
-def asarray(
-    obj: object, /, dtype: DTypeLike | None = None, *, device: Device | str | None = None, copy: bool | None = None
-) -> Array:
-    """An array from a Smelta or NumPy array, a number, nested sequences, or an object with the buffer protocol.
-
-    A Smelta array that needs no change is the result itself, unless it is a scalar or `copy` is true. Anything else is
-    copied, so later changes to it don't reach results that are still pending. With `copy=False` it shares the memory,
-    as `from_dlpack` does, and needing a copy is an error. Another library's array on a GPU stays there.
-
-    >>> sm.asarray([[1, 2], [3, 4]], sm.float32).shape
-    (2, 2)
-    """
-    wanted = None if dtype is None else _dtype(dtype)
-    if isinstance(obj, Array):
-        needs_copy = (wanted is not None and wanted != obj.dtype) or (
-            device is not None and Device(device) != obj.device
-        )
-        if needs_copy and copy is False:
-            raise ValueError("asarray: a change of type or device needs a copy, and copy is False")
-        return astype(_as_mutable(obj), obj.dtype if wanted is None else wanted, copy=bool(copy), device=device)
+def from_foreign(obj: object, wanted: DType | None, device: Device | None, copy: bool | None) -> Array:
+    """What `asarray` makes of anything but a Smelta array."""
     if copy is False:
         return _exchange.alias(obj, wanted, device)
     if _exchange.is_elsewhere(obj):
@@ -151,42 +130,6 @@ def _is_dask_worker() -> bool:
     """A worker has a device of its own. It unpickles graphs outside any task, where `get_worker` fails."""
     worker = getattr(sys.modules.get("distributed.worker"), "Worker", None)
     return any(each.status.name != "closed" for each in list(getattr(worker, "_instances", ())))
-
-
-def empty(shape: int | Sequence[int], dtype: DTypeLike | None = None, *, device: Device | str | None = None) -> Array:
-    """An array whose elements aren't specified."""
-    return zeros(shape, dtype=dtype, device=device)
-
-
-def _like(name: str, x: Array, dtype: DTypeLike | None, device: Device | str | None) -> dict[str, Any]:
-    require_arrays(name, x)
-    return {
-        "shape": x.shape,
-        "dtype": x.dtype if dtype is None else dtype,
-        "device": x.device if device is None else device,
-    }
-
-
-def empty_like(x: Array, /, dtype: DTypeLike | None = None, *, device: Device | str | None = None) -> Array:
-    """An array whose elements aren't specified, with the shape of `x`, and by default its type and device."""
-    return empty(**_like("empty_like", x, dtype, device))
-
-
-def zeros_like(x: Array, /, dtype: DTypeLike | None = None, *, device: Device | str | None = None) -> Array:
-    """Zeros with the shape of `x`, and by default its type and device."""
-    return zeros(**_like("zeros_like", x, dtype, device))
-
-
-def ones_like(x: Array, /, dtype: DTypeLike | None = None, *, device: Device | str | None = None) -> Array:
-    """Ones with the shape of `x`, and by default its type and device."""
-    return ones(**_like("ones_like", x, dtype, device))
-
-
-def full_like(
-    x: Array, /, fill_value: complex | Array, dtype: DTypeLike | None = None, *, device: Device | str | None = None
-) -> Array:
-    """An array filled with `fill_value`, with the shape of `x`, and by default its type and device."""
-    return full(fill_value=fill_value, **_like("full_like", x, dtype, device))
 
 
 def meshgrid(

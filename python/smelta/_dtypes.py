@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._smelta import Array, _dtype, _result_type
+from ._smelta import Array, _dtype, result_type
 
 __all__ = [
     "bool",
@@ -116,21 +116,6 @@ def isdtype(dtype: DTypeLike, kind: Kind) -> builtins.bool:
     if kind not in _KINDS:
         raise ValueError(f"isdtype: the kind {kind!r} isn't one of {', '.join(map(repr, _KINDS))}")
     return _dtype(dtype).kind in _KINDS[kind]
-
-
-def result_type(*arrays_and_dtypes: Array | complex | DTypeLike) -> DType:
-    """The type in which arrays, types and Python numbers combine, on the arrays' device."""
-    dtypes: list[DType] = []
-    numbers: list[complex] = []
-    for value in arrays_and_dtypes:
-        if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
-            numbers.append(value)
-        else:
-            dtypes.append(_dtype_of(value))
-    if not dtypes:
-        raise ValueError("result_type: at least one array or data type is needed")
-    devices = (value.device for value in arrays_and_dtypes if isinstance(value, Array))
-    return _result_type(dtypes, numbers, next(devices, "cpu"))
 
 
 def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:

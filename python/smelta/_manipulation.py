@@ -27,8 +27,10 @@ def require_arrays(name: str, *arrays: object) -> None:
 
 def integers(values: Any) -> list[int]:
     """One integer or several, as a list."""
-    is_several = isinstance(values, Iterable) and getattr(values, "shape", None) != ()
-    return [operator.index(value) for value in (values if is_several else [values])]
+    if type(values) is int:
+        return [values]
+    is_several = type(values) is tuple or isinstance(values, Iterable) and getattr(values, "shape", None) != ()
+    return list(map(operator.index, values if is_several else [values]))
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:

@@ -1,4 +1,4 @@
-"""Counts, differences and quantiles."""
+"""Differences, quantiles and histograms."""
 
 import operator
 from collections.abc import Sequence
@@ -6,17 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _dtypes
 from ._creation import asarray
 from ._manipulation import require_arrays
-from ._smelta import Array, _diff, _histogram, _quantile, astype
+from ._smelta import Array, _diff, _histogram, _quantile
 
-__all__ = ["count_nonzero", "diff", "histogram", "quantile"]
-
-
-def count_nonzero(x: Array, /, axis: int | Sequence[int] | None = None, *, keepdims: bool = False) -> Array:
-    """The number of elements along some axes that aren't zero."""
-    return astype(x, _dtypes.bool).sum(axis, keepdims=keepdims)
+__all__ = ["diff", "histogram", "quantile"]
 
 
 def diff(

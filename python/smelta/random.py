@@ -246,7 +246,7 @@ class Generator:
         x = parameter(name, values, self.device)
         if x.device != self.device:
             raise ValueError(f"{name}: a parameter is on {x.device}, and the generator on {self.device}")
-        return x.astype(native._result_type([], [0.0], self.device))
+        return x.astype(native._default_float(x))
 
     def _array(self, values: Array | ArrayLike) -> Array:
         return values if isinstance(values, Array) else asarray(values, device=self.device)

@@ -130,7 +130,7 @@ impl PyArray {
 /// wraps. With `copy=False`, an array that needs no change is the result itself.
 #[pyfunction]
 #[pyo3(signature = (x, dtype, /, *, copy=true, device=None))]
-fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
+pub fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
     let (py, PyDType(dtype)) = (x.py(), dtype);
     let device = device.filter(|device| device.0 != x.get().device(py).0);
     if device.is_none() && !copy && dtype == x.get().dtype(py).0 {

@@ -1,13 +1,13 @@
-//! Padding, tiling, differences, interpolation and reductions of segments.
+//! Padding, tiling, differences, interpolation, convolutions and reductions of segments.
 
 use pyo3::prelude::*;
-use smelta::internal::{self, Input};
+use smelta::internal::{self, Input, Overlaps};
 use smelta::{Array, PadMode, ReduceOp};
 
-use crate::arguments::count;
+use crate::arguments::{count, parameters};
 use crate::array::PyArray;
 use crate::error::{Result, raise};
-use crate::gil::released;
+use crate::gil::released_for;
 
 fn optional_value(py: Python, x: Option<&PyArray>) -> Result<Option<Array>> {
     x.map(|x| x.value(py)).transpose()
@@ -16,14 +16,14 @@ fn optional_value(py: Python, x: Option<&PyArray>) -> Result<Option<Array>> {
 #[pyfunction]
 fn _pad(py: Python, x: &PyArray, widths: Vec<[usize; 2]>, mode: &str) -> Result<PyArray> {
     let mode = match mode {
-        "constant" | "empty" => return Ok(x.like(x.compute(py, |x| x.pad_constant(pairs(widths), false))?)),
+        "constant" | "empty" => return Ok(x.like(x.value(py)?.pad_constant(pairs(widths), false)?)),
         "edge" => PadMode::Edge,
         "reflect" => PadMode::Reflect,
         "symmetric" => PadMode::Symmetric,
         "wrap" => PadMode::Wrap,
         _ => raise!(InvalidArgument, "pad: the mode {mode:?} doesn't repeat the array's elements"),
     };
-    Ok(x.like(x.compute(py, |x| x.pad(pairs(widths), mode))?))
+    Ok(x.like(x.value(py)?.pad(pairs(widths), mode)?))
 }
 
 /// `values` has the constants for before and after each axis.
@@ -51,7 +51,7 @@ fn pairs(widths: Vec<[usize; 2]>) -> Vec<(usize, usize)> {
 #[pyfunction]
 fn _tile(py: Python, x: &PyArray, repetitions: Vec<isize>) -> Result<PyArray> {
     let counts = repetitions.iter().map(|&each| count("tile", "repetitions", each)).collect::<Result<Vec<_>>>()?;
-    Ok(PyArray::mutable(x.compute(py, |x| x.tile(counts))?))
+    Ok(PyArray::mutable(x.value(py)?.tile(counts)?))
 }
 
 #[pyfunction]
@@ -81,11 +81,48 @@ fn _interp(
 ) -> Result<PyArray> {
     let (x, xp, fp) = (x.value(py)?, xp.value(py)?, fp.value(py)?);
     let (left, right) = (optional_value(py, left)?, optional_value(py, right)?);
-    let values = released(py, || match period {
+    let values = released_for(py, [&x, &xp, &fp], || match period {
         Some(period) => x.interp_periodic(&xp, &fp, period),
         None => x.interp(&xp, &fp, left.as_ref(), right.as_ref()),
     });
     Ok(values?.into())
+}
+
+/// The convolution of two vectors, by direct sums.
+///
+/// The mode "full" has every overlap, "same" as many as the longer has elements, and "valid" only the whole ones.
+///
+/// >>> sm.convolve(sm.asarray([1, 2, 3]), [1, 1]).tolist()
+/// [1, 3, 5, 3]
+#[pyfunction]
+#[pyo3(signature = (a, v, /, mode="full"))]
+fn convolve(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: &str) -> Result<PyArray> {
+    slide("convolve", a, v, mode, internal::convolve)
+}
+
+/// The cross-correlation of two vectors, with `v` conjugated. The modes are those of `convolve`.
+#[pyfunction]
+#[pyo3(signature = (a, v, /, mode="valid"))]
+fn correlate(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: &str) -> Result<PyArray> {
+    slide("correlate", a, v, mode, internal::correlate)
+}
+
+fn slide(
+    name: &str,
+    a: &Bound<PyAny>,
+    v: &Bound<PyAny>,
+    mode: &str,
+    sums: fn(&Array, &Array, Overlaps) -> smelta::Result<Array>,
+) -> Result<PyArray> {
+    let overlaps = match mode {
+        "full" => Overlaps::Full,
+        "same" => Overlaps::Same,
+        "valid" => Overlaps::Valid,
+        _ => raise!(InvalidArgument, "{name}: the mode must be 'full', 'same' or 'valid', not {mode:?}"),
+    };
+    let (py, vectors) = (a.py(), parameters(name, [a.clone(), v.clone()])?);
+    let (a, v) = (vectors[0].get().value(py)?, vectors[1].get().value(py)?);
+    Ok(released_for(py, [&a, &v], || sums(&a, &v, overlaps))?.into())
 }
 
 #[pyfunction]
@@ -104,6 +141,6 @@ fn _reduceat(py: Python, name: &str, x: &PyArray, indices: &PyArray, axis: isize
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _pad, _pad_constant, _tile, _diff, _interp, _reduceat);
+    crate::add_functions!(module: _pad, _pad_constant, _tile, _diff, _interp, _reduceat, convolve, correlate);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Arrays made from nothing. The GIL is released, as the first on a device opens it.
+//! Arrays made from nothing.
 
 use pyo3::prelude::*;
 use pyo3::types::PyType;
@@ -11,7 +11,6 @@ use crate::array::PyArray;
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, raise};
-use crate::gil::released;
 use crate::operand::{Operand, number};
 
 #[pymethods]
@@ -64,18 +63,16 @@ impl PyArray {
 #[pyfunction]
 #[pyo3(signature = (shape, dtype=None, *, device=None))]
 fn zeros(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-    let (shape, device) = (shape.shape("zeros")?, device::or_default(py, device)?);
-    Ok(PyArray::mutable(released(py, || {
-        Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device)
-    })?))
+    let (shape, device) = (shape.shape("zeros")?, device::opened(py, device)?);
+    Ok(PyArray::mutable(Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device)?))
 }
 
 /// An array of ones.
 #[pyfunction]
 #[pyo3(signature = (shape, dtype=None, *, device=None))]
 fn ones(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-    let (shape, device) = (shape.shape("ones")?, device::or_default(py, device)?);
-    Ok(PyArray::mutable(released(py, || Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device))?))
+    let (shape, device) = (shape.shape("ones")?, device::opened(py, device)?);
+    Ok(PyArray::mutable(Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device)?))
 }
 
 /// An array filled with a number, or with an array that broadcasts to `shape`.
@@ -90,7 +87,7 @@ fn full(
     let (py, shape, value) = (fill_value.py(), shape.shape("full")?, Operand::require("full", fill_value)?);
     let device = match (&value, device) {
         (Operand::Array(array), None) => array.device().clone(),
-        (_, device) => device::or_default(py, device)?,
+        (_, device) => device::opened(py, device)?,
     };
     let dtype = match &value {
         Operand::Array(array) | Operand::Shared(array) => dtype.map_or(array.dtype(), |dtype| dtype.0),
@@ -99,7 +96,59 @@ fn full(
         Operand::Huge(_) => dtype::or_default(dtype, Class::Signed, &device),
     };
     let value = value.input_for("full", dtype)?;
-    Ok(PyArray::mutable(released(py, || Array::full(shape, value, dtype, &device))?))
+    Ok(PyArray::mutable(Array::full(shape, value, dtype, &device)?))
+}
+
+/// An array whose elements aren't specified.
+#[pyfunction]
+#[pyo3(signature = (shape, dtype=None, *, device=None))]
+fn empty(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
+    zeros(py, shape, dtype, device)
+}
+
+/// The shape of `x`, and the type and device that are asked for, or else its own.
+fn like(
+    py: Python,
+    x: &PyArray,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+) -> (Integers, Option<PyDType>, Option<DeviceArg>) {
+    let ((own, home), shape) = (x.describe(py), x.layout(py).shape.iter().map(|&length| length as isize).collect());
+    (Integers(shape), dtype.or(Some(PyDType(own))), device.or(Some(DeviceArg(home))))
+}
+
+macro_rules! made_like {
+    ($($(#[$doc:meta])* $name:ident $make:ident;)*) => {$(
+        $(#[$doc])*
+        #[pyfunction]
+        #[pyo3(signature = (x, /, dtype=None, *, device=None))]
+        fn $name(py: Python, x: &PyArray, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
+            let (shape, dtype, device) = like(py, x, dtype, device);
+            $make(py, shape, dtype, device)
+        }
+    )*};
+}
+
+made_like! {
+    /// An array whose elements aren't specified, with the shape of `x`, and by default its type and device.
+    empty_like empty;
+    /// Zeros with the shape of `x`, and by default its type and device.
+    zeros_like zeros;
+    /// Ones with the shape of `x`, and by default its type and device.
+    ones_like ones;
+}
+
+/// An array filled with `fill_value`, with the shape of `x`, and by default its type and device.
+#[pyfunction]
+#[pyo3(signature = (x, /, fill_value, dtype=None, *, device=None))]
+fn full_like(
+    x: &PyArray,
+    fill_value: &Bound<PyAny>,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+) -> Result<PyArray> {
+    let (shape, dtype, device) = like(fill_value.py(), x, dtype, device);
+    full(shape, fill_value, dtype, device)
 }
 
 /// The numbers from `start` up to but not including `stop`, `step` apart. One argument is `stop`, from 0.
@@ -122,10 +171,10 @@ fn arange(
         None => (Scalar::Int(0), first),
     };
     let step = step.map_or(Ok(Scalar::Int(1)), |step| number("arange", step))?;
-    let device = device::or_default(py, device)?;
+    let device = device::opened(py, device)?;
     let dtype = dtype::or_default(dtype, start.class().max(stop.class()).max(step.class()).max(Class::Signed), &device);
     let [start, stop, step] = [start, stop, step].map(Input::Scalar);
-    Ok(released(py, || Array::arange(start, stop, step, dtype, &device))?.into())
+    Ok(Array::arange(start, stop, step, dtype, &device)?.into())
 }
 
 /// `num` evenly spaced numbers from `start` to `stop`, which is the last of them if `endpoint` is true.
@@ -141,12 +190,11 @@ fn linspace(
 ) -> Result<PyArray> {
     let (py, num) = (start.py(), count("linspace", "samples", num)?);
     let (start, stop) = (number("linspace", start)?, number("linspace", stop)?);
-    let device = device::or_default(py, device)?;
+    let device = device::opened(py, device)?;
     let dtype = dtype::or_default(dtype, start.class().max(stop.class()).max(Class::Float), &device);
     let [start, stop] = [start, stop].map(Input::Scalar);
-    let points =
-        || Array::linspace(start, stop, num + usize::from(!endpoint), dtype, &device)?.slice(smelta::s![..num]);
-    Ok(released(py, points)?.into())
+    let points = Array::linspace(start, stop, num + usize::from(!endpoint), dtype, &device)?;
+    Ok(if endpoint { points } else { points.slice(smelta::s![..num])? }.into())
 }
 
 /// A matrix with ones on the diagonal `k` and zeros elsewhere. Those above the main diagonal are positive.
@@ -161,8 +209,8 @@ fn eye(
     device: Option<DeviceArg>,
 ) -> Result<PyArray> {
     let (rows, columns) = (count("eye", "rows", n_rows)?, count("eye", "columns", n_cols.unwrap_or(n_rows))?);
-    let device = device::or_default(py, device)?;
-    Ok(released(py, || Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device))?.into())
+    let device = device::opened(py, device)?;
+    Ok(Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device)?.into())
 }
 
 /// The matrices in the last two axes, with zeros above the diagonal `k`.
@@ -181,5 +229,6 @@ fn triu(py: Python, x: &PyArray, #[pyo3(from_py_with = diagonal)] k: isize) -> R
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: zeros, ones, full, arange, linspace, eye, tril, triu);
+    crate::add_functions!(module: empty, empty_like, zeros_like, ones_like, full_like);
     Ok(())
 }

@@ -105,18 +105,31 @@ fn scopes(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
 }
 
 fn innermost_scope(py: Python<'_>) -> PyResult<Option<(Bound<'_, PyDevice>, Bound<'_, PyAny>)>> {
-    scopes(py)?.call_method1(intern!(py, "get"), (py.None(),))?.extract()
+    static GET: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    GET.get_or_try_init(py, || scopes(py)?.getattr("get").map(Bound::unbind))?.bind(py).call1((py.None(),))?.extract()
 }
 
 /// The device asked for, or else the default one.
 pub fn or_default(py: Python, device: Option<DeviceArg>) -> Result<Device> {
+    static CHOSEN: PyOnceLock<Device> = PyOnceLock::new();
     if let Some(DeviceArg(device)) = device {
         return Ok(device);
     }
-    match scoped_default(py)? {
-        Some(device) => Ok(device),
-        None => Ok(released(py, Device::try_default)?),
+    if let Some(device) = scoped_default(py)?.or_else(|| CHOSEN.get(py).cloned()) {
+        return Ok(device);
     }
+    let device = released(py, Device::try_default)?;
+    _ = CHOSEN.set(py, device.clone());
+    Ok(device)
+}
+
+/// The same, once it is open, so that recording an array on it is quick.
+pub fn opened(py: Python, device: Option<DeviceArg>) -> Result<Device> {
+    let device = or_default(py, device)?;
+    if !internal::is_open(&device) {
+        released(py, || internal::open(&device))?;
+    }
+    Ok(device)
 }
 
 /// The device of the innermost `with` block, if there is one.

@@ -3,13 +3,15 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyTuple;
+use smallvec::SmallVec;
 use smelta::internal::{common_type, weak_type};
 use smelta::{DType, Device};
-use smelta_core::Class;
+use smelta_core::{Class, Scalar};
 
-use crate::device::DeviceArg;
+use crate::array::PyArray;
 use crate::error::{Result, raise};
-use crate::operand::number;
+use crate::operand::Operand;
 
 /// A data type, from anything that `numpy.dtype` takes.
 #[derive(Clone, Copy)]
@@ -23,19 +25,24 @@ impl FromPyObject<'_, '_> for PyDType {
             raise!(DType, "None isn't a data type");
         }
         let descr = PyArrayDescr::new(object.py(), object)?;
-        let class = match descr.kind() {
-            b'b' => Some(Class::Bool),
-            b'i' => Some(Class::Signed),
-            b'u' => Some(Class::Unsigned),
-            b'f' => Some(Class::Float),
-            b'c' => Some(Class::Complex),
-            _ => None,
-        };
-        match class.and_then(|class| DType::of(class, descr.itemsize())) {
+        match of_descr(&descr) {
             Some(dtype) => Ok(Self(dtype)),
             None => raise!(DType, "Smelta has no data type {descr}"),
         }
     }
+}
+
+/// The type that stands for one of NumPy's, in either byte order.
+pub fn of_descr(descr: &Bound<PyArrayDescr>) -> Option<DType> {
+    let class = match descr.kind() {
+        b'b' => Class::Bool,
+        b'i' => Class::Signed,
+        b'u' => Class::Unsigned,
+        b'f' => Class::Float,
+        b'c' => Class::Complex,
+        _ => return None,
+    };
+    DType::of(class, descr.itemsize())
 }
 
 impl<'py> IntoPyObject<'py> for PyDType {
@@ -61,13 +68,40 @@ fn _dtype(dtype: PyDType) -> PyDType {
     dtype
 }
 
+/// The type in which arrays, types and Python numbers combine, on the arrays' device.
 #[pyfunction]
-fn _result_type(dtypes: Vec<PyDType>, numbers: Vec<Bound<PyAny>>, device: DeviceArg) -> Result<PyDType> {
-    let numbers = numbers.iter().map(|object| number("result_type", object)).collect::<Result<Vec<_>>>()?;
-    Ok(PyDType(common_type(dtypes.iter().map(|dtype| dtype.0), numbers, &device.0)))
+#[pyo3(signature = (*arrays_and_dtypes))]
+fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
+    let (mut dtypes, mut numbers, mut device) = (SmallVec::<[_; 8]>::new(), SmallVec::<[_; 2]>::new(), None);
+    for value in arrays_and_dtypes.iter_borrowed() {
+        if let Ok(array) = value.cast::<PyArray>() {
+            let (dtype, home) = array.get().describe(value.py());
+            dtypes.push(dtype);
+            device.get_or_insert(home);
+        } else if value.is_instance_of::<PyArrayDescr>() {
+            dtypes.push(value.extract::<PyDType>()?.0);
+        } else {
+            match Operand::parse(&value)? {
+                Some(Operand::Weak(number)) => numbers.push(number),
+                Some(Operand::Huge(_)) => numbers.push(Scalar::Float(0.0)),
+                Some(Operand::Strong(_, dtype)) => dtypes.push(dtype),
+                _ => dtypes.push(value.extract::<PyDType>()?.0),
+            }
+        }
+    }
+    if dtypes.is_empty() {
+        raise!(InvalidArgument, "result_type: at least one array or data type is needed");
+    }
+    Ok(PyDType(common_type(dtypes, numbers, &device.unwrap_or_else(Device::cpu))))
+}
+
+/// float64, or what stands in for it on an array's device.
+#[pyfunction]
+fn _default_float(py: Python, x: &PyArray) -> PyDType {
+    PyDType(x.describe(py).1.default_float())
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _dtype, _result_type);
+    crate::add_functions!(module: _dtype, result_type, _default_float);
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use pyo3::Python;
+use smelta::{Array, internal};
 
 thread_local! {
     /// Whether this thread is within [`released`]. The stable ABI has no way to ask.
@@ -24,6 +25,18 @@ pub fn released<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> T {
         let _restore = Restore(IS_RELEASED.replace(true));
         work()
     })
+}
+
+/// The same, unless the work is so quick that letting go of the GIL would take about as long.
+#[inline]
+pub fn released_unless<T: Send>(py: Python, is_quick: bool, work: impl FnOnce() -> T + Send) -> T {
+    if is_quick { work() } else { released(py, work) }
+}
+
+/// The same, unless all that the work reads is small and stored on the CPU.
+#[inline]
+pub fn released_for<const N: usize, T: Send>(py: Python, inputs: [&Array; N], work: impl FnOnce() -> T + Send) -> T {
+    released_unless(py, inputs.into_iter().all(internal::is_quick_to_read), work)
 }
 
 /// Runs the kernels of an operation that has to cut the graph. It never takes the GIL just to release it.

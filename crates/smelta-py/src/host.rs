@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE, npy_intp};
 use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyTuple};
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTypeInfo, intern};
 use smallvec::SmallVec;
 use smelta::sharing::{Snapshot, is_shared};
@@ -14,6 +14,7 @@ use smelta_core::{Bits, Scalar, ShapeText};
 
 use crate::arguments::Integers;
 use crate::array::PyArray;
+use crate::asarray::asarray;
 use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
@@ -38,9 +39,8 @@ fn _from_bytes(
 /// Whatever `asarray` takes, with the type and device of `like`.
 pub fn upload_like(object: &Bound<PyAny>, like: &PyArray) -> Result<Array> {
     let py = object.py();
-    let options = [("dtype", like.dtype(py).into_py_any(py)?), ("device", like.device(py).into_py_any(py)?)];
-    let array = py.import("smelta")?.call_method("asarray", (object,), Some(&options.into_py_dict(py)?))?;
-    array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
+    let (dtype, device) = like.describe(py);
+    asarray(object, Some(PyDType(dtype)), Some(DeviceArg(device)), None)?.get().value(py)
 }
 
 /// A copy on `device` of a list or other data on the host.

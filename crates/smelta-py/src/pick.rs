@@ -3,13 +3,14 @@
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use smelta::{DType, internal};
-use smelta_core::{Op, bail};
+use smelta::DType;
+use smelta::internal::{self, Input};
+use smelta_core::Op;
 
 use crate::arguments::or_flattened;
 use crate::array::PyArray;
 use crate::error::{Result, raise};
-use crate::gil::released;
+use crate::gil::{released_for, released_unless};
 use crate::host::as_index;
 use crate::index::Key;
 use crate::operand::Operand;
@@ -22,14 +23,12 @@ use crate::reduce::refuse_out;
 #[pyo3(signature = (x, indices, /, axis=None))]
 fn take(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
     let (py, indices) = (indices.py(), as_index(indices, x)?);
-    let taken = x.compute(py, |x| {
-        if axis.is_none() && x.ndim() > 1 {
-            bail!(InvalidArgument, "take: an array of dimension {} needs an axis", x.ndim());
-        }
-        let (x, axis) = or_flattened(x, axis)?;
-        x.take(&indices, axis)
-    });
-    taken.map(PyArray::from)
+    let x = x.value(py)?;
+    if axis.is_none() && x.ndim() > 1 {
+        raise!(InvalidArgument, "take: an array of dimension {} needs an axis", x.ndim());
+    }
+    let (x, axis) = or_flattened(x, axis)?;
+    Ok(released_for(py, [&x, &indices], || x.take(&indices, axis))?.into())
 }
 
 /// From each line along an axis, the elements that the matching line of `indices` names, as `argsort` gives them.
@@ -40,7 +39,7 @@ fn take(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyAr
 fn take_along_axis(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
     let (py, indices) = (indices.py(), as_index(indices, x)?);
     let (x, axis) = or_flattened(x.value(py)?, axis)?;
-    Ok(released(py, || x.take_along_axis(&indices, axis))?.into())
+    Ok(released_for(py, [&x, &indices], || x.take_along_axis(&indices, axis))?.into())
 }
 
 /// Assigns, in place, to the elements that `take_along_axis` reads. Where an index is repeated, the last value wins.
@@ -93,7 +92,8 @@ fn scatter_add(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis:
 #[pyfunction]
 #[pyo3(signature = (x, /))]
 pub fn nonzero<'py>(py: Python<'py>, x: &PyArray) -> Result<Bound<'py, PyTuple>> {
-    Ok(PyTuple::new(py, x.compute(py, |x| x.nonzero())?.into_iter().map(PyArray::from))?)
+    let x = x.value(py)?;
+    Ok(PyTuple::new(py, released_for(py, [&x], || x.nonzero())?.into_iter().map(PyArray::from))?)
 }
 
 /// Repeats each slice along an axis, or each element of the flattened array.
@@ -105,7 +105,7 @@ fn repeat(x: &PyArray, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<Py
     let py = repeats.py();
     let repeats = Operand::parse(repeats)?.map_or_else(|| as_index(repeats, x).map(Operand::Array), Ok)?;
     let ((x, axis), repeats) = (or_flattened(x.value(py)?, axis)?, repeats.input_for("repeat", DType::Int64)?);
-    Ok(released(py, || x.repeat(repeats, axis))?.into())
+    Ok(released_unless(py, matches!(repeats, Input::Scalar(_)), || x.repeat(repeats, axis))?.into())
 }
 
 #[pymethods]

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use smelta::Array;
 use smelta_core::ShapeText;
 
-use crate::arguments::{Integers, count};
+use crate::arguments::{self, Integers, count};
 use crate::array::{PyArray, Reading};
 use crate::error::{Result, raise};
 use crate::operand::{Operand, is_host_data};
@@ -45,8 +45,8 @@ fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
 fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
     if !(a.is_instance_of::<PyArray>() && b.is_instance_of::<PyArray>()) {
         // Unlike an operator's, its numbers keep their own types.
-        let arrays = a.py().import("smelta._numpy.arguments")?.call_method1("operands", ("dot", a, b))?;
-        return dot(&arrays.get_item(0)?, &arrays.get_item(1)?);
+        let arrays = arguments::arrays("dot", [a.clone(), b.clone()])?;
+        return dot(&arrays[0], &arrays[1]);
     }
     let (a, b) = (read("dot", a, b)?, read("dot", b, a)?);
     a.then(|a| b.then(|b| Ok(a.dot(&b)?))).map(PyArray::from)
@@ -58,6 +58,33 @@ fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
 fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
     let (x1, x2) = arrays("vecdot", x1, x2)?;
     Ok(x1.vecdot(&x2, axis)?.into())
+}
+
+/// The dot product of the flattened arrays, with `a` conjugated.
+#[pyfunction]
+#[pyo3(signature = (a, b, /))]
+fn vdot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
+    let operands = arguments::arrays("vdot", [a.clone(), b.clone()])?;
+    let (a, b) = arrays("vdot", &operands[0], &operands[1])?;
+    if a.size() != b.size() {
+        raise!(Shape, "vdot: the shapes {} and {} have different sizes", ShapeText(a.shape()), ShapeText(b.shape()));
+    }
+    let flat = |x: Array| if x.ndim() == 1 { Ok(x) } else { x.reshape([-1]) };
+    Ok(flat(a)?.vecdot(&flat(b)?, 0)?.into())
+}
+
+/// Sums the products over the last axis of each. A number scales.
+#[pyfunction]
+#[pyo3(signature = (a, b, /))]
+fn inner(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
+    let operands = arguments::arrays("inner", [a.clone(), b.clone()])?;
+    let (a, b) = arrays("inner", &operands[0], &operands[1])?;
+    let sums = match (a.shape().last(), b.shape()) {
+        (None, _) | (_, []) => a.try_multiply(&b),
+        (Some(own), [other]) if own == other => a.matmul(&b),
+        _ => a.tensordot(&b, -1, -1),
+    };
+    Ok(sums?.into())
 }
 
 /// The matrix of the products of each element of `x1` with each of `x2`. Both are flattened first.
@@ -138,6 +165,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: matmul, dot, vecdot, outer, tensordot);
+    crate::add_functions!(module: matmul, dot, vecdot, vdot, inner, outer, tensordot);
     Ok(())
 }

@@ -4,9 +4,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smelta::Array;
 use smelta::internal::{layouts, resolve_axis};
-use smelta_core::{Layout, ShapeText};
+use smelta_core::{Layout, ShapeText, bail};
 
-use crate::arguments::{Integers, axes, diagonal};
+use crate::arguments::{Integers, arrays, axes, diagonal};
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 
@@ -100,6 +100,58 @@ fn _sliding_windows(x: &Bound<PyArray>, window_shape: Integers, axis: Option<Int
 fn _diagonal(x: &Bound<PyArray>, #[pyo3(from_py_with = diagonal)] offset: isize, is_writable: bool) -> Result<PyArray> {
     let view = rearranged(x, |layout| layouts::diagonal(layout, offset))?;
     Ok(if is_writable { view } else { view.read_only() })
+}
+
+/// A read-only view of the diagonal of two axes, or of the one `offset` above it, as the last axis.
+#[pyfunction]
+#[pyo3(name = "diagonal", signature = (x, /, offset=0, axis1=0, axis2=1))]
+fn diagonal_of_axes(
+    x: &Bound<PyArray>,
+    #[pyo3(from_py_with = diagonal)] offset: isize,
+    axis1: isize,
+    axis2: isize,
+) -> Result<PyArray> {
+    let view = rearranged(x, |layout| {
+        let rank = layout.shape.len();
+        let plane = [resolve_axis("diagonal", axis1, rank)?, resolve_axis("diagonal", axis2, rank)?];
+        if plane[0] == plane[1] {
+            bail!(InvalidArgument, "diagonal: the axes {axis1} and {axis2} name one twice");
+        }
+        layouts::diagonal(&layout.select_axes((0..rank).filter(|axis| !plane.contains(axis)).chain(plane)), offset)
+    });
+    view.map(PyArray::read_only)
+}
+
+/// Each array with the new axes that are listed for its rank, or the only one.
+fn widened<'py>(name: &str, objects: &Bound<'py, PyTuple>, new_axes: &[&[isize]]) -> Result<Bound<'py, PyAny>> {
+    let (py, mut views) = (objects.py(), arrays(name, objects)?);
+    for x in &mut views {
+        if let Some(&axes) = new_axes.get(x.get().ndim(py)) {
+            *x = rearranged(x, |layout| layouts::expand_dims(layout, &axes.into()))?.into_pyobject(py)?;
+        }
+    }
+    Ok(if let [only] = &views[..] { only.clone().into_any() } else { PyTuple::new(py, views)?.into_any() })
+}
+
+/// A view with at least one axis, or a tuple of them for several arrays.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn atleast_1d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+    widened("atleast_1d", arrays, &[&[0]])
+}
+
+/// As `atleast_1d`, for two axes. A vector becomes a row.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn atleast_2d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+    widened("atleast_2d", arrays, &[&[0, 1], &[0]])
+}
+
+/// As `atleast_1d`, for three axes. A vector takes the middle one, and a matrix the first two.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+fn atleast_3d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+    widened("atleast_3d", arrays, &[&[0, 1, 2], &[0, 2], &[2]])
 }
 
 /// The shape to which all of `shapes` broadcast.
@@ -211,6 +263,6 @@ impl PyArray {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
     crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _resolve_axis);
-    crate::add_functions!(module: _diagonal, _sliding_windows);
+    crate::add_functions!(module: _diagonal, diagonal_of_axes, _sliding_windows, atleast_1d, atleast_2d, atleast_3d);
     Ok(())
 }

@@ -15,7 +15,9 @@ pub use crate::linalg::factor::triangular_factor;
 pub use crate::measure::{bench, time_text};
 pub use crate::operand::Input;
 pub use crate::ops::axes::resolve_axis;
+pub use crate::ops::convolve::{Overlaps, convolve, correlate};
 pub use crate::ops::eager::{Number, apply_to_numbers};
+pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;
@@ -93,6 +95,16 @@ pub fn is_quick_on(device: &Device, bytes: usize) -> bool {
 pub fn try_eval(array: &Array) -> bool {
     array.device().info().api == Api::Cpu
         && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
+}
+
+/// Whether a device is open. Opening one may take seconds.
+pub fn is_open(device: &Device) -> bool {
+    device.opened().is_some()
+}
+
+/// Opens it now.
+pub fn open(device: &Device) -> Result<()> {
+    device.runtime().map(drop)
 }
 
 /// The element at a row-major position, if it is at hand on the CPU.

@@ -9,10 +9,9 @@ from dask.array.chunk_types import register_chunk_type
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _smelta as native
-from .._creation import asarray, empty
 from .._numpy.arguments import Axes, default_float, device_of, resolve_axes
 from .._numpy.einsum import einsum
-from .._smelta import Array
+from .._smelta import Array, asarray, empty
 from .tasks import finishing, mark_whole
 from .wrapping import wraps_in
 

@@ -1,14 +1,14 @@
 """What NumPy's functions take as operands, parameters and axes."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from .._creation import asarray, upload_operand
-from .._dtypes import DType, result_type
+from .._dtypes import result_type
 from .._manipulation import integers
-from .._smelta import Array, Device, _resolve_axis, broadcast_to, moveaxis
+from .._smelta import Array, Device, _default_float, _resolve_axis, broadcast_to
 from .._smelta import where as native_where
 
 Number: TypeAlias = complex | np.number[Any] | np.bool
@@ -16,10 +16,14 @@ Operand: TypeAlias = Array | Number
 Values: TypeAlias = Operand | Sequence[Any]
 Axes: TypeAlias = int | Sequence[int] | None
 
+default_float = _default_float
+_NUMBERS = (int, float, complex, np.number, np.bool)
+_LISTS = (list, tuple, range)
+
 
 def is_number(value: object) -> bool:
     """Whether it is one number on the host."""
-    is_single = isinstance(value, int | float | complex | np.number | np.bool) and not isinstance(value, Array)
+    is_single = isinstance(value, _NUMBERS) and not isinstance(value, Array)
     return is_single or (isinstance(value, np.ndarray) and value.ndim == 0)
 
 
@@ -62,11 +66,24 @@ def in_order(x: Array, order: object) -> Array:
 
 
 def device_of(*values: object) -> Device | None:
-    return next((value.device for value in values if isinstance(value, Array)), None)
+    for value in values:
+        if isinstance(value, Array):
+            return value.device
+    return None
+
+
+def _are_arrays(values: tuple[object, ...]) -> TypeGuard[tuple[Array, ...]]:
+    # A generator would take several times as long.
+    for value in values:  # noqa: SIM110
+        if not isinstance(value, Array):
+            return False
+    return True
 
 
 def operands(name: str, *values: object) -> list[Array]:
     """Each `operand`, with numbers on the device of the arrays."""
+    if _are_arrays(values):
+        return list(values)
     device = device_of(*values)
     return [operand(name, value, device) for value in values]
 
@@ -88,10 +105,12 @@ def promoted(name: str, *values: Any) -> list[Array]:
 
 def parameter(name: str, value: object, device: Device | None) -> Array:
     """As `operand`, for weights, coefficients and the like, which programs often write out as a list."""
-    return asarray(value, device=device) if isinstance(value, list | tuple | range) else operand(name, value, device)
+    return asarray(value, device=device) if isinstance(value, _LISTS) else operand(name, value, device)
 
 
 def parameters(name: str, *values: object) -> list[Array]:
+    if _are_arrays(values):
+        return list(values)
     device = device_of(*values)
     return [parameter(name, value, device) for value in values]
 
@@ -106,17 +125,14 @@ def mask_of(name: str, where: object, like: Array) -> Array:
 
 def inexact(x: Array) -> Array:
     """The array, in the default float if it has bools or integers."""
-    return x if x.dtype.kind in "fc" else x.astype(result_type(x, 0.0))
-
-
-def default_float(x: Array) -> DType:
-    """float64, or what stands in for it on the array's device."""
-    return asarray(0.0, device=x.device).dtype
+    return x if x.dtype.kind in "fc" else x.astype(default_float(x))
 
 
 def resolve_axes(name: str, axis: Axes, rank: int) -> tuple[int, ...]:
     """The axes that an argument names, counted from 0. `None` names them all."""
-    axes = tuple(_resolve_axis(name, one, rank) for one in (range(rank) if axis is None else integers(axis)))
+    if axis is None:
+        return tuple(range(rank))
+    axes = tuple([_resolve_axis(name, one, rank) for one in integers(axis)])
     if len(set(axes)) != len(axes):
         raise ValueError(f"{name}: the axes {axis} name one twice")
     return axes
@@ -124,7 +140,7 @@ def resolve_axes(name: str, axis: Axes, rank: int) -> tuple[int, ...]:
 
 def or_flattened(name: str, x: Array, axis: int | None) -> tuple[Array, int]:
     """The array and the axis for a function that flattens the array when `axis` is `None`."""
-    return (x.reshape(-1), 0) if axis is None else (x, _resolve_axis(name, axis, x.ndim))
+    return (x if x.ndim == 1 else x.reshape(-1), 0) if axis is None else (x, _resolve_axis(name, axis, x.ndim))
 
 
 def along(axis: int, index: Any) -> tuple[Any, ...]:
@@ -133,5 +149,5 @@ def along(axis: int, index: Any) -> tuple[Any, ...]:
 
 
 def spread(vector: Array, axis: int, rank: int) -> Array:
-    """A view of a vector that broadcasts along one axis of an array."""
-    return moveaxis(vector.reshape(vector.size, *(1,) * (rank - 1)), 0, axis)
+    """A view of a vector that broadcasts along one axis of an array, which is counted from 0."""
+    return vector.reshape((1,) * axis + (vector.size,) + (1,) * (rank - 1 - axis))

@@ -7,36 +7,12 @@ from typing import Literal, overload
 from numpy.typing import DTypeLike
 
 from .. import _smelta as native
-from .._creation import asarray, meshgrid
+from .._creation import asarray
 from .._dtypes import result_type
 from .._smelta import Array, Device
-from .arguments import Operand, Values, default_float, device_of, inexact, operand, parameter
+from .arguments import Operand, Values, default_float, device_of, inexact, operand, parameter, spread
 
-__all__ = ["array", "ascontiguousarray", "copy", "geomspace", "indices", "linspace", "logspace"]
-
-
-def array(
-    obj: object,
-    /,
-    dtype: DTypeLike | None = None,
-    *,
-    copy: bool | None = True,
-    ndmin: int = 0,
-    device: Device | str | None = None,
-) -> Array:
-    """As `asarray`, but a copy by default, with leading axes of length 1 up to the rank `ndmin`.
-
-    >>> sm.array([1, 2], ndmin=2).shape
-    (1, 2)
-    """
-    x = asarray(obj, dtype, device=device, copy=copy)
-    return x.reshape((1,) * (ndmin - x.ndim) + x.shape) if x.ndim < ndmin else x
-
-
-def ascontiguousarray(x: object, /, dtype: DTypeLike | None = None) -> Array:
-    """A row-major array with at least one axis, which is a view of `x` if that is one already."""
-    whole = array(x, dtype, copy=None, ndmin=1)
-    return whole.ravel().reshape(whole.shape)
+__all__ = ["copy", "geomspace", "indices", "linspace", "logspace"]
 
 
 def copy(x: Operand, /) -> Array:
@@ -164,5 +140,6 @@ def indices(dimensions: Iterable[int], /, dtype: DTypeLike = int, *, device: Dev
     dimensions = [operator.index(length) for length in dimensions]
     if any(length < 0 for length in dimensions):
         raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative length")
-    grids = meshgrid(*(native.arange(length, dtype=dtype, device=device) for length in dimensions), indexing="ij")
+    lines = [native.arange(length, dtype=dtype, device=device) for length in dimensions]
+    grids = [native.broadcast_to(spread(line, axis, len(lines)), dimensions) for axis, line in enumerate(lines)]
     return native.stack(grids) if grids else native.zeros(0, dtype, device=device)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array
-from . import elementwise, nan
+from . import nan
 from .arguments import Axes, Operand, inexact, mask_of, operand, resolve_axes, scalar_if_bare
 
 _Function = Callable[..., Array]
@@ -108,8 +108,8 @@ FOLDS: dict[str, _Function] = {
     "all": _fold("all", native.all, native.logical_and, 1),
     "nansum": _fold("nansum", nan.nansum, native.add, 0),
     "nanprod": _fold("nanprod", nan.nanprod, native.multiply, 1),
-    "nanmax": _fold("nanmax", nan.nanmax, elementwise.fmax, None),
-    "nanmin": _fold("nanmin", nan.nanmin, elementwise.fmin, None),
+    "nanmax": _fold("nanmax", nan.nanmax, native.fmax, None),
+    "nanmin": _fold("nanmin", nan.nanmin, native.fmin, None),
     "nanmean": _skipping_nan(nan.nanmean),
     "nanvar": _skipping_nan(nan.nanvar),
     "nanstd": _skipping_nan(nan.nanstd),

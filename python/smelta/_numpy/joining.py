@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _smelta as native
 from .._creation import asarray, upload_index
 from .._manipulation import integers
-from .._smelta import Array, concat
+from .._smelta import Array, atleast_1d, atleast_2d, atleast_3d, concat
 from .arguments import Values, along, device_of, operand, or_flattened, parameter, parameters
-from .shapes import atleast_1d, atleast_2d, atleast_3d
 
 __all__ = [
     "append", "array_split", "block", "column_stack", "concatenate", "delete", "dsplit", "dstack", "hsplit", "hstack",
@@ -175,6 +174,8 @@ def insert(x: Array, /, obj: _Places, values: Values, axis: int | None = None) -
     """A copy with `values` before some positions along an axis, or in the flattened array. It keeps the type of `x`."""
     x, axis = or_flattened("insert", operand("insert", x), axis)
     length, new = x.shape[axis], asarray(parameter("insert", values, x.device), x.dtype)
+    if type(obj) is int and -length <= obj <= length:
+        return _inserted_at(x, obj, new, axis, is_bare=True)
     places = _places(obj, length, x)
     if places.dtype.kind == "b":
         if places.ndim != 1:
@@ -186,13 +187,16 @@ def insert(x: Array, /, obj: _Places, values: Values, axis: int | None = None) -
         raise IndexError(f"insert: a position is out of range for axis {axis}, of length {length}")
     places = native.where(places < 0, places.astype(int) + length, places.astype(int))
     if places.size == 1:
-        new = new.reshape((1,) * (x.ndim - new.ndim) + new.shape)
-        # As in NumPy, with a bare position the first axis of the values counts the new slices.
-        new = new if places.ndim else native.moveaxis(new, 0, axis)
-        new = native.broadcast_to(new, (*x.shape[:axis], new.shape[axis], *x.shape[axis + 1 :]))
-        before, after = array_split(x, [int(places)], axis)
-        return concat([before, new, after], axis)
+        return _inserted_at(x, int(places), new, axis, is_bare=places.ndim == 0)
     new = native.broadcast_to(new, (*x.shape[:axis], places.size, *x.shape[axis + 1 :]))
     # The sort is stable, so new slices come before the old one at their position, and keep their order.
     order = native.argsort(concat([places, native.arange(length, device=x.device)]))
     return native.take(concat([new, x], axis), order, axis)
+
+
+def _inserted_at(x: Array, place: int, new: Array, axis: int, is_bare: bool) -> Array:
+    """As in NumPy, with a bare position the first axis of the values counts the new slices."""
+    new = new.reshape((1,) * (x.ndim - new.ndim) + new.shape)
+    new = native.moveaxis(new, 0, axis) if is_bare and axis else new
+    new = native.broadcast_to(new, (*x.shape[:axis], new.shape[axis], *x.shape[axis + 1 :]))
+    return concat([x[along(axis, slice(place))], new, x[along(axis, slice(place, None))]], axis)

@@ -6,29 +6,14 @@ from numpy.typing import DTypeLike
 
 from .. import _smelta as native
 from .._arguments import array
-from .._creation import asarray, ones_like, zeros_like
 from .._dtypes import result_type
-from .._smelta import Array, Device
-from .arguments import Operand, Values, operand, operands, parameter, parameters, resolve_axes, scalar_if_bare
+from .._smelta import Array, Device, asarray, diagonal
+from .arguments import Values, operand, operands, parameter, parameters
 
 __all__ = [
-    "cross", "diag", "diag_indices", "diagflat", "diagonal", "fill_diagonal", "identity", "inner", "kron",
-    "matvec", "trace", "tri", "tril_indices", "triu_indices", "vander", "vdot", "vecmat",
+    "cross", "diag", "diag_indices", "diagflat", "fill_diagonal", "identity", "kron", "matvec", "trace", "tri",
+    "tril_indices", "triu_indices", "vander", "vecmat",
 ]  # fmt: skip
-
-
-def inner(a: Operand, b: Operand, /) -> Array:
-    """Sums the products over the last axis of each. A number scales."""
-    a, b = operands("inner", a, b)
-    return a * b if a.ndim == 0 or b.ndim == 0 else scalar_if_bare(native.tensordot(a, b, (-1, -1)))
-
-
-def vdot(a: Operand, b: Operand, /) -> Array:
-    """The dot product of the flattened arrays, with `a` conjugated."""
-    a, b = operands("vdot", a, b)
-    if a.size != b.size:
-        raise ValueError(f"vdot: the shapes {a.shape} and {b.shape} have different sizes")
-    return native.vecdot(a.reshape(-1), b.reshape(-1))
 
 
 def matvec(x1: Array, x2: Array, /) -> Array:
@@ -36,13 +21,14 @@ def matvec(x1: Array, x2: Array, /) -> Array:
     matrices, vectors = operands("matvec", x1, x2)
     if matrices.ndim < 2 or vectors.ndim < 1:
         raise ValueError(f"matvec: the shapes {matrices.shape} and {vectors.shape} aren't of matrices and vectors")
-    return native.squeeze(matrices @ vectors[..., None], -1)
+    return matrices @ vectors if vectors.ndim == 1 else native.squeeze(matrices @ vectors[..., None], -1)
 
 
 def vecmat(x1: Array, x2: Array, /) -> Array:
     """The product of each conjugated vector in the last axis of `x1` with a matrix in the last two axes of `x2`."""
     vectors, matrices = operands("vecmat", x1, x2)
-    return matvec(matrices.mT, vectors.conj())
+    vectors = vectors.conj() if vectors.dtype.kind == "c" else vectors
+    return vectors @ matrices if vectors.ndim == 1 and matrices.ndim >= 2 else matvec(matrices.mT, vectors)
 
 
 def kron(a: Values, b: Values, /) -> Array:
@@ -63,14 +49,6 @@ def cross(a: Values, b: Values, /, axisa: int = -1, axisb: int = -1, axisc: int 
     return native.moveaxis(products, -1, axisc)
 
 
-def diagonal(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view of the diagonal of two axes, or of the one `offset` above it, as the last axis."""
-    x = operand("diagonal", x)
-    return native._diagonal(
-        native.moveaxis(x, resolve_axes("diagonal", (axis1, axis2), x.ndim), (-2, -1)), offset, False
-    )
-
-
 def trace(x: Array, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None) -> Array:
     """The sum along that diagonal."""
     return diagonal(operand("trace", x), offset, axis1, axis2).sum(-1, dtype)
@@ -87,9 +65,10 @@ def diag(v: Values, /, k: int = 0) -> Array:
         raise ValueError(f"diag: the array must be a vector or a matrix, not of shape {v.shape}")
     if v.ndim == 2:
         return diagonal(v, k)
-    margin = native.zeros(abs(operator.index(k)), v.dtype, device=v.device)
-    columns = native.concat([margin, v] if k > 0 else [v, margin]) if k else v
-    return native.where(native.eye(columns.size, k=k, dtype=bool, device=v.device), columns, zeros_like(columns))
+    if k := operator.index(k):
+        margin = native.zeros(abs(k), v.dtype, device=v.device)
+        v = native.concat([margin, v] if k > 0 else [v, margin])
+    return native.where(native.eye(v.size, k=k, dtype=bool, device=v.device), v, False)
 
 
 def diagflat(v: Values, /, k: int = 0) -> Array:
@@ -102,10 +81,14 @@ def fill_diagonal(x: Array, /, val: Values) -> None:
     x = array(x)
     if x.ndim < 2 or (x.ndim > 2 and len(set(x.shape)) > 1):
         raise ValueError(f"fill_diagonal: the array must be a matrix, or have axes of one length, not {x.shape}")
+    while x.ndim > 1:
+        x = native._diagonal(x, 0, True)
+    if type(val) in (bool, int, float):
+        x[...] = val
+        return
     values = asarray(parameter("fill_diagonal", val, x.device), x.dtype).reshape(-1)
-    places = native.arange(min(x.shape), device=x.device)
     if values.size:
-        x[(places,) * x.ndim] = values if values.size in (1, places.size) else values[places % values.size]
+        x[...] = values if values.size in (1, x.size) else values[native.arange(x.size, device=x.device) % values.size]
 
 
 def identity(n: int, dtype: DTypeLike | None = None, *, device: Device | str | None = None) -> Array:
@@ -140,7 +123,9 @@ def vander(x: Array, /, N: int | None = None, increasing: bool = False) -> Array
     x = operand("vander", x)
     if x.ndim != 1:
         raise ValueError(f"vander: the array must be a vector, not of shape {x.shape}")
-    powers = native.full((x.size, x.size if N is None else N), x[:, None], result_type(x, int))
-    # The ones stay out of the product, since 1 times a complex infinity is NaN.
-    powers = native.concat([ones_like(powers[:, :1]), powers[:, 1:].cumprod(1)], 1)
+    column, count = x[:, None].astype(result_type(x, int), copy=False), x.size if N is None else operator.index(N)
+    powers = native.ones((x.size, min(count, 1)), column.dtype, device=x.device)
+    if count > 1:
+        # The ones stay out of the product, since 1 times a complex infinity is NaN.
+        powers = native.concat([powers, native.broadcast_to(column, (x.size, count - 1)).cumprod(1)], 1)
     return powers if increasing else powers[:, ::-1]

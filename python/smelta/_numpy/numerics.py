@@ -1,15 +1,13 @@
-"""Interpolation, derivatives, integrals, convolutions and polynomials."""
+"""Interpolation, derivatives, integrals and polynomials."""
 
 import math
 import operator
-from typing import Any, Literal
+from typing import Any
 
 from .. import _smelta as native
 from .. import linalg
-from .._creation import zeros_like
 from .._dtypes import finfo, result_type
-from .._manipulation import sliding_window_view
-from .._smelta import Array, concat
+from .._smelta import Array, concat, zeros_like
 from .._statistics import diff
 from .arguments import (
     Axes,
@@ -26,15 +24,8 @@ from .arguments import (
     where,
 )
 from .matrices import vander
-from .padding import pad
-from .shapes import atleast_1d
 
-__all__ = ["convolve", "correlate", "gradient", "interp", "polyfit", "polyval", "trapezoid", "unwrap"]
-
-_Mode = Literal["full", "same", "valid"]
-
-_MANY_TAPS = 48
-_BLOCK = 128
+__all__ = ["gradient", "interp", "polyfit", "polyval", "trapezoid", "unwrap"]
 
 
 def interp(
@@ -140,64 +131,6 @@ def unwrap(p: Array, /, discont: float | None = None, axis: int = -1, *, period:
     result = p.astype(corrections.dtype)
     result[along(axis, slice(1, None))] += corrections.cumsum(axis)
     return result
-
-
-def _vectors(name: str, a: Values, v: Values, mode: str) -> tuple[Array, Array]:
-    first, second = atleast_1d(*parameters(name, a, v))
-    if not all(x.ndim == 1 and x.size for x in (first, second)):
-        raise ValueError(f"{name}: the operands must be vectors with elements, not {first.shape} and {second.shape}")
-    if mode not in ("full", "same", "valid"):
-        raise ValueError(f"{name}: the mode must be 'full', 'same' or 'valid', not {mode!r}")
-    return first, second
-
-
-def _slide(signal: Array, taps: Array, mode: str) -> Array:
-    """The dot product of the taps with each window on the signal, which is no shorter than they are."""
-    count, dtype = taps.size, result_type(signal, taps)
-    widths = {"full": (count - 1, count - 1), "same": (count // 2, (count - 1) // 2), "valid": (0, 0)}[mode]
-    if dtype.kind in "fc" and dtype.itemsize >= 4 and count >= _MANY_TAPS:
-        is_long = signal.size + sum(widths) - count >= _BLOCK * _BLOCK
-        # The matrices' zeros would spread an infinity or a NaN to windows that don't hold it.
-        if is_long and native.isfinite(signal).all() & native.isfinite(taps).all():
-            return _slide_by_blocks(signal.astype(dtype), taps.astype(dtype), widths)
-    products = sliding_window_view(pad(signal, widths), count) * taps
-    if any(widths) and dtype.kind in "fc":
-        # A tap that isn't finite would turn the padding's zeros into NaN.
-        is_inside = pad(native.ones(signal.size, bool, device=signal.device), widths)
-        products = where(sliding_window_view(is_inside, count), products, 0)
-    return products.sum(1, dtype)
-
-
-def _slide_by_blocks(signal: Array, taps: Array, widths: tuple[int, int]) -> Array:
-    """The same sums as products of the signal's blocks with a band matrix of the taps, which reuse what they load."""
-    length = signal.size + sum(widths) - taps.size + 1
-    rows, reach = -(-length // _BLOCK), -(-(taps.size - 1) // _BLOCK) + 1
-    blocks = pad(signal, (widths[0], (rows + reach - 1) * _BLOCK - signal.size - widths[0])).reshape(-1, _BLOCK)
-    band = sliding_window_view(pad(taps, (_BLOCK - 1, reach * _BLOCK - taps.size)), _BLOCK)[:, ::-1]
-    native.eval(blocks)
-    total = blocks[:rows] @ band[:_BLOCK]
-    for nth in range(1, reach):
-        total = total + blocks[nth : nth + rows] @ band[nth * _BLOCK : (nth + 1) * _BLOCK]
-        native.eval(total)
-    return total.reshape(-1)[:length]
-
-
-def convolve(a: Values, v: Values, /, mode: _Mode = "full") -> Array:
-    """The convolution of two vectors, by direct sums.
-
-    The mode "full" has every overlap, "same" as many as the longer has elements, and "valid" only the whole ones.
-
-    >>> sm.convolve(sm.asarray([1, 2, 3]), [1, 1]).tolist()
-    [1, 3, 5, 3]
-    """
-    taps, signal = sorted(_vectors("convolve", a, v, mode), key=len)
-    return _slide(signal, taps[::-1], mode)
-
-
-def correlate(a: Values, v: Values, /, mode: _Mode = "valid") -> Array:
-    """The cross-correlation of two vectors, with `v` conjugated. The modes are those of `convolve`."""
-    a, v = _vectors("correlate", a, v, mode)
-    return _slide(a, v.conj(), mode) if a.size >= v.size else _slide(v.conj(), a, mode)[::-1]
 
 
 def polyval(p: Values, x: Values, /) -> Array:

@@ -1,16 +1,13 @@
 """NumPy's further views of an array."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from .. import _smelta as native
 from .._smelta import Array
-from .arguments import Operand, operand, operands, resolve_axes
+from .arguments import Operand, operand, resolve_axes
 
-__all__ = [
-    "atleast_1d", "atleast_2d", "atleast_3d", "fliplr", "flipud", "ndim", "ravel", "rot90", "shape", "size", "swapaxes",
-    "transpose",
-]  # fmt: skip
+__all__ = ["fliplr", "flipud", "ndim", "ravel", "rot90", "shape", "size", "swapaxes", "transpose"]
 
 
 def shape(x: Operand, /) -> tuple[int, ...]:
@@ -45,27 +42,6 @@ def ravel(x: Operand, /, order: Literal["C", "F"] = "C") -> Array:
         raise ValueError(f"ravel: the order must be 'C' or 'F', not {order!r}")
     x = operand("ravel", x)
     return (x if order == "C" else x.T).ravel()
-
-
-def _widened(name: str, values: Sequence[Operand], new_axes: Sequence[tuple[int, ...]]) -> Any:
-    """Each array with the new axes that are listed for its rank."""
-    views = [native.expand_dims(x, new_axes[x.ndim]) if x.ndim < len(new_axes) else x for x in operands(name, *values)]
-    return views[0] if len(views) == 1 else tuple(views)
-
-
-def atleast_1d(*arrays: Operand) -> Any:
-    """A view with at least one axis, or a tuple of them for several arrays."""
-    return _widened("atleast_1d", arrays, [(0,)])
-
-
-def atleast_2d(*arrays: Operand) -> Any:
-    """As `atleast_1d`, for two axes. A vector becomes a row."""
-    return _widened("atleast_2d", arrays, [(0, 1), (0,)])
-
-
-def atleast_3d(*arrays: Operand) -> Any:
-    """As `atleast_1d`, for three axes. A vector takes the middle one, and a matrix the first two."""
-    return _widened("atleast_3d", arrays, [(0, 1, 2), (0, 2), (2,)])
 
 
 def flipud(x: Array, /) -> Array:

@@ -7,11 +7,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._dtypes import result_type
-from .._smelta import Array
+from .._smelta import Array, atleast_2d, diagonal
 from .._statistics import quantile
 from .arguments import Axes, Values, default_float, operand, parameter, resolve_axes, scalar_if_bare
-from .matrices import diagonal
-from .shapes import atleast_2d
 
 __all__ = ["amax", "amin", "average", "corrcoef", "cov", "cumprod", "cumsum", "percentile", "ptp"]
 

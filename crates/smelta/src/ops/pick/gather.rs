@@ -22,8 +22,7 @@ impl Array {
     /// ```
     pub fn take(&self, indices: &Self, axis: isize) -> Result<Self> {
         self.check_indices("take", indices)?;
-        let axis = resolve_axis("take", axis, self.ndim())?;
-        self.gather(&Selection::along(&Layout::contiguous(self.shape()), indices, axis, false))
+        self.take_slices(indices, resolve_axis("take", axis, self.ndim())?, false)
     }
 
     /// From each line along an axis, the elements that the matching line of `indices` names, as
@@ -58,7 +57,44 @@ impl Array {
 
     /// [`Array::take`] with no wait, for indices that Smelta has made, each from 0 up to the axis's length.
     pub(crate) fn take_in_range(&self, indices: &Self, axis: usize) -> Result<Self> {
-        self.gather(&Selection::along(&Layout::contiguous(self.shape()), indices, axis, true))
+        self.take_slices(indices, axis, true)
+    }
+
+    /// The commonest gather, which needs none of the rules for several indices.
+    fn take_slices(&self, indices: &Self, axis: usize, is_in_range: bool) -> Result<Self> {
+        let length = self.shape()[axis];
+        let mut shape = Shape::from_slice(self.shape());
+        shape.remove(axis);
+        shape.insert_from_slice(axis, indices.shape());
+        layouts::check_shape("index", &shape)?;
+        if !is_in_range {
+            Indices { array: indices.clone(), length, unchecked_axis: Some(axis) }.check()?;
+        }
+        if shape.contains(&0) || length == 0 {
+            return Self::zeros(shape, self.dtype(), self.device());
+        }
+        let (source, mut indices) = (self.as_table(), indices.astype(DType::Int64)?);
+        let mut strides = source.layout().strides.clone();
+        let table = IndexedAxis { length, stride: strides.remove(axis) };
+        strides.insert_many(axis, indices.shape().iter().map(|_| 0));
+        if axis + 1 < self.ndim() {
+            let mut aligned = Shape::from_slice(indices.shape());
+            aligned.resize(shape.len() - axis, 1);
+            indices = indices.reshaped(&aligned);
+        }
+        Ok(source.look_up(
+            Lookup::Gather,
+            Layout { shape, strides, offset: source.layout().offset },
+            table,
+            &[&indices],
+        ))
+    }
+
+    /// The one array in an index of all of this one, if that is all that there is to it.
+    pub(super) fn sole_picker<'a>(&self, window: &Layout, index: &'a [Index]) -> Option<&'a Self> {
+        let [Index::Array(picker)] = index else { return None };
+        let is_whole = window.shape[..] == *self.shape() && window.offset == 0 && window.is_contiguous();
+        (is_whole && self.ndim() > 0 && self.size() > 0 && picker.device() == self.device()).then_some(picker)
     }
 
     /// As [`Array::take_in_range`], for [`Array::take_along_axis`] on the last axis.
@@ -125,6 +161,11 @@ impl Array {
 
 /// The elements that an index with arrays in it picks from a window on `array`.
 pub fn pick(array: &Array, window: &Layout, index: &[Index]) -> Result<Array> {
+    match array.sole_picker(window, index) {
+        Some(indices) if indices.dtype().is_integer() => return array.take_slices(indices, 0, false),
+        Some(mask) if mask.dtype() == DType::Bool && mask.shape() == array.shape() => return array.compress(mask),
+        _ => {}
+    }
     let selection = Selection::new(array, window, index)?;
     if selection.pickers.is_empty() { array.window(&selection.region) } else { array.gather(&selection) }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use smelta_core::{DType, Layout, Reduction, Result};
 
-use crate::Array;
 use crate::graph::{Action, Known, Node, Recipe, Source, View};
+use crate::ops::primitives;
 use crate::schedule::limits;
 use crate::sharing::is_shared;
+use crate::{Array, internal};
 
 /// The most nodes in a formula that is rewritten.
 const MAX_NODES: usize = 128;
@@ -18,6 +19,10 @@ const MAX_COMPARED_DEPTH: usize = 4;
 impl Array {
     /// The elements where a mask of the same shape, which isn't empty, is true. It waits for the mask's count.
     pub(super) fn compress(&self, mask: &Self) -> Result<Self> {
+        let is_at_hand = |array: &Self| !array.node.is_pending() && array.is_short_run_on_host();
+        if internal::is_quick_on(self.device(), 0) && is_at_hand(self) && is_at_hand(mask) {
+            return primitives::select(mask, Some(self));
+        }
         let formula = mask.twin();
         let count = mask.count_true(self)?;
         let recipe = Recipe::new(Action::Compress, [mask, self].into_iter().chain(&formula).map(Source::from));

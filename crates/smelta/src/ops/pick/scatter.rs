@@ -117,6 +117,31 @@ impl Array {
 
 /// Assigns to the elements that an index with arrays in it picks from a window on `array`.
 pub fn set_picked(array: &mut Array, window: &Layout, index: &[Index], values: Input) -> Result<()> {
+    match (array.sole_picker(window, index), values) {
+        (Some(mask), Input::Scalar(_))
+            if mask.dtype() == DType::Bool && mask.shape() == array.shape() && !is_shared(array) =>
+        {
+            let value = array.as_values("assignment", values)?;
+            array.runtime().scheduler.store_blend(&array.node);
+            let blended = try_where(mask, value, &*array)?;
+            return array.set_window(window, Input::Array(&blended));
+        }
+        (Some(indices), Input::Array(new))
+            if indices.dtype().is_integer()
+                && (array.ndim(), indices.ndim()) == (1, 1)
+                && indices.size() > 1
+                && new.shape() == indices.shape() =>
+        {
+            let (length, new) = (array.size(), array.as_values("assignment", values)?);
+            Indices { array: indices.clone(), length, unchecked_axis: Some(0) }.check()?;
+            let (element, axis) = (Layout::contiguous(&[]), IndexedAxis { length, stride: 1 });
+            // SAFETY: the indices are within the vector, and each has one value.
+            return unsafe {
+                primitives::scatter(array, element, indices.as_index_type()?, axis, new, Repeats::LastWins)
+            };
+        }
+        _ => {}
+    }
     let selection = Selection::new(array, window, index)?;
     if selection.pickers.is_empty() {
         return array.set_window(&selection.region, values);

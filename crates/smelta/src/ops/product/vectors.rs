@@ -20,6 +20,13 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn vecdot(&self, other: &Self, axis: isize) -> Result<Self> {
+        let are_real_vectors = (self.ndim(), other.ndim()) == (1, 1) && !self.dtype().is_complex();
+        if are_real_vectors
+            && matches!(axis, -1 | 0)
+            && let Some(product) = self.try_multiply_matrices(other)
+        {
+            return Ok(product);
+        }
         let operands = [Input::Array(self), Input::Array(other)];
         let dtype = common_type_of(&operands, &common_runtime("vecdot", &operands)?.device);
         let summed = if dtype == DType::Float16 { DType::Float32 } else { dtype };

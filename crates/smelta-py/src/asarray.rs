@@ -1,0 +1,166 @@
+//! Arrays from other objects. Host data that needs more than a copy is left to `smelta._creation`.
+
+use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_C_CONTIGUOUS};
+use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
+use smelta::internal::{self, Input};
+use smelta::{Array, Device};
+use smelta_core::{Class, Layout, MAX_RANK};
+
+use crate::array::PyArray;
+use crate::attributes::astype;
+use crate::device::{self, DeviceArg, PyDevice};
+use crate::dtype::{self, PyDType};
+use crate::error::{Result, raise};
+use crate::gil::released_unless;
+use crate::operand::Operand;
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// NumPy's `copy` argument, which may be anything that is true or false.
+fn copy_rule(copy: &Object) -> PyResult<Option<bool>> {
+    if copy.is_none() { Ok(None) } else { copy.is_truthy().map(Some) }
+}
+
+/// An array from a Smelta or NumPy array, a number, nested sequences, or an object with the buffer protocol.
+///
+/// A Smelta array that needs no change is the result itself, unless it is a scalar or `copy` is true. Anything else is
+/// copied, so later changes to it don't reach results that are still pending. With `copy=False` it shares the memory,
+/// as `from_dlpack` does, and needing a copy is an error. Another library's array on a GPU stays there.
+///
+/// >>> sm.asarray([[1, 2], [3, 4]], sm.float32).shape
+/// (2, 2)
+#[pyfunction]
+#[pyo3(signature = (obj, /, dtype=None, *, device=None, copy=None))]
+pub fn asarray<'py>(
+    obj: &Object<'py>,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+) -> Result<Bound<'py, PyArray>> {
+    static FROM_FOREIGN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = obj.py();
+    if let Ok(x) = obj.cast::<PyArray>() {
+        return converted(x, dtype, device, copy);
+    }
+    let device = device.map(|device| device.0);
+    if copy != Some(false)
+        && is_plain(obj, dtype.is_some())
+        && let Some(array) = upload(obj, dtype, &device::opened(py, device.clone().map(DeviceArg))?)?
+    {
+        return Ok(PyArray::mutable(array).into_pyobject(py)?);
+    }
+    let from_foreign = FROM_FOREIGN.import(py, "smelta._creation", "from_foreign")?;
+    Ok(from_foreign.call1((obj, dtype, device.map(PyDevice), copy))?.cast_into().map_err(PyErr::from)?)
+}
+
+/// As `asarray`, but a copy by default, with leading axes of length 1 up to the rank `ndmin`.
+///
+/// >>> sm.array([1, 2], ndmin=2).shape
+/// (1, 2)
+#[pyfunction]
+#[pyo3(name = "array", signature = (obj, /, dtype=None, *, copy=Some(true), ndmin=0, device=None))]
+#[pyo3(text_signature = "(obj, /, dtype=None, *, copy=True, ndmin=0, device=None)")]
+fn new_array<'py>(
+    obj: &Object<'py>,
+    dtype: Option<PyDType>,
+    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    ndmin: isize,
+    device: Option<DeviceArg>,
+) -> Result<Bound<'py, PyArray>> {
+    let x = asarray(obj, dtype, device, copy)?;
+    if ndmin <= 0 || ndmin as usize <= x.get().ndim(obj.py()) {
+        return Ok(x);
+    }
+    if ndmin as usize > MAX_RANK {
+        raise!(Shape, "array: {ndmin} axes are more than the limit of {MAX_RANK}");
+    }
+    let layout = x.get().layout(obj.py());
+    let new_axes: Vec<_> = (0..ndmin - layout.shape.len() as isize).collect();
+    let layout = internal::layouts::expand_dims(&layout, &new_axes[..].into())?;
+    Ok(PyArray::view(&x, layout)?.into_pyobject(obj.py())?)
+}
+
+/// A row-major array with at least one axis, which is `x` if that is one already.
+#[pyfunction]
+#[pyo3(signature = (x, /, dtype=None))]
+fn ascontiguousarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Bound<'py, PyArray>> {
+    let (py, x) = (x.py(), new_array(x, dtype, None, 1, None)?);
+    match x.get().owns_cell() || Layout::is_contiguous(&x.get().layout(py)) {
+        true => Ok(x),
+        false => Ok(PyArray::mutable(x.get().value(py)?).into_pyobject(py)?),
+    }
+}
+
+fn converted<'py>(
+    x: &Bound<'py, PyArray>,
+    dtype: Option<PyDType>,
+    device: Option<DeviceArg>,
+    copy: Option<bool>,
+) -> Result<Bound<'py, PyArray>> {
+    let py = x.py();
+    if let Some(value) = x.get().scalar() {
+        return converted(&PyArray::mutable(value.to_array()?).into_pyobject(py)?, dtype, device, copy);
+    }
+    if dtype.is_none() && device.is_none() && copy != Some(true) {
+        return Ok(x.clone());
+    }
+    let (own, home) = x.get().describe(py);
+    let dtype = dtype.unwrap_or(PyDType(own));
+    if copy == Some(false) && (dtype.0 != own || device.as_ref().is_some_and(|device| device.0 != home)) {
+        raise!(InvalidArgument, "asarray: a change of type or device needs a copy, and copy is False");
+    }
+    Ok(astype(x, dtype, copy == Some(true), device)?.into_bound(py))
+}
+
+fn is_real_number(object: &Object) -> bool {
+    object.is_exact_instance_of::<PyFloat>()
+        || object.is_exact_instance_of::<PyInt>()
+        || object.is_instance_of::<PyBool>()
+}
+
+/// Whether it is NumPy's own array, a real number, or nested lists that start with one and have no type to take.
+fn is_plain(object: &Object, has_dtype: bool) -> bool {
+    let mut leading = object.clone();
+    for _ in 0..MAX_RANK {
+        let is_nest = leading.is_exact_instance_of::<PyList>() || leading.is_exact_instance_of::<PyTuple>();
+        match (is_nest && !has_dtype).then(|| leading.get_item(0)) {
+            Some(Ok(first)) => leading = first,
+            _ => break,
+        }
+    }
+    is_real_number(&leading) || object.is_exact_instance_of::<PyUntypedArray>()
+}
+
+/// A copy of plain data, unless its elements have to be converted.
+fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Option<Array>> {
+    let py = object.py();
+    if is_real_number(object) {
+        let Some(Operand::Weak(number)) = Operand::parse(object)? else { return Ok(None) };
+        let dtype = dtype::or_default(dtype, number.class(), device);
+        let suits = number.fits(dtype) && (number.class() < Class::Float || dtype.class() >= Class::Float);
+        return Ok(suits.then(|| Array::full([], Input::Scalar(number), dtype, device)).transpose()?);
+    }
+    let null = std::ptr::null_mut();
+    // SAFETY: NumPy gives a new reference to an array, or null.
+    let host: Bound<PyUntypedArray> = unsafe {
+        let host = PY_ARRAY_API.PyArray_FromAny(py, object.as_ptr(), null, 0, 0, 0, null.cast());
+        Bound::from_owned_ptr_or_err(py, host)?.cast_into_unchecked()
+    };
+    // SAFETY: it is an array.
+    let fields = unsafe { &*_PyArray_GET_ITEM_DATA(host.as_array_ptr()) };
+    let is_as_stored = fields.flags & NPY_ARRAY_C_CONTIGUOUS != 0 && host.dtype().is_native_byteorder() != Some(false);
+    let own = dtype::of_descr(&host.dtype()).filter(|&own| device.supports(own) && dtype.is_none_or(|to| to.0 == own));
+    let Some(own) = own.filter(|_| is_as_stored && !host.is_empty()) else { return Ok(None) };
+    // SAFETY: a contiguous array has these bytes, which last as long as it is held.
+    let bytes = unsafe { std::slice::from_raw_parts(fields.data.cast::<u8>(), host.len() * own.size()) };
+    let (shape, is_quick) = (smelta_core::Shape::from_slice(host.shape()), internal::is_quick_on(device, bytes.len()));
+    Ok(Some(released_unless(py, is_quick, || internal::from_bytes(bytes, own, &shape, device))?))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    crate::add_functions!(module: asarray, new_array, ascontiguousarray);
+    Ok(())
+}
