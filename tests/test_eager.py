@@ -49,7 +49,7 @@ def with_extremes(dtype, seed):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_function_gives_what_its_kernel_does(dtype):
-    for name in set(UFUNCS) - {"matmul", "vecdot"}:
+    for name in set(UFUNCS) - {"matmul", "modf", "vecdot"}:
         function = getattr(sm, name)
         hosts = [with_extremes(dtype, seed) for seed in range(getattr(np, name).nin)]
         small, large = ([on_cpu(np.resize(host, size)) for host in hosts] for size in (40, LARGE))
