@@ -18,6 +18,8 @@ pub use crate::ops::at_hand::{
 };
 pub use crate::ops::axes::resolve_axis;
 pub use crate::ops::eager::point;
+pub use crate::ops::convolve::{Overlaps, convolve, correlate};
+pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;
@@ -30,6 +32,11 @@ pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
 use crate::random::Generator;
 use crate::{Array, DType, Device, Index};
+
+/// NumPy's further distributions.
+pub mod distributions {
+    pub use crate::random::distributions::*;
+}
 
 /// Applies a row of the op table to operands, of which at least one is an array.
 pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -77,10 +84,26 @@ pub fn is_quick_to_read(array: &Array) -> bool {
     array.is_short_run_on_host() && try_eval(array)
 }
 
+/// Whether a device is the CPU, and does work on so many bytes at the call.
+#[inline]
+pub fn is_quick_on(device: &Device, bytes: usize) -> bool {
+    device.info().api == Api::Cpu && device.opened().is_some_and(|runtime| runtime.scheduler.eager(bytes).is_some())
+}
+
 /// Whether it is stored on the CPU, or was small enough to store here without waiting.
 pub fn try_eval(array: &Array) -> bool {
     array.device().info().api == Api::Cpu
         && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
+}
+
+/// Whether a device is open. Opening one may take seconds.
+pub fn is_open(device: &Device) -> bool {
+    device.opened().is_some()
+}
+
+/// Opens it now.
+pub fn open(device: &Device) -> Result<()> {
+    device.runtime().map(drop)
 }
 
 /// The element at a row-major position, if the host has it.
