@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 
 use smelta_core::{Allocator, Result, error};
 
-use crate::threads::Threads;
+use crate::{Shared, Team};
 
 /// The bytes in a cache line.
 pub const LINE: usize = 64;
@@ -84,13 +84,13 @@ mod pages {
 }
 
 /// Copies between slices of one length, on all threads if they are long.
-pub fn copy(threads: &Threads, to: &mut [u8], from: &[u8]) {
-    const PIECE: usize = 2 << 20;
-    let pieces = std::sync::Mutex::new(to.chunks_mut(PIECE).zip(from.chunks(PIECE)));
-    let next = || pieces.lock().ok()?.next();
-    threads.share(from.len() / PIECE, &|| {
-        while let Some((to, from)) = next() {
-            to.copy_from_slice(from);
-        }
-    });
+pub fn copy(team: Team, to: &mut [u8], from: &[u8]) {
+    const PIECE: usize = 128 << 10;
+    let team = team.at_most(from.len() / (4 * PIECE));
+    if team.size() == 1 {
+        return to.copy_from_slice(from);
+    }
+    let start = Shared::from(to.as_mut_ptr());
+    // SAFETY: the pieces make up `to`, and each goes to one task.
+    team.pieces(to.len(), PIECE, &|piece| unsafe { start.slice_mut(piece.clone()) }.copy_from_slice(&from[piece]));
 }

@@ -2,13 +2,12 @@
 
 use std::hint::black_box;
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smelta_core::DType;
 
-use crate::Cpu;
 use crate::simd::{Loop, Machine};
 use crate::vector_math::Float;
+use crate::{Cpu, Team};
 
 /// The multiply-adds of each chain in one step.
 const REPEATS: usize = 64;
@@ -42,13 +41,9 @@ impl Cpu {
             (_, true) => (self.simd.compile::<Chains<f64, 48>>(), 48),
             (_, false) => (self.simd.compile::<Chains<f64, 96>>(), 96),
         };
-        let (tasks, taken) = (16 * self.threads.count(), AtomicUsize::new(0));
-        self.threads.share(tasks, &|| {
-            while taken.fetch_add(1, Relaxed) < tasks {
-                // SAFETY: the loop was compiled for this machine, and any number of steps will do.
-                unsafe { run(&steps) };
-            }
-        });
+        let tasks = 16 * self.threads.count();
+        // SAFETY: the loop was compiled for this machine, and any number of steps will do.
+        Team::of(self).each(tasks, &|_| unsafe { run(&steps) });
         tasks * lanes * REPEATS
     }
 }

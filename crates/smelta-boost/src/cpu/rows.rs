@@ -146,7 +146,7 @@ impl Rows for HostRows {
             (turns, total) = (rest, total - rows_of(*largest));
         }
         let team = team.at_most(1 + (total * self.row_cost + turns.len() * layout.cells) / TASK);
-        team.each(turns.len(), &|turn| expand(turns[turn], team.at_most(1)));
+        team.deal_in_order(turns.len(), &|taken| taken.for_each(|turn| expand(turns[turn], team.at_most(1))));
         Ok(left_rows.into_iter().map(AtomicU32::into_inner).collect())
     }
 

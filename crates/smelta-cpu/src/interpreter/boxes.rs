@@ -3,7 +3,7 @@
 use smelta_core::{Buffer, Kernel, Ranges, Result};
 
 use super::frame::{Frame, Part};
-use super::{FEWEST_LANES, MOST_LANES, TASK_WORK, plan, share_out, work_per_index};
+use super::{FEWEST_LANES, MOST_LANES, TASK_WORK, THREAD_WORK, plan, share_out, work_per_index};
 use crate::Cpu;
 use crate::memory::LINE;
 use crate::primitives::team::{Team, nth_piece};
@@ -53,8 +53,9 @@ pub unsafe fn run(cpu: &Cpu, kernel: &Kernel, boxes: &[Ranges], buffers: &[&Buff
         plans.push((plan, ((tiles as u128) << 64).div_ceil(bands as u128), start));
     }
     let work = parts.iter().map(|part| part.outer_size().saturating_mul(work_per_index(part)));
-    let team = Team::of(cpu);
-    let tasks = (work.fold(0, usize::saturating_add) / TASK_WORK).clamp(1, 32 * team.size());
+    let work = work.fold(0, usize::saturating_add);
+    let team = Team::of(cpu).at_most(work / THREAD_WORK);
+    let tasks = (work / TASK_WORK).clamp(1, 32 * team.size());
     let (bands_in_task, whole_rows) = (bands.div_ceil(tasks), Part { number: 0, tiles: 0..1 });
     share_out(team, bands.div_ceil(bands_in_task), bytes, &|tasks, scratch, watch| {
         let mut frames: Vec<_> = parts.iter().map(|_| None).collect();

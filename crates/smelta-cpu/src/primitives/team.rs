@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 use smelta_core::{Buffer, Elements, Pool, Result};
 
 use crate::Cpu;
-use crate::threads::Threads;
+use crate::threads::{Stretches, Threads};
 
 /// The elements in a task that does little to each: some tens of microseconds.
 pub const PIECE: usize = 1 << 16;
@@ -40,22 +40,32 @@ impl<'a> Team<'a> {
         Self { size: size.clamp(1, self.size), ..self }
     }
 
-    /// Calls `work` once on each member that comes in time. The caller's own call must leave nothing undone.
-    pub fn share(self, work: &(dyn Fn() + Sync)) {
+    /// Calls `work` with the number of each member that comes in time. The caller's own call must leave nothing undone.
+    pub fn share(self, work: &(dyn Fn(usize) + Sync)) {
         self.threads.share(self.size, work);
     }
 
-    /// Deals the numbers below `count`, in ascending order, to calls of `work` on the members.
+    /// Deals the numbers below `count` to calls of `work` on the members, each of which starts on its own stretch of
+    /// them. A call that takes one must go on to the end, unless the work is given up.
     pub fn deal(self, count: usize, work: &(dyn Fn(Tasks) + Sync)) {
-        if self.size.min(count) <= 1 {
-            return work(&mut (0..count));
-        }
-        let next = AtomicUsize::new(0);
-        let take = || Some(next.fetch_add(1, Relaxed)).filter(|&task| task < count);
-        self.at_most(count).share(&|| work(&mut std::iter::from_fn(take)));
+        self.deal_to_members(count, &|_, tasks| work(tasks));
     }
 
-    /// The same, on as many members as there is memory for. Each call has `bytes` of scratch, unless that is 0.
+    fn deal_to_members(self, count: usize, work: &(dyn Fn(usize, Tasks) + Sync)) {
+        let team = self.at_most(count);
+        let (2.., Ok(count)) = (team.size, u32::try_from(count)) else { return work(0, &mut (0..count)) };
+        let stretches = Stretches::new(count, team.size);
+        team.share(&|member| work(member, &mut stretches.tasks(member)));
+    }
+
+    /// Deals them in ascending order, to whichever member asks next.
+    pub fn deal_in_order(self, count: usize, work: &(dyn Fn(Tasks) + Sync)) {
+        let next = AtomicUsize::new(0);
+        let take = || Some(next.fetch_add(1, Relaxed)).filter(|&task| task < count);
+        self.at_most(count).share(&|_| work(&mut std::iter::from_fn(take)));
+    }
+
+    /// As [`Self::deal`], on as many members as there is memory for. Each call has `bytes` of scratch, unless that is 0.
     pub(crate) fn deal_with_scratch(
         self,
         pool: &Arc<Pool>,
@@ -63,17 +73,15 @@ impl<'a> Team<'a> {
         count: usize,
         work: &(dyn Fn(Option<&Buffer>, Tasks) + Sync),
     ) -> Result<()> {
-        let (mut team, mut spare) = (self.at_most(count), SmallVec::<[_; 2]>::new());
+        let (mut team, mut scratch) = (self.at_most(count), SmallVec::<[_; 2]>::new());
         if bytes > 0 {
-            spare.push(pool.allocate(bytes)?);
-            spare.extend((1..team.size).map_while(|_| pool.allocate(bytes).ok()));
-            team = team.at_most(spare.len());
+            scratch.push(pool.allocate(bytes)?);
+            scratch.extend((1..team.size).map_while(|_| pool.allocate(bytes).ok()));
+            team = team.at_most(scratch.len());
         }
-        let spare = Mutex::new(spare);
-        team.deal(count, &|tasks| {
-            let scratch = spare.lock().expect("popping doesn't panic").pop();
-            work(scratch.as_ref(), tasks);
-        });
+        team.deal_to_members(count, &|member, tasks| work(scratch.get(member), tasks));
+        // The pool hands out the latest first, so each member gets the same one next time.
+        scratch.reverse();
         Ok(())
     }
 

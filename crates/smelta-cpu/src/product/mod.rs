@@ -59,7 +59,8 @@ unsafe fn share(job: Job) -> Result<()> {
     let (cpu, failure) = (job.cpu, OnceLock::new());
     let prepare_thread = || if job.plan.method == Method::Dense { packing::claim(cpu.pool()) } else { Ok(()) };
     prepare_thread()?;
-    Team::of(cpu).deal_with_scratch(cpu.pool(), job.scratch_bytes(), job.plan.tasks(), &|scratch, tasks| {
+    let team = Team::of(cpu).at_most(job.plan.threads());
+    team.deal_with_scratch(cpu.pool(), job.scratch_bytes(), job.plan.tasks(), &|scratch, tasks| {
         if prepare_thread().is_err() {
             return;
         }

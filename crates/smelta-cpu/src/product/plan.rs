@@ -9,8 +9,10 @@ use smelta_core::{Access, Class, DType, Product};
 
 use super::loops::SHORT;
 
-/// The cycles in a task that is worth handing to another thread.
-const TASK_CYCLES: f64 = 50_000.0;
+/// The cycles that repay one more thread.
+const THREAD_CYCLES: f64 = 40_000.0;
+/// The fewest cycles in a task. Each thread has several, so that their shares come out nearly equal.
+const TASK_CYCLES: f64 = 8_000.0;
 /// The tasks that are enough to keep any machine busy.
 const MOST_TASKS: usize = 64;
 /// The most elements in a tile of the result or a panel of a factor.
@@ -141,6 +143,11 @@ impl Plan {
         self.axes.iter().map(|axis| axis.pieces).product::<usize>() * self.depth.pieces
     }
 
+    /// The threads that it can keep busy.
+    pub fn threads(&self) -> usize {
+        (self.tasks() as f64 * self.cycles() / THREAD_CYCLES) as usize
+    }
+
     /// The most matrices, rows and columns in a task.
     pub fn tile(&self) -> [usize; 3] {
         let [batch @ .., rows, columns] = &self.axes[..] else { unreachable!("a product has rows and columns") };
@@ -168,7 +175,7 @@ impl Plan {
             let panels = self.packings.iter().zip([rows, columns]).filter(|(packing, _)| packing.is_some());
             let widest = panels.map(|(_, lines)| lines.saturating_mul(self.step)).fold(rows * columns, usize::max);
             let fits = count.saturating_mul(widest) <= self.most_elements();
-            if fits && (self.tasks() >= MOST_TASKS || self.cycles() < 2.0 * TASK_CYCLES) {
+            if fits && (self.tasks() >= MOST_TASKS || self.cycles() < 2.0 * TASK_CYCLES || self.threads() < 2) {
                 return;
             }
             if let Some(axis) = self.axes[..row_axis].iter_mut().find(|axis| axis.pieces < axis.length) {
@@ -179,8 +186,11 @@ impl Plan {
             let (rows, columns, depth) = (rows as f64, columns as f64, self.depth.longest() as f64);
             let rereading = if self.packings[0].is_some() { 1.0 } else { 0.25 };
             // Smaller tiles make faer slower, so past a few it gets only those that come cheaply.
-            let has_enough = fits && self.method == Method::Dense && self.tasks() >= 4;
-            let affordable = if has_enough { self.cycles() / 64.0 } else { f64::MAX };
+            let affordable = match self.tasks() {
+                tasks if !fits || self.method != Method::Dense || tasks < self.threads().min(4) => f64::MAX,
+                ..16 => self.cycles() / 16.0,
+                _ => self.cycles() / 64.0,
+            };
             let [.., row_cut, column_cut] = &mut self.axes[..] else { unreachable!("a product has rows and columns") };
             let choices = [
                 (depth * columns, row_cut),

@@ -9,6 +9,7 @@ mod product;
 mod scan;
 mod select;
 mod sort;
+mod team;
 
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;

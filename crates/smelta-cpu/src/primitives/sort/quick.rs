@@ -123,7 +123,7 @@ impl<K: Key> Quicksort<K> {
             Some(parts.swap_remove(longest))
         };
         let short = (long / (8 * team.size())).max(TASK / 2);
-        team.share(&|| {
+        team.share(&|_| {
             while let Some(mut part) = take() {
                 while part.is_longer_than(short) {
                     let [low, high] = self.split(part, |codes, threshold| self.partition(codes, threshold));
