@@ -45,8 +45,7 @@ impl<'a> Team<'a> {
         self.threads.share(self.size, work);
     }
 
-    /// Deals the numbers below `count` to calls of `work` on the members, each of which starts on its own stretch of
-    /// them. A call that takes one must go on to the end, unless the work is given up.
+    /// Deals the numbers below `count` to calls of `work` on the members, each of which has a stretch of them first.
     pub fn deal(self, count: usize, work: &(dyn Fn(Tasks) + Sync)) {
         self.deal_to_members(count, &|_, tasks| work(tasks));
     }

@@ -5,7 +5,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -13,9 +13,9 @@ use super::Padded;
 
 /// How long a helper spins before it sleeps: enough for a program to get from one kernel to the next.
 const HELPER_PATIENCE: Duration = Duration::from_micros(250);
-/// How long a caller spins for helpers on their last tasks. After that, oversleeping costs little in proportion.
-const CALLER_PATIENCE: Duration = Duration::from_millis(2);
-/// How often a spinning thread offers its core to any other that waits for it.
+/// How long a caller spins for helpers on their last tasks. It never yields, which could cost it a whole time slice.
+const CALLER_PATIENCE: Duration = Duration::from_micros(100);
+/// How often a spinning helper offers its core to any other thread that waits for it.
 const BETWEEN_YIELDS: Duration = Duration::from_micros(10);
 /// The helpers that each member wakes, so that the caller doesn't pay for them all.
 const FAN_OUT: usize = 3;
@@ -30,6 +30,8 @@ struct Board {
     is_taken: Padded<AtomicBool>,
     /// One for each member. The first is the caller's, and stays empty.
     seats: Box<[Padded<Seat>]>,
+    /// Where a caller that has lost patience sleeps, until a helper leaves.
+    bell: (Mutex<()>, Condvar),
     process: u32,
 }
 
@@ -39,6 +41,7 @@ struct Notice {
     job: AtomicU64,
     /// The caller's [`Work`], while the job is open.
     work: AtomicPtr<()>,
+    is_caller_asleep: AtomicBool,
     has_panicked: AtomicBool,
     is_dismissed: AtomicBool,
 }
@@ -59,14 +62,13 @@ struct Closing<'a>(&'a Board, u64);
 impl Crew {
     /// For `size` members, with the caller. A helper that can't be started is one that never comes.
     pub fn start(size: usize) -> Self {
-        let (notice, is_taken) = Default::default();
+        let (notice, is_taken, bell) = Default::default();
         let seats = (0..size).map(|_| Padded::default()).collect();
-        let board = Arc::new(Board { notice, is_taken, seats, process: std::process::id() });
+        let board = Arc::new(Board { notice, is_taken, seats, bell, process: std::process::id() });
         for member in 1..size {
             let shared = board.clone();
-            if let Err(cause) =
-                thread::Builder::new().name(format!("smelta-{member}")).spawn(move || shared.serve(member))
-            {
+            let serve = move || shared.serve(member);
+            if let Err(cause) = thread::Builder::new().name(format!("smelta-{member}")).spawn(serve) {
                 tracing::warn!("cpu: working on {member} of {size} threads: {cause}");
                 break;
             }
@@ -113,7 +115,11 @@ impl Board {
                     notice.has_panicked.store(true, Relaxed);
                 }
             }
-            seat.job.store(0, Release);
+            seat.job.store(0, SeqCst);
+            if notice.is_caller_asleep.load(SeqCst) {
+                drop(self.bell.0.lock());
+                self.bell.1.notify_one();
+            }
         }
     }
 
@@ -122,7 +128,7 @@ impl Board {
         let (notice, seat) = (&self.notice.0, &self.seats[member].0);
         let offer = || Some(notice.job.load(SeqCst)).filter(|&job| job != last && (member as u64) < job & MEMBERS);
         while !notice.is_dismissed.load(SeqCst) {
-            if let Some(job) = spin(HELPER_PATIENCE, offer) {
+            if let Some(job) = spin(HELPER_PATIENCE, thread::yield_now, offer) {
                 return Some(job);
             }
             // Whoever posts a job after the look below sees this.
@@ -159,11 +165,10 @@ impl Drop for Closing<'_> {
         notice.job.store(job & !MEMBERS, SeqCst);
         let helpers = &board.seats[1..(job & MEMBERS) as usize];
         let have_left = || helpers.iter().all(|seat| seat.0.job.load(SeqCst) != job);
-        if spin(CALLER_PATIENCE, || have_left().then_some(())).is_none() {
-            let start = Instant::now();
-            while !have_left() {
-                thread::sleep((start.elapsed() / 32).min(CALLER_PATIENCE));
-            }
+        if spin(CALLER_PATIENCE, || {}, || have_left().then_some(())).is_none() {
+            notice.is_caller_asleep.store(true, SeqCst);
+            drop(board.bell.0.lock().map(|guard| board.bell.1.wait_while(guard, |()| !have_left())));
+            notice.is_caller_asleep.store(false, Relaxed);
         }
         let has_panicked = notice.has_panicked.load(Relaxed) && notice.has_panicked.swap(false, Relaxed);
         board.is_taken.0.store(false, Release);
@@ -171,8 +176,8 @@ impl Drop for Closing<'_> {
     }
 }
 
-/// Looks until it finds something, or has lost patience.
-fn spin<T>(patience: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
+/// Looks until it finds something, or has lost patience. It makes way now and then.
+fn spin<T>(patience: Duration, make_way: fn(), look: impl Fn() -> Option<T>) -> Option<T> {
     let (mut start, mut next_yield) = (None, BETWEEN_YIELDS);
     loop {
         for _ in 0..16 {
@@ -184,7 +189,7 @@ fn spin<T>(patience: Duration, look: impl Fn() -> Option<T>) -> Option<T> {
         match start.get_or_insert_with(Instant::now).elapsed() {
             waited if waited >= patience => return None,
             waited if waited >= next_yield => {
-                thread::yield_now();
+                make_way();
                 next_yield = waited + BETWEEN_YIELDS;
             }
             _ => {}

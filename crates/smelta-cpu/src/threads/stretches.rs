@@ -1,15 +1,18 @@
 //! Dealing tasks so that each thread meets the same part of an array each time, and finds it in its own cache.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
 use super::Padded;
 
-/// The numbers of some tasks, as a stretch for each member of a team.
-///
-/// A member takes its own from the front, and then the others' from the back. Whoever takes one task must ask for more
-/// until there is none, unless the work is given up.
+/// How long a member that has done its own tasks leaves the others to theirs. A server's core takes about that long to
+/// fetch one task's data from another's cache, which is several times what the task would take its owner.
+const GRACE: Duration = Duration::from_micros(25);
+
+/// The numbers of some tasks, as a stretch for each member of a team. A member takes its own from the front, and then
+/// the others' from the back.
 pub struct Stretches {
     count: u64,
     /// What is left of each: its end, above 32 bits that hold its start.
@@ -25,11 +28,17 @@ impl Stretches {
         Self { count: count.into(), left: left.collect() }
     }
 
-    /// The tasks that fall to a member.
+    /// The tasks that fall to a member. None is left when they end.
     pub fn tasks(&self, member: usize) -> impl Iterator<Item = usize> {
-        let members = self.left.len();
-        let others = (member + 1..members).chain(0..member);
-        let stolen = others.flat_map(move |other| std::iter::from_fn(move || self.steal(other)));
+        let (mut others, mut idle_since) = ((member + 1..self.left.len()).chain(0..member).peekable(), None);
+        let stolen = std::iter::from_fn(move || {
+            loop {
+                match self.steal(*others.peek()?, &mut idle_since) {
+                    None => others.next(),
+                    task => return task,
+                };
+            }
+        });
         std::iter::from_fn(move || self.take(member)).chain(stolen).map(|task| task as usize)
     }
 
@@ -38,11 +47,18 @@ impl Stretches {
         self.left[member].0.fetch_update(Relaxed, Relaxed, advanced).ok().map(|left| left % END)
     }
 
-    /// An owner that has begun keeps its last task, which it does sooner than another could fetch the data.
-    fn steal(&self, owner: usize) -> Option<u64> {
-        let first = start_of(owner, self.count, self.left.len());
-        let shortened = |left| (left % END + u64::from(left % END > first) < left / END).then(|| left - END);
-        self.left[owner].0.fetch_update(Relaxed, Relaxed, shortened).ok().map(|left| left / END - 1)
+    /// An owner that hasn't begun gets no grace, since it may be asleep or never come.
+    fn steal(&self, owner: usize, idle_since: &mut Option<Instant>) -> Option<u64> {
+        let stretch = &self.left[owner].0;
+        loop {
+            let left = Some(stretch.load(Relaxed)).filter(|left| left % END < left / END)?;
+            let has_begun = left % END > start_of(owner, self.count, self.left.len());
+            if has_begun && idle_since.get_or_insert_with(Instant::now).elapsed() < GRACE {
+                std::hint::spin_loop();
+            } else if stretch.compare_exchange(left, left - END, Relaxed, Relaxed).is_ok() {
+                return Some(left / END - 1);
+            }
+        }
     }
 }
 
