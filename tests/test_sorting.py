@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import REALS, assert_matches, nearest, random, require, stable_order
+from support import REALS, assert_matches, nearest, random, require, run_python, stable_order
 
 METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf closest_observation
 interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased""".split()
@@ -233,3 +233,51 @@ def test_a_large_sort_along_a_middle_axis(device):
     order = np.argsort(keys, axis=1, kind="stable")
     np.testing.assert_array_equal(got[0], np.take_along_axis(keys, order, 1))
     np.testing.assert_array_equal(got[1], np.take_along_axis(values[None], order, 1))
+
+
+def assert_partitioned(actual, a, kth):
+    np.testing.assert_array_equal(np.sort(actual), np.sort(a))
+    for place in kth:
+        np.testing.assert_array_equal(np.sort(actual[:, :place]), np.sort(a)[:, :place])
+        np.testing.assert_array_equal(actual[:, place], np.sort(a)[:, place])
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "uint64", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(3, 1500), (1, 270_000)])
+def test_long_rows_are_partitioned(dtype, shape):
+    # The last differ only in bits that a position displaces.
+    close = random(shape, "uint8") + (random(shape, "bool", 1).astype("uint64") << 62)
+    close = close.view(dtype) if np.dtype(dtype).itemsize == 8 else random(shape, "uint8").astype(dtype)
+    for a, kth in [(random(shape, dtype), [9]), (with_ties(shape, dtype), [700, -2]), (close, [-1, 0, 600, 601])]:
+        x = sm.asarray(a, device="cpu")
+        assert_partitioned(np.asarray(sm.partition(x, kth)), a, kth)
+        positions = np.asarray(sm.argpartition(x, kth))
+        assert_partitioned(np.take_along_axis(a, positions, 1), a, kth)
+        assert (np.sort(positions) == np.arange(shape[1])).all()
+
+
+def test_the_threads_change_no_partition():
+    code = """
+        x = sm.asarray(np.random.default_rng(0).random(400_000))
+        rows = [x, x.reshape(-1, 1000), x.reshape(-1, 2000)]
+        for results in [f(each, 900) for each in rows for f in (sm.partition, sm.argpartition)]:
+            print(hash(tuple(results.reshape(-1)[::7].tolist())))
+    """
+    assert len({run_python(code, SMELTA_DEVICE="cpu", SMELTA_NUM_THREADS=threads) for threads in (1, 5)}) == 1
+
+
+@pytest.mark.parametrize("length", [2000, 2001])
+def test_quantiles_of_long_rows(device, length):
+    a = random((3, length), "float32")
+    a[1, 77] = np.nan
+    x, q = sm.asarray(a, device=device), np.float32([0, 0.125, 0.5, 0.875, 1])
+    assert_matches(sm.median(x, 1), np.median(a, 1))
+    assert_matches(sm.quantile(x, sm.asarray(q, device=device), 1), np.quantile(a, q, 1), ulps=4, floor=1)
+
+
+@pytest.mark.parametrize("least", [-(2**63), -20, 2**63 - 50])
+def test_isin_among_integers_that_lie_close(device, least):
+    values = least + np.random.default_rng(0).integers(0, 50, 30)
+    a = np.concatenate([least + np.arange(50), np.arange(-25, 35), [-(2**63), 2**63 - 1]]).reshape(2, -1)
+    for tested in (a, a.astype("int8")):
+        assert_matches(sm.isin(*(sm.asarray(x, device=device) for x in (tested, values))), np.isin(tested, values))

@@ -14,6 +14,13 @@ pub trait Primitives {
     /// Sorts each row stably. Keys keep their bits.
     unsafe fn sort(&self, sort: &Sort) -> Result<Sorted>;
 
+    /// The same at just some places of each row, which ascend and are within it. The other keys are on their own side
+    /// of each, in an order that depends only on the row and the device.
+    unsafe fn partition(&self, sort: &Sort, _places: &[usize]) -> Result<Sorted> {
+        // SAFETY: the contract is the same.
+        unsafe { self.sort(sort) }
+    }
+
     /// The running fold, each element included in its own result.
     unsafe fn scan(&self, scan: &Scan) -> Result<Buffer>;
 

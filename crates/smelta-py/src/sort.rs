@@ -75,6 +75,16 @@ fn _top_k(py: Python, x: &PyArray, k: isize, axis: isize) -> Result<(PyArray, Py
     Ok((values.into(), positions.into()))
 }
 
+#[pyfunction]
+fn _partition(py: Python, x: &PyArray, kth: Vec<isize>, axis: isize) -> Result<PyArray> {
+    Ok(x.compute(py, |x| x.partition(&kth, axis))?.into())
+}
+
+#[pyfunction]
+fn _argpartition(py: Python, x: &PyArray, kth: Vec<isize>, axis: isize) -> Result<PyArray> {
+    Ok(x.compute(py, |x| x.argpartition(&kth, axis))?.into())
+}
+
 /// Checks NumPy's options. A stable sort serves for every kind.
 fn check_numpy_options(name: &str, kind: Option<&str>, order: Option<&Bound<PyAny>>) -> Result<()> {
     const KINDS: [&str; 4] = ["quicksort", "mergesort", "heapsort", "stable"];
@@ -124,6 +134,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: sort, argsort, sort_by_key, _top_k);
+    crate::add_functions!(module: sort, argsort, sort_by_key, _top_k, _partition, _argpartition);
     Ok(())
 }

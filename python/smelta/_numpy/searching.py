@@ -156,21 +156,16 @@ def lexsort(keys: Array | Sequence[Array], /, axis: int = -1) -> Array:
     return order
 
 
-def _partitioned(name: str, x: Array, kth: Any, axis: int | None) -> tuple[Array, int]:
-    x, axis = or_flattened(name, operand(name, x), axis)
-    if x.size and not all(-x.shape[axis] <= place < x.shape[axis] for place in integers(kth)):
-        raise ValueError(f"{name}: kth is {kth}, which is out of range for a length of {x.shape[axis]}")
-    return x, axis
-
-
 def partition(x: Array, /, kth: int | Sequence[int], axis: int | None = -1) -> Array:
-    """A copy with the elements `kth` in their sorted places, and the lesser ones before. It sorts: see `top_k`."""
-    return native.sort(*_partitioned("partition", x, kth, axis))
+    """A copy with the elements `kth` in their sorted places, and the lesser ones before. A GPU sorts: see `top_k`."""
+    x, axis = or_flattened("partition", operand("partition", x), axis)
+    return native._partition(x, integers(kth), axis)
 
 
 def argpartition(x: Array, /, kth: int | Sequence[int], axis: int | None = -1) -> Array:
-    """The positions that would partition an axis. It sorts: see `top_k`."""
-    return native.argsort(*_partitioned("argpartition", x, kth, axis))
+    """The positions that would partition an axis. A GPU sorts: see `top_k`."""
+    x, axis = or_flattened("argpartition", operand("argpartition", x), axis)
+    return native._argpartition(x, integers(kth), axis)
 
 
 def union1d(ar1: Values, ar2: Values, /) -> Array:

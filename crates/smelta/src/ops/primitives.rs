@@ -6,8 +6,8 @@
 use std::sync::Arc;
 
 use smelta_core::{
-    Bins, Buffer, DType, Elements, Fourier, Histogram, IndexedAxis, Input, Layout, Part, Payload, Problem, Reduction,
-    Repeats, Result, Scan, Scatter, Select, Sort, Strided, Transform,
+    Api, Bins, Buffer, DType, Elements, Fourier, Histogram, IndexedAxis, Input, Layout, Part, Payload, Problem,
+    Reduction, Repeats, Result, Scan, Scatter, Select, Sort, Strided, Transform,
 };
 
 use crate::Array;
@@ -22,12 +22,14 @@ pub(super) enum Carried<'a> {
     Values(&'a Array),
 }
 
-/// Sorts along the last axis. It gives the keys, if they are wanted, and what they carried.
+/// Sorts along the last axis, or just partitions it at some ascending `places`. It gives the keys, if they are wanted,
+/// and what they carried.
 pub(super) fn sort(
     keys: &Array,
     descending: bool,
     wants_keys: bool,
     carried: Carried,
+    places: Option<&[usize]>,
 ) -> Result<(Option<Array>, Option<Array>)> {
     let values = if let Carried::Values(values) = carried { Some(values) } else { None };
     let values = values.map(Array::stored_in_order).transpose()?;
@@ -37,12 +39,14 @@ pub(super) fn sort(
         _ => (Payload::None, None),
     };
     let length = keys.shape()[keys.ndim() - 1];
+    assert!(places.is_none_or(|places| places.is_sorted() && places.last().is_none_or(|&last| last < length)));
     let sorted = keys.read_in_order(|input| {
         let request = Sort { keys: input, rows: keys.size() / length, length, descending, wants_keys, payload };
         // The results, and as much again for scratch.
         keys.runtime().make_room(2 * keys.size() * (keys.dtype().size() + payload_type.map_or(0, DType::size)));
-        // SAFETY: the keys and the values are in order on this device, and have one shape.
-        unsafe { keys.runtime().backend.sort(&request) }
+        let backend = &keys.runtime().backend;
+        // SAFETY: the keys and the values are in order on this device, and have one shape. The places were checked.
+        unsafe { places.map_or_else(|| backend.sort(&request), |places| backend.partition(&request, places)) }
     })?;
     let result = |(buffer, dtype)| keys.result(dtype, keys.shape(), buffer);
     let payload = sorted.payload.zip(payload_type).map(result);
@@ -155,6 +159,11 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
 }
 
 impl Array {
+    /// Whether it is on the CPU, where reading a result waits for nothing else.
+    pub(super) fn is_on_host(&self) -> bool {
+        self.device().info().api == Api::Cpu
+    }
+
     /// Gives a primitive the elements in row-major order: as a producer if they are pending and that suits, or else stored.
     fn read_in_order<T>(&self, read: impl FnOnce(Input) -> Result<T>) -> Result<T> {
         let array = self.in_order();

@@ -5,7 +5,7 @@ use smelta_core::{Class, DType, Result, Scalar, Shape, ShapeText, bail};
 use super::layouts::check_shape;
 use super::promote::{common_type, describe};
 use crate::operand::Input;
-use crate::{Array, Axes, Operand, Order, s, try_where};
+use crate::{Array, Axes, Operand, s, try_where};
 
 /// How a quantile that falls between two elements is estimated. These are NumPy's methods, and the numbers are
 /// Hyndman and Fan's.
@@ -92,7 +92,8 @@ impl Array {
     /// ```
     pub fn median(&self, axes: impl Into<Axes>) -> Result<Self> {
         let (rows, shape) = self.merged_into_rows("median", &axes.into())?;
-        let (sorted, count) = (rows.sorted_rows(Order::Ascending)?, rows.shape()[1]);
+        let count = rows.shape()[1];
+        let sorted = rows.sorted_about(&[(count as f64 - 1.0) / 2.0])?;
         let middle = sorted.slice(s![.., count.saturating_sub(1) / 2..count / 2 + 1])?.mean(1)?;
         sorted.finish_statistic(middle, &shape)
     }
@@ -132,7 +133,7 @@ impl Array {
         check_shape("quantile", &shape)?;
 
         let positions: Vec<f64> = fractions.iter().map(|q| method.position(q.parts().0, count)).collect();
-        let sorted = rows.sorted_rows(Order::Ascending)?;
+        let sorted = rows.sorted_about(&positions)?;
         let column = |value: &dyn Fn(f64) -> f64, dtype: DType| {
             let values: Vec<_> = positions.iter().map(|&position| Scalar::Float(value(position))).collect();
             Self::from_scalars(&values, dtype, self.device())
@@ -167,6 +168,15 @@ impl Array {
         let order = (0..self.ndim()).filter(|axis| !folded.contains(axis)).chain(folded.iter().copied());
         let matrix = [shape.iter().product(), folded.iter().map(|&axis| self.shape()[axis]).product()];
         Ok((self.with_layout(self.layout().select_axes(order)).reshaped(&matrix), shape))
+    }
+
+    /// These rows, sorted at least on both sides of each position, and at the end where any NaN goes.
+    fn sorted_about(&self, positions: &[f64]) -> Result<Self> {
+        let last = self.shape()[1].saturating_sub(1);
+        let sides = positions.iter().flat_map(|&position| [position as usize, last.min(position as usize + 1)]);
+        let mut places: Vec<_> = sides.chain(self.dtype().is_float().then_some(last)).collect();
+        places.sort_unstable();
+        self.partitioned_rows(&places)
     }
 
     /// Puts NaN in `result` for each of these sorted rows that has one, and stores it, so that the rows can be freed.

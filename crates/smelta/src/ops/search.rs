@@ -8,6 +8,8 @@ use crate::{Array, Operand, Order, concat, s, try_where};
 
 /// With this few on either side, comparing every pair in one fused pass beats a sort and a search.
 const FEW_VALUES: usize = 16;
+/// The most integers in a range that is marked in a table.
+const MAX_TABLE: i128 = 1 << 24;
 
 /// Where a value goes among those that tie with it.
 ///
@@ -104,8 +106,30 @@ impl Array {
             let labels = concat([&self.flattened(), values], 0)?.unique_inverse()?.1;
             return labels.slice(s![..self.size()])?.reshaped(self.shape()).is_among(&labels.slice(s![self.size()..])?);
         }
+        if let Some(found) = self.is_marked_by(values)? {
+            return Ok(found);
+        }
         let sorted = values.sort(0, Order::Ascending)?;
         let nearest = sorted.searchsorted(self, Side::Left)?.minimum(sorted.size() - 1);
         sorted.take_in_range(&nearest, 0)?.try_equal(self)
+    }
+
+    /// The same by a table over the values' range, if they are integers that lie close together. A GPU would have to
+    /// be waited for to learn that.
+    fn is_marked_by(&self, values: &Self) -> Result<Option<Self>> {
+        let fits_int64 = |array: &Self| array.dtype().is_integer() && array.dtype() != DType::UInt64;
+        if !(self.is_on_host() && fits_int64(self) && fits_int64(values)) {
+            return Ok(None);
+        }
+        let (least, most) = values.range_within(0..=0)?.into_inner();
+        let span = most - least + 1;
+        if span > (self.size() as i128 + values.size() as i128).min(MAX_TABLE) {
+            return Ok(None);
+        }
+        let offsets = |array: &Self| array.astype(DType::Int64)?.try_subtract(least as i64);
+        // Whatever is out of the range goes to one more place, which stays unmarked.
+        let marks = offsets(values)?.totals_by_integer(span as usize + 1, None)?.greater(0);
+        let places = offsets(self)?.astype(DType::UInt64)?.minimum(span as u64).astype(DType::Int64)?;
+        marks.take_in_range(&places, 0).map(Some)
     }
 }

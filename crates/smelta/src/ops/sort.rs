@@ -55,14 +55,58 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn argsort(&self, axis: isize, order: Order) -> Result<Self> {
-        let [positions] = along("argsort", [self], axis, |[rows]| {
-            if rows.is_trivially_sorted() {
-                return Ok([Self::zeros(rows.shape(), DType::Int64, rows.device())?]);
-            }
-            let (_, positions) = primitives::sort(&rows, order == Order::Descending, false, Carried::Positions)?;
-            Ok([positions.expect("they were asked for")])
-        })?;
+        let [positions] = along("argsort", [self], axis, |[rows]| Ok([rows.positions_of_rows(order, None)?]))?;
         Ok(positions)
+    }
+
+    /// The elements along an axis, with those at the places `kth` as a sort would leave them, and each of the others on
+    /// its own side of those. The CPU takes linear time for that.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// let x = Array::from_slice(&[30, 10, 20], [3], &Device::cpu())?;
+    /// assert_eq!(x.partition(&[1], 0)?.to_vec::<i32>()?, [10, 20, 30]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn partition(&self, kth: &[isize], axis: isize) -> Result<Self> {
+        let places = self.places_along("partition", kth, axis)?;
+        let [partitioned] = along("partition", [self], axis, |[rows]| Ok([rows.partitioned_rows(&places)?]))?;
+        Ok(partitioned)
+    }
+
+    /// The int64 positions along an axis that would [partition](Array::partition) it.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// let x = Array::from_slice(&[30, 10, 20], [3], &Device::cpu())?;
+    /// assert_eq!(x.argpartition(&[-2], 0)?.to_vec::<i64>()?, [1, 2, 0]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn argpartition(&self, kth: &[isize], axis: isize) -> Result<Self> {
+        let places = self.places_along("argpartition", kth, axis)?;
+        let partition = |[rows]: [Self; 1]| Ok([rows.positions_of_rows(Order::Ascending, Some(&places))?]);
+        let [positions] = along("argpartition", [self], axis, partition)?;
+        Ok(positions)
+    }
+
+    /// Some places along an axis, counted from its start and in ascending order.
+    fn places_along(&self, name: &str, kth: &[isize], axis: isize) -> Result<Vec<usize>> {
+        let length = self.shape()[resolve_axis(name, axis, self.ndim())?] as isize;
+        if let Some(place) = kth.iter().find(|place| self.size() > 0 && !(-length..length).contains(place)) {
+            bail!(InvalidArgument, "{name}: kth is {place}, which is out of range for a length of {length}");
+        }
+        let mut places: Vec<_> = kth.iter().map(|place| place.rem_euclid(length.max(1)) as usize).collect();
+        places.sort_unstable();
+        Ok(places)
+    }
+
+    /// The positions that sort the rows, or that partition them at some ascending places.
+    fn positions_of_rows(&self, order: Order, places: Option<&[usize]>) -> Result<Self> {
+        if self.is_trivially_sorted() {
+            return Self::zeros(self.shape(), DType::Int64, self.device());
+        }
+        let (_, positions) = primitives::sort(self, order == Order::Descending, false, Carried::Positions, places)?;
+        Ok(positions.expect("they were asked for"))
     }
 
     /// A view with `axis` last, if the elements have an order.
@@ -85,10 +129,19 @@ impl Array {
     }
 
     pub(super) fn sorted_rows(&self, order: Order) -> Result<Self> {
+        self.ordered_rows(order, None)
+    }
+
+    /// The places must ascend.
+    pub(super) fn partitioned_rows(&self, places: &[usize]) -> Result<Self> {
+        self.ordered_rows(Order::Ascending, Some(places))
+    }
+
+    fn ordered_rows(&self, order: Order, places: Option<&[usize]>) -> Result<Self> {
         if self.is_trivially_sorted() {
             return Ok(self.clone());
         }
-        let (keys, _) = primitives::sort(self, order == Order::Descending, true, Carried::Nothing)?;
+        let (keys, _) = primitives::sort(self, order == Order::Descending, true, Carried::Nothing, places)?;
         Ok(keys.expect("they were asked for"))
     }
 
@@ -99,7 +152,7 @@ impl Array {
             return Ok((self.clone(), values.cloned().map_or_else(positions, Ok)?));
         }
         let carried = values.map_or(Carried::Positions, Carried::Values);
-        let (keys, values) = primitives::sort(self, order == Order::Descending, true, carried)?;
+        let (keys, values) = primitives::sort(self, order == Order::Descending, true, carried, None)?;
         Ok(keys.zip(values).expect("both were asked for"))
     }
 

@@ -302,7 +302,7 @@ unsafe fn add_in_groups(cpu: &Cpu, scatter: &Scatter, target: &Buffer) -> Result
         let keys = Elements { buffer: &from_start, offset: 0, dtype: DType::Int64 }.into();
         let payload = Payload::Positions;
         let sorted =
-            sort::run(cpu, &Sort { keys, rows: 1, length: count, descending: false, wants_keys: true, payload })?;
+            sort::run(cpu, &Sort { keys, rows: 1, length: count, descending: false, wants_keys: true, payload }, None)?;
         let [indices, positions] = [&sorted.keys, &sorted.payload]
             .map(|buffer| Shared::<i64>::from(buffer.as_ref().expect("both were asked for")).slice(0..count));
 

@@ -31,11 +31,15 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
                     is_lossy.store(true, Relaxed);
                 }
             });
-            quicksort.sort_rows(team, to.slice_mut(0..batch.len()), length);
+            let is_lossy = is_lossy.into_inner();
+            match job.places.filter(|_| !is_lossy) {
+                Some(places) => quicksort.select(team, to.slice_mut(0..length), places, K::ZERO, &|_| {}),
+                None => quicksort.sort_rows(team, to.slice_mut(0..batch.len()), length),
+            }
             if !order.is_identity() {
                 team.pieces(batch.len(), PIECE, &|piece| decode(simd, order, to.slice_mut(piece)));
             }
-            if is_lossy.into_inner() {
+            if is_lossy {
                 let (given, _scratch) = in_memory(job.cpu, team, job.sort.keys, batch.clone())?;
                 let from = given.cast::<K>().skip(batch.start);
                 for row in (0..batch.len()).step_by(length).map(|start| start..start + length) {

@@ -25,7 +25,10 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
     let scratch = in_result.is_none().then(|| job.cpu.pool().allocate(most * size_of::<i64>())).transpose()?;
     for batch in job.batches(rows) {
         // SAFETY: as the caller promises, and a batch of long rows has just one.
-        if length >= distinct::SHORTEST && unsafe { distinct::try_sort::<K>(job, team, batch.clone()) } {
+        if length >= distinct::SHORTEST
+            && job.places.is_none()
+            && unsafe { distinct::try_sort::<K>(job, team, batch.clone()) }
+        {
             continue;
         }
         let words = in_result.map(|payload| payload.cast().skip(batch.start)).or(scratch.as_ref().map(Shared::from));
@@ -35,7 +38,7 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
         unsafe {
             let keys = job.given.cast().slice(batch.clone());
             let packer = Packer { simd, quicksort: &quicksort, order: job.order::<K>(), keys, position_bits };
-            packer.sort(team, words.slice_mut(0..batch.len()), length);
+            packer.sort(team, words.slice_mut(0..batch.len()), length, job.places);
             team.pieces(batch.len(), PIECE, &|piece| {
                 unpack::<K>(job, batch.start, piece, words, packer.position_mask())
             });
@@ -80,8 +83,8 @@ impl<K: Key> Packer<'_, K> {
         (bits << self.position_bits | position as u64) as i64 ^ i64::MIN
     }
 
-    /// Leaves the positions of each row's keys, in order, in the low bits of its words.
-    fn sort(self, team: Team, words: &mut [i64], length: usize) {
+    /// Leaves the positions of each row's keys in the low bits of its words: in order, or partitioned at some places.
+    fn sort(self, team: Team, words: &mut [i64], length: usize, wanted: Option<&[usize]>) {
         let (least, most) = if K::BITS + self.position_bits <= 64 { (K::MIN, K::MAX) } else { self.extremes(team) };
         let digit = self.digit(least.into(), 64 - most.into().wrapping_sub(least.into()).leading_zeros());
         let places = Shared::from(words.as_mut_ptr());
@@ -97,10 +100,17 @@ impl<K: Key> Packer<'_, K> {
                 },
             )
         });
-        self.quicksort.sort_rows(team, words, length);
-        if digit.shift > 0 {
-            words.chunks_exact_mut(length).for_each(|row| self.settle_ties(team, row, digit));
+        let settle = |sorted: &mut [i64]| {
+            if digit.shift > 0 {
+                self.settle_ties(team, sorted, digit);
+            }
+        };
+        if let Some(wanted) = wanted {
+            let ties = if digit.shift > 0 { self.position_mask() } else { 0 };
+            return self.quicksort.select(team, words, wanted, ties, &settle);
         }
+        self.quicksort.sort_rows(team, words, length);
+        words.chunks_exact_mut(length).for_each(settle);
     }
 
     /// The least code and the greatest.

@@ -15,6 +15,8 @@ use crate::simd::{Compiled, Simd};
 
 /// The most codes whose median makes a pivot.
 const MOST_SAMPLES: usize = 128;
+/// The most stretches in which a selection partitions a long part.
+const MOST_STRETCHES: usize = 24;
 
 /// The loops of one SIMD level.
 pub struct Quicksort<K> {
@@ -41,6 +43,16 @@ impl<'a, K: Key> Part<'a, K> {
 
     fn is_longer_than(&self, length: usize) -> bool {
         self.codes.len() > length && self.bounds.0 < self.bounds.1 && self.splits_left > 0
+    }
+
+    /// Its two sides, once so many codes `below` a threshold have been put first.
+    #[inline(always)]
+    fn split(self, threshold: K, below: usize) -> [Self; 2] {
+        let ((low, high), splits_left) = (self.codes.split_at_mut(below), self.splits_left - 1);
+        [
+            Part { codes: low, bounds: (self.bounds.0, K::truncate(threshold.into() - 1)), splits_left },
+            Part { codes: high, bounds: (threshold, self.bounds.1), splits_left },
+        ]
     }
 }
 
@@ -83,6 +95,38 @@ impl<K: Key> Quicksort<K> {
         }
     }
 
+    /// Puts the codes of some ascending places where a sort would, with none greater before each and none less after.
+    /// The rest end up alike on any number of threads.
+    ///
+    /// Codes that differ only in the low bits `ties` stay together. `finish` is given each stretch that was sorted.
+    pub fn select(&self, team: Team, codes: &mut [K], places: &[usize], ties: K, finish: &dyn Fn(&mut [K])) {
+        let mut parts = vec![(Part::whole(codes), 0, places)];
+        while let Some((part, start, places)) = parts.pop() {
+            let (Some(first), Some(last)) = (places.first(), places.last()) else { continue };
+            let (length, (least, most)) = (part.codes.len(), part.bounds);
+            if !part.is_longer_than(self.short) || least | ties >= most {
+                if least < most {
+                    self.sort_rows(team, part.codes, length);
+                }
+                finish(part.codes);
+                continue;
+            }
+            // If the places are all to one side, a pivot a little past them leaves the least.
+            let rank = |count: usize| {
+                let (margin, rank_of) = (count.isqrt(), |place: &usize| (place - start) * count / length);
+                (count / 2).min(rank_of(last) + margin).max(rank_of(first).saturating_sub(margin))
+            };
+            let threshold = (self.sample(part.codes, rank) & !ties).max(K::truncate((least | ties).into() + 1));
+            let below = match (length / PIECE).min(MOST_STRETCHES) {
+                stretches @ 4.. => self.partition_together(team, stretches, part.codes, threshold),
+                _ => self.partition(part.codes, threshold),
+            };
+            let (early, late) = places.split_at(places.partition_point(|&place| place < start + below));
+            let [low, high] = part.split(threshold, below);
+            parts.extend([(low, start, early), (high, start + below, late)]);
+        }
+    }
+
     fn sort_short(&self, codes: &mut [K], count: usize, length: usize) {
         if length > 1 {
             let network = self.networks[(length - 1).ilog2() as usize].expect("the rows are short");
@@ -110,7 +154,10 @@ impl<K: Key> Quicksort<K> {
         let mut parts = vec![whole];
         while let Some(nth) = parts.iter().position(|part| part.is_longer_than(long)) {
             let part = parts.swap_remove(nth);
-            parts.extend(self.split(part, |codes, threshold| self.partition_together(team, codes, threshold)));
+            let stretches = team.at_most(part.codes.len() / PIECE).size();
+            parts.extend(
+                self.split(part, |codes, threshold| self.partition_together(team, stretches, codes, threshold)),
+            );
         }
         // The parts that wait, and the number of threads that may yet add to them.
         let (state, changed) = (Mutex::new((parts, 0)), Condvar::new());
@@ -141,18 +188,14 @@ impl<K: Key> Quicksort<K> {
     /// If the pivot is the least code that the part may hold, its equals are split off, and are then done.
     #[inline(always)]
     fn split<'a>(&self, part: Part<'a, K>, partition: impl Fn(&mut [K], K) -> usize) -> [Part<'a, K>; 2] {
-        let (codes, (least, most), splits_left) = (part.codes, part.bounds, part.splits_left - 1);
-        let threshold = self.pivot(codes).max(K::truncate(least.into() + 1));
-        let below = partition(codes, threshold);
-        let (low, high) = codes.split_at_mut(below);
-        [
-            Part { codes: low, bounds: (least, K::truncate(threshold.into() - 1)), splits_left },
-            Part { codes: high, bounds: (threshold, most), splits_left },
-        ]
+        let threshold = self.sample(part.codes, |count| count / 2).max(K::truncate(part.bounds.0.into() + 1));
+        let below = partition(part.codes, threshold);
+        part.split(threshold, below)
     }
 
-    /// The median of a code from each of several stretches, at uneven places in case the codes have a period.
-    fn pivot(&self, codes: &[K]) -> K {
+    /// Takes a code from each of several stretches, at uneven places in case the codes have a period, and gives the one
+    /// of some `rank` among so many.
+    fn sample(&self, codes: &[K], rank: impl Fn(usize) -> usize) -> K {
         let count = match codes.len() {
             ..0x800 => 8,
             0x800..0x8000 => 32,
@@ -168,7 +211,7 @@ impl<K: Key> Quicksort<K> {
         // SAFETY: these were just written.
         let samples = unsafe { samples[..count].assume_init_mut() };
         self.sort_short(samples, 1, count);
-        samples[count / 2]
+        samples[rank(count)]
     }
 
     /// Puts the codes below `threshold` first, and counts them.
@@ -180,10 +223,9 @@ impl<K: Key> Quicksort<K> {
         split.below.get()
     }
 
-    /// Partitions a stretch on each thread, and then swaps what is on the wrong side of the whole.
-    fn partition_together(&self, team: Team, codes: &mut [K], threshold: K) -> usize {
+    /// Partitions each of `count` stretches on some thread, and then swaps what is on the wrong side of the whole.
+    fn partition_together(&self, team: Team, count: usize, codes: &mut [K], threshold: K) -> usize {
         let (length, codes) = (codes.len(), Shared::from(codes.as_mut_ptr()));
-        let count = team.at_most(length / PIECE).size();
         let stretch = |nth: usize| length * nth / count..length * (nth + 1) / count;
         // SAFETY: the stretches are apart.
         let lows = team.map(count, &|nth| self.partition(unsafe { codes.slice_mut(stretch(nth)) }, threshold));
