@@ -289,6 +289,8 @@ def test_the_threads_change_no_bit():
                               (3000, (3000, 700)), ((5000, 5, 6), (5000, 6, 7))]:
             a, b = (sm.asarray(rng.standard_normal(shape, "float32")) for shape in (first, second))
             digest.update(np.asarray(a @ b).tobytes())
+        a = sm.asarray(rng.standard_normal((600, 600), "float32"))
+        digest.update(np.asarray(a @ a.T).tobytes())
         print(digest.hexdigest())
     """
     assert len({run_python(code, SMELTA_DEVICE="cpu", SMELTA_NUM_THREADS=threads) for threads in (1, 2, 7)}) == 1
@@ -486,3 +488,15 @@ def test_a_formula_is_stored_for_several_vectors(device):
     first, second = held @ vectors[0], held @ vectors[1]
     assert "matmul" not in sm.explain(first) and "matmul" in sm.explain(second)
     assert_same(first + second, hosts[0] * 2 @ (hosts[1][0] + hosts[1][1]))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((401, 230), "float64"), ((530, 9), "float16"), ((390, 1100), "complex64")]
+)
+def test_a_matrix_times_its_transpose(shape, dtype):
+    a = whole(shape, dtype)
+    x, exact = sm.asarray(a, device="cpu"), a.astype(np.result_type(dtype, "float32"))
+    expected = (exact @ exact.T).astype(dtype)
+    assert_matches(x @ x.T, expected, signed_zeros=False)
+    assert_matches(x @ x.T - x[:, 0], expected - a[:, 0], signed_zeros=False)
+    assert_matches(x[1:] @ x[:-1].T, expected[1:, :-1], signed_zeros=False)

@@ -31,11 +31,13 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
     if plan::prefers_transpose(&product) {
         product.to_mut().transpose();
     }
-    let plan = Plan::new(&product);
+    let is_side_by_side = |store: &&Access| product.columns() == 1 || store.strides[product.row_axis() + 1] == 1;
+    let store = product.plain_store().filter(is_side_by_side).filter(|_| product.dtype != DType::Float16);
+    // Without a plain store the sums need scratch memory, which shouldn't dwarf the factor.
+    let has_room = store.is_some() || product.rows() <= 2 * product.depth;
+    let plan = Plan::new(&product, has_room && is_symmetric(&product, buffers));
     let parts = plan.depth.pieces;
-    if parts == 1 {
-        let is_side_by_side = |store: &&Access| product.columns() == 1 || store.strides[product.row_axis() + 1] == 1;
-        let store = product.plain_store().filter(is_side_by_side).filter(|_| plan.dtype == product.dtype);
+    if parts == 1 && (store.is_some() || !plan.is_mirrored) {
         // SAFETY: as the caller promises.
         return unsafe { share(Job::new(cpu, &product, &plan, buffers, store.map_or(Target::Tile, Target::Buffer))) };
     }
@@ -52,6 +54,16 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
         share(Job::new(cpu, &product, &plan, &buffers, Target::Buffer(&sums)))?;
         interpreter::run(cpu, &product.finishing(sums, dtype, parts), &buffers)
     }
+}
+
+/// Whether it is one matrix times its own transpose.
+fn is_symmetric(product: &Product, buffers: &[&Buffer]) -> bool {
+    let walk = |factor: &Access, axis: usize| {
+        (factor.buffer.map(|nth| buffers[nth].memory()), factor.offset, factor.strides[axis], factor.inner_stride)
+    };
+    product.batch().is_empty()
+        && product.rows() == product.columns()
+        && walk(&product.left, 0) == walk(&product.right, 1)
 }
 
 /// Does a job's tasks on as many threads as there is scratch memory for.

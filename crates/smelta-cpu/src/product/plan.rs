@@ -10,7 +10,9 @@ use smelta_core::{Access, Class, DType, Product};
 use super::loops::SHORT;
 
 /// The cycles that repay one more thread.
-const THREAD_CYCLES: f64 = 40_000.0;
+const THREAD_CYCLES: f64 = 20_000.0;
+/// Work for fewer threads than this doesn't repay being cut.
+const FEWEST_THREADS: usize = 3;
 /// The fewest cycles in a task. Each thread has several, so that their shares come out nearly equal.
 const TASK_CYCLES: f64 = 8_000.0;
 /// The tasks that are enough to keep any machine busy.
@@ -23,6 +25,8 @@ const DENSE_STEP: usize = 512;
 const FEW: usize = 12;
 /// So few rows or columns that copying the other factor takes as long as the arithmetic.
 const THIN: usize = 64;
+/// The bounds on the side of a tile of a symmetric product.
+const MIRRORED_SIDES: [usize; 2] = [128, 480];
 /// The shortest line that repays a vector loop.
 pub const LONG_LINE: usize = 16;
 
@@ -91,6 +95,8 @@ pub struct Plan {
     pub depth: Cut,
     /// The depth of a panel.
     pub step: usize,
+    /// Whether just the tiles up to the diagonal are computed, and each is copied to its mirror image.
+    pub is_mirrored: bool,
 }
 
 /// Whether the factor's neighbours along the depth are nearer in memory than those along `axis`.
@@ -113,7 +119,8 @@ pub fn prefers_transpose(product: &Product) -> bool {
 }
 
 impl Plan {
-    pub fn new(product: &Product) -> Self {
+    /// `may_mirror` says that the product is symmetric, and that there is a place for all its sums.
+    pub fn new(product: &Product, may_mirror: bool) -> Self {
         let dtype = if product.dtype == DType::Float16 { DType::Float32 } else { product.dtype };
         let method = choose_method(product, dtype);
         let packings = choose_packings(product, method, dtype);
@@ -134,13 +141,28 @@ impl Plan {
                 Method::Dots => 1024,
                 Method::Strips | Method::Small => 256,
             }),
+            is_mirrored: may_mirror && method == Method::Dense && product.rows() >= 3 * MIRRORED_SIDES[0],
         };
+        if plan.is_mirrored {
+            let ([least, most], length) = (MIRRORED_SIDES, product.rows());
+            plan.axes.fill(Cut { length, pieces: (length / least).min(8).max(length.div_ceil(most)), grain: width });
+        }
         plan.cut();
         plan
     }
 
     pub fn tasks(&self) -> usize {
-        self.axes.iter().map(|axis| axis.pieces).product::<usize>() * self.depth.pieces
+        let tiles: usize = self.axes.iter().map(|axis| axis.pieces).product();
+        self.depth.pieces * if self.is_mirrored { (tiles + self.axes[0].pieces) / 2 } else { tiles }
+    }
+
+    /// The row-major number, among all the tiles, of the `nth` that is computed.
+    pub fn tile_number(&self, nth: usize) -> usize {
+        if !self.is_mirrored {
+            return nth;
+        }
+        let row = ((8 * nth + 1).isqrt() - 1) / 2;
+        row * self.axes[1].pieces + nth - row * (row + 1) / 2
     }
 
     /// The threads that it can keep busy.
@@ -175,7 +197,9 @@ impl Plan {
             let panels = self.packings.iter().zip([rows, columns]).filter(|(packing, _)| packing.is_some());
             let widest = panels.map(|(_, lines)| lines.saturating_mul(self.step)).fold(rows * columns, usize::max);
             let fits = count.saturating_mul(widest) <= self.most_elements();
-            if fits && (self.tasks() >= MOST_TASKS || self.cycles() < 2.0 * TASK_CYCLES || self.threads() < 2) {
+            if fits
+                && (self.tasks() >= MOST_TASKS || self.cycles() < 2.0 * TASK_CYCLES || self.threads() < FEWEST_THREADS)
+            {
                 return;
             }
             if let Some(axis) = self.axes[..row_axis].iter_mut().find(|axis| axis.pieces < axis.length) {
@@ -197,7 +221,8 @@ impl Plan {
                 (depth * (rows * rereading + if self.method == Method::Strips { 256.0 } else { 16.0 }), column_cut),
                 (if fits { rows * (4.0 * columns + 256.0) + 8192.0 } else { f64::INFINITY }, &mut self.depth),
             ];
-            let possible = choices.into_iter().filter(|(cost, cut)| *cost <= affordable && cut.can_halve());
+            let choices = choices.into_iter().skip(if self.is_mirrored { 2 } else { 0 });
+            let possible = choices.filter(|(cost, cut)| *cost <= affordable && cut.can_halve());
             let Some((_, cut)) = possible.min_by(|one, other| one.0.total_cmp(&other.0)) else { return };
             cut.pieces *= 2;
         }

@@ -9,6 +9,7 @@ use super::block::{Block, Stack};
 use super::panel::Packer;
 use super::plan::{Method, Plan};
 use super::{dense, loops};
+use crate::loops::copy::{Axis, Mover};
 use crate::memory::LINE;
 use crate::simd::Compiled;
 use crate::{Cpu, interpreter};
@@ -56,7 +57,7 @@ impl<'a> Job<'a> {
     /// caller's alone, and has [`Job::scratch_bytes`] unless that is 0.
     pub unsafe fn run(&self, task: usize, scratch: Option<&Buffer>) -> Result<()> {
         let (plan, part) = (self.plan, task % self.plan.depth.pieces);
-        let pieces = digits(task / plan.depth.pieces, plan.axes.iter().map(|axis| axis.pieces));
+        let pieces = digits(plan.tile_number(task / plan.depth.pieces), plan.axes.iter().map(|axis| axis.pieces));
         let tile: SmallVec<[_; 4]> = plan.axes.iter().zip(pieces).map(|(axis, nth)| axis.piece(nth)).collect();
         let (origin, lengths): (Shape, Shape) = tile.iter().map(|range| (range.start, range.len())).unzip();
 
@@ -89,6 +90,16 @@ impl<'a> Job<'a> {
             let lengths = [stacked.map_or(1, |axis| lengths[axis]), lengths[row_axis], lengths[row_axis + 1]];
             // SAFETY: the stacks lie within this task's tile.
             unsafe { self.sum(factors, sums, lengths, plan.depth.piece(part), scratch_start as *mut u8) };
+        }
+
+        if plan.is_mirrored && origin[0] != origin[1] {
+            let (size, pitch) = (plan.dtype.size(), sums.strides[0]);
+            let at = |offset: isize| (sums_start as *mut u8).wrapping_offset(offset * size as isize);
+            let image = sums.offset + (origin[1] as isize - origin[0] as isize) * (pitch - 1);
+            let axes =
+                [Axis { length: lengths[1], to: pitch, from: 1 }, Axis { length: lengths[0], to: 1, from: pitch }];
+            // SAFETY: the target has the whole square, and no task computes the tile's image.
+            unsafe { Mover::new(self.cpu.simd, size).copy(at(image), at(sums.offset), &axes) };
         }
 
         let Target::Tile = self.target else { return Ok(()) };
