@@ -189,3 +189,14 @@ def test_any_shapes_and_scalars_give_one_kernel_in_the_operands_type(dtype):
             assert sm.stats("cpu").launches - before <= 1
     with pytest.raises(TypeError, match="less isn't defined for complex"):
         sm.less(x, x)
+
+
+def test_the_cpus_own_loops_on_long_arrays(dtype):
+    a, b, mask = random(9001, dtype), random(9001, dtype, 1), random(9001, "bool")
+    z, w, m = (sm.asarray(each, device="cpu") for each in (a, b, mask))
+    # NumPy's own product may fuse a multiplication with an addition.
+    times = lambda a, b: (a.real * b.real - a.imag * b.imag) + 1j * (a.real * b.imag + a.imag * b.real)  # noqa: E731
+    assert_matches(z * w, times(a, b))
+    assert_matches(z**2 - w[0] * z, times(a, a) - times(b[:1], a))
+    assert_matches(sm.where(m, -z, w[0]).conj(), np.where(mask, -a, b[0]).conj())
+    np.testing.assert_allclose(z / w, a / b, 4 * np.finfo(dtype).eps)

@@ -251,3 +251,15 @@ def test_complex_parts_and_arithmetic(device, dtype):
         check(x + y.conj() - 2j, a + b.conj() - 2j)
         check(x * y, a * b, ulps=4, floor=abs(a * b).max())
         check(abs(x), abs(a), ulps=5)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_quotients_at_every_magnitude(dtype):
+    """The CPU divides as floats where those are exact, which is nearest to failing just beside a multiple."""
+    x, y = (random(20_000, dtype, seed) >> (random(20_000, "uint8", seed + 2) % 64).astype(dtype) for seed in (0, 1))
+    with np.errstate(all="ignore"):
+        x[::2] = (x // y * y - random(20_000, "bool"))[::2]
+        for divisor in (y, 7):
+            operands = [sm.asarray(a, dtype, device="cpu") for a in (x, divisor)]
+            np.testing.assert_array_equal(sm.floor_divide(*operands), x // divisor)
+            np.testing.assert_array_equal(sm.remainder(*operands), x % divisor)

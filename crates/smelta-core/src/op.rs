@@ -38,6 +38,8 @@ macro_rules! define_ops {
             Imag,
             /// A complex number from its parts.
             Complex,
+            /// The quotient of two complex numbers, on the CPU alone. A GPU's compiler fuses the formula for it.
+            ComplexDivide,
             /// The uint32 or uint64 word of [`philox`](crate::philox) for a position, a stream and a key, all int64.
             RandomWord,
             $($(#[$doc])* $op,)*
@@ -56,6 +58,7 @@ macro_rules! define_ops {
                     Self::Real => "real",
                     Self::Imag => "imag",
                     Self::Complex => "complex",
+                    Self::ComplexDivide => "divide",
                     Self::RandomWord => "random",
                     $(Self::$op => stringify!($name),)*
                 }
@@ -66,7 +69,7 @@ macro_rules! define_ops {
             pub fn arity(self) -> usize {
                 match self {
                     Self::Cast | Self::Real | Self::Imag => 1,
-                    Self::Complex => 2,
+                    Self::Complex | Self::ComplexDivide => 2,
                     Self::Where | Self::RandomWord => 3,
                     $(Self::$op => [$(stringify!($operand)),+].len(),)*
                 }
@@ -86,6 +89,7 @@ macro_rules! define_ops {
             pub fn cost(self) -> u32 {
                 match self {
                     $(Self::$op => $cost,)*
+                    Self::ComplexDivide => 30,
                     Self::RandomWord => 45,
                     _ => 1,
                 }

@@ -10,7 +10,7 @@
 /// - The C source is an expression, or a body if it has a `return`. `$T` is the type, `$U` an
 ///   unsigned type in which arithmetic wraps, and `$BITS` the width.
 /// - The Rust expression sees the type as `T` and the vector maths as `M`. It runs in a loop that should
-///   vectorise. If it is followed by `else`, the lanes where it gave NaN are done again by the slower expression.
+///   vectorise. If it is followed by `else`, the lanes that it declines, as by giving NaN, are done again by the slower one.
 ///
 /// Float16 is computed as float32, and most complex functions are formulas over their parts, so
 /// neither needs a line here.
@@ -28,6 +28,7 @@ macro_rules! op_table {
         Subtract subtract(x, y) Same cost 1 example("1, 2, 3", "10", "[-9 -8 -7]") {
             Signed | Unsigned: "($U)x - ($U)y" => x.wrapping_sub(y);
             Float: "x - y" => x - y;
+            Complex: "x.re -= y.re; x.im -= y.im; return x;" => x - y;
         }
         /// The product.
         Multiply multiply(x, y) Same cost 1 example("1, 2, 3", "10", "[10 20 30]") {
@@ -44,8 +45,9 @@ macro_rules! op_table {
         FloorDivide floor_divide(x, y) Same cost 30 example("-7, 0, 7", "2", "[-4  0  3]") {
             Signed: "if (y == 0 || y == -1) return ($U)x * ($U)y;
                      return x / y - (x % y != 0 && (x < 0) != (y < 0));"
-                => if y == 0 || y == -1 { x.wrapping_mul(y) } else { x / y - T::from(x % y != 0 && (x < 0) != (y < 0)) };
-            Unsigned: "y == 0 ? 0 : x / y" => x.checked_div(y).unwrap_or(0);
+                => x.floor_division(y).0,
+                else if y == 0 || y == -1 { x.wrapping_mul(y) } else { x / y - T::from(x % y != 0 && (x < 0) != (y < 0)) };
+            Unsigned: "y == 0 ? 0 : x / y" => x.floor_division(y).0, else x.checked_div(y).unwrap_or(0);
             Float: "if (y == 0 || isinf(x) || isinf(y)) return x / y;
                     $T rest = fmod(x, y);
                     $T whole = rint((x - rest) / y - (rest != 0 && (rest < 0) != (y < 0)));
@@ -62,11 +64,11 @@ macro_rules! op_table {
         Remainder remainder(x, y) Same cost 30 example("-7, 0, 7", "3", "[2 0 1]") {
             Signed: "$T rest = y == 0 || y == -1 ? 0 : x % y;
                      return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;"
-                => {
+                => x.floor_division(y).1, else {
                     let rest = x.checked_rem(y).unwrap_or(0);
                     if rest != 0 && (rest < 0) != (y < 0) { rest + y } else { rest }
                 };
-            Unsigned: "y == 0 ? 0 : x % y" => x.checked_rem(y).unwrap_or(0);
+            Unsigned: "y == 0 ? 0 : x % y" => x.floor_division(y).1, else x.checked_rem(y).unwrap_or(0);
             Float: "$T rest = fmod(x, y);
                     return copysign(rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest, y);"
                 => {
@@ -98,6 +100,7 @@ macro_rules! op_table {
         Negative negative(x) Same cost 1 example("-7, 0, 7", "", "[ 7  0 -7]") {
             Signed | Unsigned: "0 - ($U)x" => x.wrapping_neg();
             Float: "-x" => -x;
+            Complex: "$T z = {-x.re, -x.im}; return z;" => -x;
         }
         /// The value itself.
         Positive positive(x) Same cost 1 example("-7, 0, 7", "", "[-7  0  7]") {
@@ -119,6 +122,7 @@ macro_rules! op_table {
         Square square(x) Same cost 1 example("-7, 0, 7", "", "[49  0 49]") {
             Signed | Unsigned: "($U)x * ($U)x" => x.wrapping_mul(x);
             Float: "x * x" => x * x;
+            Complex: "$T z = {x.re * x.re - x.im * x.im, x.re * x.im + x.im * x.re}; return z;" => x * x;
         }
         /// One divided by the value. An integer gives the whole part of that.
         Reciprocal reciprocal(x) Same cost 8 example("0.5, 1.0, 4.0", "", "[2.   1.   0.25]") {

@@ -4,6 +4,7 @@ use libm::Libm;
 use num_complex::Complex;
 use smelta_core::{DType, Op};
 
+use super::division::Integer;
 use super::map::{MapArgs, formula};
 use crate::simd::{Compiled, Simd};
 

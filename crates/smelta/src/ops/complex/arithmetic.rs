@@ -2,11 +2,26 @@
 
 use std::convert::identity;
 
+use smelta_core::{Op, Result};
+
 use super::parts::{Parts, pick};
 use crate::Array;
+use crate::graph::{Action, Recipe, Source};
+use crate::ops::layouts::broadcast_shapes;
+
+/// The quotient of two arrays of one complex type. The CPU would take a pass for each of the formula's fifty steps,
+/// so it has a loop that does them all.
+pub(super) fn divide(z: &Array, w: &Array) -> Result<Array> {
+    if !z.is_on_host() {
+        return Ok(divide_parts(&Parts::of(z), &Parts::of(w)).join());
+    }
+    let shape = broadcast_shapes("divide", &[z.shape(), w.shape()])?;
+    let recipe = Recipe::new(Action::Apply(Op::ComplexDivide), [z, w].map(Source::from));
+    Ok(Array::pending(z.runtime(), z.dtype(), &shape, recipe))
+}
 
 /// Smith's method, which never squares the divisor, on operands scaled to a safe range.
-pub(super) fn divide(z: &Parts, w: &Parts) -> Parts {
+fn divide_parts(z: &Parts, w: &Parts) -> Parts {
     let (z_scale, w_scale) = (z.safe_scale(identity), w.safe_scale(identity));
     let (z, w) = (z.scaled(&z_scale), w.scaled(&w_scale));
     // Multiplying both by i, where need be, makes the divisor's real part the larger.
@@ -19,8 +34,8 @@ pub(super) fn divide(z: &Parts, w: &Parts) -> Parts {
     Parts::new((&a + &b * &slope) / &divisor, (b - a * slope) / divisor).scaled(w_scale / z_scale)
 }
 
-pub(super) fn reciprocal(z: &Parts) -> Parts {
-    divide(&Parts::new(z.constant(1.0), z.constant(0.0)), z)
+pub(super) fn reciprocal(z: &Array) -> Result<Array> {
+    divide(&Array::full([], 1, z.dtype(), z.device())?, z)
 }
 
 /// `z / |z|`, or zero.

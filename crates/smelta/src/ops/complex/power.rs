@@ -2,19 +2,22 @@
 
 use std::convert::identity;
 
+use smelta_core::Result;
+
 use super::arithmetic::reciprocal;
 use super::exponential::exp;
 use super::logarithm::log;
 use super::parts::{Parts, pick};
+use crate::Array;
 
 /// Repeated squaring. The reciprocal comes first, so that a result too small to hold is zero and not 1/∞.
-pub(super) fn integer_power(z: Parts, power: i32) -> Parts {
+pub(super) fn integer_power(z: Array, power: i32) -> Result<Array> {
     match power {
-        ..0 => integer_power(reciprocal(&z), -power),
-        0 => Parts::new(z.constant(1.0), z.constant(0.0)),
-        1 => z,
-        _ if power % 2 == 0 => integer_power(z.times(&z), power / 2),
-        _ => integer_power(z.clone(), power - 1).times(&z),
+        ..0 => integer_power(reciprocal(&z)?, -power),
+        0 => Array::full(z.shape(), 1, z.dtype(), z.device()),
+        1 => Ok(z),
+        _ if power % 2 == 0 => integer_power(z.square(), power / 2),
+        _ => Ok(integer_power(z.clone(), power - 1)? * z),
     }
 }
 
