@@ -108,3 +108,12 @@ def test_a_loop_that_reads_nothing_is_cut_at_one_place(device, operations):
     assert counts.launches >= 10 and counts.compiles == 0
     advance(np, expected, 1100 // operations + 3000 // operations)
     np.testing.assert_array_equal(state[0], expected[0])
+
+
+def test_a_repeated_kernel_takes_its_new_offsets_and_scalars():
+    a = np.random.default_rng(0).integers(0, 99, (6, 300, 300))
+    x = sm.asarray(a, device="cpu")
+    formulas = [lambda xp, v: v, lambda xp, v: v.sum(), lambda xp, v: xp.pad(v, 1)]
+    for row, scale in [(0, 2), (0, 2), (0, 2), (1, 2), (1, 2), (1, 3), (5, 3)]:
+        for formula in formulas:
+            np.testing.assert_array_equal(formula(sm, x[row] * scale), formula(np, a[row] * scale))

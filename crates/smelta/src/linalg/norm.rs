@@ -46,7 +46,12 @@ pub enum MatrixNorm {
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn vector_norm(x: &Array, order: f64, axes: impl Into<Axes>) -> Result<Array> {
-    let (axes, (magnitudes, dtype)) = (axes.into(), magnitudes(x)?);
+    let (axes, (x, dtype)) = (axes.into(), widened(x)?);
+    if order == 2.0 {
+        let squares = if x.dtype().is_complex() { x.real().square() + x.imag().square() } else { x.square() };
+        return squares.sum(axes)?.sqrt().astype(dtype);
+    }
+    let magnitudes = x.abs();
     let norm = match order {
         _ if order.is_nan() => bail!(InvalidArgument, "vector_norm: the order is NaN"),
         // The greatest of no magnitudes is 0.
@@ -55,7 +60,6 @@ pub fn vector_norm(x: &Array, order: f64, axes: impl Into<Axes>) -> Result<Array
         f64::NEG_INFINITY => magnitudes.min(axes)?,
         0.0 => magnitudes.not_equal(0).sum(axes)?,
         1.0 => magnitudes.sum(axes)?,
-        2.0 => magnitudes.square().sum(axes)?.sqrt(),
         _ => magnitudes.pow(order).sum(axes)?.pow(order.recip()),
     };
     norm.astype(dtype)
@@ -72,11 +76,11 @@ pub fn vector_norm(x: &Array, order: f64, axes: impl Into<Axes>) -> Result<Array
 pub fn matrix_norm(a: &Array, norm: MatrixNorm) -> Result<Array> {
     use MatrixNorm::*;
     matrix_shape("matrix_norm", a)?;
-    let (magnitudes, dtype) = magnitudes(a)?;
+    let (values, dtype) = widened(a)?;
     let terms = match norm {
         Frobenius => return vector_norm(a, 2.0, [-2, -1]),
-        MaxColumnSum | MinColumnSum => magnitudes.sum(-2)?,
-        MaxRowSum | MinRowSum => magnitudes.sum(-1)?,
+        MaxColumnSum | MinColumnSum => values.abs().sum(-2)?,
+        MaxRowSum | MinRowSum => values.abs().sum(-1)?,
         Nuclear | MaxSingularValue | MinSingularValue => finite(Batch::new("matrix_norm", a)?)?.singular_values()?,
     };
     let order = match norm {
@@ -87,8 +91,8 @@ pub fn matrix_norm(a: &Array, norm: MatrixNorm) -> Result<Array> {
     vector_norm(&terms, order, -1)?.astype(dtype)
 }
 
-/// The magnitudes in a float of at least 32 bits, and the type of a norm.
-fn magnitudes(x: &Array) -> Result<(Array, DType)> {
+/// The elements in floats of at least 32 bits, and the type of a norm.
+fn widened(x: &Array) -> Result<(Array, DType)> {
     let dtype = if x.dtype().class() < Class::Float { x.device().default_float() } else { x.dtype() };
-    Ok((x.astype(dtype.promote(DType::Float32))?.abs(), dtype.real()))
+    Ok((x.astype(dtype.promote(DType::Float32))?, dtype.real()))
 }
