@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import DTYPES, Checks, assert_matches, nearest, random, require
+from support import DTYPES, Checks, assert_matches, nearest, random, require, whole
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -115,3 +115,32 @@ def test_a_large_variance_takes_one_pass_and_keeps_its_digits(device, axis):
             host = noise.copy()
             host[rows] = special
             np.testing.assert_array_equal(sm.var(sm.asarray(host, device=device), axis=axis), expected)
+
+
+@pytest.mark.parametrize("shape", [(150, 131), (3, 70_001)])
+def test_sums_of_products_and_counts_along_long_rows(shape):
+    a, b, mask = whole(shape, "float32"), whole(shape, "float32", 1), random(shape, "bool")
+    mask[0] = True
+    x, y, m = (sm.asarray(each, device="cpu") for each in (a, b, mask))
+    for axis in (1, None):
+        assert_matches((x * y[0]).sum(axis), (a * b[0]).sum(axis))
+        assert_matches((x.astype(float) ** 2).sum(axis), (a.astype(float) ** 2).sum(axis))
+        assert_matches(m.sum(axis), mask.sum(axis))
+
+
+@pytest.mark.parametrize("axis", [0, 1, None])
+def test_an_extreme_beside_its_position(axis):
+    a = random((300, 700), "float64")
+    for values in (a, np.where(a > 20, np.nan, a)):
+        x = sm.asarray(values, device="cpu")
+        results = x.max(axis), x.argmax(axis), x.min(axis)
+        sm.eval(*results)
+        for actual, expected in zip(results, (values.max(axis), values.argmax(axis), values.min(axis)), strict=True):
+            assert_matches(actual, expected)
+
+
+@pytest.mark.parametrize("factors", [[0.5, -0.25], [2, -4], [2, 0.5], [1, -1]])
+def test_a_long_product_overflows_only_as_a_running_one_does(device, factors):
+    a = np.tile(np.float32(factors), 9001)
+    with np.errstate(all="ignore"):
+        assert_matches(sm.asarray(a, device=device).prod(), a.prod(), ulps=2)

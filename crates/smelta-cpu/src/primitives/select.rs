@@ -8,6 +8,8 @@ use crate::Cpu;
 
 /// The elements whose mask makes one word of bits.
 const GROUP: usize = 64;
+/// The elements that one task of the filling goes over. It moves much more memory for each than the packing does.
+const SPAN: usize = PIECE / 8;
 
 /// # Safety
 /// As for [`smelta_core::Primitives::select`].
@@ -15,8 +17,8 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
     let (team, length) = (Team::of(cpu), select.length);
     let (pieces, words) = (length.div_ceil(PIECE), length.div_ceil(GROUP));
     let bits = cpu.pool().allocate(words * size_of::<u64>())?;
-    let (bits, words_of) = (Shared::<u64>::from(&bits), |nth| nth_piece(nth, PIECE / GROUP, words));
-    let mut ends = vec![0; pieces];
+    let (bits, words_of) = (Shared::<u64>::from(&bits), |span| nth_piece(span, SPAN / GROUP, words));
+    let mut ends = vec![0; length.div_ceil(SPAN)];
     let counts = Shared::from(ends.as_mut_ptr());
     // Packing a stored mask is so quick that only a long one repays a helper.
     let packers = if select.mask.producer().is_some() { team } else { team.at_most(pieces / 4) };
@@ -24,8 +26,10 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
     unsafe {
         deal_pieces(cpu, packers, select.mask, length, &|pieces| {
             for (nth, mask) in pieces {
-                *counts.at(nth) =
-                    pack(mask.slice(0..nth_piece(nth, PIECE, length).len()), bits.slice_mut(words_of(nth)));
+                let spans = mask.slice(0..nth_piece(nth, PIECE, length).len()).chunks(SPAN);
+                for (span, mask) in (nth * PIECE / SPAN..).zip(spans) {
+                    *counts.at(span) = pack(mask, bits.slice_mut(words_of(span)));
+                }
             }
         })?;
     }
@@ -38,9 +42,9 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
         return Ok(None);
     }
     let result = cpu.pool().allocate(total * select.values.map_or(size_of::<i64>(), |values| values.dtype.size()))?;
-    team.each(pieces, &|nth| {
-        let (kept, first) = (nth.checked_sub(1).map_or(0, |before| ends[before])..ends[nth], nth * PIECE);
-        // SAFETY: this part of the result is the piece's, and there is a value for each element of the mask.
+    team.at_most((total + words) / SPAN).each(ends.len(), &|nth| {
+        let (kept, first) = (nth.checked_sub(1).map_or(0, |before| ends[before])..ends[nth], nth * SPAN);
+        // SAFETY: this part of the result is the span's, and there is a value for each element of the mask.
         unsafe {
             let mask = bits.slice(words_of(nth));
             match select.values {

@@ -42,7 +42,8 @@ macro_rules! folds {
 }
 
 folds!(Sum, u32, u64 => from 0, regroups: true, |total, value| total.wrapping_add(value));
-folds!(Prod, u32, u64 => from 1, regroups: true, |total, value| total.wrapping_mul(value));
+// Totalling a block takes as long as scanning it, so blocks would make two threads slower than one.
+folds!(Prod, u32, u64 => from 1, regroups: false, |total, value| total.wrapping_mul(value));
 // A block's own product may overflow where the running one doesn't, and make NaN of an earlier zero.
 folds!(Prod, f32, f64 => from 1.0, regroups: false, |total, value| total * value);
 folds!(Min, i8, i16, i32, i64, u8, u16, u32, u64 => from Self::Total::MAX, regroups: true, |a, b| a.min(b));
