@@ -31,11 +31,13 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
     if plan::prefers_transpose(&product) {
         product.to_mut().transpose();
     }
-    let plan = Plan::new(&product);
+    let is_side_by_side = |store: &&Access| product.columns() == 1 || store.strides[product.row_axis() + 1] == 1;
+    let store = product.plain_store().filter(is_side_by_side).filter(|_| product.dtype != DType::Float16);
+    // Without a plain store the sums need scratch memory, which shouldn't dwarf the factor.
+    let has_room = store.is_some() || product.rows() <= 2 * product.depth;
+    let plan = Plan::new(&product, has_room && is_symmetric(&product, buffers));
     let parts = plan.depth.pieces;
-    if parts == 1 {
-        let is_side_by_side = |store: &&Access| product.columns() == 1 || store.strides[product.row_axis() + 1] == 1;
-        let store = product.plain_store().filter(is_side_by_side).filter(|_| plan.dtype == product.dtype);
+    if parts == 1 && (store.is_some() || !plan.is_mirrored) {
         // SAFETY: as the caller promises.
         return unsafe { share(Job::new(cpu, &product, &plan, buffers, store.map_or(Target::Tile, Target::Buffer))) };
     }
@@ -54,12 +56,23 @@ pub unsafe fn run(cpu: &Cpu, product: &Product, buffers: &[&Buffer]) -> Result<(
     }
 }
 
+/// Whether it is one matrix times its own transpose.
+fn is_symmetric(product: &Product, buffers: &[&Buffer]) -> bool {
+    let walk = |factor: &Access, axis: usize| {
+        (factor.buffer.map(|nth| buffers[nth].memory()), factor.offset, factor.strides[axis], factor.inner_stride)
+    };
+    product.batch().is_empty()
+        && product.rows() == product.columns()
+        && walk(&product.left, 0) == walk(&product.right, 1)
+}
+
 /// Does a job's tasks on as many threads as there is scratch memory for.
 unsafe fn share(job: Job) -> Result<()> {
     let (cpu, failure) = (job.cpu, OnceLock::new());
     let prepare_thread = || if job.plan.method == Method::Dense { packing::claim(cpu.pool()) } else { Ok(()) };
     prepare_thread()?;
-    Team::of(cpu).deal_with_scratch(cpu.pool(), job.scratch_bytes(), job.plan.tasks(), &|scratch, tasks| {
+    let team = Team::of(cpu).at_most(job.plan.threads());
+    team.deal_with_scratch(cpu.pool(), job.scratch_bytes(), job.plan.tasks(), &|scratch, tasks| {
         if prepare_thread().is_err() {
             return;
         }
