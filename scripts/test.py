@@ -112,9 +112,9 @@ def main(arguments: list[str]) -> int:
         results = {"Python": python_tests_pass(arguments)}
     else:
         results = {"Rust": rust_tests_pass(), "Python": python_tests_pass(["-m", "not cluster"])}
-        # Most tests have small arrays, which would otherwise never reach the CPU's kernels.
+        # Most tests have small arrays, which would otherwise never reach a fused kernel.
         lazy = ["-m", "on_device or lazy", "--ignore-glob=*boost*", "--ignore-glob=*dask*"]
-        results["CPU kernels'"] = python_tests_pass(lazy, SMELTA_EAGER="0", SMELTA_TEST_DEVICES="cpu")
+        results["fused kernels'"] = python_tests_pass(lazy, SMELTA_EAGER="0")
         # By themselves, since a rank that waits gives its whole turn to any busy process.
         results["Dask and MPI"] = python_tests_pass(["-m", "cluster", "--numprocesses=0"])
     for part, passed in results.items():

@@ -59,13 +59,13 @@ impl Layout {
     /// Row-major order.
     #[inline]
     pub fn contiguous(shape: &[usize]) -> Self {
-        let mut strides: Strides = smallvec![0; shape.len()];
-        let mut step = 1;
-        for (stride, &extent) in strides.iter_mut().zip(shape).rev() {
-            *stride = step;
-            step *= extent.max(1) as isize;
-        }
-        Self { shape: Shape::from_slice(shape), strides, offset: 0 }
+        let step = |axis: usize| shape.iter().skip(axis + 1).map(|&extent| extent.max(1) as isize).product();
+        // Made in registers, it can be moved at once. A `SmallVec` that is filled in place stalls the next move.
+        let strides = match shape.len() {
+            rank @ ..=4 => Strides::from_buf_and_len([step(0), step(1), step(2), 1], rank),
+            rank => (0..rank).map(step).collect(),
+        };
+        Self { shape: copy_of(shape), strides, offset: 0 }
     }
 
     /// The number of indices.
@@ -87,6 +87,7 @@ impl Layout {
     }
 
     /// The lowest and highest positions reached by a layout that isn't empty.
+    #[inline]
     pub fn span(&self) -> (isize, isize) {
         self.axes().fold((self.offset, self.offset), |(low, high), (extent, stride)| {
             let reach = (extent as isize - 1) * stride;

@@ -271,6 +271,12 @@ impl Eager for Cpu {
 
     unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values) -> bool {
         let (dtype, rank) = (values.dtype(), region.shape.len());
+        if let (0, Values::Repeated(constant)) = (rank, &values) {
+            let to = start_of(&Values::Stored(buffer, region, dtype)).cast_mut();
+            // SAFETY: the region is that one element.
+            unsafe { to.copy_from_nonoverlapping(constant.bits.as_ptr(), dtype.size()) };
+            return true;
+        }
         let axis = |(axis, (length, to))| Axis { length, to, from: values.stride(axis, rank) };
         let (to, axes) =
             (start_of(&Values::Stored(buffer, region, dtype)), merged(region.axes().enumerate().map(axis)));

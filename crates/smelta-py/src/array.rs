@@ -117,6 +117,7 @@ impl From<Array> for PyArray {
 }
 
 impl From<ScalarValue> for PyArray {
+    #[inline(always)]
     fn from(value: ScalarValue) -> Self {
         Self { storage: Storage::Scalar(value), access: Access::ReadOnly }
     }

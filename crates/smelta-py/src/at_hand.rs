@@ -4,11 +4,13 @@
 use std::cell::Ref;
 use std::sync::{Mutex, MutexGuard};
 
+use numpy::PY_ARRAY_API;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyFloat, PyInt, PyString, PyTuple};
 use smelta::internal::{self, AtHand, Fresh, Number};
 use smelta::{Array, Device};
-use smelta_core::{Layout, Op};
+use smelta_core::{DType, Layout, Op};
 
 use crate::array::{Access, PyArray, Storage};
 use crate::scalar::{PyScalar, ScalarValue, State};
@@ -18,7 +20,8 @@ const MAX_RANK: usize = 6;
 
 /// Where an operand is.
 pub enum Place<'a> {
-    Python(Number<'static>),
+    /// A number of Python's or NumPy's.
+    Host(Number<'static>),
     Scalar(Ref<'a, State>, &'a Device),
     /// A cell, or a window on it.
     Cell(&'a Mutex<Array>, Option<Ref<'a, Layout>>),
@@ -42,9 +45,11 @@ impl<'a> Place<'a> {
         } else if let Ok(scalar) = object.cast_exact::<PyScalar>() {
             Self::of(object.py(), scalar.as_super().get())
         } else if let Ok(float) = object.cast_exact::<PyFloat>() {
-            Some(Self::Python(Number::Float(float.value())))
+            Some(Self::Host(Number::Float(float.value())))
+        } else if let Some(integer) = integer(object) {
+            Some(Self::Host(Number::Int(integer as i64)))
         } else {
-            Some(Self::Python(Number::Int(integer(object)? as i64)))
+            numpy_number(object).map(Self::Host)
         }
     }
 
@@ -57,7 +62,7 @@ impl<'a> Place<'a> {
     #[inline(always)]
     fn number(&self) -> Option<(Number<'_>, Option<&'a Device>)> {
         match self {
-            &Self::Python(number) => Some((number, None)),
+            &Self::Host(number) => Some((number, None)),
             Self::Scalar(state, device) if let State::Known(constant) = &**state => {
                 Some((Number::Strong(constant), Some(device)))
             }
@@ -115,14 +120,14 @@ pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
 }
 
 /// The same on two.
-#[inline(always)]
-pub fn binary(op: Op, first: Option<Place>, second: Option<Place>) -> Option<PyArray> {
-    let (first, second) = (first?, second?);
+#[inline(never)]
+pub fn binary<'py>(op: Op, left: &Bound<'py, PyAny>, right: &Bound<PyAny>) -> Option<PyResult<Bound<'py, PyArray>>> {
+    let (py, first, second) = (left.py(), Place::parse(left)?, Place::parse(right)?);
     if let (Some((x, own)), Some((y, other))) = (first.number(), second.number()) {
         let device = own.or(other).filter(|&device| other.is_none_or(|other| other == device))?;
-        return Some(ScalarValue::known(internal::apply_to_numbers(op, [x, y], device)?, device).into());
+        return Some(ScalarValue::known(internal::apply_to_numbers(op, [x, y], device)?, device).into_object(py));
     }
-    combined(&first, &second, |operands| internal::apply_at_hand(op, operands))
+    Some(combined(&first, &second, |operands| internal::apply_at_hand(op, operands))?.into_pyobject(py))
 }
 
 /// The product of matrices or vectors.
@@ -159,6 +164,25 @@ fn write(whole: &mut Array, region: &Layout, value: &Bound<PyAny>) -> Option<()>
     let value = Place::parse(value)?;
     let source = value.cell().map(Mutex::try_lock).transpose().ok()?;
     value.at_hand(source.as_deref())?.write_to(whole, region).then_some(())
+}
+
+/// One of NumPy's commonest scalars.
+#[inline(never)]
+fn numpy_number(object: &Bound<PyAny>) -> Option<Number<'static>> {
+    const DTYPES: [DType; 4] = [DType::Float64, DType::Int64, DType::Float32, DType::Int32];
+    static TYPES: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+    let py = object.py();
+    let import =
+        || DTYPES.iter().map(|dtype| Ok(py.import("numpy")?.getattr(dtype.name())?.unbind())).collect::<PyResult<_>>();
+    let place = TYPES
+        .get_or_try_init(py, import)
+        .ok()?
+        .iter()
+        .position(|class| class.as_ptr() == object.get_type_ptr().cast())?;
+    let mut word = 0u64;
+    // SAFETY: it is one of NumPy's scalars, of 8 bytes at most.
+    unsafe { PY_ARRAY_API.PyArray_ScalarAsCtype(py, object.as_ptr(), (&raw mut word).cast()) };
+    Some(Number::Word(DTYPES[place], word))
 }
 
 /// A Python integer that isn't a bool, if it fits.
@@ -210,11 +234,11 @@ fn with_element<T>(
 
 /// `array[key]`, if that is one element.
 #[inline]
-pub fn element(array: &PyArray, key: &Bound<PyAny>) -> Option<ScalarValue> {
+pub fn element<'py>(array: &PyArray, key: &Bound<'py, PyAny>) -> Option<PyResult<Bound<'py, PyArray>>> {
     with_element(array, key, |whole, position| {
         Some(match internal::stored_element(whole, position) {
-            Some(constant) => ScalarValue::known(constant, whole.device()),
-            None => ScalarValue::unread(internal::element_on_device(whole, position)?),
+            Some(constant) => ScalarValue::known(constant, whole.device()).into_object(key.py()),
+            None => ScalarValue::unread(internal::element_on_device(whole, position)?).into_object(key.py()),
         })
     })
 }
@@ -232,4 +256,16 @@ pub fn gather(array: &PyArray, key: &Bound<PyAny>) -> Option<PyArray> {
     let Place::Cell(cell, window) = Place::of(key.py(), array)? else { return None };
     let (table, whole) = (cell.try_lock().ok()?, indices.cell()?.try_lock().ok()?);
     internal::gather_at_hand(&table, window.as_deref(), indices.at_hand(Some(&whole))?).map(result)
+}
+
+/// The call of one of NumPy's ufuncs on two operands, which is the way of `numpy.float64(2) * x`.
+pub fn ufunc<'py>(arguments: &Bound<'py, PyTuple>) -> Option<PyResult<Bound<'py, PyArray>>> {
+    const OPS: [Op; 4] = [Op::Multiply, Op::Add, Op::Subtract, Op::Divide];
+    static UFUNCS: PyOnceLock<Vec<Py<PyAny>>> = PyOnceLock::new();
+    let py = arguments.py();
+    let import = || OPS.iter().map(|op| Ok(py.import("numpy")?.getattr(op.name())?.unbind())).collect::<PyResult<_>>();
+    let item = |nth| arguments.get_borrowed_item(nth).ok();
+    let ufunc = item(0).filter(|_| arguments.len() == 4)?;
+    let place = UFUNCS.get_or_try_init(py, import).ok()?.iter().position(|known| ufunc.is(known))?;
+    (*item(1)?.cast_exact::<PyString>().ok()? == "__call__").then(|| binary(OPS[place], &*item(2)?, &*item(3)?))?
 }

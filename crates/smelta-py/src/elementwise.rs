@@ -24,11 +24,12 @@ fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
     apply(op, [&Operand::among(op.name(), x, &[])?]).map(PyArray::from)
 }
 
-fn binary(op: Op, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    if let Some(result) = at_hand::binary(op, Place::parse(x1), Place::parse(x2)) {
-        return Ok(result);
+fn binary<'py>(op: Op, x1: &Bound<'py, PyAny>, x2: &Bound<PyAny>) -> Result<Bound<'py, PyArray>> {
+    if let Some(result) = at_hand::binary(op, x1, x2) {
+        return Ok(result?);
     }
-    apply(op, [&Operand::among(op.name(), x1, &[x2])?, &Operand::among(op.name(), x2, &[x1])?]).map(PyArray::from)
+    let result = apply(op, [&Operand::among(op.name(), x1, &[x2])?, &Operand::among(op.name(), x2, &[x1])?])?;
+    Ok(PyArray::from(result).into_pyobject(x1.py())?)
 }
 
 macro_rules! function {
@@ -44,7 +45,7 @@ macro_rules! function {
         $(#[$doc])*
         #[pyfunction]
         #[pyo3(signature = (x1, x2, /))]
-        fn $name(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
+        fn $name<'py>(x1: &Bound<'py, PyAny>, x2: &Bound<PyAny>) -> Result<Bound<'py, PyArray>> {
             binary(Op::$op, x1, x2)
         }
     };

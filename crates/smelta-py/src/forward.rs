@@ -5,6 +5,17 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::array::PyArray;
+use crate::at_hand;
+
+fn call<'py>(
+    function: &Bound<'py, PyAny>,
+    array: &Bound<'py, PyArray>,
+    arguments: &Bound<'py, PyTuple>,
+    options: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let arguments: Vec<_> = std::iter::once(array.clone().into_any()).chain(arguments).collect();
+    function.call(PyTuple::new(array.py(), arguments)?, options)
+}
 
 /// Each method calls the function of its name in a module, which is imported at the first call.
 macro_rules! forward {
@@ -19,17 +30,29 @@ macro_rules! forward {
                 options: Option<&Bound<'py, PyDict>>,
             ) -> PyResult<Bound<'py, PyAny>> {
                 static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-                let py = slf.py();
-                let arguments: Vec<_> = std::iter::once(slf.clone().into_any()).chain(arguments).collect();
-                FUNCTION.import(py, $module, stringify!($name))?.call(PyTuple::new(py, arguments)?, options)
+                call(FUNCTION.import(slf.py(), $module, stringify!($name))?, slf, arguments, options)
             }
         )*}
     };
 }
 
-forward! { "smelta._numpy.ufuncs":
+#[pymethods]
+impl PyArray {
     /// Runs one of NumPy's ufuncs, such as `numpy.sin`, on the device. One that Smelta lacks is a `TypeError`.
-    __array_ufunc__ "($self, ufunc, method, /, *inputs, **options)";
+    #[pyo3(signature = (*arguments, **options), text_signature = "($self, ufunc, method, /, *inputs, **options)")]
+    fn __array_ufunc__<'py>(
+        slf: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        static FUNCTION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        match options.is_none().then(|| at_hand::ufunc(arguments)).flatten() {
+            Some(result) => result.map(Bound::into_any),
+            None => {
+                call(FUNCTION.import(slf.py(), "smelta._numpy.ufuncs", "__array_ufunc__")?, slf, arguments, options)
+            }
+        }
+    }
 }
 
 forward! { "smelta._numpy.functions":

@@ -10,7 +10,7 @@ use pyo3::{IntoPyObjectExt, PyTypeInfo, intern};
 use smallvec::SmallVec;
 use smelta::sharing::{Snapshot, is_shared};
 use smelta::{Array, DType, Device, internal};
-use smelta_core::{Bits, Scalar, ShapeText};
+use smelta_core::{Bits, Class, Scalar, ShapeText};
 
 use crate::arguments::Integers;
 use crate::array::PyArray;
@@ -225,7 +225,11 @@ impl PyArray {
     }
 
     fn __bool__(&self, py: Python) -> Result<bool> {
-        let size = if self.scalar().is_some() { 1 } else { self.size(py) };
+        let size = match self.scalar() {
+            Some(scalar) if scalar.dtype.class() < Class::Float => return Ok(scalar.bits(py)?[..8] != [0; 8]),
+            Some(_) => 1,
+            None => self.size(py),
+        };
         if size != 1 {
             raise!(Shape, "the truth of an array of {size} elements is ambiguous; use any() or all()");
         }

@@ -89,33 +89,36 @@ fn parse_entry(entry: &Bound<PyAny>, indexed: &PyArray) -> Result<Index> {
     }
 }
 
+/// `array[key]`, unless that is an element at hand.
+#[inline(always)]
+fn part(slf: &Bound<PyArray>, given: &Bound<PyAny>) -> Result<PyArray> {
+    let (py, array) = (slf.py(), slf.get());
+    if given.is_exact_instance_of::<PyArray>()
+        && let Some(elements) = at_hand::gather(array, given)
+    {
+        return Ok(elements);
+    }
+    let mut key = Key::default();
+    key.fill(given, array)?;
+    if !key.is_basic() {
+        let window = array.layout(py);
+        let pick = |whole| Ok(released(py, || internal::pick(&whole, &window, &key.index))?);
+        return array.value_from_cell(py, pick).map(PyArray::from);
+    }
+    let layout = array.slice(py, &key.index)?;
+    if layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis) {
+        return array.element_at(py, &layout);
+    }
+    if key.has_array || array.scalar().is_some() {
+        return array.value_at(py, &layout).map(PyArray::mutable);
+    }
+    PyArray::view(slf, layout)
+}
+
 #[pymethods]
 impl PyArray {
-    fn __getitem__(slf: &Bound<Self>, key: &Bound<PyAny>) -> Result<Self> {
-        let (py, array, given) = (slf.py(), slf.get(), key);
-        if let Some(element) = at_hand::element(array, given) {
-            return Ok(element.into());
-        }
-        if given.is_exact_instance_of::<Self>()
-            && let Some(elements) = at_hand::gather(array, given)
-        {
-            return Ok(elements);
-        }
-        let mut key = Key::default();
-        key.fill(given, array)?;
-        if !key.is_basic() {
-            let window = array.layout(py);
-            let pick = |whole| Ok(released(py, || internal::pick(&whole, &window, &key.index))?);
-            return array.value_from_cell(py, pick).map(Self::from);
-        }
-        let layout = array.slice(py, &key.index)?;
-        if layout.shape.is_empty() && !key.index.contains(&Index::Ellipsis) {
-            return array.element_at(py, &layout);
-        }
-        if key.has_array || array.scalar().is_some() {
-            return array.value_at(py, &layout).map(Self::mutable);
-        }
-        Self::view(slf, layout)
+    fn __getitem__<'py>(slf: &Bound<'py, Self>, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
+        at_hand::element(slf.get(), key).unwrap_or_else(|| part(slf, key)?.into_pyobject(slf.py()))
     }
 
     fn __setitem__(&self, key: &Bound<PyAny>, value: &Bound<PyAny>) -> Result<()> {

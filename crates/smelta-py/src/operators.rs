@@ -1,8 +1,5 @@
 //! The array's operators.
 
-// PyO3's own glue for operators sets this off when a macro writes the methods.
-#![allow(unsafe_op_in_unsafe_fn)]
-
 use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
 use pyo3::prelude::*;
@@ -33,6 +30,30 @@ impl Side {
     }
 }
 
+/// `left op right`, of which one at least is an array.
+#[inline(never)]
+pub fn binary(op: Op, left: &Bound<PyAny>, right: &Bound<PyAny>) -> Result<Py<PyAny>> {
+    match at_hand::binary(op, left, right) {
+        Some(result) => Ok(result?.into_any().unbind()),
+        None => record_binary(op, left, right),
+    }
+}
+
+#[inline(never)]
+fn record_binary(op: Op, left: &Bound<PyAny>, right: &Bound<PyAny>) -> Result<Py<PyAny>> {
+    match (left.cast::<PyArray>(), right) {
+        (Ok(array), _) => array.get().record_binary(op, Side::Left, right),
+        (_, array) => array.cast::<PyArray>().map_err(PyErr::from)?.get().record_binary(op, Side::Right, left),
+    }
+}
+
+/// `array op= other`.
+pub fn in_place(op: Op, array: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+    let own = array.cast::<PyArray>().map_err(PyErr::from)?.get();
+    at_hand::in_place(op, own, other).map_or_else(|| own.record_in_place(op, other), Ok)?;
+    Ok(array.clone().unbind())
+}
+
 impl PyArray {
     fn unary(&self, py: Python, op: Op) -> Result<Self> {
         if let Some(result) = at_hand::unary(op, Place::of(py, self)) {
@@ -41,19 +62,6 @@ impl PyArray {
         apply(op, [&Operand::of(py, self)?]).map(Self::from)
     }
 
-    fn binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-        let py = other.py();
-        let result = match side {
-            Side::Left => at_hand::binary(op, Place::of(py, self), Place::parse(other)),
-            Side::Right => at_hand::binary(op, Place::parse(other), Place::of(py, self)),
-        };
-        match result {
-            Some(result) => Ok(result.into_py_any(py)?),
-            None => self.record_binary(op, side, other),
-        }
-    }
-
-    #[inline(never)]
     fn record_binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
         // As in NumPy, a list times an integer is a longer list.
@@ -67,10 +75,7 @@ impl PyArray {
         Ok(Self::from(apply(op, side.order(&own, &other))?).into_py_any(py)?)
     }
 
-    fn in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
-        if at_hand::in_place(op, self, other).is_some() {
-            return Ok(());
-        }
+    fn record_in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
         let (py, name) = (other.py(), op.name());
         // The operands are dropped before the write, which they would otherwise force to copy.
         let result = match Operand::parse_to_combine(other, || Some(self.describe(py).1))? {
@@ -107,7 +112,7 @@ impl PyArray {
                 CompareOp::Ge => Op::GreaterEqual,
             },
         );
-        let result = slf.get().binary(op, Side::Left, other)?;
+        let result = binary(op, slf, other)?;
         // Left to Python, `==` would take what it doesn't know for one object, and be false.
         if result.is(py.NotImplemented()) && matches!(op, Op::Equal | Op::NotEqual) {
             let arguments = (slf, other, if op == Op::Equal { "__eq__" } else { "__ne__" });
@@ -118,11 +123,11 @@ impl PyArray {
 
     fn divmod<'py>(&self, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
-        let quotient = self.binary(Op::FloorDivide, side, other)?;
+        let quotient = self.record_binary(Op::FloorDivide, side, other)?;
         if quotient.is(py.NotImplemented()) {
             return Ok(quotient);
         }
-        Ok((quotient, self.binary(Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
+        Ok((quotient, self.record_binary(Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
     }
 }
 
@@ -133,53 +138,20 @@ fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> Result<()> {
     Ok(())
 }
 
-macro_rules! binary_operators {
-    ($($op:ident: $forward:ident $reflected:ident $in_place:ident;)*) => {
-        #[pymethods]
-        impl PyArray {$(
-            fn $forward(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-                self.binary(Op::$op, Side::Left, other)
-            }
-
-            fn $reflected(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-                self.binary(Op::$op, Side::Right, other)
-            }
-
-            fn $in_place(&self, other: &Bound<PyAny>) -> Result<()> {
-                self.in_place(Op::$op, other)
-            }
-        )*}
-    };
-}
-
-binary_operators! {
-    Add: __add__ __radd__ __iadd__;
-    Subtract: __sub__ __rsub__ __isub__;
-    Multiply: __mul__ __rmul__ __imul__;
-    Divide: __truediv__ __rtruediv__ __itruediv__;
-    FloorDivide: __floordiv__ __rfloordiv__ __ifloordiv__;
-    Remainder: __mod__ __rmod__ __imod__;
-    BitwiseAnd: __and__ __rand__ __iand__;
-    BitwiseOr: __or__ __ror__ __ior__;
-    BitwiseXor: __xor__ __rxor__ __ixor__;
-    BitwiseLeftShift: __lshift__ __rlshift__ __ilshift__;
-    BitwiseRightShift: __rshift__ __rrshift__ __irshift__;
-}
-
 #[pymethods]
 impl PyArray {
     fn __pow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        self.binary(Op::Pow, Side::Left, other)
+        self.record_binary(Op::Pow, Side::Left, other)
     }
 
     fn __rpow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        self.binary(Op::Pow, Side::Right, other)
+        self.record_binary(Op::Pow, Side::Right, other)
     }
 
     fn __ipow__(&self, other: &Bound<PyAny>, _modulus: Option<&Bound<PyAny>>) -> Result<()> {
-        self.in_place(Op::Pow, other)
+        self.record_in_place(Op::Pow, other)
     }
 
     fn __divmod__(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {

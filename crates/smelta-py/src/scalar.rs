@@ -48,6 +48,12 @@ impl ScalarValue {
         Self::new(constant.dtype, device.clone(), State::Known(constant))
     }
 
+    /// As a Python object.
+    #[inline(always)]
+    pub fn into_object(self, py: Python) -> PyResult<Bound<PyArray>> {
+        Ok(Bound::new(py, PyClassInitializer::from(PyArray::from(self)).add_subclass(PyScalar))?.into_super())
+    }
+
     #[inline]
     pub fn unread(value: Array) -> Self {
         Self::new(value.dtype(), value.device().clone(), State::Unread(value))
@@ -115,8 +121,6 @@ pub struct PyScalar;
 const OF_SEQUENCES: [&str; 3] = ["__len__", "__iter__", "__reversed__"];
 /// What only numbers have. NumPy's scalar answers for those.
 const OF_NUMBERS: [&str; 6] = ["as_integer_ratio", "bit_count", "denominator", "hex", "is_integer", "numerator"];
-const OPERATORS: [&str; 13] =
-    ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift"];
 
 #[pymethods]
 impl PyScalar {
@@ -177,8 +181,8 @@ fn _as_mutable<'py>(x: &Bound<'py, PyArray>) -> Result<Bound<'py, PyArray>> {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let class: Bound<PyType> = module.py().get_type::<PyScalar>();
-    // PyO3's own operators in place can only return the object itself.
-    for name in OPERATORS {
+    // PyO3's own operators in place can only return the object itself. The others are in `slots.rs`.
+    for name in ["pow", "matmul"] {
         class.setattr(format!("__i{name}__"), class.getattr(format!("__{name}__"))?)?;
     }
     // This is how the abstract classes of `collections.abc` are told.

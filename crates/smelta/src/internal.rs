@@ -17,8 +17,8 @@ pub use crate::ops::at_hand::{
     AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
 };
 pub use crate::ops::axes::resolve_axis;
-pub use crate::ops::eager::point;
 pub use crate::ops::convolve::{Overlaps, convolve, correlate};
+pub use crate::ops::eager::point;
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
@@ -113,7 +113,7 @@ pub fn element_on_host(array: &Array, position: usize) -> Option<Constant> {
 }
 
 /// The same, if the array is stored.
-#[inline]
+#[inline(always)]
 pub fn stored_element(array: &Array, position: usize) -> Option<Constant> {
     array.stored_element(position)
 }

@@ -19,6 +19,8 @@ pub enum Number<'a> {
     Int(i64),
     Float(f64),
     Strong(&'a Constant),
+    /// The same, for an element that fits a word.
+    Word(DType, u64),
 }
 
 /// An operand that needs no work and no wait.
@@ -60,33 +62,40 @@ impl Number<'_> {
             Self::Int(_) => Kind::Int,
             Self::Float(_) => Kind::Float,
             Self::Strong(constant) => Kind::Strong(constant.dtype),
+            Self::Word(dtype, _) => Kind::Strong(*dtype),
         }
     }
 
-    /// The same number as an element of `dtype`, unless that takes more than rounding.
+    /// Its bits as an element of `dtype`, unless that takes more than rounding. Unlike a `Constant`, they stay in registers.
     #[inline(always)]
-    fn settled(&self, dtype: DType) -> Option<Constant> {
-        #[inline(never)]
-        fn promoted(constant: &Constant, dtype: DType) -> Option<Constant> {
-            (constant.dtype.promote(dtype) == dtype).then(|| Constant::new(constant.number(), dtype))
-        }
-        #[inline(never)]
-        fn fitted(value: Scalar, dtype: DType) -> Option<Constant> {
-            value.fits(dtype).then(|| Constant::new(value, dtype))
-        }
+    fn bits(&self, dtype: DType) -> Option<u128> {
         match *self {
-            Self::Strong(constant) if constant.dtype == dtype => Some(*constant),
-            Self::Strong(constant) => promoted(constant, dtype),
-            Self::Float(value) if dtype == DType::Float64 => Some(Constant::new(Scalar::Float(value), DType::Float64)),
-            Self::Float(value) if dtype == DType::Float32 => Some(Constant::new(Scalar::Float(value), DType::Float32)),
+            Self::Strong(constant) if constant.dtype == dtype => Some(u128::from_le_bytes(constant.bits)),
+            Self::Word(own, word) if own == dtype => Some(word.into()),
+            Self::Float(value) if dtype == DType::Float64 => Some(value.to_bits().into()),
+            Self::Int(value) if dtype == DType::Int64 => Some((value as u64).into()),
             // Every integer type holds these, in the same bytes.
-            Self::Int(value @ 0..128) if dtype.is_integer() => {
-                Some(Constant { bits: (value as u128).to_le_bytes(), dtype })
-            }
-            Self::Float(value) => fitted(Scalar::Float(value), dtype),
-            Self::Int(value) => fitted(Scalar::Int(value.into()), dtype),
+            Self::Int(value @ 0..128) if dtype.is_integer() => Some(value as u128),
+            _ => self.converted(dtype),
         }
     }
+
+    #[inline(never)]
+    fn converted(self, dtype: DType) -> Option<u128> {
+        let promoted = |bits: &[u8], own: DType| (own.promote(dtype) == dtype).then(|| Scalar::from_bytes(bits, own));
+        let value = match self {
+            Self::Strong(constant) => promoted(&constant.bits, constant.dtype)?,
+            Self::Word(own, word) => promoted(&word.to_le_bytes(), own)?,
+            Self::Float(value) => Scalar::Float(value),
+            Self::Int(value) => Scalar::Int(value.into()),
+        };
+        value.fits(dtype).then(|| u128::from_le_bytes(value.to_bits(dtype)))
+    }
+}
+
+#[inline(always)]
+fn constant(bits: u128, dtype: DType) -> Constant {
+    Constant { bits: bits.to_le_bytes(), dtype }
 }
 
 impl<'a> AtHand<'a> {
@@ -112,7 +121,7 @@ impl<'a> AtHand<'a> {
     fn values(&self, dtype: DType, runtime: &Runtime) -> Option<Values<'a>> {
         match *self {
             Self::Number(_, Some(device)) if *device != runtime.device => None,
-            Self::Number(number, _) => number.settled(dtype).map(Values::Repeated),
+            Self::Number(number, _) => Some(Values::Repeated(constant(number.bits(dtype)?, dtype))),
             Self::Stored(stored) => stored.values(dtype, runtime),
         }
     }
@@ -242,11 +251,13 @@ fn types<const N: usize>(op: Op, kinds: [Kind; N], device: &Device) -> Option<(D
 /// A row of the op table on numbers.
 #[inline(always)]
 pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &Device) -> Option<Constant> {
-    let (eager, (dtype, result)) =
-        (device.opened()?.scheduler.eager(0)?, types(op, numbers.each_ref().map(Number::kind), device)?);
-    let mut operands = [numbers[0].settled(dtype)?; N];
-    for (operand, number) in operands.iter_mut().zip(&numbers).skip(1) {
-        *operand = number.settled(dtype)?;
+    let (eager, (dtype, result)) = (
+        device.opened()?.scheduler.eager(0)?,
+        types(op, std::array::from_fn::<_, N, _>(|nth| numbers[nth].kind()), device)?,
+    );
+    let mut operands = [constant(0, dtype); N];
+    for (operand, number) in operands.iter_mut().zip(&numbers) {
+        operand.bits = number.bits(dtype)?.to_le_bytes();
     }
     eager.apply_to_constants(op, &operands, result)
 }
@@ -257,13 +268,13 @@ pub fn apply_at_hand<const N: usize>(op: Op, operands: [AtHand; N]) -> Option<Fr
     let runtime = operands
         .iter()
         .find_map(|each| if let AtHand::Stored(stored) = each { Some(stored.array.runtime()) } else { None })?;
-    let (dtype, result) = types(op, operands.each_ref().map(AtHand::kind), &runtime.device)?;
+    let (dtype, result) = types(op, std::array::from_fn::<_, N, _>(|nth| operands[nth].kind()), &runtime.device)?;
     // A GPU's integers need their ranges worked out, which takes a recipe.
     if result.is_integer() && runtime.gpu().is_some() {
         return None;
     }
-    let shapes = operands.each_ref().map(AtHand::shape);
-    let shape = shapes.into_iter().find(|shape| shapes.iter().all(|other| broadcasts(other, shape)))?;
+    let mut shapes = operands.iter().map(AtHand::shape);
+    let shape = shapes.find(|shape| operands.iter().all(|other| broadcasts(other.shape(), shape)))?;
     let mut values = [operands[0].values(dtype, runtime)?; N];
     for (values, operand) in values.iter_mut().zip(&operands).skip(1) {
         *values = operand.values(dtype, runtime)?;

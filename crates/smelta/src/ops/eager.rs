@@ -17,7 +17,7 @@ pub fn point(position: usize) -> Layout {
 
 impl Array {
     /// The element at a row-major position, if it is stored and the host has it. On a GPU, this may fetch its page.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stored_element(&self, position: usize) -> Option<Constant> {
         let is_there = self.is_in_order() && position < self.size();
         is_there.then(|| self.runtime().scheduler.element(&self.node, self.layout().offset as usize + position))?

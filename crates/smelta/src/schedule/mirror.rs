@@ -19,7 +19,7 @@ const PAGE_BYTES: usize = 32 << 10;
 
 impl Scheduler {
     /// The element at a position within a node, if that is stored and the host has it.
-    #[inline]
+    #[inline(always)]
     pub fn element(&self, node: &Node, position: usize) -> Option<Constant> {
         let (buffer, size) = (node.buffer.get().filter(|buffer| !buffer.is_shared())?, node.dtype.size());
         assert!((position + 1) * size <= buffer.capacity());
@@ -31,6 +31,7 @@ impl Scheduler {
         Some(Constant::from_bytes(bytes, node.dtype))
     }
 
+    #[inline(never)]
     fn mirrored(&self, node: &Node, buffer: &Buffer, at: usize) -> Option<Constant> {
         if node.layout.size() == 1 || self.eager(0).is_none() || fork::check(self.backend.info().api).is_err() {
             return None;
