@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smelta_core::{Class, DType, Op, Reduction, TypeRule};
 
-use crate::fused::Functions;
+use crate::fused::{Functions, block_number, word_in_block};
 use crate::prelude::c_type;
 
 /// The cases that `tape.cl` has for itself.
@@ -123,17 +123,21 @@ impl Case {
         matches!(self, Self::Find(..) | Self::Apply(Op::Add | Op::Multiply | Op::Minimum | Op::Maximum, ..))
     }
 
-    /// An expression of the values `x`, `y` and `z`.
+    /// Statements that return its result for the values `x`, `y` and `z`.
     fn source(self, functions: &mut Functions) -> String {
         let operands = |dtype| ["x", "y", "z"].map(|name| format!("to_{}({name})", c_type(dtype)));
         match self {
+            Self::Apply(Op::RandomWord, _, to) => {
+                let block = functions.random_block(&[block_number(to, "x.low"), "y.low".into(), "z.low".into()], false);
+                format!("const uint4 block = {block}; return pair({}, 0);", word_in_block(to, "block", "x.low"))
+            }
             Self::Apply(op, from, to) => {
-                format!("from_{}({})", c_type(to), functions.apply(op, from, to, &operands(from)[..op.arity()]))
+                format!("return from_{}({});", c_type(to), functions.apply(op, from, to, &operands(from)[..op.arity()]))
             }
             Self::Find(op, dtype) => {
                 let [x, y, _] = operands(dtype);
                 let (wins, loses) = (functions.beats(op, dtype, &y, &x), functions.beats(op, dtype, &x, &y));
-                format!("{wins} || (y.high < x.high && !{loses}) ? y : x")
+                format!("return {wins} || (y.high < x.high && !{loses}) ? y : x;")
             }
         }
     }
@@ -146,7 +150,7 @@ pub(super) fn source(has_float64: bool) -> String {
     let mut define = |name: &str, is_listed: &dyn Fn(Case) -> bool| {
         text += &format!("#define {name}");
         for (case, number) in numbered().filter(|(case, _)| is_listed(**case)) {
-            _ = write!(text, " \\\n    case {number}: return {};", case.source(&mut functions));
+            _ = write!(text, " \\\n    case {number}: {{ {} }}", case.source(&mut functions));
         }
         text += "\n";
     };

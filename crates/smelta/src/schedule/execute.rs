@@ -22,16 +22,20 @@ const MIN_REUSED_BYTES: usize = 32 << 10;
 /// The buffers of nodes that are written by several steps, and aren't whole yet.
 type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 
+/// Lets the back end build the kernels of a new plan side by side.
+pub(super) fn prepare(scheduler: &Scheduler, steps: &[Step]) {
+    let kernels = steps.iter().filter(|step| !matches!(step.work, Work::Product(_))).map(|step| step.work.kernel());
+    let is_one_launch =
+        matches!(steps, [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
+    if !is_one_launch {
+        scheduler.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
+    }
+}
+
 /// Runs the steps in order. If one fails, the nodes that it and later steps would store stay pending.
 pub(super) fn execute(scheduler: &Scheduler, steps: Vec<Step>) -> Result<()> {
     scheduler.gauges.plans_run.fetch_add(1, Relaxed);
     let mut unfinished = Unfinished::default();
-    let kernels = steps.iter().filter(|step| !matches!(step.work, Work::Product(_))).map(|step| step.work.kernel());
-    let is_one_launch =
-        matches!(&steps[..], [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
-    if !is_one_launch {
-        scheduler.backend.prepare(&kernels.collect::<SmallVec<[_; 8]>>());
-    }
     for (nth, step) in steps.into_iter().enumerate() {
         if nth > 0 {
             interrupt::check()?;

@@ -56,6 +56,7 @@ impl Scheduler {
         let mut steps: Vec<_> = outlines.iter().map(|outline| outline.bind(&graph)).collect();
         let Some(Step { work: Work::Kernel(kernel), inputs, .. }) = steps.pop() else { unreachable!("it was checked") };
         graph.mark_computed();
+        execute::prepare(self, &steps);
         execute::execute(self, steps)?;
         Ok(Some(Deferred { kernel, inputs }))
     }

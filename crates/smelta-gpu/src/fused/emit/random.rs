@@ -8,6 +8,20 @@ use crate::fused::variant::Step;
 
 const BLOCK_BYTES: usize = 16;
 
+/// An expression for the word of `dtype` at a position, given its block.
+pub(crate) fn word_in_block(dtype: DType, block: &str, position: &str) -> String {
+    if dtype == DType::UInt32 {
+        format!("{position} & 2 ? ({position} & 1 ? {block}.w : {block}.z) : ({position} & 1 ? {block}.y : {block}.x)")
+    } else {
+        format!("{position} & 1 ? (u64){block}.w << 32 | {block}.z : (u64){block}.y << 32 | {block}.x")
+    }
+}
+
+/// An expression for the number of that block.
+pub(crate) fn block_number(dtype: DType, position: &str) -> String {
+    format!("((u64){position} >> {})", (BLOCK_BYTES / dtype.size()).ilog2())
+}
+
 impl Emitter<'_> {
     /// An expression for a word, after finding its block.
     pub(super) fn random_word(&mut self, id: Id, point: Point) -> String {
@@ -23,13 +37,7 @@ impl Emitter<'_> {
         line!(self, "const uint4 {block} = {expression};");
         let value = self.program.value(id);
         let position = self.name(value.instr.operands()[0], point);
-        if value.dtype == DType::UInt32 {
-            format!(
-                "{position} & 2 ? ({position} & 1 ? {block}.w : {block}.z) : ({position} & 1 ? {block}.y : {block}.x)"
-            )
-        } else {
-            format!("{position} & 1 ? (u64){block}.w << 32 | {block}.z : (u64){block}.y << 32 | {block}.x")
-        }
+        word_in_block(value.dtype, &block, &position)
     }
 
     fn words_in_block(&self, id: Id) -> usize {
@@ -40,7 +48,7 @@ impl Emitter<'_> {
     fn block_operands(&self, id: Id, point: Point) -> [String; 3] {
         let [position, stream, key] =
             [0, 1, 2].map(|nth| self.name(self.program.value(id).instr.operands()[nth], point));
-        [format!("((u64){position} >> {})", self.words_in_block(id).ilog2()), stream, key]
+        [block_number(self.program.value(id).dtype, &position), stream, key]
     }
 
     /// A word in scope whose position is likely to be just before this one's.
