@@ -28,7 +28,7 @@ pub(crate) struct Player {
 /// The largest group that is worth having. A CPU runs its work-items one after another, the idle ones too.
 fn largest_group(device: &DeviceInfo) -> usize {
     let room = device.local_memory.saturating_sub(2 * super::MAX_BYTES) / TOTAL_BYTES;
-    let wanted = std::env::var("TAPE_GROUP").map_or(if device.is_gpu { 512 } else { 8 }, |text| text.parse().unwrap());
+    let wanted = if device.is_gpu { 512 } else { 8 };
     1 << device.largest_group().min(room).clamp(1, wanted).ilog2()
 }
 
@@ -39,9 +39,7 @@ pub(crate) fn source(device: &DeviceInfo) -> String {
     numbers.iter().for_each(|(name, number)| _ = writeln!(text, "#define {name} {number}"));
     let each: String = (0..slots).map(|slot| format!(" DO({slot})")).collect();
     _ = writeln!(text, "#define FOR_EACH_SLOT(DO){each}");
-    let own = std::env::var("TAPE_SOURCE")
-        .map_or(include_str!("tape.cl").into(), |path| std::fs::read_to_string(path).unwrap());
-    text + include_str!("../dialect.cl") + &cases::source(device.float64) + &own
+    text + include_str!("../dialect.cl") + &cases::source(device.float64) + include_str!("tape.cl")
 }
 
 impl Player {
