@@ -211,3 +211,11 @@ print(json.dumps(report["outcomes"][0]))
 """
     output, log = start_python(code, SMELTA_CACHE_DIR=tmp_path).communicate(timeout=200)
     assert '"family": "offload"' in output and '"on_host": true' in output and '"wrong"' not in output, log
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_many_right_hand_sides_are_shared_among_threads(dtype):
+    rng = np.random.default_rng(0)
+    a, b = (rng.standard_normal((110, 110)) + 30 * np.eye(110)).astype(dtype), rng.random((110, 555)).astype(dtype)
+    x = sm.linalg.solve(sm.asarray(a, device="cpu"), sm.asarray(b, device="cpu"))
+    np.testing.assert_allclose(x, np.linalg.solve(a, b), atol=10 * np.finfo(dtype).eps)

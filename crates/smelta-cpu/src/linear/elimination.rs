@@ -1,5 +1,7 @@
 //! LU, Cholesky and the solves.
 
+use std::sync::OnceLock;
+
 use faer::linalg::cholesky::llt::factor::{LltError, cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::lu::partial_pivoting::factor::{lu_in_place, lu_in_place_scratch};
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place};
@@ -11,6 +13,8 @@ use super::workspace::{Matrix, Workspace};
 
 /// Up to this size, plain loops are done before faer has set up.
 const SMALL: usize = 24;
+/// The fewest right-hand sides that repay a thread's reading of the whole triangle.
+const NARROWEST_PANEL: usize = 32;
 
 pub struct Factors<T> {
     pub matrix: Matrix<T>,
@@ -28,12 +32,13 @@ pub fn lu<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -> Resu
 }
 
 pub fn solve<T: Number>(a: &Operand, operands: &[Operand], space: Workspace) -> Result<()> {
-    let (Factors { matrix, order, .. }, sides) =
-        (factor::<T>(a, false, space)?, operands[0].read::<T>(space.sequential())?);
-    let mut x = space.matrix(sides.nrows(), sides.ncols(), |i, j| sides[(order[i], j)])?;
-    substitute(matrix.as_ref(), true, true, x.as_mut(), space);
-    substitute(matrix.as_ref(), false, false, x.as_mut(), space);
-    operands[1].write(x.as_ref());
+    let Factors { matrix, order, .. } = factor::<T>(a, false, space)?;
+    by_panels(&operands[0], &operands[1], space, |sides: Matrix<T>, space| {
+        let mut x = space.matrix(sides.nrows(), sides.ncols(), |i, j| sides[(order[i], j)])?;
+        substitute(matrix.as_ref(), true, true, x.as_mut(), space);
+        substitute(matrix.as_ref(), false, false, x.as_mut(), space);
+        Ok(x)
+    })?;
     note(&operands[2], first_zero(matrix.as_ref()));
     Ok(())
 }
@@ -45,9 +50,11 @@ pub fn triangular<T: Number>(
     operands: &[Operand],
     space: Workspace,
 ) -> Result<()> {
-    let (matrix, mut x) = (a.read::<T>(space.sequential())?, operands[0].read::<T>(space.sequential())?);
-    substitute(matrix.as_ref(), is_lower, is_unit, x.as_mut(), space);
-    operands[1].write(x.as_ref());
+    let matrix = a.read::<T>(space.sequential())?;
+    by_panels(&operands[0], &operands[1], space, |mut x: Matrix<T>, space| {
+        substitute(matrix.as_ref(), is_lower, is_unit, x.as_mut(), space);
+        Ok(x)
+    })?;
     note(&operands[2], first_zero(matrix.as_ref()).filter(|_| !is_unit));
     Ok(())
 }
@@ -62,6 +69,27 @@ pub fn cholesky<T: Number>(a: &Operand, outputs: &[Operand], space: Workspace) -
     outputs[0].fill(|i, j| if i > j { matrix[(i, j)] } else { T::of(if i == j { matrix[(i, i)].re() } else { 0.0 }) });
     note(&outputs[1], outcome.err().map(|LltError::NonPositivePivot { index }| index));
     Ok(())
+}
+
+/// Reads some right-hand sides, and writes their solutions. If there are enough, each thread does all that for a panel.
+fn by_panels<T: Number>(
+    sides: &Operand,
+    solutions: &Operand,
+    space: Workspace,
+    solve: impl Fn(Matrix<T>, Workspace) -> Result<Matrix<T>> + Sync,
+) -> Result<()> {
+    let has_enough = sides.columns >= NARROWEST_PANEL * space.par.degree();
+    let (outer, inner) = if has_enough { (space, space.sequential()) } else { (space.sequential(), space) };
+    let failure = OnceLock::new();
+    outer.share(sides.columns, &|columns| {
+        // SAFETY: both have these columns, which no other thread is given.
+        let [sides, solutions] = [sides, solutions].map(|whole| unsafe { whole.panel(columns.clone()) });
+        match sides.read(space.sequential()).and_then(|sides| solve(sides, inner)) {
+            Ok(x) => solutions.write(x.as_ref()),
+            Err(error) => _ = failure.set(error),
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
 }
 
 /// The orders of the rows and a column of multipliers outweigh a tall and narrow matrix.

@@ -52,17 +52,25 @@ pub struct Operand {
     dtype: DType,
     pub rows: usize,
     pub columns: usize,
+    /// The elements from one row to the next.
+    pitch: usize,
 }
 
 impl Operand {
     /// # Safety
     /// `start` is the address of more than `nth` such parts. While this lives, no one else writes that one, or reads it if this does.
     pub unsafe fn new(start: usize, Part { dtype, rows, columns }: Part, nth: usize) -> Self {
-        Self { start: start + nth * rows * columns * dtype.size(), dtype, rows, columns }
+        Self { start: start + nth * rows * columns * dtype.size(), dtype, rows, columns, pitch: columns }
+    }
+
+    /// # Safety
+    /// It has these columns. While the panel lives, no one else writes them, or reads them if it does.
+    pub unsafe fn panel(&self, columns: Range<usize>) -> Self {
+        Self { start: self.start + columns.start * self.dtype.size(), columns: columns.len(), ..*self }
     }
 
     pub fn read<T: Number>(&self, space: Workspace) -> Result<Matrix<T>> {
-        let (mut matrix, par) = (space.with_capacity::<T>(self.rows, self.columns)?, space.par);
+        let mut matrix = space.with_capacity::<T>(self.rows, self.columns)?;
         let (start, pitch) = (matrix.as_ptr_mut() as usize, matrix.col_stride() as usize);
         let read = |columns: Range<usize>| {
             // SAFETY: the room is reserved, and each column is in one range.
@@ -76,14 +84,7 @@ impl Operand {
                 _ => self.each(columns, |i, j, z: [f64; 2]| put(i, j, T::from_parts(z[0], z[1]))),
             }
         };
-        match self.columns.div_ceil(par.degree()) {
-            _ if par.degree() == 1 => read(0..self.columns),
-            width => rayon_core::scope(|scope| {
-                for first in (0..self.columns).step_by(width) {
-                    scope.spawn(move |_| read(first..self.columns.min(first + width)));
-                }
-            }),
-        }
+        space.share(self.columns, &read);
         // SAFETY: every element has just been written.
         unsafe { matrix.set_dims(self.rows, self.columns) };
         Ok(matrix)
@@ -122,7 +123,7 @@ impl Operand {
         for top in (0..self.rows).step_by(TILE) {
             for j in columns.clone() {
                 for i in top..self.rows.min(top + TILE) {
-                    visit(i, j, (self.start as *mut E).wrapping_add(i * self.columns + j));
+                    visit(i, j, (self.start as *mut E).wrapping_add(i * self.pitch + j));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! The memory and the threads that a factorisation works with. Its memory counts against the pool's limit.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
@@ -26,6 +26,18 @@ pub struct Matrix<T> {
 impl Workspace<'_> {
     pub fn sequential(self) -> Self {
         Self { par: Par::Seq, ..self }
+    }
+
+    /// Calls `work` on each thread with its part of `0..count`.
+    pub fn share(self, count: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        match count.div_ceil(self.par.degree()) {
+            _ if self.par.degree() == 1 => work(0..count),
+            width => rayon_core::scope(|scope| {
+                for first in (0..count).step_by(width) {
+                    scope.spawn(move |_| work(first..count.min(first + width)));
+                }
+            }),
+        }
     }
 
     /// An empty matrix with that much room.
