@@ -144,3 +144,11 @@ def test_a_long_product_overflows_only_as_a_running_one_does(device, factors):
     a = np.tile(np.float32(factors), 9001)
     with np.errstate(all="ignore"):
         assert_matches(sm.asarray(a, device=device).prod(), a.prod(), ulps=2)
+
+
+@pytest.mark.parametrize("place", [0, 1, 2048, 2049, 39_999])
+def test_any_and_all_find_one_element_anywhere(place):
+    a = np.arange(40_000) == place
+    for values in (a, ~a, a.astype("float32")):
+        x = sm.asarray(values, device="cpu")[1:].reshape(3, -1)
+        assert (x.any().item(), x.all().item()) == (values[1:].any(), values[1:].all())
