@@ -51,7 +51,6 @@ impl Setting {
 }
 
 /// How a kernel runs.
-#[expect(clippy::large_enum_variant, reason = "the usual one is large, and a box would cost it an allocation")]
 pub enum Launch {
     Whole(Plan),
     /// Each row is folded in parts of so many tiles, by the plan of the partial kernel.

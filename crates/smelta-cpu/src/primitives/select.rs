@@ -4,7 +4,7 @@ use smelta_core::{Backend, Buffer, Result, Select};
 
 use super::input::deal_pieces;
 use super::team::{PIECE, Shared, Team, nth_piece, with_size};
-use crate::Cpu;
+use crate::{Cpu, Simd};
 
 /// The elements whose mask makes one word of bits.
 const GROUP: usize = 64;
@@ -28,7 +28,7 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
             for (nth, mask) in pieces {
                 let spans = mask.slice(0..nth_piece(nth, PIECE, length).len()).chunks(SPAN);
                 for (span, mask) in (nth * PIECE / SPAN..).zip(spans) {
-                    *counts.at(span) = pack(mask, bits.slice_mut(words_of(span)));
+                    *counts.at(span) = pack(cpu.simd, mask, bits.slice_mut(words_of(span)));
                 }
             }
         })?;
@@ -61,15 +61,31 @@ pub unsafe fn run(cpu: &Cpu, select: &Select) -> Result<Option<(Buffer, usize)>>
 }
 
 /// Fills a word for each group of a mask, and gives the number of bits that it has set.
-fn pack(mask: &[u8], words: &mut [u64]) -> usize {
+fn pack(simd: Simd, mask: &[u8], words: &mut [u64]) -> usize {
     let (groups, rest) = mask.as_chunks::<GROUP>();
     let mut last = [0; GROUP];
     last[..rest.len()].copy_from_slice(rest);
     words.iter_mut().zip(groups.iter().chain([&last])).for_each(|(word, group)| *word = bits_of(group));
-    words.iter().map(|word| word.count_ones() as usize).sum()
+    simd.vectorize(
+        #[inline(always)]
+        move || words.iter().fold(0, |count, word| count + word.count_ones() as usize),
+    )
 }
 
 /// A bit for each byte that isn't zero.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn bits_of(group: &[u8; GROUP]) -> u64 {
+    use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_setzero_si128};
+
+    // SAFETY: every x86-64 has SSE2, and the load takes just these bytes.
+    let zeros = |bytes: &[u8; 16]| unsafe {
+        _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_setzero_si128())) as u64
+    };
+    !group.as_chunks().0.iter().enumerate().fold(0, |bits, (nth, bytes)| bits | zeros(bytes) << (16 * nth))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
 fn bits_of(group: &[u8; GROUP]) -> u64 {
     let ones = group.map(|byte| byte.min(1));

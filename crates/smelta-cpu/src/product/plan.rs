@@ -132,7 +132,7 @@ impl Plan {
             dtype,
             packings,
             axes: batch.chain([Cut::whole(product.rows(), 4), Cut::whole(product.columns(), width)]).collect(),
-            depth: Cut::whole(product.depth, 64),
+            depth: Cut::whole(product.depth, if method == Method::Strips { 16 } else { 64 }),
             step: product.depth.min(match method {
                 // The panels then stay in the second-level cache.
                 Method::Dense if product.rows().min(product.columns()) <= THIN && packings != [None; 2] => 128,

@@ -24,11 +24,10 @@ pub unsafe fn sort<K: Key>(job: &Job, team: Team, rows: Range<usize>) -> Result<
     let most = job.batch_rows().min(rows.len()) * length;
     let scratch = in_result.is_none().then(|| job.cpu.pool().allocate(most * size_of::<i64>())).transpose()?;
     for batch in job.batches(rows) {
+        // Whether counting succeeds may depend on the number of threads, and a partition must not.
+        let may_count = length >= distinct::SHORTEST && job.places.is_none();
         // SAFETY: as the caller promises, and a batch of long rows has just one.
-        if length >= distinct::SHORTEST
-            && job.places.is_none()
-            && unsafe { distinct::try_sort::<K>(job, team, batch.clone()) }
-        {
+        if may_count && unsafe { distinct::try_sort::<K>(job, team, batch.clone()) } {
             continue;
         }
         let words = in_result.map(|payload| payload.cast().skip(batch.start)).or(scratch.as_ref().map(Shared::from));
