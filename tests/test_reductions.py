@@ -139,6 +139,12 @@ def test_an_extreme_beside_its_position(axis):
             assert_matches(actual, expected)
 
 
+def test_one_sum_twice_in_a_kernel():
+    a = whole((5000, 3), "float64")
+    x = sm.asarray(a, device="cpu")
+    assert_matches(x.sum(0) + x.sum(0), 2 * a.sum(0))
+
+
 @pytest.mark.parametrize("factors", [[0.5, -0.25], [2, -4], [2, 0.5], [1, -1]])
 def test_a_long_product_overflows_only_as_a_running_one_does(device, factors):
     a = np.tile(np.float32(factors), 9001)
