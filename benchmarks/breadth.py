@@ -38,6 +38,8 @@ def as_function(call: str, names: dict[str, Any]) -> Callable[[], None]:
     result = eval(call, names) if isinstance(ast.parse(call).body[0], ast.Expr) else None
     if isinstance(result, sm.Array):
         call = f"evaluate({call})"
+    elif arrays_in(result) and all(isinstance(part, sm.Array) for part in result):
+        call = f"evaluate(*{call})"
     elif arrays_in(result):
         call = f"evaluate(*arrays_in({call}))"
     elif result is None and names["np"] is sm:
