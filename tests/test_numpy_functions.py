@@ -49,6 +49,9 @@ CASES = {
         xp.clip(v, -1, 0.5); np.clip(i, a_min=0.5, a_max=None); np.clip(v, min=0); np.clip(u, -1, 300)
         np.clip(0.7, v, w); xp.where(b, m, 0); xp.where(b); xp.where(b, 1, 2.0); xp.real(z); xp.imag(z); m.round(1)
         z.conjugate(); round(v.sum(), 2); round(w.sum())
+        xp.heaviside(i, w); xp.fmax(1, 2.5); xp.fmin(b, b[0]); xp.fmod(h, 0.3); xp.modf(2.5); xp.isreal(b); xp.sinc(z)
+        xp.float_power(z, k); xp.fmax(v, np.float32(0)); xp.fmin(i, [1]); xp.rint(z); xp.logaddexp2(f, 1)
+        !xp.fmax(v, s); !xp.heaviside(v, s); !xp.fmod(z, 2); !xp.modf(z); !xp.isposinf(z)
         !xp.fabs(z); !xp.select([v], [v]); !xp.select([b], []); !round(v)
     """,
     "creation": """
@@ -65,6 +68,11 @@ CASES = {
         np.zeros(3, like=v); np.arange(4, like=v); np.array([1, 2], like=v); np.eye(2, M=3, like=v); np.eye(2, like=v)
         np.full((2,), 3, like=v); np.ones(2, dtype=int, like=v); np.asarray([1.5], like=v); np.identity(2, like=v)
         np.arange(0, 3, 1, "f4", like=v)
+        xp.array([[1, 2.5]]); xp.array((True, False)); xp.array([1, 2**63]); xp.array([1, 1j]); xp.array(2**63)
+        xp.array(3, "f2"); xp.array(2.7, int); xp.array(5, bool); xp.array(np.arange(6).reshape(2, 3).T); xp.array([])
+        xp.array(np.arange(3, dtype=">i4")).tolist(); xp.array(1, ndmin=2); xp.vander(v, 1); xp.indices(()).size
+        xp.eye(3, 2, -2); xp.triu(t, -9); xp.tril(t, 4)
+        !xp.array([[1], [1, 2]]); !xp.vander(v, -1)
         !xp.linspace(v, w, -1); !xp.geomspace(0, 1)
     """,
     "shapes": """
@@ -76,6 +84,9 @@ CASES = {
         xp.broadcast_to(v, (2, 7)); xp.broadcast_arrays(v, m); np.tile(v, reps=(2, 1)); xp.repeat(m, 2, 0)
         xp.matrix_transpose(t); xp.permute_dims(t, (2, 0, 1)); xp.unstack(m); xp.astype(v, np.float32)
         np.result_type(k, u, 1.0); np.can_cast(f, np.float64); np.shares_memory(m, m[1]); np.may_share_memory(m, v)
+        xp.unstack(t, axis=-1); xp.unstack(i); xp.unstack(none.T); xp.unstack(m.T[::-2]); xp.roll(t, (2, -70))
+        xp.atleast_1d(1, v); xp.result_type(f, np.int32(1), 1j)
+        !xp.unstack(one); !xp.result_type()
         !xp.fliplr(v); !xp.rot90(v)
     """,
     "joins": """
@@ -87,7 +98,7 @@ CASES = {
         xp.append(i, [1.5, 2]); xp.append(m, k, axis=0); xp.append(f, 1.0); xp.delete(v, -1); xp.delete(m, [0, 2], 1)
         xp.delete(m, slice(None, None, 3)); xp.delete(m, b[0], 1); xp.insert(v, 2, 9); xp.insert(m, 1, v, 0)
         xp.insert(m, -1, [1, 2, 3, 4], 1); xp.insert(m, [1], s, 1); xp.insert(i, [5, 1, 1, 7], [10, 20, 30, 40])
-        xp.insert(i, slice(1, 4), 2.7); xp.insert(m, i[:3], 0, axis=1)
+        xp.insert(i, slice(1, 4), 2.7); xp.insert(m, i[:3], 0, axis=1); xp.insert(v, 7, w); xp.insert(m, -4, 1, 0)
         !xp.concatenate([v], dtype=int); !xp.concatenate([m, v]); !xp.block([v, [v]]); !xp.split(v, 2)
         !xp.array_split(v, 0); !xp.vsplit(v, 1); !xp.delete(v, 7); !xp.insert(i, 8, 0)
     """,
@@ -109,12 +120,16 @@ CASES = {
         xp.cross(m[:3], m[1:], axis=0); xp.diag(v); xp.diag(i, 2); xp.diag(odd, -1); xp.diag(m, 1); xp.diag(b[0])
         xp.diagflat(s[:2]); xp.diagonal(t, 1, 2, 0); xp.trace(t); xp.trace(k, 1); xp.trace(m, dtype=np.float32)
         s.trace(); t.diagonal(axis1=1, axis2=2); (xp.fill_diagonal(m, 0), m); (xp.fill_diagonal(k, [1, 2, 3]), k)
+        xp.inner(m, v); xp.inner(v, i); xp.inner(2, v); xp.vdot(v, w); xp.vdot(z[0], v); xp.diag(z[0], -2)
+        (xp.fill_diagonal(t[:, :3, :3], 2.5), t); (xp.fill_diagonal(k.T, 2.7), k); (xp.fill_diagonal(z, 1j), z)
+        !xp.diagonal(t, 0, 1, -2); !xp.inner(m, v[:3])
         !xp.dot(m, m); !xp.inner(m, s); !xp.vdot(v, m); !xp.diag(t); !xp.diagonal(v); !xp.fill_diagonal(t, 0)
     """,
     "einsum": """
         xp.einsum("...j,...j", m[:1], t[:, :, :1]); xp.einsum(m, [0, 1], v, [1]); xp.einsum(t, [..., 0], [0, ...])
         xp.einsum(" i j , j -> i", k, v, optimize=True); xp.einsum("ij->", f, dtype=float); xp.einsum("i,->i", v, 2)
         (np.einsum("ij->j", m, out=v), v); xp.einsum("i->...i", v); xp.einsum("ij,ij->ij", m[:, :1], m[:1])
+        xp.einsum("ij,j", m, v); xp.einsum("ij,j", s, k[:, 0]); xp.einsum("ij,j", m[:1], i); xp.einsum("ij,j", m, v[:1])
         !xp.einsum("ij", v); !xp.einsum("i", m); !xp.einsum("ii", m); !xp.einsum("i,i", v, s[0]); !xp.einsum("i->j", v)
         !xp.einsum("i->ii", v); !xp.einsum("i,j", v); !xp.einsum("i.", m); !xp.einsum("...i->i", m)
     """,
@@ -158,6 +173,7 @@ CASES = {
         xp.convolve(i[:4], i, "same"); xp.convolve(v, [1, 1], mode="valid"); xp.convolve(w, odd[1:4]); xp.convolve(u, u)
         xp.correlate(z[0], z[1, :4]); xp.correlate(z[0, :4], z[1], "same"); xp.correlate(v[:2], w, "full")
         xp.polyval([1, 0, -2], m); xp.polyval(i, 2); xp.polyfit(v, w, 2); xp.polyfit(i, m.T, 1, w=w)
+        xp.convolve(b[0], b[1, :3]); xp.convolve(h, h[:2]); xp.correlate(k[0], k[1, :3], "full"); xp.convolve(2, v)
         !xp.interp(v, v, m); !xp.gradient(v[:1]); !xp.gradient(m, 1, 2, 3); !xp.gradient(v, w[:3]); !xp.convolve(m, v)
         !xp.convolve(v, v[:0]); !xp.convolve(v, w, "half"); !xp.polyfit(v, s, 1)
     """,

@@ -12,11 +12,10 @@ from ._smelta import (
     _tile,
     broadcast_shapes,
     broadcast_to,
-    moveaxis,
     reshape,
 )
 
-__all__ = ["broadcast_arrays", "roll", "sliding_window_view", "tile", "unstack"]
+__all__ = ["broadcast_arrays", "roll", "sliding_window_view", "tile"]
 
 
 def require_arrays(name: str, *arrays: object) -> None:
@@ -44,7 +43,7 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
     """Shifts the elements along some axes, or along the flattened array. Those that leave one end enter the other."""
     require_arrays("roll", x)
     if axis is None:
-        return reshape(roll(x.flatten(), shift, axis=0), x.shape, copy=True)
+        return reshape(_roll(x.flatten(), sum(integers(shift)) % max(x.size, 1), 0), x.shape, copy=True)
     shifts, axes = integers(shift), [_resolve_axis("roll", one, x.ndim) for one in integers(axis)]
     if len(shifts) == 1:
         shifts *= len(axes)
@@ -83,9 +82,3 @@ def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
     """Repeats the whole array along each axis. The shorter of its shape and `repetitions` gains leading ones."""
     require_arrays("tile", x)
     return _tile(x, integers(repetitions))
-
-
-def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """The views at each position along an axis."""
-    require_arrays("unstack", x)
-    return tuple(moveaxis(x, _resolve_axis("unstack", axis, x.ndim), 0))

@@ -102,7 +102,7 @@ fn converted<'py>(
 ) -> Result<Bound<'py, PyArray>> {
     let py = x.py();
     if let Some(value) = x.get().scalar() {
-        return converted(&PyArray::mutable(value.to_array()?).into_pyobject(py)?, dtype, device, copy);
+        return converted(&PyArray::mutable(value.to_array(py)?).into_pyobject(py)?, dtype, device, copy);
     }
     if dtype.is_none() && device.is_none() && copy != Some(true) {
         return Ok(x.clone());

@@ -170,12 +170,19 @@ fn cell_values<'a, 'py>(
 #[pyfunction]
 #[pyo3(signature = (*arrays))]
 fn eval(arrays: &Bound<PyTuple>) -> Result<()> {
-    let is_known = |object: &Borrowed<PyAny>| {
-        object.cast::<PyArray>().is_ok_and(|array| {
-            array.get().scalar().is_some_and(|scalar| matches!(*scalar.state(arrays.py()), State::Known(_)))
+    let py = arrays.py();
+    let is_done = |object: &Borrowed<PyAny>| {
+        object.cast::<PyArray>().is_ok_and(|array| match (array.get().scalar(), array.get().cell()) {
+            (Some(scalar), _) => matches!(*scalar.state(py), State::Known(_)),
+            (_, cell) => {
+                cell.and_then(|cell| cell.try_lock().ok()).is_some_and(|value| internal::is_stored_on_host(&value))
+            }
         })
     };
-    let values = cell_values("eval", arrays.iter_borrowed().filter(|object| !is_known(object)))?;
+    if arrays.iter_borrowed().all(|object| is_done(&object)) {
+        return Ok(());
+    }
+    let values = cell_values("eval", arrays.iter_borrowed().filter(|object| !is_done(object)))?;
     if values.iter().all(internal::try_eval) {
         return Ok(());
     }

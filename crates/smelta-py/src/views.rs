@@ -122,6 +122,23 @@ fn diagonal_of_axes(
     view.map(PyArray::read_only)
 }
 
+/// The views at each position along an axis.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, axis=0))]
+fn unstack<'py>(x: &Bound<'py, PyArray>, axis: isize) -> Result<Bound<'py, PyTuple>> {
+    let (py, whole) = (x.py(), x.get().layout(x.py()));
+    let axis = resolve_axis("unstack", axis, whole.shape.len())?;
+    let first = whole.select_axes((0..whole.shape.len()).filter(|&other| other != axis));
+    let slice = |nth: usize| match first.shape.is_empty() {
+        true => Ok(x.get_item(nth)?),
+        false => {
+            let offset = first.offset + nth as isize * whole.strides[axis];
+            Ok(PyArray::view(x, Layout { offset, ..first.clone() })?.into_pyobject(py)?.into_any())
+        }
+    };
+    Ok(PyTuple::new(py, (0..whole.shape[axis]).map(slice).collect::<Result<Vec<_>>>()?)?)
+}
+
 /// Each array with the new axes that are listed for its rank, or the only one.
 fn widened<'py>(name: &str, objects: &Bound<'py, PyTuple>, new_axes: &[&[isize]]) -> Result<Bound<'py, PyAny>> {
     let (py, mut views) = (objects.py(), arrays(name, objects)?);
@@ -262,7 +279,7 @@ impl PyArray {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
-    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, _roll, _resolve_axis);
+    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, unstack, _roll, _resolve_axis);
     crate::add_functions!(module: _diagonal, diagonal_of_axes, _sliding_windows, atleast_1d, atleast_2d, atleast_3d);
     Ok(())
 }

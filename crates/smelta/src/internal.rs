@@ -17,8 +17,8 @@ pub use crate::ops::at_hand::{
     AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
 };
 pub use crate::ops::axes::resolve_axis;
-pub use crate::ops::eager::point;
 pub use crate::ops::convolve::{Overlaps, convolve, correlate};
+pub use crate::ops::eager::point;
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::pad::pad_constants;
@@ -94,6 +94,12 @@ pub fn is_quick_on(device: &Device, bytes: usize) -> bool {
 pub fn try_eval(array: &Array) -> bool {
     array.device().info().api == Api::Cpu
         && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
+}
+
+/// Whether it is stored on the CPU.
+#[inline]
+pub fn is_stored_on_host(array: &Array) -> bool {
+    array.device().info().api == Api::Cpu && !array.node.is_pending()
 }
 
 /// Whether a device is open. Opening one may take seconds.

@@ -7,7 +7,7 @@ use super::promote::settle;
 use crate::graph::{Action, Recipe, Source};
 use crate::operand::Input;
 use crate::runtime::Runtime;
-use crate::{Array, Device, Operand, s, try_where};
+use crate::{Array, Device, Operand, try_where};
 
 impl Array {
     /// An array of zeros.
@@ -102,7 +102,8 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn eye(rows: usize, columns: usize, diagonal: isize, dtype: DType, device: &Device) -> Result<Self> {
-        diagonals("eye", rows, columns, device)?.try_equal(diagonal)?.convert("eye", dtype)
+        let [columns, on_diagonal] = diagonals("eye", rows, columns, diagonal, device)?;
+        columns.try_equal(on_diagonal)?.convert("eye", dtype)
     }
 
     /// The matrices in the last two axes, with zeros above a diagonal.
@@ -114,7 +115,8 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn tril(&self, diagonal: isize) -> Result<Self> {
-        try_where(self.own_diagonals("tril")?.less_equal(diagonal), self, false)
+        let [columns, on_diagonal] = self.own_diagonals("tril", diagonal)?;
+        try_where(columns.less_equal(on_diagonal), self, false)
     }
 
     /// The matrices in the last two axes, with zeros below a diagonal.
@@ -126,7 +128,8 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn triu(&self, diagonal: isize) -> Result<Self> {
-        try_where(self.own_diagonals("triu")?.greater_equal(diagonal), self, false)
+        let [columns, on_diagonal] = self.own_diagonals("triu", diagonal)?;
+        try_where(columns.greater_equal(on_diagonal), self, false)
     }
 
     /// Each element's own row-major position, on this array's device. The shape is within the limits.
@@ -135,11 +138,11 @@ impl Array {
             .reshaped(shape)
     }
 
-    fn own_diagonals(&self, name: &str) -> Result<Self> {
+    fn own_diagonals(&self, name: &str, diagonal: isize) -> Result<[Self; 2]> {
         let &[.., rows, columns] = self.shape() else {
             bail!(Shape, "{name}: the array needs at least 2 axes, and has {}", self.ndim());
         };
-        diagonals(name, rows, columns, self.device())
+        diagonals(name, rows, columns, diagonal, self.device())
     }
 
     fn filled(name: &str, shape: &[usize], value: Input, dtype: DType, device: &Device) -> Result<Self> {
@@ -178,10 +181,13 @@ fn counter(name: &str, count: usize, device: &Device) -> Result<Array> {
     Ok(Array::pending(device.runtime()?, DType::Int64, &[count], Recipe::new(Action::Iota, [])))
 }
 
-/// The number of the diagonal on which each element of a matrix lies.
-fn diagonals(name: &str, rows: usize, columns: usize, device: &Device) -> Result<Array> {
+/// The numbers of a matrix's columns, and for each row, that of the column in which it meets a diagonal.
+fn diagonals(name: &str, rows: usize, columns: usize, diagonal: isize, device: &Device) -> Result<[Array; 2]> {
     check_shape(name, &[rows, columns])?;
-    counter(name, columns, device)?.try_subtract(counter(name, rows, device)?.slice(s![.., NewAxis])?)
+    let starts = Array::pending(device.runtime()?, DType::Int64, &[rows, 1], Recipe::new(Action::Iota, []));
+    // Those outside the matrix are all alike, and the sum mustn't overflow.
+    let diagonal = diagonal.clamp(-(rows as isize), columns as isize);
+    Ok([counter(name, columns, device)?, if diagonal == 0 { starts } else { starts + diagonal }])
 }
 
 fn arange(start: Scalar, stop: Scalar, step: Scalar, dtype: DType, device: &Device) -> Result<Array> {

@@ -53,10 +53,13 @@ pub(super) fn fuse(all: &[Indices], strides: &[isize], starts: &mut Layout) -> R
     let length = reaches().map(isize::unsigned_abs).sum::<usize>() + 1;
     starts.offset += lowest * unit;
 
-    let mut position = Array::full([], -lowest, DType::Int64, all[0].array.device())?;
+    let mut position =
+        (lowest != 0).then(|| Array::full([], -lowest, DType::Int64, all[0].array.device())).transpose()?;
     for (indices, stride) in all.iter().zip(strides) {
-        position = position.try_add(indices.normalized()? * (stride / unit))?;
+        let term = if *stride == unit { indices.normalized()? } else { indices.normalized()? * (stride / unit) };
+        position = Some(position.map_or(Ok(term.clone()), |position| position.try_add(&term))?);
     }
+    let position = position.expect("there are several");
     Ok((position, IndexedAxis { length, stride: unit }))
 }
 
