@@ -261,8 +261,11 @@ impl PyArray {
 
     /// The elements along one axis: a view if they are consecutive, and otherwise a copy.
     fn ravel(slf: &Bound<Self>) -> Result<Self> {
-        let is_consecutive = slf.get().layout(slf.py()).is_contiguous();
-        reshape(slf, Integers(smallvec::smallvec![-1]), Some(!is_consecutive))
+        let layout = slf.get().layout(slf.py());
+        match layout.is_contiguous() {
+            true => Self::view(slf, Layout { offset: layout.offset, ..Layout::contiguous(&[layout.size()]) }),
+            false => slf.get().flatten(slf.py()),
+        }
     }
 
     /// A copy of the elements along one axis.

@@ -58,8 +58,12 @@ def nancumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = N
 
 
 def _extreme(name: str, fold: Callable[..., Array], idle: float, x: Array, axis: Axes, keepdims: bool) -> Array:
-    found = fold(_filled(name, x, idle), axis, keepdims=keepdims)
-    return where(isnan(x).all(axis, keepdims=keepdims), math.nan, found) if found.dtype.kind == "f" else found
+    x = operand(name, x)
+    if x.dtype.kind != "f":
+        return fold(_filled(name, x, idle), axis, keepdims=keepdims)
+    is_nan = isnan(x)
+    found = fold(where(is_nan, idle, x), axis, keepdims=keepdims)
+    return where(is_nan.all(axis, keepdims=keepdims), math.nan, found)
 
 
 def nanmin(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:

@@ -50,7 +50,8 @@ impl Sampler {
     pub fn log_gamma(&mut self, shape: &[usize], alpha: &Numbers) -> Result<Numbers> {
         let is_small = alpha.less(1.0);
         let logs = self.rejecting(shape, [&(alpha + &is_small)], Self::propose_gamma)?.log();
-        if let Numbers::One(0.0) = is_small {
+        // The draw that isn't needed still takes up its stream.
+        if !is_small.any()? {
             self.next.number += 1;
             return Ok(logs);
         }
