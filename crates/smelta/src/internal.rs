@@ -96,6 +96,12 @@ pub fn try_eval(array: &Array) -> bool {
         && (!array.node.is_pending() || array.runtime().scheduler.try_store(&array.node))
 }
 
+/// Whether it is stored on the CPU.
+#[inline]
+pub fn is_stored_on_host(array: &Array) -> bool {
+    array.device().info().api == Api::Cpu && !array.node.is_pending()
+}
+
 /// Whether a device is open. Opening one may take seconds.
 pub fn is_open(device: &Device) -> bool {
     device.opened().is_some()
