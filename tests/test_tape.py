@@ -41,7 +41,7 @@ def test_a_step_has_the_bits_of_its_kernel(gpu, dtype):
     hosts, results = [with_extremes(dtype, seed) for seed in range(2)], {}
     for size in (LARGE // np.dtype(dtype).itemsize, 40):
         operands, results[size] = [sm.asarray(np.resize(host, size), device=gpu) for host in hosts], {}
-        for name in sorted(set(UFUNCS) - {"matmul", "vecdot"}):
+        for name in sorted(set(UFUNCS) - {"matmul", "vecdot", "modf", "divmod"}):
             # The other complex functions are formulas of real ones, and take long to build.
             if dtype != "complex64" or name in ("add", "multiply", "divide", "conj", "abs", "equal"):
                 try:

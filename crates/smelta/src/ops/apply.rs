@@ -2,6 +2,7 @@
 
 use smelta_core::{Class, DType, Op, Result, Scalar, TypeRule, bail};
 
+use super::at_hand::{AtHand, Fresh, Number, apply_at_hand};
 use super::promote::{common_runtime, common_shape, common_type_of, describe, settle};
 use super::{complex, select::try_where};
 use crate::graph::{Action, Constant, Recipe, Source, Sources};
@@ -13,9 +14,24 @@ pub(crate) fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     if operands.len() != op.arity() {
         bail!(InvalidArgument, "{} takes {} operands, not {}", op.name(), op.arity(), operands.len());
     }
-    match apply_to_like_floats(op, operands) {
+    let fresh = match *operands {
+        [x] => at_hand(x).and_then(|x| apply_at_hand(op, [x])),
+        [x, y] => at_hand(x).and_then(|x| apply_at_hand(op, [x, at_hand(y)?])),
+        _ => None,
+    };
+    match fresh.map(Fresh::into_array).or_else(|| apply_to_like_floats(op, operands)) {
         Some(array) => Ok(array),
         None => promote_and_apply(op, operands),
+    }
+}
+
+#[inline(always)]
+fn at_hand(operand: Input) -> Option<AtHand> {
+    match operand {
+        Input::Array(array) => AtHand::stored(array, None),
+        Input::Scalar(Scalar::Float(value)) => Some(AtHand::Number(Number::Float(value), None)),
+        Input::Scalar(Scalar::Int(value)) => Some(AtHand::Number(Number::Int(value.try_into().ok()?), None)),
+        Input::Scalar(_) => None,
     }
 }
 

@@ -9,9 +9,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::fence;
 
 use smallvec::SmallVec;
-use smelta_core::{Api, Buffer, Computed, Constant, DType, Eager, Layout, Op, Result, Values, fork, lock_patiently};
+use smelta_core::{
+    Api, Buffer, Computed, Constant, DType, Eager, Elements, Layout, Op, Result, Values, fork, lock_patiently,
+};
 
-use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES, MAX_FILLED_BYTES};
+use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES, MAX_FILLED_BYTES, MAX_LONE_BYTES, MAX_LONE_COST};
 use super::{Reason, SMALL_FRACTION, Scheduler};
 use crate::graph::{Action, Node, Recipe, Source, View};
 
@@ -36,13 +38,19 @@ impl Scheduler {
 
     /// Stores a pending node in the same way, and says whether it did.
     pub fn try_store(&self, node: &Node) -> bool {
-        let Some(eager) = self.eager(node.bytes()).filter(|_| node.is_pending()) else { return false };
+        let is_lone = !self.is_remote && node.history.depth == 1 && node.bytes() <= MAX_LONE_BYTES;
+        let Some(eager) = self.eager(if is_lone { 0 } else { node.bytes() }).filter(|_| node.is_pending()) else {
+            return false;
+        };
         // Its lock can't be kept while a source's is taken, since a kernel that stores both takes them in another order.
         let Some(recipe) = node.recipe().clone() else { return true };
         let filled = |constant| {
             self.joined(eager, node.bytes(), std::slice::from_ref(&node.layout), &[Values::Repeated(constant)])
         };
-        let buffer = match self.compute(node.dtype, &node.layout, &recipe, || true) {
+        let buffer = match self
+            .compute(node.dtype, &node.layout, &recipe, || true)
+            .or_else(|| is_lone.then(|| apply_alone(eager, node, &recipe))?)
+        {
             Some(Computed::One(constant)) => filled(constant),
             Some(Computed::Many(buffer)) => Some(buffer),
             None => None,
@@ -210,4 +218,22 @@ fn apply_if_known(eager: &dyn Eager, op: Op, operands: &[Values], dtype: DType) 
     let known = |values: &Values| if let Values::Repeated(constant) = *values { Some(constant) } else { None };
     let constants: SmallVec<[Constant; 3]> = operands.iter().map(known).collect::<Option<_>>()?;
     eager.apply_to_constants(op, &constants, dtype).map(Computed::One)
+}
+
+/// One cheap operation on whole runs of stored elements. With nothing to fuse and too little to share among threads,
+/// a plan would only add to its time.
+fn apply_alone(eager: &dyn Eager, node: &Node, Recipe { action, sources }: &Recipe) -> Option<Computed> {
+    let (&Action::Apply(op), size) = (action, node.layout.size()) else { return None };
+    let mut operands = SmallVec::<[Values; 3]>::new();
+    for source in sources {
+        operands.push(match source {
+            Source::Constant(constant) => Values::Repeated(*constant),
+            Source::Array(view) => {
+                let Elements { buffer, dtype, .. } = view.elements().filter(|_| view.layout().size() == size)?;
+                (size * dtype.size() <= MAX_LONE_BYTES).then_some(Values::Stored(buffer, view.layout(), dtype))?
+            }
+        });
+    }
+    // SAFETY: a recipe's sources suit its action, and are on its node's device.
+    (op.cost() <= MAX_LONE_COST).then(|| unsafe { eager.apply(op, &operands, &node.layout.shape, node.dtype) })?
 }

@@ -20,6 +20,9 @@ pub(crate) const MIN_SUMMARISED_BYTES: usize = 512;
 
 /// The most bytes in an operand or the result of an operation that the CPU does at the call.
 pub(crate) const MAX_EAGER_BYTES: usize = 32 << 10;
+/// On the CPU, a single operation up to this size and cost is stored without a plan.
+pub(crate) const MAX_LONE_BYTES: usize = 128 << 10;
+pub(crate) const MAX_LONE_COST: u32 = 8;
 /// An array of one number, up to this size, is stored before a small write to it.
 pub(crate) const MAX_FILLED_BYTES: usize = 16 << 20;
 /// A small formula of counters and constants stays pending to this depth, since a large kernel could compute it for nothing.
