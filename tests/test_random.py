@@ -257,6 +257,13 @@ def test_a_small_draw_has_the_bits_of_a_large_one(name):
         assert first(size).tolist() == first(5000)[: size or 1].tolist()
 
 
+@pytest.mark.parametrize("size", [99, 5000])
+def test_a_search_ends_in_the_same_place_for_a_number_and_an_array(size):
+    for name, *parameters in [("poisson", 0), ("poisson", 1e-20), ("poisson", 9.9), ("binomial", 3, 0.4)]:
+        first, second = (getattr(sm.random.default_rng(SEED, device="cpu"), name) for _ in "12")
+        assert first(*parameters, size).tolist() == second(*[[value] * size for value in parameters]).tolist()
+
+
 @pytest.mark.many_kernels
 @pytest.mark.parametrize(("dtype", "bits"), [("float32", 32), ("float64", 64)])
 def test_neighbours_share_a_block_only_if_they_are_in_one(device, dtype, bits):

@@ -202,6 +202,11 @@ impl Numbers {
         Ok(())
     }
 
+    /// The number, if it is known to be the same for all.
+    pub fn shared(&self) -> Option<f64> {
+        if let One(value) = *self { Some(value) } else { None }
+    }
+
     pub fn len(&self) -> usize {
         if let Many(values) = self { values.size() } else { self.on_host().len() }
     }

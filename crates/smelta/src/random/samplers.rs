@@ -174,13 +174,24 @@ pub(super) fn exponential(uniform: &Numbers) -> Numbers {
 
 /// The first count whose running chance exceeds `uniform`. `chance` is that of 0, and `ratio(k)` leads on to `k`.
 fn search(uniform: Numbers, mut chance: Numbers, ratio: impl Fn(f64) -> Numbers) -> Result<Numbers> {
-    let (mut counts, mut left) = (&uniform * 0.0, &uniform - &chance);
+    let (mut counts, mut left, mut total) = (&uniform * 0.0, &uniform - &chance, 0.0);
     for count in 1..=LONGEST_SEARCH {
+        total += chance.shared().unwrap_or(0.0);
         chance = chance * ratio(count.into());
-        // Rounding may leave the sum of all the chances below 1, so the search ends where they stop counting.
-        let goes_on = left.greater_equal(0.0) & (&uniform + &chance).greater(&uniform);
+        let mut goes_on = left.greater_equal(0.0);
+        // Rounding may leave the sum of all the chances below 1, so the search ends where they stop counting. Those
+        // that go on are from about the total up to 1, so a chance that they share tells how it is for all.
+        match chance.shared() {
+            Some(chance) if chance >= f64::EPSILON => {}
+            Some(chance) if chance <= total * f64::EPSILON / 16.0 => break,
+            _ => goes_on = goes_on & (&uniform + &chance).greater(&uniform),
+        }
         (counts, left) = (counts + &goes_on, left - &chance);
-        if (count % STEPS_PER_WAIT == 0 || !matches!(goes_on, Numbers::Many(_))) && !goes_on.any()? {
+        let is_worth_asking = match goes_on {
+            Numbers::Many(_) => chance.shared().is_none() && count % STEPS_PER_WAIT == 0,
+            _ => true,
+        };
+        if is_worth_asking && !goes_on.any()? {
             break;
         }
     }
