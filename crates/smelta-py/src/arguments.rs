@@ -17,6 +17,15 @@ impl FromPyObject<'_, '_> for Integers {
     type Error = PyErr;
 
     fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        if let Ok(items) = object.cast_exact::<PyTuple>()
+            && items.len() <= MAX_RANK
+        {
+            let mut integers = SmallVec::new();
+            for item in items.iter_borrowed() {
+                integers.push(integer(&item)?);
+            }
+            return Ok(Self(integers));
+        }
         if object.is_instance_of::<PyInt>() || object.len().is_err() {
             return Ok(Self(smallvec![integer(&object)?]));
         }

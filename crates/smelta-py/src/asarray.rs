@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 use smelta::internal::{self, Input};
-use smelta::{Array, Device};
-use smelta_core::{Class, Layout, MAX_RANK};
+use smelta::{Array, DType, Device};
+use smelta_core::{Class, Layout, MAX_RANK, Shape};
 
 use crate::array::PyArray;
 use crate::attributes::astype;
@@ -143,6 +143,9 @@ fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Op
         let suits = number.fits(dtype) && (number.class() < Class::Float || dtype.class() >= Class::Float);
         return Ok(suits.then(|| Array::full([], Input::Scalar(number), dtype, device)).transpose()?);
     }
+    if let Some(floats) = floats_in(object).filter(|_| device.supports(DType::Float64)) {
+        return copied(py, floats.as_flattened(), DType::Float64, &[floats.len()], device).map(Some);
+    }
     let null = std::ptr::null_mut();
     // SAFETY: NumPy gives a new reference to an array, or null.
     let host: Bound<PyUntypedArray> = unsafe {
@@ -156,8 +159,22 @@ fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Op
     let Some(own) = own.filter(|_| is_as_stored && !host.is_empty()) else { return Ok(None) };
     // SAFETY: a contiguous array has these bytes, which last as long as it is held.
     let bytes = unsafe { std::slice::from_raw_parts(fields.data.cast::<u8>(), host.len() * own.size()) };
-    let (shape, is_quick) = (smelta_core::Shape::from_slice(host.shape()), internal::is_quick_on(device, bytes.len()));
-    Ok(Some(released_unless(py, is_quick, || internal::from_bytes(bytes, own, &shape, device))?))
+    copied(py, bytes, own, &Shape::from_slice(host.shape()), device).map(Some)
+}
+
+/// The bytes of each item in a list of Python's floats, which NumPy would go through twice.
+fn floats_in(object: &Object) -> Option<Vec<[u8; 8]>> {
+    object
+        .cast_exact::<PyList>()
+        .ok()?
+        .iter()
+        .map(|item| Some(item.cast_exact::<PyFloat>().ok()?.value().to_ne_bytes()))
+        .collect()
+}
+
+fn copied(py: Python, bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) -> Result<Array> {
+    let is_quick = internal::is_quick_on(device, bytes.len());
+    Ok(released_unless(py, is_quick, || internal::from_bytes(bytes, dtype, shape, device))?)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -14,6 +14,15 @@ fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result
     PyArray::view(x, change(&x.get().layout(x.py()))?)
 }
 
+/// The same positions under another shape of their size, if strides allow. Consecutive ones need no search for those.
+fn reshaped(layout: &Layout, shape: &[usize]) -> Option<Layout> {
+    if layout.is_contiguous() {
+        Some(Layout { offset: layout.offset, ..Layout::contiguous(shape) })
+    } else {
+        layout.reshape(shape)
+    }
+}
+
 /// The same elements in row-major order under another shape, in which one length may be -1.
 ///
 /// It is a view if strides allow and `copy` isn't true. With `copy=False`, it is an error if they don't.
@@ -25,7 +34,7 @@ fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result
 fn reshape(x: &Bound<PyArray>, shape: Integers, copy: Option<bool>) -> Result<PyArray> {
     let layout = x.get().layout(x.py());
     let wanted = layouts::resolve_shape(&layout.shape, &shape.0)?;
-    match (layout.reshape(&wanted), copy) {
+    match (reshaped(&layout, &wanted), copy) {
         (Some(layout), None | Some(false)) => PyArray::view(x, layout),
         (None, Some(false)) => {
             let (from, to) = (ShapeText(&layout.shape), ShapeText(&wanted));
@@ -262,9 +271,9 @@ impl PyArray {
     /// The elements along one axis: a view if they are consecutive, and otherwise a copy.
     fn ravel(slf: &Bound<Self>) -> Result<Self> {
         let layout = slf.get().layout(slf.py());
-        match layout.is_contiguous() {
-            true => Self::view(slf, Layout { offset: layout.offset, ..Layout::contiguous(&[layout.size()]) }),
-            false => slf.get().flatten(slf.py()),
+        match layout.is_contiguous().then(|| reshaped(&layout, &[layout.size()])).flatten() {
+            Some(flat) => Self::view(slf, flat),
+            None => slf.get().flatten(slf.py()),
         }
     }
 

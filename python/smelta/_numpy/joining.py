@@ -1,6 +1,5 @@
 """Joining and splitting arrays, and adding or removing slices."""
 
-import operator
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -88,18 +87,26 @@ def block(arrays: Any, /) -> Array:
     return joined(arrays, -depths[0])
 
 
+def _parts(name: str, x: Array, cuts: _Cuts, axis: int) -> list[Array]:
+    x = operand(name, x)
+    axis = native._resolve_axis(name, axis, x.ndim)
+    length, before = x.shape[axis], (slice(None),) * axis
+    if type(cuts) is not int and np.ndim(cuts):
+        ends = [*integers(cuts), length]
+    else:
+        [count] = integers(cuts)
+        if count <= 0:
+            raise ValueError(f"{name}: the number of parts is {count}, and must be positive")
+        least, longer = divmod(length, count)
+        if longer and name == "split":
+            raise ValueError(f"split: {count} parts don't divide a length of {length}; use array_split")
+        ends = [*accumulate([least + 1] * longer + [least] * (count - longer))]
+    return [x[(*before, slice(start, stop))] for start, stop in pairwise([0, *ends])]
+
+
 def array_split(x: Array, /, indices_or_sections: _Cuts, axis: int = 0) -> list[Array]:
     """Views of the parts between some positions along an axis, or of a number of parts that are as even as can be."""
-    x, axis = or_flattened("array_split", operand("array_split", x), operator.index(axis))
-    if np.ndim(indices_or_sections):
-        bounds = [0, *integers(indices_or_sections), x.shape[axis]]
-    else:
-        [count] = integers(indices_or_sections)
-        if count <= 0:
-            raise ValueError(f"array_split: the number of parts is {count}, and must be positive")
-        least, longer = divmod(x.shape[axis], count)
-        bounds = [0, *accumulate([least + 1] * longer + [least] * (count - longer))]
-    return [x[along(axis, slice(start, stop))] for start, stop in pairwise(bounds)]
+    return _parts("array_split", x, indices_or_sections, axis)
 
 
 def split(x: Array, /, indices_or_sections: _Cuts, axis: int = 0) -> list[Array]:
@@ -108,27 +115,24 @@ def split(x: Array, /, indices_or_sections: _Cuts, axis: int = 0) -> list[Array]
     >>> [part.tolist() for part in sm.split(sm.arange(4), 2)]
     [[0, 1], [2, 3]]
     """
-    parts = array_split(operand("split", x), indices_or_sections, axis)
-    if not np.ndim(indices_or_sections) and x.shape[axis] % len(parts):
-        raise ValueError(f"split: {len(parts)} parts don't divide a length of {x.shape[axis]}; use array_split")
-    return parts
+    return _parts("split", x, indices_or_sections, axis)
 
 
 def hsplit(x: Array, /, indices_or_sections: _Cuts) -> list[Array]:
     """`split` along the second axis, or along a vector."""
-    return split(x, indices_or_sections, 0 if operand("hsplit", x).ndim == 1 else 1)
+    return _parts("split", x, indices_or_sections, 0 if operand("hsplit", x).ndim == 1 else 1)
 
 
 def vsplit(x: Array, /, indices_or_sections: _Cuts) -> list[Array]:
     """`split` along the first of two or more axes."""
     if operand("vsplit", x).ndim < 2:
         raise ValueError(f"vsplit: the array needs at least 2 axes, and has the shape {np.shape(x)}")
-    return split(x, indices_or_sections, 0)
+    return _parts("split", x, indices_or_sections, 0)
 
 
 def dsplit(x: Array, /, indices_or_sections: _Cuts) -> list[Array]:
     """`split` along the third axis."""
-    return split(x, indices_or_sections, 2)
+    return _parts("split", x, indices_or_sections, 2)
 
 
 def append(x: Values, /, values: Values, axis: int | None = None) -> Array:

@@ -124,8 +124,12 @@ def vander(x: Array, /, N: int | None = None, increasing: bool = False) -> Array
     if x.ndim != 1:
         raise ValueError(f"vander: the array must be a vector, not of shape {x.shape}")
     column, count = x[:, None].astype(result_type(x, int), copy=False), x.size if N is None else operator.index(N)
-    powers = native.ones((x.size, min(count, 1)), column.dtype, device=x.device)
-    if count > 1:
+    if count < 0:
+        raise ValueError(f"vander: the number of columns is {count}, and can't be negative")
+    factors = native.where(native.arange(count, device=x.device) == 0, 1, column)
+    if x.dtype.kind == "c":
         # The ones stay out of the product, since 1 times a complex infinity is NaN.
-        powers = native.concat([powers, native.broadcast_to(column, (x.size, count - 1)).cumprod(1)], 1)
+        powers = native.concat([factors[:, :1], factors[:, 1:].cumprod(1)], 1)
+    else:
+        powers = factors.cumprod(1)
     return powers if increasing else powers[:, ::-1]

@@ -66,13 +66,13 @@ impl<W: Word> Loop for RandomWords<W> {
                     words[lane] = W::at(positions[lane], stream, key);
                 }
             } else {
-                let (mut halves, start) = ([[0; CHUNK]; 2], first / W::IN_BLOCK as u64);
+                let (mut lows, mut highs, start) = ([0; CHUNK], [0; CHUNK], first / W::IN_BLOCK as u64);
                 for nth in 0..CHUNK / W::IN_BLOCK {
-                    [halves[0][nth], halves[1][nth]] = philox::block([start + nth as u64, stream], key);
+                    [lows[nth], highs[nth]] = philox::block([start + nth as u64, stream], key);
                 }
                 for (nth, words) in words.chunks_exact_mut(W::IN_BLOCK).enumerate() {
                     for (within, word) in words.iter_mut().enumerate() {
-                        *word = W::within([halves[0][nth], halves[1][nth]], within);
+                        *word = W::within([lows[nth], highs[nth]], within);
                     }
                 }
             }
