@@ -26,6 +26,8 @@ PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
 # For Rust's tests. Python's have `faulthandler_timeout` in pyproject.toml.
 TIMEOUT_SECONDS = 600
+# Tests whose arrays are large, or whose kernels aren't fused ones, so that running them once is enough.
+REACH_THEIR_KERNELS = ["boost", "dask", "endurance", "fft", "large", "memory", "tuning"]
 
 
 def succeeds(*command: str, **variables: str) -> bool:
@@ -113,7 +115,7 @@ def main(arguments: list[str]) -> int:
     else:
         results = {"Rust": rust_tests_pass(), "Python": python_tests_pass(["-m", "not cluster"])}
         # Most tests have small arrays, which would otherwise never reach a fused kernel.
-        lazy = ["-m", "on_device or lazy", "--ignore-glob=*boost*", "--ignore-glob=*dask*"]
+        lazy = ["-m", "on_device or lazy", *(f"--ignore-glob=tests/*{name}*" for name in REACH_THEIR_KERNELS)]
         results["fused kernels'"] = python_tests_pass(lazy, SMELTA_EAGER="0")
         # By themselves, since a rank that waits gives its whole turn to any busy process.
         results["Dask and MPI"] = python_tests_pass(["-m", "cluster", "--numprocesses=0"])

@@ -108,6 +108,7 @@ def test_a_held_reduction_is_computed_once(device):
     assert counts.launches == 1
 
 
+@pytest.mark.lazy
 def test_two_variables_of_one_loop_are_cut_together(device):
     x, v = sm.ones(8, dtype=sm.int32, device=device), sm.zeros(8, dtype=sm.int32, device=device)
     expected_x, expected_v = np.ones(8, "int32"), np.zeros(8, "int32")

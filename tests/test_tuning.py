@@ -84,7 +84,7 @@ def test_ctrl_c_keeps_what_was_found_and_this_process_uses_it(gpu, tmp_path):
 
 def test_a_damaged_file_is_one_warning_and_a_variable_passes_it_over(gpu, tmp_path):
     (tmp_path / "tuned.json").write_text('{"format": 1, "tabl')
-    code = "print((sm.arange(3) + 1).tolist())"
+    code = "print((sm.arange(10_000) + 1).tolist()[:3])"
     output, errors = run(code, gpu, tmp_path)
     assert output == "[1, 2, 3]\n"
     assert errors.count("warning") == 1 and f"{tmp_path / 'tuned.json'} is damaged" in errors
