@@ -34,7 +34,7 @@ def gpu(device):
 
 @pytest.mark.slow_to_simulate
 @pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "int32", "uint64", "float16", "float32", "float64", "complex64"]
+    "dtype", ["bool", "uint8", "int16", "int32", "uint64", "float16", "float32", "float64", "complex64"]
 )
 def test_a_step_has_the_bits_of_its_kernel(gpu, dtype):
     require(gpu, dtype)
@@ -81,6 +81,15 @@ def test_the_largest_steps(gpu, shape):
             assert_same_bits((x.T + 1).sum(axis), np.asarray((host.T + 1).sum(axis)))
             assert_same_bits(x.argmax(axis), np.asarray(host.argmax(axis)))
     assert counts.compiles == 0
+
+
+@pytest.mark.slow_to_simulate
+def test_many_of_the_largest_steps_in_a_row(gpu):
+    host = random((128, 256), "uint8")
+    x = sm.asarray(host, device=gpu)
+    for _ in range(40):
+        x, host = x[::-1] + 3, host[::-1] + 3
+    assert_same_bits(x, host)
 
 
 @pytest.mark.parametrize("loop", [eliminate, sweep_columns])

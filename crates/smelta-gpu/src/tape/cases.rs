@@ -17,6 +17,7 @@ const WHERE: u16 = 1;
 pub(super) const IOTA: u16 = 2;
 pub(super) const GATHER: u16 = 3;
 const FIRST_GENERATED: u16 = 4;
+const CASES_IN_SWITCH: u16 = 16;
 
 /// The commonest cases, which are numbered first. The kernel has a copy of its loops for each of these types, in which
 /// no operand needs widening, and few cases are left to choose from.
@@ -147,18 +148,22 @@ impl Case {
 pub(super) fn source(has_float64: bool) -> String {
     let numbered = || TABLE.cases.iter().zip(FIRST_GENERATED..).filter(|(case, _)| has_float64 || !case.is_double());
     let (mut functions, mut text) = (Functions::default(), String::new());
-    let mut define = |name: &str, is_listed: &dyn Fn(Case) -> bool| {
-        text += &format!("#define {name}");
-        for (case, number) in numbered().filter(|(case, _)| is_listed(**case)) {
-            _ = write!(text, " \\\n    case {number}: {{ {} }}", case.source(&mut functions));
-        }
-        text += "\n";
+    let mut switch = |is_listed: &dyn Fn(Case, u16) -> bool| {
+        let listed = numbered().filter(|&(&case, number)| is_listed(case, number));
+        let cases =
+            listed.map(|(case, number)| format!(" \\\n    case {number}: {{ {} }}", case.source(&mut functions)));
+        format!("switch (code) {{{} default: break; }}", cases.collect::<String>())
     };
-    define("APPLIED_CASES", &|case| matches!(case, Case::Apply(..)));
-    define("FOLDED_CASES", &Case::folds);
+    // Mesa nests a switch's cases, and its llvmpipe ignores those past a depth of 80.
+    text += &format!("#define APPLY_ANY switch (code / {CASES_IN_SWITCH}) {{");
+    for part in 0..=(FIRST_GENERATED + TABLE.cases.len() as u16) / CASES_IN_SWITCH {
+        let inner = switch(&|case, number| number / CASES_IN_SWITCH == part && matches!(case, Case::Apply(..)));
+        _ = write!(text, " \\\ncase {part}: {inner} break;");
+    }
+    _ = writeln!(text, " }}\n#define COMBINE_ANY {}", switch(&|case, _| case.folds()));
     for dtype in QUICK_TYPES {
-        let is_quick = |case| QUICK_OPS.iter().any(|&op| case == Case::Apply(op, dtype, dtype));
-        define(&format!("QUICK_CASES_{}", dtype.size()), &is_quick);
+        let quick = switch(&|case, _| QUICK_OPS.iter().any(|&op| case == Case::Apply(op, dtype, dtype)));
+        _ = writeln!(text, "#define APPLY_QUICK_{} {quick}", dtype.size());
     }
     let first_find = numbered().find(|(case, _)| matches!(case, Case::Find(..))).expect("every device has some").1;
     let numbers = [("WHERE", WHERE), ("IOTA", IOTA), ("GATHER", GATHER), ("FIRST_FIND", first_find)];

@@ -24,6 +24,8 @@ type Line = [u32; 4];
 const CONSTANT_SLOT: usize = 31;
 /// The bytes of arguments that every CUDA device takes.
 const MAX_BYTES: usize = 4096;
+/// The turns of a work-item's loops after which a tape is played. Mesa's llvmpipe leaves its loops after 65,535.
+const MAX_TURNS: usize = 30_000;
 
 /// How many buffers and how many lines a device's tapes have.
 fn capacity(device: &DeviceInfo) -> (usize, usize) {
@@ -38,6 +40,7 @@ pub(crate) struct Tape {
     /// The first has the number that are in use.
     lines: Box<[Line]>,
     length: usize,
+    turns: usize,
     buffers: Vec<Memory>,
     slots: usize,
     /// It comes with the first step.
@@ -50,7 +53,7 @@ impl Tape {
     pub fn new(device: &DeviceInfo) -> Self {
         let (slots, lines) = capacity(device);
         let lines = vec![Line::default(); lines].into();
-        Self { lines, length: 1, buffers: Vec::new(), slots, player: None, dead: Vec::new() }
+        Self { lines, length: 1, turns: 0, buffers: Vec::new(), slots, player: None, dead: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,8 +63,8 @@ impl Tape {
     /// Adds a step, if there is room.
     #[inline]
     pub fn try_append(&mut self, step: &Step, player: &Player) -> bool {
-        let end = self.length + step.length();
-        if end > self.lines.len() || self.buffers.len() + step::OPERANDS > self.slots {
+        let (end, turns) = (self.length + step.length(), self.turns + step.turns(player.group_size));
+        if end > self.lines.len() || self.buffers.len() + step::OPERANDS > self.slots || turns > MAX_TURNS {
             return false;
         }
         let buffers = &mut self.buffers;
@@ -72,7 +75,7 @@ impl Tape {
             })
         };
         step.encode(&mut self.lines[self.length..end], slot_of);
-        self.length = end;
+        (self.length, self.turns) = (end, turns);
         self.player.get_or_insert_with(|| player.clone());
         true
     }
@@ -85,7 +88,7 @@ impl Tape {
         self.lines[0][0] = self.length as u32;
         // SAFETY: each step was vouched for as it was recorded, and none of its buffers has been freed.
         unsafe { player.launch(&pointers, bytemuck::cast_slice(&self.lines))? };
-        self.length = 1;
+        (self.length, self.turns) = (1, 0);
         self.buffers.clear();
         // SAFETY: the pool has given them up, and the steps that use them are now in the queue.
         self.dead.drain(..).for_each(|memory| unsafe { driver.free(memory) });

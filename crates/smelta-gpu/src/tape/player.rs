@@ -37,8 +37,10 @@ pub(crate) fn source(device: &DeviceInfo) -> String {
     let mut text = prelude(device, largest_group(device));
     let numbers = [("IS_GPU", device.is_gpu.into()), ("SLOTS", slots), ("LINES", lines), ("CONSTANT", CONSTANT_SLOT)];
     numbers.iter().for_each(|(name, number)| _ = writeln!(text, "#define {name} {number}"));
-    let each: String = (0..slots).map(|slot| format!(" DO({slot})")).collect();
-    _ = writeln!(text, "#define FOR_EACH_SLOT(DO){each}");
+    for (name, count) in [("SLOT", slots), ("LINE", lines)] {
+        let each: String = (0..count).map(|nth| format!(" DO({nth})")).collect();
+        _ = writeln!(text, "#define FOR_EACH_{name}(DO){each}");
+    }
     text + include_str!("../dialect.cl") + &cases::source(device.float64) + include_str!("tape.cl")
 }
 

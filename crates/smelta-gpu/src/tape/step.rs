@@ -91,6 +91,13 @@ impl Step<'_> {
         2 + self.outer.length() + self.row.as_ref().map_or(0, Axes::length) + constants
     }
 
+    /// About the most turns that a work-item's loops take, in a group whose size is a power of two.
+    #[inline]
+    pub(super) fn turns(&self, group_size: usize) -> usize {
+        let (width, folded) = self.row.as_ref().map_or((1, 0), |row| (row.size(), row.0.len()));
+        (((self.outer.size() * width) >> group_size.trailing_zeros()) + 1) * (2 + self.outer.0.len() + folded)
+    }
+
     #[inline]
     pub(super) fn encode(&self, lines: &mut [Line], mut slot_of: impl FnMut(Memory) -> usize) {
         let mut next = 2;

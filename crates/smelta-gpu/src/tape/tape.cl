@@ -25,18 +25,16 @@ CONVERTS(c128, double_parts(value), as_ulong(number.re), as_ulong(number.im))
 
 // `quick` is the size of a float, if the case is one of the quick ones on those. It is 0 for any case.
 INLINE Value apply(u32 quick, u32 code, Value x, Value y, Value z) {
-    if (quick == 8) switch (code) { QUICK_CASES_8 default: break; }
-    else if (quick == 4) switch (code) { QUICK_CASES_4 }
-    else switch (code) {
-        case WHERE: return x.low ? y : z;
-        APPLIED_CASES
-    }
+    if (quick == 8) { APPLY_QUICK_8 }
+    else if (quick == 4) { APPLY_QUICK_4 }
+    else if (code == WHERE) return x.low ? y : z;
+    else { APPLY_ANY }
     return x;
 }
 
 INLINE Value combine(u32 quick, u32 code, Value x, Value y) {
     if (quick) return apply(quick, code, x, y, y);
-    switch (code) { FOLDED_CASES }
+    COMBINE_ANY
     return x;
 }
 
@@ -152,6 +150,7 @@ INLINE void fold(STEP, uint4 header, u32 quick, IN_LOCAL Value* totals) {
 
 #define PARAMETER(slot) GLOBAL u8* buffer##slot,
 #define NOTE(slot) buffers[slot] = buffer##slot;
+#define COPY(line) lines[line] = tape.lines[line];
 
 KERNEL void play(FOR_EACH_SLOT(PARAMETER) const Tape tape) {
     LOCAL uint4 lines[LINES];
@@ -159,7 +158,12 @@ KERNEL void play(FOR_EACH_SLOT(PARAMETER) const Tape tape) {
     LOCAL Value totals[MAX_GROUP_SIZE];
     const u32 length = tape.lines[0].x;
     if (LOCAL_ID == 0) { FOR_EACH_SLOT(NOTE) }
+#if SHUFFLE_PTX
     for (u32 line = LOCAL_ID; line < length; line += GROUP_SIZE) lines[line] = tape.lines[line];
+#else
+    // Given a computed index into an argument, a compiler may copy all of it for each work-item. Mesa's crashes.
+    if (LOCAL_ID == 0) { FOR_EACH_LINE(COPY) }
+#endif
     DONT_UNROLL for (u32 line = 1; line < length;) {
         GLOBAL_BARRIER();
         const uint4 header = lines[line];
