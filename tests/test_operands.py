@@ -74,3 +74,14 @@ def test_an_iterator_is_read_once(device):
     assert sm.indices((n for n in (2, 3)), device=device).tolist() == np.indices((2, 3)).tolist()
     rows = [sm.arange(2, device=device)] * 2
     assert sm.vstack(row for row in rows).tolist() == sm.stack(iter(rows)).tolist() == [[0, 1], [0, 1]]
+
+
+def test_a_lone_integer_that_only_uint64_holds():
+    for name in ("fabs", "sqrt", "rint"):
+        assert float(getattr(sm, name)(2**63)) == pytest.approx(getattr(np, name)(2**63), rel=1e-6)
+
+
+@pytest.mark.parametrize("mode", [None, 3, "whole"])
+def test_a_wrong_mode_is_told_the_right_ones(mode):
+    with pytest.raises(ValueError, match="'full', 'same' or 'valid'"):
+        sm.convolve(sm.arange(3), [1, 1], mode)

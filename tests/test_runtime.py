@@ -176,6 +176,8 @@ def test_the_gil_is_released_for_work_but_not_for_recording(device):
         "assignment": lambda: x.__setitem__(slice(1, None), 2),
         "a cut of a long chain": lambda: chain.__iadd__(1),
     }
+    if device == "cpu":
+        waits["a product, which is checked at the call"] = x.prod
     for name, action in waits.items():
         assert lets_other_threads_run(action, 10_000_000), name
     assert not lets_other_threads_run(lambda: sm.sin(x) * 2 + x[::-1], 10_000)

@@ -88,6 +88,17 @@ fn _interp(
     Ok(values?.into())
 }
 
+/// Any object as text, so that the error for a wrong one can name the modes.
+struct Mode(String);
+
+impl FromPyObject<'_, '_> for Mode {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        object.str()?.extract().map(Self)
+    }
+}
+
 /// The convolution of two vectors, by direct sums.
 ///
 /// The mode "full" has every overlap, "same" as many as the longer has elements, and "valid" only the whole ones.
@@ -95,16 +106,16 @@ fn _interp(
 /// >>> sm.convolve(sm.asarray([1, 2, 3]), [1, 1]).tolist()
 /// [1, 3, 5, 3]
 #[pyfunction]
-#[pyo3(signature = (a, v, /, mode="full"))]
-fn convolve(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: &str) -> Result<PyArray> {
-    slide("convolve", a, v, mode, internal::convolve)
+#[pyo3(signature = (a, v, /, mode=Mode("full".into())), text_signature = "(a, v, /, mode='full')")]
+fn convolve(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: Mode) -> Result<PyArray> {
+    slide("convolve", a, v, &mode.0, internal::convolve)
 }
 
 /// The cross-correlation of two vectors, with `v` conjugated. The modes are those of `convolve`.
 #[pyfunction]
-#[pyo3(signature = (a, v, /, mode="valid"))]
-fn correlate(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: &str) -> Result<PyArray> {
-    slide("correlate", a, v, mode, internal::correlate)
+#[pyo3(signature = (a, v, /, mode=Mode("valid".into())), text_signature = "(a, v, /, mode='valid')")]
+fn correlate(a: &Bound<PyAny>, v: &Bound<PyAny>, mode: Mode) -> Result<PyArray> {
+    slide("correlate", a, v, &mode.0, internal::correlate)
 }
 
 fn slide(

@@ -205,6 +205,9 @@ fn numbers_as_arrays(name: &str, numbers: &[&Operand]) -> Result<Vec<Operand>> {
         let dtype = match **number {
             Operand::Strong(_, dtype) => dtype,
             Operand::Weak(value) if has_types => return Ok(Operand::Weak(value)),
+            Operand::Weak(value @ Scalar::Int(_)) if !value.fits(DType::Int64) && value.fits(DType::UInt64) => {
+                DType::UInt64
+            }
             Operand::Weak(value) => weak_type(value.class(), &device),
             _ => device.default_float(),
         };
