@@ -93,6 +93,7 @@ def test_builds_stop_by_the_third_turn(device, step):
     np.testing.assert_allclose(state[0], expected[0], rtol=1e-4)
 
 
+@pytest.mark.lazy
 @pytest.mark.parametrize("operations", [6, 23, 45])
 def test_a_loop_that_reads_nothing_is_cut_at_one_place(device, operations):
     def advance(xp, state, turns):
