@@ -5,6 +5,7 @@
     python benchmarks/breadth.py cpu --elements 100 --only syntax sort    # groups, or parts of calls
 
 A time is that of a call with its result computed, in µs. Calls are made in batches, and the best batch counts.
+At each size, all of the peer's calls come before any of Smelta's.
 """
 
 import argparse
@@ -24,6 +25,8 @@ import smelta as sm
 
 BATCH_SECONDS = 0.002
 BATCHES = 5
+# OpenBLAS's threads spin for a while after a call, and would take a core from Smelta.
+PAUSE_SECONDS = 0.5
 
 
 def arrays_in(result: Any) -> list[sm.Array]:
@@ -82,21 +85,23 @@ def main() -> None:
     warnings.simplefilter("ignore")
     peer = importlib.import_module(options.peer)
     wait_for_peer = (lambda: None) if peer is np else peer.cuda.Device().synchronize
+    calls = [(group, call) for group, members in GROUPS.items() for call in members]
+    chosen = [(group, call) for group, call in calls if any(part == group or part in call for part in options.only)]
 
     for elements in options.elements:
-        host, rows = inputs(elements), []
+        host, timed_peers, rows = inputs(elements), [], []
         theirs, ours = namespace(peer, host), namespace(sm, host)
-        for group, calls in GROUPS.items():
-            for call in calls:
-                if not any(part == group or part in call for part in options.only):
-                    continue
-                try:
-                    peers = microseconds(call, theirs, wait_for_peer)
-                except (AttributeError, NotImplementedError) as error:
-                    print(f"{options.peer} lacks {call}: {error}")
-                    continue
-                own = microseconds(call, ours, sm.synchronize)
-                rows.append((peers / own, peers, own, group, call))
+        for group, call in chosen:
+            try:
+                timed_peers.append((microseconds(call, theirs, wait_for_peer), group, call))
+            except Exception as error:
+                print(f"skipped {call}, on which {options.peer} fails: {error!r}")
+        time.sleep(PAUSE_SECONDS)
+        for peers, group, call in timed_peers:
+            own = microseconds(call, ours, sm.synchronize)
+            rows.append((peers / own, peers, own, group, call))
+        if not rows:
+            continue
         print(f"\n{elements} elements\n{'speed-up':>9}{options.peer:>12}{'smelta':>12}")
         for speed_up, peers, own, _, call in sorted(rows)[: options.worst]:
             print(f"{speed_up:9.2f}{peers:12.2f}{own:12.2f}  {call}")
