@@ -16,14 +16,14 @@ EXACT_UNARY = """negative positive abs sign square ceil floor trunc round isnan 
     bitwise_invert""".split()
 EXACT_BINARY = """add subtract multiply floor_divide remainder maximum minimum equal not_equal less less_equal greater
     greater_equal logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor bitwise_left_shift
-    bitwise_right_shift""".split()
+    bitwise_right_shift fmax fmin""".split()
 # The limits of the OpenCL standard, which are the loosest of any device's, plus one for the oracle.
 ULPS = {
     **dict(exp=4, expm1=4, log=4, log1p=3, log2=4, log10=4, cbrt=3, hypot=5, pow=17, logaddexp=8, sigmoid=8),
     **dict(sin=5, cos=5, tan=6, asin=5, acos=5, atan=6, atan2=7, sinh=5, cosh=5, tanh=6, asinh=5, acosh=5, atanh=6),
-    **dict(erf=17, erfc=17, lgamma=32),
+    **dict(exp2=4, erf=17, erfc=17, lgamma=32),
 }
-BINARY = {*EXACT_BINARY, "divide", "copysign", "nextafter", "hypot", "pow", "logaddexp", "atan2"}
+BINARY = {*EXACT_BINARY, "divide", "copysign", "nextafter", "hypot", "pow", "logaddexp", "atan2", "heaviside"}
 ORACLES = {
     "erf": special.erf,
     # SciPy's own erfc loses the last digits of x * x.
@@ -58,7 +58,17 @@ def test_every_function_has_a_test():
     signatures = ("(x, /)", "(x1, x2, /)")
     table = {name for name, function in functions.items() if function.__text_signature__ in signatures}
     others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "real", "imag", "conj", "matrix_transpose"}
-    assert table == {*EXACT_UNARY, *EXACT_BINARY, *ULPS, *others, "nonzero", "matmul", "outer"}
+    # These are among NumPy's further functions, which have their own tests.
+    formulas = (
+        "deg2rad fabs float_power fmod iscomplex isneginf isposinf isreal logaddexp2 modf rad2deg rint sinc".split()
+    )
+    assert table - {*formulas, "nonzero", "matmul", "outer"} == {
+        *EXACT_UNARY,
+        *EXACT_BINARY,
+        *ULPS,
+        *others,
+        "heaviside",
+    }
 
 
 @pytest.mark.parametrize("dtype", REALS)
@@ -66,7 +76,7 @@ def test_exact_functions_give_numpys_bits(device, dtype):
     require(device, dtype)
     host = operands(dtype)
     pair = [sm.asarray(values, device=device) for values in host]
-    names = EXACT_UNARY + EXACT_BINARY + (["copysign", "nextafter"] if dtype in FLOATS else [])
+    names = EXACT_UNARY + EXACT_BINARY + (["copysign", "nextafter", "heaviside"] if dtype in FLOATS else [])
     if dtype == "bool":
         # NumPy takes these through int8 or float16; the standard leaves them out.
         detours = {"square", "floor_divide", "remainder", "bitwise_left_shift", "bitwise_right_shift", "round"}
@@ -83,7 +93,8 @@ def test_exact_functions_give_numpys_bits(device, dtype):
                 # The standard departs from NumPy here.
                 expected = np.where(np.isinf(host).any(axis=0), host[0] / host[1], expected)
             options = dict(
-                signed_zeros=name not in ("maximum", "minimum") and (name, dtype) != ("nextafter", "float16")
+                signed_zeros=name not in ("maximum", "minimum", "fmax", "fmin")
+                and (name, dtype) != ("nextafter", "float16")
             )
             if (name, dtype) == ("nextafter", "float32") and not device_info(device)["exact_division"]:
                 # Such a device needn't have subnormals either, and may step from zero to the least normal number.

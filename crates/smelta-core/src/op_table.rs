@@ -95,6 +95,16 @@ macro_rules! op_table {
             Bool | Signed | Unsigned: "x < y ? x : y" => x.min(y);
             Float: "x < y || x != x ? x : y" => if x < y || x.is_nan() { x } else { y };
         }
+        /// The greater of the two, or the one that isn't NaN.
+        FMax fmax(x, y) Same cost 1 example("-7.0, f64::NAN, 7.0", "1.0", "[1. 1. 7.]") {
+            Bool | Signed | Unsigned: "x > y ? x : y" => x.max(y);
+            Float: "x >= y || y != y ? x : y" => if (x >= y) | y.is_nan() { x } else { y };
+        }
+        /// The lesser of the two, or the one that isn't NaN.
+        FMin fmin(x, y) Same cost 1 example("-7.0, f64::NAN, 7.0", "1.0", "[-7.  1.  1.]") {
+            Bool | Signed | Unsigned: "x < y ? x : y" => x.min(y);
+            Float: "x <= y || y != y ? x : y" => if (x <= y) | y.is_nan() { x } else { y };
+        }
 
         /// The negation.
         Negative negative(x) Same cost 1 example("-7, 0, 7", "", "[ 7  0 -7]") {
@@ -105,6 +115,11 @@ macro_rules! op_table {
         /// The value itself.
         Positive positive(x) Same cost 1 example("-7, 0, 7", "", "[-7  0  7]") {
             Signed | Unsigned | Float | Complex: "x" => x;
+        }
+        /// The complex conjugate. A real number is its own.
+        Conj conj(x) Same cost 1 example("1.0, 2.0, 3.0", "", "[1. 2. 3.]") {
+            Bool | Signed | Unsigned | Float: "x" => x;
+            Complex: "x.im = -x.im; return x;" => x.conj();
         }
         /// The magnitude.
         Abs abs(x) Same cost 1 example("-7, 0, 7", "", "[7 0 7]") {
@@ -117,6 +132,14 @@ macro_rules! op_table {
             Signed: "(x > 0) - (x < 0)" => x.signum();
             Unsigned: "x != 0" => x.min(1);
             Float: "x != x ? x : ($T)((x > 0) - (x < 0))" => if x == 0.0 { 0.0 } else { x.signum() };
+        }
+        /// 0 where the first is negative, 1 where it is positive, and the second where it is zero.
+        Heaviside heaviside(x, y) Float cost 2 example("-7.0, 0.0, 7.0", "0.5", "[0.  0.5 1. ]") {
+            Float: "x > 0 ? ($T)1 : x < 0 ? ($T)0 : x == 0 ? y : x" => {
+                let rest = if x == 0.0 { y } else { x };
+                let rest = if x < 0.0 { 0.0 } else { rest };
+                if x > 0.0 { 1.0 } else { rest }
+            };
         }
         /// The square.
         Square square(x) Same cost 1 example("-7, 0, 7", "", "[49  0 49]") {
@@ -173,6 +196,8 @@ macro_rules! op_table {
         Exp exp(x) Float cost 10 example("-1.0, 0.0, 1.0", "", "[0.36787944 1.         2.71828183]") {
             Float: "exp(x)" => M::exp(x);
         }
+        /// 2 to the power of the value.
+        Exp2 exp2(x) Float cost 10 example("-1.0, 0.0, 3.0", "", "[0.5 1.  8. ]") { Float: "exp2(x)" => M::exp2(x); }
         /// `exp(x) - 1`, accurate near zero.
         Expm1 expm1(x) Float cost 25 example("0.0, 1e-20, 1.0", "", "[0.00000000e+00 1.00000000e-20 1.71828183e+00]") {
             Float: "expm1(x)" => M::expm1(x), else Libm::<T>::expm1(x);

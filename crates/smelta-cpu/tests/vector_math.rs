@@ -124,6 +124,7 @@ macro_rules! agree_with_libm {
 
 agree_with_libm! {
     exp: 1.5, never;
+    exp2: 1.5, never;
     expm1: 2.0, near_overflow;
     log: 2.0, never;
     log2: 2.0, never;

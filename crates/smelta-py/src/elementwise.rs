@@ -17,7 +17,7 @@ pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
     combine(op.name(), operands, |inputs| internal::apply(op, &inputs))
 }
 
-fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
+pub fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
     if let Some(result) = at_hand::unary(op, Place::parse(x)) {
         return Ok(result);
     }

@@ -32,20 +32,12 @@ functions! {
     rint(x);
     /// The absolute value of a real number, as a float.
     fabs(x);
-    /// 2 to the power of `x`.
-    exp2(x);
     /// `pow` in the default float, or in the default complex type.
     float_power(x1, x2);
     /// `log2(2**x1 + 2**x2)`, without overflow.
     logaddexp2(x1, x2);
-    /// The greater of the two, or the one that isn't NaN.
-    fmax(x1, x2);
-    /// The lesser of the two, or the one that isn't NaN.
-    fmin(x1, x2);
     /// The remainder with the sign of `x1`, as in C.
     fmod(x1, x2);
-    /// 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
-    heaviside(x1, x2);
     /// Degrees as radians.
     deg2rad(x);
     /// Radians as degrees.

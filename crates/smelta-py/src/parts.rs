@@ -2,8 +2,10 @@
 
 use pyo3::prelude::*;
 use smelta::internal::{self, ComplexPart};
+use smelta_core::Op;
 
 use crate::array::PyArray;
+use crate::elementwise::unary;
 use crate::error::{Result, raise};
 
 /// A view of the real part. A real array is its own.
@@ -24,13 +26,6 @@ fn imag(x: &Bound<PyArray>) -> Result<PyArray> {
         true => PyArray::view_of_part(x, ComplexPart::Imaginary),
         false => Ok(x.get().like(x.get().value(x.py())?.imag()).read_only()),
     }
-}
-
-/// The complex conjugate. Of a real array it is a copy.
-#[pyfunction]
-#[pyo3(signature = (x, /))]
-fn conj(py: Python, x: &PyArray) -> Result<PyArray> {
-    Ok(x.value(py)?.conj().into())
 }
 
 /// Complex numbers from their parts. Unlike `real + imag * 1j`, it lets no NaN or infinity pass from one to the other.
@@ -73,7 +68,7 @@ impl PyArray {
 
     /// The complex conjugate. As in NumPy, a real array gives a view of itself.
     fn conj(slf: &Bound<Self>) -> Result<Self> {
-        if slf.get().dtype(slf.py()).0.is_complex() { conj(slf.py(), slf.get()) } else { real(slf) }
+        if slf.get().dtype(slf.py()).0.is_complex() { unary(Op::Conj, slf) } else { real(slf) }
     }
 
     /// The same as `conj`.
@@ -83,6 +78,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: real, imag, conj, _complex);
+    crate::add_functions!(module: real, imag, _complex);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `exp` and `expm1`, from `x = n ln(2) + r`.
+//! `exp`, `exp2` and `expm1`, from `x = n ln(2) + r`.
 
 use std::f64::consts::LOG2_E;
 
@@ -63,10 +63,28 @@ pub fn exp<F: Float>(x: F) -> F {
     let x = at_least(at_most(x, by_precision(89.0, 710.0)), by_precision(-105.0, -746.0));
     let (n, exponents) = round_product(x, LOG2_E, 2.0 * F::BIAS);
     let (head, tail) = remainder_expm1(x, F::of(-0.0), n);
+    scaled(head + tail, exponents)
+}
+
+/// `2ˣ`.
+#[inline(always)]
+pub fn exp2<F: Float>(x: F) -> F {
+    let x = at_least(at_most(x, by_precision(129.0, 1025.0)), by_precision(-152.0, -1077.0));
+    let (n, exponents) = round_product(x, 1.0, 2.0 * F::BIAS);
+    let (fraction, (ln_2, ln_2_low)) = (x - n, LN_2.parts::<F>());
+    let head = fraction * ln_2;
+    let low = fraction.mul_add(ln_2_low, fraction.mul_add(ln_2, -head));
+    let r = head + low;
+    scaled(head + (r * r).mul_add(EXP.at(r), low), exponents)
+}
+
+/// `2ⁿ (1 + excess)`, where the low bits of `exponents` are `n` plus twice the bias.
+#[inline(always)]
+fn scaled<F: Float>(excess: F, exponents: F::Bits) -> F {
     // 2ⁿ may be out of range, but its two halves are not, and the last product overflows or underflows as it should.
     let half = exponents >> 1;
     let first: F = power_of_two(half);
-    first.mul_add(head + tail, first) * power_of_two(exponents - half)
+    first.mul_add(excess, first) * power_of_two(exponents - half)
 }
 
 /// `eˣ − 1`. Declines arguments near overflow and beyond.

@@ -162,7 +162,7 @@ impl Array {
     }
 
     pub(super) fn adjoint(&self) -> Self {
-        self.mirrored().conj()
+        self.mirrored().conjugated()
     }
 
     pub(super) fn block(&self, rows: std::ops::Range<usize>, columns: std::ops::Range<usize>) -> Self {

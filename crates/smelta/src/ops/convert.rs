@@ -47,17 +47,9 @@ impl Array {
         if self.dtype().is_complex() { self.unary(Op::Imag, self.dtype().real()) } else { self.zeros_like() }
     }
 
-    /// The complex conjugate. A real array is its own.
-    ///
-    /// ```
-    /// # use smelta::{Array, Complex, Device};
-    /// let z = Array::from_slice(&[Complex::new(3.0, 4.0)], [1], &Device::cpu())?;
-    /// assert_eq!(z.conj().item::<Complex<f64>>()?, Complex::new(3.0, -4.0));
-    /// # Ok::<(), smelta::Error>(())
-    /// ```
-    #[must_use]
-    pub fn conj(&self) -> Self {
-        if self.dtype().is_complex() { Self::from_parts(self.real(), -self.imag()) } else { self.clone() }
+    /// As [`Array::conj`], but a real array isn't copied.
+    pub(crate) fn conjugated(self) -> Self {
+        if self.dtype().is_complex() { self.conj() } else { self }
     }
 
     /// A complex array from two that are both float32 or both float64, and broadcast.

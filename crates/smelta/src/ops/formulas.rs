@@ -3,9 +3,8 @@
 
 use std::f64::consts::{LN_2, PI};
 
-use smelta_core::{Class, DType, Op, Result, Scalar, bail};
+use smelta_core::{Class, DType, Result, bail};
 
-use super::apply::apply;
 use super::promote::{common_runtime, common_shape, common_type, common_type_of};
 use crate::operand::Input;
 use crate::{Array, Device, try_where, where_};
@@ -63,11 +62,6 @@ pub fn fabs(operands: [Input; 1]) -> Result<Array> {
     floats("fabs", operands)?[0].try_abs()
 }
 
-/// 2 to a power.
-pub fn exp2([exponent]: [Input; 1]) -> Result<Array> {
-    apply(Op::Pow, &[Input::Scalar(Scalar::Float(2.0)), exponent])
-}
-
 /// A power in at least the default float.
 pub fn float_power(operands: [Input; 2]) -> Result<Array> {
     let widened = |dtype, device: &Device| Ok(common_type([dtype, device.default_float()], [], device));
@@ -78,20 +72,8 @@ pub fn float_power(operands: [Input; 2]) -> Result<Array> {
 /// `log2(2ᵃ + 2ᵇ)`, without overflow.
 pub fn logaddexp2(operands: [Input; 2]) -> Result<Array> {
     let [a, b] = floats("logaddexp2", operands)?;
-    let ratio = exp2([Input::Array(&-(&a - &b).abs())])?;
+    let ratio = (-(&a - &b).abs()).exp2();
     try_where(a.equal(&b), &a + 1, a.maximum(&b) + ratio.log1p() / LN_2)
-}
-
-/// The greater of two, or the one that isn't NaN.
-pub fn fmax(operands: [Input; 2]) -> Result<Array> {
-    let [a, b] = promoted("fmax", operands)?;
-    try_where(a.try_greater_equal(&b)? | b.isnan(), &a, &b)
-}
-
-/// The lesser of two, or the one that isn't NaN.
-pub fn fmin(operands: [Input; 2]) -> Result<Array> {
-    let [a, b] = promoted("fmin", operands)?;
-    try_where(a.try_less_equal(&b)? | b.isnan(), &a, &b)
 }
 
 /// The remainder with the sign of the dividend.
@@ -109,12 +91,6 @@ pub fn modf(x: &Array) -> Result<[Array; 2]> {
     let [x] = floats("modf", [Input::Array(x)])?;
     let whole = x.trunc();
     Ok([where_(x.isinf(), 0, &x - &whole).copysign(&x), whole])
-}
-
-/// 0 where the first is negative, 1 where it is positive, and the second where it is zero.
-pub fn heaviside(operands: [Input; 2]) -> Result<Array> {
-    let [x, at_zero] = floats("heaviside", operands)?;
-    try_where(x.equal(0), at_zero, x.sign().maximum(0))
 }
 
 /// Degrees as radians.
