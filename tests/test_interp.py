@@ -9,6 +9,8 @@ from support import assert_matches, counting, random, require
 SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0]
 KNOTS = {
     "many": (np.sort(random(300, "float64")), random(300, "float64", 1)),
+    "two": ([-1.0, 2.0], [3.0, -0.5]),
+    "a negative zero": ([-1.0, 0.0, 1.0], [-1.0, -0.0, 1.0]),
     "one": ([1.0], [4.0]),
     "repeated": ([-1.0, -1.0, 0.0, 2.0, 2.0, 3.0, 3.0], [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]),
     "values not finite": ([-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0], [np.inf, np.inf, 1, -np.inf, np.inf, 2, np.nan]),
@@ -26,6 +28,12 @@ def test_against_numpy(device, knots, ends):
     found = sm.interp(*(sm.asarray(each, device=device) for each in (host, xp, fp)), **ends)
     # NumPy's build may fuse the multiplication with the addition.
     assert_matches(found, np.interp(host, xp, fp, **ends), ulps=4, floor=8, signed_zeros=False)
+
+
+def test_the_bits_are_the_same_with_and_without_a_table_of_slopes():
+    xp, fp = KNOTS["many"]
+    x, knots, values = (sm.asarray(each, device="cpu") for each in (np.r_[random(500, "float64"), xp, SPECIAL], xp, fp))
+    assert_matches(sm.interp(x, knots, values), np.asarray(sm.interp(x, knots, values, left=fp[0])))
 
 
 def test_it_fuses_with_what_comes_before_and_after(device):

@@ -193,6 +193,11 @@ CASES = {
         (xp.put(m, [1, 9, -1], [5, 6]), m); (m.T.put(i * 9, 0, "clip"), m); (m[1].fill(2), m)
         (xp.copyto(m, v, where=b), m); (xp.copyto(u, 3), u); (xp.copyto(i, v, "unsafe"), i)
         !np.take(v, v); !xp.unravel_index(i, (2, 4)); !xp.ravel_multi_index((i, i), (7, 2)); !xp.digitize(v, w)
+        xp.unravel_index(u, 256); xp.unravel_index(i[:0], (0, 2)); xp.unravel_index(u, (4, 1, 8, 8))
+        xp.ravel_multi_index((u, abs(i)[:, None], 1), (256, 7, 2)); xp.ravel_multi_index((i, k), (3, 5), "clip")
+        (xp.put(v, i, w), v); (xp.put(v, [[1], [2]], m), v); (xp.put(v, [1], []), v); (xp.copyto(m, w), m)
+        !xp.unravel_index(u, (2, 2)); !xp.unravel_index(v, 9); !xp.ravel_multi_index((u,), (256, 2)); !xp.put(v, u, w)
+        !xp.ravel_multi_index((u, u), (2**40, 2**40)); !xp.copyto(v, w, "rough"); !xp.copyto(v, m)
         !xp.partition(v, 7); !xp.copyto(i, v)
     """,
     "linalg": """

@@ -9,7 +9,8 @@ It has the Array API's extension, and `lu`, `lstsq`, `solve_triangular`, `norm`,
 NumPy.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from numbers import Real
 from types import EllipsisType
@@ -23,7 +24,7 @@ from ._arguments import array
 from ._creation import asarray
 from ._dtypes import finfo, result_type
 from ._numpy.arguments import default_float, scalar_if_bare
-from ._numpy.einsum import contract
+from ._numpy.einsum import contraction
 from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
 
 __all__ = [
@@ -212,18 +213,25 @@ def _norm_of_inverse(x: Array, p: float | Literal["fro", "nuc"] | None) -> Array
 
 def multi_dot(arrays: Sequence[Array], /) -> Array:
     """The product of some matrices, taken in a cheap order. The first and the last may be vectors."""
-    if len(arrays) < 2:
-        raise ValueError(f"multi_dot: there must be at least two arrays, not {len(arrays)}")
-    terms = [[nth, nth + 1] for nth in range(len(arrays))]
-    ends = [0, len(arrays)]
+    factors = list(map(array, arrays))
+    return _chain(*[x.shape for x in factors])(factors)
+
+
+# On small arrays, the checks take longer than the products.
+@lru_cache(256)
+def _chain(*shapes: tuple[int, ...]) -> Callable[[list[Array]], Array]:
+    if len(shapes) < 2:
+        raise ValueError(f"multi_dot: there must be at least two arrays, not {len(shapes)}")
+    terms = [[nth, nth + 1] for nth in range(len(shapes))]
+    ends = [0, len(shapes)]
     for side in (0, -1):
-        if array(arrays[side]).ndim == 1:
+        if len(shapes[side]) == 1:
             del terms[side][side], ends[side]
-    if any(array(x).ndim != len(term) for x, term in zip(arrays, terms, strict=True)):
+    if any(len(shape) != len(term) for shape, term in zip(shapes, terms, strict=True)):
         raise LinAlgError("multi_dot: the arrays must be matrices, though the first and the last may be vectors")
-    if any(left.shape[-1] != right.shape[0] for left, right in pairwise(arrays)):
-        raise ValueError(f"multi_dot: the shapes {', '.join(str(x.shape) for x in arrays)} don't match in turn")
-    return contract(list(zip(arrays, terms, strict=True)), ends)
+    if any(left[-1] != right[0] for left, right in pairwise(shapes)):
+        raise ValueError(f"multi_dot: the shapes {', '.join(map(str, shapes))} don't match in turn")
+    return contraction(terms, shapes, ends)
 
 
 def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:

@@ -91,6 +91,11 @@ pub trait Eager: Send + Sync {
     /// Folds the axes in a bit mask.
     unsafe fn reduce(&self, op: Reduction, values: Values, shape: &[usize], axes: u32) -> Option<Computed>;
 
+    /// How many of some bools are true, if the host can tell at once.
+    unsafe fn count_true(&self, _bools: Values) -> Option<usize> {
+        None
+    }
+
     /// Looks up operands in the tables that start at the positions of `starts`, to whose shape they broadcast.
     unsafe fn look_up(&self, kind: Lookup, starts: Values, table: IndexedAxis, operands: &[Values])
     -> Option<Computed>;

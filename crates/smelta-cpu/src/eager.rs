@@ -131,6 +131,23 @@ impl Cpu {
         }
     }
 
+    /// The sum of a matrix's lines, each times an element of a vector. They are read in place, `stride` apart.
+    #[inline]
+    unsafe fn add_scaled_lines(
+        &self,
+        vector: Values,
+        matrix: Values,
+        lengths @ [lines, length]: [usize; 2],
+        stride: isize,
+    ) -> Option<Computed> {
+        let product = product::Unplanned::of_rows(self.simd, matrix.dtype(), lengths, stride)?;
+        // SAFETY: the caller has both, with each line's elements side by side, and the results have room for the sums.
+        with_rooms(|[room, ..]| unsafe {
+            let scales = self.packed(&vector, &packing(&vector, &[lines], 0..1), lines, room);
+            self.computed(length, matrix.dtype(), |sums| product.run(scales, start_of(&matrix).cast_mut(), sums))
+        })
+    }
+
     /// The `count` results that `fill` writes. It has room for a whole number of chunks.
     #[inline]
     fn computed(&self, count: usize, dtype: DType, fill: impl FnOnce(*mut u8)) -> Option<Computed> {
@@ -218,6 +235,17 @@ impl Eager for Cpu {
         })
     }
 
+    unsafe fn count_true(&self, bools: Values) -> Option<usize> {
+        let Values::Stored(_, layout, DType::Bool) = bools else { return None };
+        let count = layout.size();
+        // SAFETY: the caller has the elements, and they are side by side.
+        let bytes = is_run(layout, count).then(|| unsafe { std::slice::from_raw_parts(start_of(&bools), count) })?;
+        // Totals of one byte fill a vector with lanes, and a block is too short for them to wrap.
+        let in_block = |block: &[u8]| block.iter().fold(0u8, |total, &byte| total.wrapping_add(byte.min(1)));
+        let (blocks, rest) = bytes.as_chunks::<224>();
+        Some(blocks.iter().map(|block| usize::from(in_block(block))).sum::<usize>() + usize::from(in_block(rest)))
+    }
+
     unsafe fn look_up(
         &self,
         kind: Lookup,
@@ -255,6 +283,17 @@ impl Eager for Cpu {
 
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed> {
         let (Values::Stored(_, one, dtype), Values::Stored(_, other, _)) = (left, right) else { return None };
+        // SAFETY: as the caller promises.
+        let scaled = unsafe {
+            match (&one.shape[..], &one.strides[..], &other.shape[..], &other.strides[..]) {
+                ([_], _, &[depth, count], &[stride, 1]) => self.add_scaled_lines(left, right, [depth, count], stride),
+                (&[count, depth], &[1, stride], [_], _) => self.add_scaled_lines(right, left, [depth, count], stride),
+                _ => None,
+            }
+        };
+        if scaled.is_some() {
+            return scaled;
+        }
         let (rows, columns) = (one.shape.iter().rev().nth(1), other.shape.get(1));
         let lengths @ [rows, depth, columns] = [*rows.unwrap_or(&1), other.shape[0], *columns.unwrap_or(&1)];
         let product = product::Unplanned::find(self.simd, dtype, lengths)?;

@@ -7,7 +7,7 @@ use smelta::DType;
 use smelta::internal::{self, Input};
 use smelta_core::Op;
 
-use crate::arguments::or_flattened;
+use crate::arguments::{Integers, or_flattened};
 use crate::array::PyArray;
 use crate::error::{Result, raise};
 use crate::gil::{released_for, released_unless};
@@ -52,6 +52,26 @@ fn put_along_axis(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, ax
         Some(axis) => internal::put_along_axis(cell, window, &indices, values, axis),
         None => internal::put(cell, window, &indices, values),
     })
+}
+
+#[pyfunction]
+fn _put(py: Python, x: &PyArray, positions: &PyArray, values: &PyArray) -> Result<()> {
+    let (positions, values) = (positions.value(py)?, values.value(py)?);
+    x.write(py, &x.layout(py), |cell, window| internal::put_cyclically(cell, window, &positions, &values))
+}
+
+#[pyfunction]
+fn _unravel_index<'py>(py: Python<'py>, positions: &PyArray, shape: Integers) -> Result<Bound<'py, PyTuple>> {
+    let (positions, shape) = (positions.value(py)?, shape.shape("unravel_index")?);
+    let indices = released_for(py, [&positions], || internal::unravel_index(&positions, &shape))?;
+    Ok(PyTuple::new(py, indices.into_iter().map(PyArray::from))?)
+}
+
+#[pyfunction]
+fn _ravel_multi_index(py: Python, indices: Vec<PyRef<PyArray>>, shape: Integers) -> Result<PyArray> {
+    let indices = indices.iter().map(|each| each.value(py)).collect::<Result<Vec<_>>>()?;
+    let (shape, is_quick) = (shape.shape("ravel_multi_index")?, indices.iter().all(internal::is_quick_to_read));
+    Ok(released_unless(py, is_quick, || internal::ravel_multi_index(&indices, &shape))?.into())
 }
 
 /// Assigns, in place, wherever a mask is true. The mask and the values broadcast.
@@ -141,6 +161,6 @@ impl PyArray {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: take, take_along_axis, put_along_axis, scatter_add, nonzero, repeat);
-    crate::add_functions!(module: _assign_where, _apply_at);
+    crate::add_functions!(module: _assign_where, _apply_at, _put, _ravel_multi_index, _unravel_index);
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use smelta_core::{DType, Layout, Result, ShapeText};
+use smelta_core::{Api, DType, Layout, Result, ShapeText, fork};
 
 use crate::Device;
 use crate::graph::{Action, Node, Recipe, Source, View};
@@ -114,6 +114,9 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn eval(&self) -> Result<()> {
+        if self.node.buffer.get().is_some() && self.is_on_host() && fork::check(Api::Cpu).is_ok() {
+            return Ok(());
+        }
         eval([self])
     }
 

@@ -4,7 +4,7 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
@@ -65,10 +65,11 @@ def einsum(*operands: Any, dtype: DTypeLike | None = None, optimize: Any = True)
     return _run(_plan(subscripts, *[x.shape for x in arrays]), arrays)
 
 
-def contract(terms: list[tuple[Array, list[int]]], output: list[int]) -> Array:
-    """The product of arrays with labelled axes, summed over the labels that aren't in `output`."""
-    subscripts = (*[tuple(labels) for _, labels in terms], tuple(output))
-    return _run(_plan(subscripts, *[x.shape for x, _ in terms]), [x for x, _ in terms])
+def contraction(
+    labels: list[list[int]], shapes: Sequence[tuple[int, ...]], output: list[int]
+) -> Callable[[list[Array]], Array]:
+    """What multiplies arrays of these shapes, with labelled axes, and sums over the labels that aren't in `output`."""
+    return partial(_run, _plan((*map(tuple, labels), tuple(output)), *shapes))
 
 
 def _run(recipe: _Recipe, arrays: list[Array]) -> Array:

@@ -19,9 +19,10 @@ __all__ = [
 def matvec(x1: Array, x2: Array, /) -> Array:
     """The product of each matrix in the last two axes of `x1` with a vector in the last axis of `x2`."""
     matrices, vectors = operands("matvec", x1, x2)
-    if matrices.ndim < 2 or vectors.ndim < 1:
+    rank = vectors.ndim
+    if matrices.ndim < 2 or rank < 1:
         raise ValueError(f"matvec: the shapes {matrices.shape} and {vectors.shape} aren't of matrices and vectors")
-    return matrices @ vectors if vectors.ndim == 1 else native.squeeze(matrices @ vectors[..., None], -1)
+    return matrices @ vectors if rank == 1 else native.squeeze(matrices @ vectors[..., None], -1)
 
 
 def vecmat(x1: Array, x2: Array, /) -> Array:

@@ -57,23 +57,14 @@ def nancumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = N
     return _filled("nancumprod", x, 1).cumprod(axis, dtype)
 
 
-def _extreme(name: str, fold: Callable[..., Array], idle: float, x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = operand(name, x)
-    if x.dtype.kind != "f":
-        return fold(_filled(name, x, idle), axis, keepdims=keepdims)
-    is_nan = isnan(x)
-    found = fold(where(is_nan, idle, x), axis, keepdims=keepdims)
-    return where(is_nan.all(axis, keepdims=keepdims), math.nan, found)
-
-
 def nanmin(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The least element that isn't NaN, or NaN if all are."""
-    return _extreme("nanmin", native.min, math.inf, x, axis, keepdims)
+    return native._nanmin(operand("nanmin", x), axis, keepdims)
 
 
 def nanmax(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The greatest element that isn't NaN, or NaN if all are."""
-    return _extreme("nanmax", native.max, -math.inf, x, axis, keepdims)
+    return native._nanmax(operand("nanmax", x), axis, keepdims)
 
 
 def _position(name: str, fold: Callable[..., Array], idle: float, x: Array, axis: int | None, keepdims: bool) -> Array:

@@ -45,8 +45,9 @@ def interp(
     [15.0, 20.0]
     """
     x, xp, fp = parameters("interp", x, xp, fp)
-    left, right = (None if end is None else operand("interp", end, x.device) for end in (left, right))
-    return native._interp(x, xp, fp, left, right, period)
+    below = None if left is None else operand("interp", left, x.device)
+    above = None if right is None else operand("interp", right, x.device)
+    return native._interp(x, xp, fp, below, above, period)
 
 
 def gradient(f: Array, /, *spacings: Values, axis: Axes = None, edge_order: int = 1) -> Any:

@@ -1,6 +1,5 @@
 """Finding, choosing and assigning elements, and sets."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +30,7 @@ def _positions(name: str, indices: object, device: Device | None) -> Array:
     positions = as_index(indices, device)
     if positions.dtype.kind not in "biu":
         raise TypeError(f"{name}: indices must be integers, not {positions.dtype}")
-    return positions.astype(int)
+    return positions.astype(np.int64, copy=False)
 
 
 def within(name: str, indices: object, length: int, mode: str, device: Device | None) -> Array:
@@ -59,24 +58,18 @@ def argwhere(x: Array, /) -> Array:
 
 def unravel_index(indices: _Indices, /, shape: int | Sequence[int]) -> tuple[Array, ...]:
     """For each axis of a shape, the indices of some positions in the flattened array. It waits to check their range."""
-    positions, lengths = _positions("unravel_index", indices, None), integers(shape)
-    if ((positions < 0) | (positions >= math.prod(lengths))).any():
-        raise ValueError(f"unravel_index: an index is out of range for the shape {tuple(lengths)}")
-    return tuple(positions // math.prod(lengths[axis + 1 :]) % length for axis, length in enumerate(lengths))
+    return native._unravel_index(as_index(indices, None), shape)
 
 
 def ravel_multi_index(multi_index: Any, /, dims: int | Sequence[int], mode: str = "raise") -> Array:
     """The inverse of `unravel_index`. An index out of range is an error, unless the mode is "wrap" or "clip"."""
-    lengths, device = integers(dims), device_of(*multi_index)
-    if len(multi_index) != len(lengths):
-        raise ValueError(f"ravel_multi_index: there are indices for {len(multi_index)} axes of {len(lengths)}")
-    flat = native.zeros((), int, device=device)
-    for indices, length in zip(multi_index, lengths, strict=True):
-        positions = within("ravel_multi_index", indices, length, mode, device)
-        if mode == "raise" and ((positions < 0) | (positions >= length)).any():
-            raise ValueError(f"ravel_multi_index: an index is out of range for the shape {tuple(lengths)}")
-        flat = flat * length + positions
-    return flat
+    device = device_of(*multi_index)
+    indices = [as_index(each, device) for each in multi_index]
+    if mode != "raise" and len(indices) == len(lengths := integers(dims)):
+        indices = [within("ravel_multi_index", *pair, mode, device) for pair in zip(indices, lengths, strict=True)]
+    if not indices and not integers(dims):
+        return native.zeros((), int)[()]
+    return native._ravel_multi_index(indices, dims)
 
 
 def ix_(*vectors: _Indices) -> tuple[Array, ...]:
@@ -107,26 +100,28 @@ def extract(condition: _Indices, x: Array, /) -> Array:
 def put(x: Array, /, ind: _Indices, v: Array | ArrayLike, mode: str = "raise") -> None:
     """Assigns, in place, to some positions of the flattened array. Too few values are repeated."""
     x = array(x)
-    positions = within("put", ind, x.size, mode, x.device).reshape(-1)
-    values = asarray(v, x.dtype, device=device_of(v, x)).reshape(-1)
-    if values.size not in (0, 1, positions.size):
-        values = values[native.arange(positions.size, device=x.device) % values.size]
-    if values.size:
-        native.put_along_axis(x, positions, values, None)
+    device = x.device
+    values = asarray(v, x.dtype, device=None if isinstance(v, Array) else device)
+    native._put(x, within("put", ind, x.size, mode, device), values)
 
 
 def copyto(dst: Array, src: Values, casting: Any = "same_kind", where: Values = True) -> None:
     """Assigns `src` to `dst` wherever `where` is true, if NumPy's rule `casting` allows the change of type."""
     dst = array(dst)
-    values = parameter("copyto", src, dst.device)
-    dtype = np.result_type(dst.dtype, src) if type(src) in (int, float, complex) else values.dtype
-    if not np.can_cast(dtype, dst.dtype, casting):
-        raise TypeError(f"copyto: {dtype} can't become {dst.dtype} under the rule {casting!r}")
-    values = asarray(src, dst.dtype, device=values.device)
+    is_alike = isinstance(src, Array) and src.dtype is dst.dtype and casting == "same_kind"
+    values = src if is_alike else _cast_for(dst, src, casting)
     if where is True:
         dst[...] = values
     else:
         native._assign_where(dst, mask_of("copyto", where, dst), values)
+
+
+def _cast_for(dst: Array, src: Values, casting: Any) -> Any:
+    values = parameter("copyto", src, dst.device)
+    dtype = np.result_type(dst.dtype, src) if type(src) in (int, float, complex) else values.dtype
+    if not np.can_cast(dtype, dst.dtype, casting):
+        raise TypeError(f"copyto: {dtype} can't become {dst.dtype} under the rule {casting!r}")
+    return asarray(src, dst.dtype, device=values.device)
 
 
 def digitize(x: Operand, /, bins: Array | ArrayLike, right: bool = False) -> Array:

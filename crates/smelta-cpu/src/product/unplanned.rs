@@ -14,25 +14,41 @@ const MOST_TERMS: usize = 8 << 10;
 pub struct Unplanned {
     multiply: Compiled<Block>,
     lengths: [usize; 3],
+    /// The right factor's steps from row to row, and from column to column.
+    right_strides: [isize; 2],
 }
 
 impl Unplanned {
-    /// For so many rows, such a depth, and so many columns.
+    /// For so many rows, such a depth, and so many columns. The right factor lies column by column.
     #[inline]
     pub fn find(simd: Simd, dtype: DType, lengths @ [rows, depth, columns]: [usize; 3]) -> Option<Self> {
         let method = if depth < LONG_LINE { Method::Small } else { Method::Dots };
-        (dtype != DType::Float16 && (columns <= SHORT || rows * depth * columns <= MOST_TERMS))
-            .then(|| Self { multiply: loops::find(simd, method, dtype), lengths })
+        (dtype != DType::Float16 && (columns <= SHORT || rows * depth * columns <= MOST_TERMS)).then(|| Self {
+            multiply: loops::find(simd, method, dtype),
+            lengths,
+            right_strides: [1, depth as isize],
+        })
+    }
+
+    /// For a vector times a matrix whose rows lie `stride` apart, each with its elements side by side.
+    #[inline]
+    pub fn of_rows(simd: Simd, dtype: DType, [depth, columns]: [usize; 2], stride: isize) -> Option<Self> {
+        (dtype != DType::Float16 && columns >= 2 * SHORT).then(|| Self {
+            multiply: loops::find(simd, Method::Strips, dtype),
+            lengths: [1, depth, columns],
+            right_strides: [stride, 1],
+        })
     }
 
     /// # Safety
-    /// The left factor lies row by row and the right one column by column, and there is room for the sums.
+    /// The left factor lies row by row and the right one as it was said to, and there is room for the sums.
     #[inline]
     pub unsafe fn run(&self, left: *mut u8, right: *mut u8, sums: *mut u8) {
         let [rows, depth, columns] = self.lengths;
-        let stack = |start, row: usize, column: usize| Stack { start, strides: [0, row as isize, column as isize] };
-        let (left, right, sums) = (stack(left, depth, 1), stack(right, 1, depth), stack(sums, columns, 1));
-        // SAFETY: as the caller promises, and both loops take factors that lie along the depth.
+        let stack = |start, [row, column]: [isize; 2]| Stack { start, strides: [0, row, column] };
+        let (left, sums) = (stack(left, [depth as isize, 1]), stack(sums, [columns as isize, 1]));
+        let right = stack(right, self.right_strides);
+        // SAFETY: as the caller promises, and the loop was chosen for the way that the factors lie.
         unsafe { (self.multiply)(&Block { left, right, sums, count: 1, rows, depth, columns, adds: false }) }
     }
 }

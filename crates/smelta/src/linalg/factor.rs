@@ -150,11 +150,13 @@ pub fn triangular_factor(a: &Array) -> Result<Array> {
 pub fn det(a: &Array) -> Result<Array> {
     let a = Batch::new("det", a)?.square()?;
     let (pivots, is_odd) = a.signed_pivots()?;
-    let product = pivots.prod(-1)?;
+    let mut product = pivots.prod(-1)?;
+    let is_ordinary = product.isfinite() & product.not_equal(0);
     // The product may leave the range on its way to a result within it.
-    let by_logarithms = pivots.sign().prod(-1)? * pivots.abs().log().sum(-1)?.exp();
-    let product =
-        try_where(product.isfinite() & product.not_equal(0) | by_logarithms.isnan(), &product, &by_logarithms)?;
+    if !(crate::internal::is_quick_to_read(&is_ordinary) && is_ordinary.all(..)?.item()?) {
+        let by_logarithms = pivots.sign().prod(-1)? * pivots.abs().log().sum(-1)?.exp();
+        product = try_where(is_ordinary | by_logarithms.isnan(), &product, &by_logarithms)?;
+    }
     // Subtracting leaves the zero of a singular matrix positive.
     a.result(try_where(is_odd, product.zeros_like() - &product, &product + 0)?)
 }

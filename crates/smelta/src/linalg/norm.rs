@@ -4,7 +4,7 @@ use smelta_core::{Class, DType, Result, bail};
 
 use super::batch::{Batch, matrix_shape};
 use super::spectral::finite;
-use crate::{Array, Axes};
+use crate::{Array, Axes, internal};
 
 /// A measure of a matrix.
 ///
@@ -48,6 +48,15 @@ pub enum MatrixNorm {
 pub fn vector_norm(x: &Array, order: f64, axes: impl Into<Axes>) -> Result<Array> {
     let (axes, (x, dtype)) = (axes.into(), widened(x)?);
     if order == 2.0 {
+        if x.dtype().is_float()
+            && internal::is_stored_on_host(&x)
+            && x.is_in_order()
+            && axes.leave_none("vector_norm", x.ndim())?
+            && let flat = x.flattened()
+            && let Some(squares) = flat.try_multiply_now(&flat)
+        {
+            return squares.sqrt().astype(dtype);
+        }
         let squares = if x.dtype().is_complex() { x.real().square() + x.imag().square() } else { x.square() };
         return squares.sum(axes)?.sqrt().astype(dtype);
     }

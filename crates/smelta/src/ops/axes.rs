@@ -55,6 +55,11 @@ impl Axes {
         Ok(())
     }
 
+    /// Whether a reduction over them has a result with no axes.
+    pub(crate) fn leave_none(&self, name: &str, rank: usize) -> Result<bool> {
+        Ok(!self.keep && self.resolve_folded(name, rank)?.len() == rank)
+    }
+
     /// [`Axes::resolve`] for a reduction.
     pub(crate) fn resolve_folded(&self, name: &str, rank: usize) -> Result<SmallVec<[usize; 4]>> {
         let Some(listed) = &self.listed else { return Ok((0..rank).collect()) };

@@ -32,8 +32,8 @@ pub fn convolve(first: &Array, second: &Array, overlaps: Overlaps) -> Result<Arr
 pub fn correlate(first: &Array, second: &Array, overlaps: Overlaps) -> Result<Array> {
     let [first, second] = vectors("correlate", [first, second])?;
     match first.size() >= second.size() {
-        true => slide(&first, &second.conj(), false, overlaps),
-        false => slide(&second.conj(), &first, false, overlaps)?.flip(0),
+        true => slide(&first, &second.conjugated(), false, overlaps),
+        false => slide(&second.conjugated(), &first, false, overlaps)?.flip(0),
     }
 }
 
@@ -73,7 +73,11 @@ fn slide(signal: &Array, taps: &Array, is_reversed: bool, overlaps: Overlaps) ->
     }
     let windows_on = |x: &Array| x.pad_constant([(before, after)], false)?.sliding_window_view([count], 0);
     let windows = windows_on(signal)?;
-    if !needs_mask && let Some(sums) = windows.try_multiply_matrices(&taps) {
+    if !signal.node.is_pending() && signal.sums_at_call(windows.size()) {
+        // A padded copy costs less than the kernels for the two ends.
+        crate::eval([&windows])?;
+    }
+    if !needs_mask && let Some(sums) = windows.try_multiply_now(&taps) {
         return Ok(sums);
     }
     let mut products = windows.try_multiply(taps)?;

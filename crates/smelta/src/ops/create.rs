@@ -1,6 +1,6 @@
 //! Arrays made from nothing. They take no memory until they are stored.
 
-use smelta_core::{Class, DType, Result, Scalar, bail};
+use smelta_core::{Api, Class, DType, Result, Scalar, bail};
 
 use super::layouts::check_shape;
 use super::promote::settle;
@@ -8,6 +8,9 @@ use crate::graph::{Action, Recipe, Source};
 use crate::operand::Input;
 use crate::runtime::Runtime;
 use crate::{Array, Device, Operand, try_where};
+
+/// The side from which a matrix is made sooner a row at a time.
+const LONG_ROW: usize = 32;
 
 impl Array {
     /// An array of zeros.
@@ -102,6 +105,13 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn eye(rows: usize, columns: usize, diagonal: isize, dtype: DType, device: &Device) -> Result<Self> {
+        check_shape("eye", &[rows, columns])?;
+        if device.info().api == Api::Cpu && rows.min(columns) >= LONG_ROW {
+            // Each row is a window on one short line, and the CPU copies faster than it compares and converts.
+            let place = diagonal.clamp(-(rows as isize), columns as isize) + rows as isize - 1;
+            let line = counter("eye", rows + columns - 1, device)?.try_equal(place)?.convert("eye", dtype)?;
+            return Ok(line.stored_in_order()?.sliding_window_view([columns], 0)?.flip(0)?.copied());
+        }
         let [columns, on_diagonal] = diagonals("eye", rows, columns, diagonal, device)?;
         columns.try_equal(on_diagonal)?.convert("eye", dtype)
     }

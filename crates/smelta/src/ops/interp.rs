@@ -1,8 +1,11 @@
 //! Linear interpolation.
 
+use std::ops::RangeInclusive;
+
 use smelta_core::{DType, Result, ShapeText, bail};
 
 use super::promote::common_runtime;
+use crate::internal::is_quick_to_read;
 use crate::operand::Input;
 use crate::{Array, Order, PadMode, Side, concat, s, sort_by_key, try_where};
 
@@ -23,6 +26,14 @@ impl Array {
     /// ```
     pub fn interp(&self, xp: &Self, fp: &Self, left: Option<&Self>, right: Option<&Self>) -> Result<Self> {
         let [x, xp, fp] = operands(self, xp, fp)?;
+        if left.or(right).is_none()
+            && let Some((slopes, span)) = plain_slopes(&xp, &fp, x.size())?
+        {
+            let x = x.maximum(*span.start()).minimum(*span.end());
+            let nth = xp.narrowed(0, 1, xp.size() - 1, 1).searchsorted(&x, Side::Right)?;
+            let at_start = |knots: &Self| knots.take_in_range(&nth, 0);
+            return Ok(at_start(&slopes)? * (&x - at_start(&xp)?) + at_start(&fp)?);
+        }
         // Beyond the knots, both ends of a point's segment are the nearest one.
         let passed = xp.searchsorted(&x, Side::Right)?;
         let ends = [(&passed - 1).maximum(0), passed.minimum(xp.size() - 1)];
@@ -69,6 +80,29 @@ impl Array {
         let xp = concat([&(xp.slice(s![-1..])? - period), &xp, &(xp.slice(s![..1])? + period)], 0)?;
         (x % period).interp(&xp, &fp.pad([(1, 1)], PadMode::Wrap)?, None, None)
     }
+}
+
+/// The slope after each knot, and the span of the knots, if the host can see that no line has a special case.
+/// It doesn't look if the knots outnumber the points.
+fn plain_slopes(xp: &Array, fp: &Array, points: usize) -> Result<Option<(Array, RangeInclusive<f64>)>> {
+    let are_few = (2..=points).contains(&xp.size()) && fp.dtype() == DType::Float64;
+    if !(are_few && is_quick_to_read(xp) && is_quick_to_read(fp)) {
+        return Ok(None);
+    }
+    let (places, values) = (xp.to_vec::<f64>()?, fp.to_vec::<f64>()?);
+    let mut slopes = vec![0.0; places.len()];
+    for (nth, slope) in slopes[..places.len() - 1].iter_mut().enumerate() {
+        let run = places[nth + 1] - places[nth];
+        *slope = (values[nth + 1] - values[nth]) / run;
+        if !(run > 0.0 && run.is_finite() && slope.is_finite()) {
+            return Ok(None);
+        }
+    }
+    // At its own knot, a sum would lose the sign of −0.
+    if values.iter().any(|&value| value == 0.0 && value.is_sign_negative()) {
+        return Ok(None);
+    }
+    Ok(Some((Array::from_slice(&slopes, [slopes.len()], xp.device())?, places[0]..=places[places.len() - 1])))
 }
 
 /// The three, checked, in the types in which they are combined.

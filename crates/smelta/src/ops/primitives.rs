@@ -160,7 +160,7 @@ pub(crate) fn factor(problem: &Problem, inputs: &[&Array]) -> Result<Vec<Array>>
 
 impl Array {
     /// Whether it is on the CPU, where reading a result waits for nothing else.
-    pub(super) fn is_on_host(&self) -> bool {
+    pub(crate) fn is_on_host(&self) -> bool {
         self.device().info().api == Api::Cpu
     }
 

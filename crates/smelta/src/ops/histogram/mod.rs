@@ -87,7 +87,9 @@ impl Array {
             return Ok(None);
         }
         let extremes = [self.min(..)?, self.max(..)?];
-        crate::eval(extremes.iter().chain([self].into_iter().filter(|array| array.view.is_none())))?;
+        if self.node.is_pending() || !self.is_short_run_on_host() {
+            crate::eval(extremes.iter().chain([self].into_iter().filter(|array| array.view.is_none())))?;
+        }
         Ok(Some([extremes[0].to_scalars()?[0], extremes[1].to_scalars()?[0]]))
     }
 

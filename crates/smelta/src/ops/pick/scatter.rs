@@ -179,6 +179,22 @@ pub fn put(array: &mut Array, window: &Layout, positions: &Array, values: Input)
     array.scatter(&Selection { region: window.clone(), pickers, place: 0 }, values, Repeats::LastWins)
 }
 
+/// NumPy's `put`: the same with both flattened, and the values repeated or cut short to one for each position.
+pub fn put_cyclically(array: &mut Array, window: &Layout, positions: &Array, values: &Array) -> Result<()> {
+    let flat = |x: &Array| if x.ndim() == 1 { x.clone() } else { x.flattened() };
+    let (positions, mut values) = (flat(positions), flat(values));
+    if values.size() == 0 {
+        return Ok(());
+    }
+    if ![1, positions.size()].contains(&values.size()) {
+        values = values.take_in_range(&(values.counter(positions.shape()) % values.size()), 0)?;
+    }
+    if window.shape.len() == 1 && positions.dtype().is_integer() {
+        return set_picked(array, window, &[Index::Array(positions)], Input::Array(&values));
+    }
+    put(array, window, &positions, Input::Array(&values))
+}
+
 /// [`Array::put_along_axis`] for a window on `array`.
 pub fn put_along_axis(array: &mut Array, window: &Layout, indices: &Array, values: Input, axis: isize) -> Result<()> {
     array.check_indices("put_along_axis", indices)?;

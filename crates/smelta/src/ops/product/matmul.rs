@@ -23,7 +23,7 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn matmul(&self, other: &Self) -> Result<Self> {
-        if let Some(product) = self.try_multiply_matrices(other) {
+        if let Some(product) = self.try_multiply_now(other) {
             return Ok(product);
         }
         let operands = [Input::Array(self), Input::Array(other)];

@@ -23,7 +23,7 @@ impl Array {
         let are_real_vectors = (self.ndim(), other.ndim()) == (1, 1) && !self.dtype().is_complex();
         if are_real_vectors
             && matches!(axis, -1 | 0)
-            && let Some(product) = self.try_multiply_matrices(other)
+            && let Some(product) = self.try_multiply_now(other)
         {
             return Ok(product);
         }
@@ -38,7 +38,7 @@ impl Array {
         if layouts::broadcast_shapes("vecdot", &[left.shape(), right.shape()]).is_err() {
             bail!(Shape, "vecdot: the other axes of {} don't broadcast together", describe(&operands));
         }
-        let terms = if dtype.is_complex() { left.conj() } else { left }.try_multiply(right)?;
+        let terms = left.conjugated().try_multiply(right)?;
         if dtype == DType::Bool { terms.any(-1) } else { terms.sum(-1)?.astype(dtype) }
     }
 
