@@ -203,8 +203,8 @@ impl Eager for Cpu {
     }
 
     fn count(&self, end: usize) -> Option<Computed> {
-        // SAFETY: the results have room.
         self.computed(end, DType::Int64, |to| {
+            // SAFETY: the results have room.
             (0..end).for_each(|nth| unsafe { to.cast::<i64>().add(nth).write(nth as i64) })
         })
     }
