@@ -107,7 +107,7 @@ impl Array {
     ///
     /// ```
     /// # use smelta::{Array, DType, Device};
-    /// let x = Array::linspace(0, 1, 100, DType::Float32, &Device::cpu())?.exp();
+    /// let x = Array::linspace(0, 1, 100_000, DType::Float32, &Device::cpu())?.exp();
     /// let before = x.device().stats().launches;
     /// x.eval()?;
     /// assert!(x.device().stats().launches > before);
@@ -207,7 +207,7 @@ pub fn eval(arrays: impl IntoIterator<Item = impl Borrow<Array>>) -> Result<()> 
 ///
 /// ```
 /// # use smelta::{Array, DType, Device};
-/// let x = Array::linspace(0, 1, 100, DType::Float32, &Device::cpu())?;
+/// let x = Array::linspace(0, 1, 100_000, DType::Float32, &Device::cpu())?;
 /// let plan = smelta::explain([x.exp().sum(..)?]);
 /// assert!(plan.contains("1 kernel"), "{plan}");
 /// # Ok::<(), smelta::Error>(())

@@ -24,7 +24,7 @@ pub(crate) enum Engine {
 }
 
 impl Runtime {
-    pub fn open(device: &Device) -> Result<Self> {
+    pub fn open(device: &Device, may_be_eager: bool) -> Result<Self> {
         let (settings, info) = (settings()?, device.info());
         let engine = match info.api {
             Api::Cpu => Engine::Cpu(Cpu::new(info.clone(), settings.memory_limit).into()),
@@ -36,7 +36,7 @@ impl Runtime {
         };
         tracing::info!(target: "smelta::devices", "opened {device}: {}, {}", info.name, info.driver);
         let mut runtime = Self::on(device, engine)?;
-        if settings.eager {
+        if may_be_eager && settings.eager {
             runtime.scheduler.eager = match &runtime.engine {
                 Engine::Cpu(cpu) => Some(cpu.clone()),
                 Engine::Gpu(gpu) => {

@@ -25,7 +25,7 @@ impl Stretches {
     /// The tasks that fall to a member. None is left when they end.
     pub fn tasks(&self, member: usize) -> impl Iterator<Item = usize> {
         let others = (member + 1..self.left.len()).chain(0..member);
-        let stolen = others.flat_map(|owner| std::iter::from_fn(move || self.steal(owner)));
+        let stolen = others.flat_map(move |owner| std::iter::from_fn(move || self.steal(owner)));
         std::iter::from_fn(move || self.take(member)).chain(stolen).map(|task| task as usize)
     }
 

@@ -33,11 +33,12 @@ struct Slot {
     info: DeviceInfo,
     runtime: OnceLock<Result<Runtime>>,
     twin: OnceLock<Box<Slot>>,
+    is_twin: bool,
 }
 
 impl Slot {
     fn new(info: DeviceInfo) -> Self {
-        Self { info, runtime: OnceLock::new(), twin: OnceLock::new() }
+        Self { info, runtime: OnceLock::new(), twin: OnceLock::new(), is_twin: false }
     }
 }
 
@@ -139,7 +140,7 @@ impl Device {
     /// ```
     /// # use smelta::{Array, DType, Device};
     /// let device = Device::cpu();
-    /// let x = Array::linspace(0, 1, 100, DType::Float32, &device)?;
+    /// let x = Array::linspace(0, 1, 100_000, DType::Float32, &device)?;
     /// let before = device.stats().launches;
     /// (x.sin() * x.cos()).sum(..)?.eval()?;
     /// assert_eq!(device.stats().launches - before, 1);
@@ -194,12 +195,13 @@ impl Device {
 
     pub(crate) fn runtime(&self) -> Result<&'static Runtime> {
         fork::check(Api::Cpu)?;
-        self.0.runtime.get_or_init(|| Runtime::open(self)).as_ref().map_err(Clone::clone)
+        self.0.runtime.get_or_init(|| Runtime::open(self, !self.0.is_twin)).as_ref().map_err(Clone::clone)
     }
 
-    /// The same hardware with a queue, a pool and a graph of its own, which users' arrays never reach.
+    /// The same hardware with a queue, a pool and a graph of its own, which users' arrays never reach. It is for
+    /// measuring kernels, so even small work goes to those.
     pub(crate) fn private_twin(&self) -> Self {
-        Self(self.0.twin.get_or_init(|| Box::new(Slot::new(self.info().clone()))))
+        Self(self.0.twin.get_or_init(|| Box::new(Slot { is_twin: true, ..Slot::new(self.info().clone()) })))
     }
 
     /// A device of its own, on a back end that a test has made.

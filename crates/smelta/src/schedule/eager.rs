@@ -220,10 +220,14 @@ fn apply_if_known(eager: &dyn Eager, op: Op, operands: &[Values], dtype: DType) 
     eager.apply_to_constants(op, &constants, dtype).map(Computed::One)
 }
 
-/// One cheap operation on whole runs of stored elements. With nothing to fuse and too little to share among threads,
+/// One cheap operation on whole runs of stored elements, or the number that fills a node. With nothing to fuse and too little to share among threads,
 /// a plan would only add to its time.
 fn apply_alone(eager: &dyn Eager, node: &Node, Recipe { action, sources }: &Recipe) -> Option<Computed> {
-    let (&Action::Apply(op), size) = (action, node.layout.size()) else { return None };
+    let (op, size) = match (action, &sources[..]) {
+        (&Action::Apply(op), _) => (op, node.layout.size()),
+        (Action::Copy, &[Source::Constant(constant)]) => return Some(Computed::One(constant)),
+        _ => return None,
+    };
     let mut operands = SmallVec::<[Values; 3]>::new();
     for source in sources {
         operands.push(match source {

@@ -143,6 +143,12 @@ fn a_table_of_pairs_in_float16_keeps_its_source_short() {
     assert!(subtractions(DType::Float16) <= 2 * 16);
 }
 
+/// A GPU would have been given a formula of real operations instead.
+fn divides_as_the_cpu_does(array: &Array) -> bool {
+    let graph = super::Graph::snapshot(&[&array.node]);
+    graph.items.iter().any(|item| matches!(item.action, Some(super::Action::Apply(Op::ComplexDivide))))
+}
+
 /// Pending arrays that between them take every way of tiling, and every operation in every type.
 fn every_kernel_family() -> Vec<Vec<Array>> {
     let (square, odd, tall) = (stored(&[512, 512]), stored(&[333, 333]), stored(&[40_000, 16]));
@@ -184,7 +190,8 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
         let (x, y) = (stored_as(&[64, 64], dtype), stored_as(&[64, 64], dtype));
         let ops = Op::TABLE.iter().map(|&op| apply(op, &[Input::Array(&x), Input::Array(&y)][..op.arity()]));
         let reductions = [x.sum(1), x.prod(1), x.min(1), x.argmax(1)];
-        families.push(ops.chain(DType::ALL.map(|to| x.astype(to))).chain(reductions).flatten().collect());
+        let results = ops.chain(DType::ALL.map(|to| x.astype(to))).chain(reductions).flatten();
+        families.push(results.filter(|result| !dtype.is_complex() || !divides_as_the_cpu_does(result)).collect());
     }
     families
 }
