@@ -53,6 +53,7 @@ pub(super) fn execute(scheduler: &Scheduler, steps: Vec<Step>) -> Result<()> {
         } else {
             run(scheduler, &step, &mut unfinished)?;
         }
+        step.work.recycle();
     }
     Ok(())
 }

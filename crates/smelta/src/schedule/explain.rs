@@ -14,7 +14,7 @@ impl Scheduler {
     /// Describes the kernels that would store `nodes`.
     pub fn explain(&self, nodes: &[&Arc<Node>], text: &mut String) -> fmt::Result {
         let steps = steps(nodes, &self.target());
-        let items = Graph::snapshot(nodes).items.into_iter();
+        let items = std::mem::take(&mut Graph::snapshot(nodes).items).into_iter();
         let kept = items.filter(|item| matches!(item.action, Some(Action::Compress))).map(|item| item.node);
         writeln!(text, "{} on {}", Count(steps.len(), "kernel"), self.backend.info().id())?;
         for node in kept {

@@ -1,5 +1,6 @@
 //! Turns each kernel of a plan into a program with its launch arguments.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -28,12 +29,39 @@ pub(super) enum Work {
     Product(Box<Product>),
 }
 
+const MAX_SPARE: usize = 8;
+
+thread_local!(static SPARE: RefCell<Vec<Kernel>> = const { RefCell::new(Vec::new()) });
+
 impl Work {
     /// Its kernel, or the product's epilogue.
     pub fn kernel(&self) -> &Kernel {
         match self {
             Self::Kernel(kernel) => kernel,
             Self::Product(product) => &product.epilogue,
+        }
+    }
+
+    /// A clone, in the memory of a kernel that has run if there is one.
+    fn copy_into_spare(&self) -> Self {
+        let Self::Kernel(own) = self else { return self.clone() };
+        let Ok(Some(mut kernel)) = SPARE.try_with(|spare| spare.borrow_mut().pop()) else { return self.clone() };
+        kernel.program.values.clone_from(&own.program.values);
+        kernel.program.stores.clone_from(&own.program.stores);
+        kernel.accesses.clone_from(&own.accesses);
+        kernel.scalars.clone_from(&own.scalars);
+        Self::Kernel(Kernel { extents: own.extents.clone(), row_start: own.row_start, ..kernel })
+    }
+
+    /// Keeps its memory for a later one.
+    pub fn recycle(self) {
+        if let Self::Kernel(kernel) = self {
+            _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                if spare.len() < MAX_SPARE {
+                    spare.push(kernel);
+                }
+            });
         }
     }
 
@@ -59,7 +87,7 @@ pub(super) type Outline = Step<usize>;
 
 impl Outline {
     pub fn bind(&self, graph: &Graph) -> Step {
-        let mut work = self.work.clone();
+        let mut work = self.work.copy_into_spare();
         for bits in &mut work.kernel_mut().scalars {
             *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits;
         }

@@ -1,13 +1,14 @@
 //! Recent plans, so that the next turn of a loop costs one walk and one look-up.
 
+use std::cell::Cell;
 use std::hash::Hasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use smelta_core::Recent;
 
-use super::Reason;
 use super::lower::Outline;
 use super::snapshot::Graph;
+use super::{Reason, spare};
 
 /// The memo keeps the plans of graphs with this many nodes in all, and takes none of a graph with over a sixty-fourth of them.
 const MAX_NODES: usize = 1 << 16;
@@ -32,7 +33,7 @@ impl Memo {
         if graph.items.len() > MAX_NODES / 64 {
             return plan(graph).into();
         }
-        let mut key = Transcript(Vec::with_capacity(4 * graph.items.len() + 16));
+        let mut key = Transcript(spare::take(&KEY));
         key.write_u8(reason as u8);
         graph.describe(&mut key);
         let plans = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -40,13 +41,21 @@ impl Memo {
             return outlines.clone();
         }
         let outlines = Arc::from(plan(graph));
-        plans().insert(key.0, Arc::clone(&outlines), graph.items.len());
+        plans().insert(key.0.clone(), Arc::clone(&outlines), graph.items.len());
         outlines
     }
 }
 
 /// Keeps all that is written to it. A mere hash could collide, and run the wrong kernels.
 struct Transcript(Vec<u64>);
+
+thread_local!(static KEY: Cell<Vec<u64>> = const { Cell::new(Vec::new()) });
+
+impl Drop for Transcript {
+    fn drop(&mut self) {
+        spare::give_back(&KEY, std::mem::take(&mut self.0));
+    }
+}
 
 impl Hasher for Transcript {
     fn write(&mut self, bytes: &[u8]) {

@@ -1,5 +1,6 @@
 //! A still copy of the pending graph, with what the planner needs to know of each node.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -10,8 +11,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smelta_core::{Class, Layout};
 
-use super::limits;
 use super::summary::Summary;
+use super::{limits, spare};
 use crate::graph::{Action, Constant, Node, Source};
 
 pub(super) struct Graph {
@@ -39,6 +40,18 @@ pub(super) struct Item {
 pub(super) enum Edge {
     Item { item: usize, view: Option<Arc<Layout>> },
     Constant(Constant),
+}
+
+thread_local! {
+    static ITEMS: Cell<Vec<Item>> = const { Cell::new(Vec::new()) };
+    static EDGES: Cell<Vec<Edge>> = const { Cell::new(Vec::new()) };
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        spare::give_back(&ITEMS, std::mem::take(&mut self.items));
+        spare::give_back(&EDGES, std::mem::take(&mut self.edges));
+    }
 }
 
 const FEW_SHARED: usize = 8;
@@ -87,10 +100,7 @@ impl Numbering {
 
 impl Graph {
     pub fn snapshot(roots: &[&Arc<Node>]) -> Self {
-        // Small blocks are quicker to allocate, and growing is slower still.
-        let usual_size = (3 * roots.iter().map(|root| root.history.depth as usize).sum::<usize>()).clamp(6, 256);
-        let mut items: Vec<Item> = Vec::with_capacity(usual_size);
-        let mut edges = Vec::with_capacity(2 * usual_size);
+        let (mut items, mut edges) = (spare::take(&ITEMS), spare::take(&EDGES));
         let mut numbering = Numbering::default();
         roots.iter().filter(|root| root.is_pending()).for_each(|root| _ = numbering.shared(root));
         numbering.add_found_to(&mut items);
