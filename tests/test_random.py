@@ -341,3 +341,9 @@ def test_a_distribution_refuses_what_numpy_does():
         for rng in (np.random.default_rng(0), sm.random.default_rng(0, device="cpu")):
             with pytest.raises(ValueError):
                 eval(f"rng.{call.strip()}", {"rng": rng, "np": np})
+
+
+def test_a_long_permutation_is_the_same_on_every_device(device):
+    """A GPU sorts by half of each key, in which some hundreds of these tie."""
+    actual, expected = (sm.random.default_rng(3, device=each).permutation(1_100_001) for each in (device, "cpu"))
+    np.testing.assert_array_equal(np.asarray(actual), np.asarray(expected), strict=True)

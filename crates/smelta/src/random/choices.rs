@@ -1,12 +1,14 @@
 //! Permutations and choices.
 
+use std::ops::RangeInclusive;
+
 use smelta_core::{DType, Result, ShapeText, bail};
 
 use super::{Generator, Stream};
 use crate::ops::axes::resolve_axis;
 use crate::ops::layouts::check_shape;
 use crate::ops::unique::unique;
-use crate::{Array, Order, Side, s, try_where};
+use crate::{Array, Index, Order, Side, s, try_where};
 
 /// With this many items for each that is chosen, drawing again after a repeat costs less than ranking them all.
 const SPARSE_RATIO: usize = 16;
@@ -22,7 +24,7 @@ impl Generator {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn permutation(&mut self, count: usize) -> Result<Array> {
-        self.draw("permutation", &[count], |stream| stream.keys(count)?.argsort(0, Order::Ascending))
+        self.draw("permutation", &[count], |stream| stream.order_of_keys(count))
     }
 
     /// Puts the slices along an axis in a random order.
@@ -157,5 +159,28 @@ impl Stream {
             }
             length *= 2;
         }
+    }
+}
+
+/// The counts at which sorting by half of each key repays a wait, and few keys tie in that half.
+const SORTED_BY_HALVES: RangeInclusive<usize> = 1 << 20..=1 << 30;
+
+impl Stream {
+    /// The stable `argsort` of the first keys. A GPU's sort takes a pass for each byte, so there it goes by their high
+    /// halves, and then sorts those that tie again.
+    fn order_of_keys(self, count: usize) -> Result<Array> {
+        let keys = self.keys(count)?;
+        if keys.is_on_host() || !SORTED_BY_HALVES.contains(&count) {
+            return keys.argsort(0, Order::Ascending);
+        }
+        let (halves, positions) =
+            ((keys >> 32).astype(DType::UInt32)?, self.positions(&[count]).astype(DType::UInt32)?);
+        let (halves, order) = crate::sort_by_key(&halves, &positions, 0, Order::Ascending)?;
+        let places = (halves.equal(halves.roll(1, 0)?) | halves.equal(halves.roll(-1, 0)?)).nonzero()?.remove(0);
+        let tied = order.take_in_range(&places, 0)?.astype(DType::Int64)?;
+        let (_, tied) = crate::sort_by_key(&self.words_at(tied.clone(), DType::UInt64), &tied, 0, Order::Ascending)?;
+        let mut order = order.astype(DType::Int64)?;
+        order.set([Index::Array(places)], tied)?;
+        Ok(order)
     }
 }
