@@ -186,6 +186,8 @@ def test_an_epilogue_is_part_of_the_launch(device, name):
     for rows, columns in [(37, 45), (517, 1031)] if device == "cpu" or device.is_gpu else [(37, 45)]:
         hosts, arrays = operands(device, (rows, 70), (70, columns), columns, (rows, columns))
         actual = results(sm, *arrays)
+        # Any small steps on the other operands are a launch of their own.
+        sm.synchronize()
         with counting(device) as counts:
             sm.eval(*actual)
         assert counts.launches == 1

@@ -111,7 +111,8 @@ def test_the_disk_cache_survives_races_and_damage(device, tmp_path):
 
     def start():
         code = "print((sm.arange(5) * 3).sum().item(), sm.stats().compiles)"
-        return start_python(code, SMELTA_DEVICE=device, SMELTA_CACHE_DIR=tmp_path)
+        # A fused kernel builds much sooner than the tape's.
+        return start_python(code, SMELTA_DEVICE=device, SMELTA_CACHE_DIR=tmp_path, SMELTA_EAGER=0)
 
     def compiles(process):
         total, count = output_of(process).split()
