@@ -114,7 +114,7 @@ def test_a_loose_estimate_refuses_nothing(device, arrays, host):
 
 def count_of(device, mask):
     with counting(device) as counts:
-        sm.eval(sm.count_nonzero(mask))
+        sm.eval(mask.astype("int64").sum())
     return counts.launches
 
 
