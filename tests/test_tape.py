@@ -13,6 +13,7 @@ from support import (
     assert_matches,
     assert_same_bits,
     counting,
+    device_info,
     nearest,
     random,
     require,
@@ -34,14 +35,19 @@ def gpu(device):
 
 @pytest.mark.slow_to_simulate
 @pytest.mark.parametrize(
-    "dtype", ["bool", "uint8", "int16", "int32", "uint64", "float16", "float32", "float64", "complex64"]
+    "dtype",
+    ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint64", "float16", "float32", "float64", "complex64"],
 )
 def test_a_step_has_the_bits_of_its_kernel(gpu, dtype):
     require(gpu, dtype)
+    names = set(UFUNCS) - {"matmul", "vecdot", "modf", "divmod"}
+    if dtype == "int8" and "llvmpipe" in device_info(gpu)["name"]:
+        # Mesa 22 crashes on its fused kernel.
+        names.remove("bitwise_right_shift")
     hosts, results = [with_extremes(dtype, seed) for seed in range(2)], {}
     for size in (LARGE // np.dtype(dtype).itemsize, 40):
         operands, results[size] = [sm.asarray(np.resize(host, size), device=gpu) for host in hosts], {}
-        for name in sorted(set(UFUNCS) - {"matmul", "vecdot", "modf", "divmod"}):
+        for name in sorted(names):
             # The other complex functions are formulas of real ones, and take long to build.
             if dtype != "complex64" or name in ("add", "multiply", "divide", "conj", "abs", "equal"):
                 try:
