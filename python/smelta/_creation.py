@@ -18,6 +18,7 @@ from ._smelta import (
     Device,
     _dtype,
     _from_bytes,
+    _HostOnly,
     asarray,
     reshape,
     stack,
@@ -63,7 +64,7 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
         # Only integers of over 64 bits make NumPy keep numbers as objects.
         dtype = result_type(zeros((), dtype=bool, device=device), *host.flat) if dtype is None else dtype
     elif host.dtype.kind not in "biufc":
-        raise TypeError(
+        raise _HostOnly(
             f"asarray: the elements must be numbers, and NumPy reads this {type(obj).__name__} as {host.dtype}"
         )
 
@@ -81,11 +82,16 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
 
 
 def upload_operand(obj: object, device: Device) -> Array:
-    """A list or a NumPy array, on the device of the array that it meets."""
-    if isinstance(obj, np.ndarray) and type(obj) not in (np.ndarray, np.memmap):
-        # A mask or a unit would be dropped in silence.
-        raise TypeError(f"an operand can't be a {type(obj).__name__}; to take just its elements, use smelta.asarray")
-    return asarray(obj, device=None if _leading_array(obj) is not None else device)
+    """An operand that isn't a Smelta array, on `device`. As in NumPy, a number is a scalar."""
+    if is_foreign(obj):
+        raise _HostOnly(f"a {type(obj).__name__} has rules of its own; to take just its elements, use smelta.asarray")
+    x = asarray(obj, device=device)
+    return x if x.ndim else x[()]
+
+
+def is_foreign(obj: object) -> bool:
+    """Whether NumPy would leave a call to the object, which may have labels, a mask or a unit to keep."""
+    return hasattr(type(obj), "__array_ufunc__") and type(obj) not in (np.ndarray, np.memmap)
 
 
 def upload_index(obj: object, device: Device) -> Array:

@@ -1,13 +1,12 @@
-//! Shapes, axes and lists of arrays as arguments.
+//! Shapes, axes and counts as arguments.
 
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyInt, PyTuple};
 use smallvec::{SmallVec, smallvec};
 use smelta::{Array, Axes};
 use smelta_core::{MAX_RANK, Shape, ShapeText};
 
-use crate::array::PyArray;
 use crate::error::{Result, raise};
 
 /// One integer, or a sequence with at most one for each axis.
@@ -92,30 +91,4 @@ pub fn count(name: &str, what: &str, count: isize) -> Result<usize> {
         Ok(count) => Ok(count),
         Err(_) => raise!(InvalidArgument, "{name}: the number of {what} is {count}, and can't be negative"),
     }
-}
-
-pub type Arrays<'py> = SmallVec<[Bound<'py, PyArray>; 2]>;
-
-/// The operands of one of NumPy's functions. Numbers keep their own types, and go with host data to the arrays' device.
-pub fn arrays<'py>(name: &str, objects: impl IntoIterator<Item = Bound<'py, PyAny>>) -> PyResult<Arrays<'py>> {
-    converted_by("operands", name, objects)
-}
-
-/// The same, where lists may stand alone.
-pub fn parameters<'py>(name: &str, objects: impl IntoIterator<Item = Bound<'py, PyAny>>) -> PyResult<Arrays<'py>> {
-    converted_by("parameters", name, objects)
-}
-
-fn converted_by<'py>(
-    function: &str,
-    name: &str,
-    objects: impl IntoIterator<Item = Bound<'py, PyAny>>,
-) -> PyResult<Arrays<'py>> {
-    let mut objects: SmallVec<[_; 2]> = objects.into_iter().collect();
-    if let Some(py) = objects.iter().find(|object| !object.is_instance_of::<PyArray>()).map(Bound::py) {
-        let arguments: Vec<_> = [PyString::new(py, name).into_any()].into_iter().chain(objects).collect();
-        let arrays = py.import("smelta._numpy.arguments")?.call_method1(function, PyTuple::new(py, arguments)?)?;
-        objects = arrays.try_iter()?.collect::<PyResult<_>>()?;
-    }
-    objects.into_iter().map(|object| Ok(object.cast_into()?)).collect()
 }

@@ -134,6 +134,11 @@ fn is_plain(object: &Object, has_dtype: bool) -> bool {
     is_real_number(&leading) || object.is_exact_instance_of::<PyUntypedArray>()
 }
 
+/// A copy of data that is plain, and whose elements needn't be converted.
+pub fn upload_plain(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Option<Array>> {
+    if is_plain(object, dtype.is_some()) { upload(object, dtype, device) } else { Ok(None) }
+}
+
 /// A copy of plain data, unless its elements have to be converted.
 fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Option<Array>> {
     let py = object.py();

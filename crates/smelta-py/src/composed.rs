@@ -4,8 +4,9 @@ use pyo3::prelude::*;
 use smelta::internal::{self, Input, Overlaps};
 use smelta::{Array, PadMode, ReduceOp};
 
-use crate::arguments::{count, parameters};
+use crate::arguments::count;
 use crate::array::PyArray;
+use crate::array_like::values;
 use crate::error::{Result, raise};
 use crate::gil::released_for;
 
@@ -131,8 +132,7 @@ fn slide(
         "valid" => Overlaps::Valid,
         _ => raise!(InvalidArgument, "{name}: the mode must be 'full', 'same' or 'valid', not {mode:?}"),
     };
-    let (py, vectors) = (a.py(), parameters(name, [a.clone(), v.clone()])?);
-    let (a, v) = (vectors[0].get().value(py)?, vectors[1].get().value(py)?);
+    let (py, [a, v]) = (a.py(), values([a, v])?);
     Ok(released_for(py, [&a, &v], || sums(&a, &v, overlaps))?.into())
 }
 

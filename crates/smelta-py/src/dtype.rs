@@ -10,7 +10,7 @@ use smelta::{DType, Device};
 use smelta_core::{Class, Scalar};
 
 use crate::array::PyArray;
-use crate::error::{Result, raise};
+use crate::error::{Result, host_only, raise};
 use crate::operand::Operand;
 
 /// A data type, from anything that `numpy.dtype` takes.
@@ -27,7 +27,7 @@ impl FromPyObject<'_, '_> for PyDType {
         let descr = PyArrayDescr::new(object.py(), object)?;
         match of_descr(&descr) {
             Some(dtype) => Ok(Self(dtype)),
-            None => raise!(DType, "Smelta has no data type {descr}"),
+            None => host_only!("Smelta has no data type {descr}"),
         }
     }
 }

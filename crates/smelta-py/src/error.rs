@@ -9,6 +9,13 @@ use smelta::ErrorKind;
 pyo3::import_exception!(numpy.exceptions, AxisError);
 pyo3::import_exception!(smelta.linalg, LinAlgError);
 
+pyo3::create_exception!(
+    smelta,
+    HostOnly,
+    PyTypeError,
+    "No device can do what a call asks for, so the public function hands it over to NumPy."
+);
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// An exception to raise, so that `?` works on the errors of both sides. It is boxed to keep results small.
@@ -47,6 +54,14 @@ impl From<Error> for PyErr {
         *error.0
     }
 }
+
+/// Returns early with [`HostOnly`] and a format string.
+macro_rules! host_only {
+    ($($message:tt)+) => {
+        return Err($crate::error::HostOnly::new_err(format!($($message)+)).into())
+    };
+}
+pub(crate) use host_only;
 
 /// Returns early with the exception for an [`ErrorKind`] and a format string.
 macro_rules! raise {

@@ -3,8 +3,8 @@
 use pyo3::prelude::*;
 use smelta::internal::formulas;
 
-use crate::arguments::arrays;
 use crate::array::PyArray;
+use crate::array_like::ArrayLike;
 use crate::error::Result;
 use crate::operand::{Operand, combine};
 
@@ -57,7 +57,7 @@ functions! {
 /// The fraction and the whole part, both with the sign of `x`.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn modf(x: &Bound<PyAny>) -> Result<(PyArray, PyArray)> {
-    let [fraction, whole] = formulas::modf(&arrays("modf", [x.clone()])?[0].get().value(x.py())?)?;
+fn modf(x: ArrayLike) -> Result<(PyArray, PyArray)> {
+    let [fraction, whole] = formulas::modf(&x.value()?)?;
     Ok((fraction.into(), whole.into()))
 }

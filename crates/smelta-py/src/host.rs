@@ -15,7 +15,7 @@ use smelta_core::{Bits, Class, Scalar, ShapeText};
 use crate::arguments::Integers;
 use crate::array::PyArray;
 use crate::asarray::asarray;
-use crate::device::{DeviceArg, PyDevice};
+use crate::device::DeviceArg;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
@@ -41,13 +41,6 @@ pub fn upload_like(object: &Bound<PyAny>, like: &PyArray) -> Result<Array> {
     let py = object.py();
     let (dtype, device) = like.describe(py);
     asarray(object, Some(PyDType(dtype)), Some(DeviceArg(device)), None)?.get().value(py)
-}
-
-/// A copy on `device` of a list or other data on the host.
-pub fn upload_operand(object: &Bound<PyAny>, device: &Device) -> Result<Array> {
-    let py = object.py();
-    let array = py.import("smelta._creation")?.call_method1("upload_operand", (object, PyDevice(device.clone())))?;
-    array.cast::<PyArray>().map_err(PyErr::from)?.get().value(py)
 }
 
 /// A Smelta array, or a copy on the device of `indexed` of indices that are on the host.

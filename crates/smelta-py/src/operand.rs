@@ -59,7 +59,7 @@ impl Operand {
     pub fn parse_to_combine(object: &Bound<PyAny>, device: impl FnOnce() -> Option<Device>) -> Result<Option<Self>> {
         match Self::parse_with(object, |array| Self::of(object.py(), array))? {
             None if is_host_data(object) => {
-                device().map(|device| crate::host::upload_operand(object, &device).map(Self::Array)).transpose()
+                device().map(|device| crate::array_like::value_on(object, &device).map(Self::Array)).transpose()
             }
             parsed => Ok(parsed),
         }

@@ -5,8 +5,9 @@ use pyo3::prelude::*;
 use smelta::Array;
 use smelta_core::ShapeText;
 
-use crate::arguments::{self, Integers, count};
+use crate::arguments::{Integers, count};
 use crate::array::{PyArray, Reading};
+use crate::array_like;
 use crate::at_hand;
 use crate::error::{Result, raise};
 use crate::operand::{Operand, is_host_data};
@@ -52,7 +53,7 @@ fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
     }
     if !(a.is_instance_of::<PyArray>() && b.is_instance_of::<PyArray>()) {
         // Unlike an operator's, its numbers keep their own types.
-        let arrays = arguments::arrays("dot", [a.clone(), b.clone()])?;
+        let arrays = array_like::arrays([a.clone(), b.clone()])?;
         return dot(&arrays[0], &arrays[1]);
     }
     let (a, b) = (read("dot", a, b)?, read("dot", b, a)?);
@@ -71,7 +72,7 @@ fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> 
 #[pyfunction]
 #[pyo3(signature = (a, b, /))]
 fn vdot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
-    let operands = arguments::arrays("vdot", [a.clone(), b.clone()])?;
+    let operands = array_like::arrays([a.clone(), b.clone()])?;
     let (a, b) = arrays("vdot", &operands[0], &operands[1])?;
     if a.size() != b.size() {
         raise!(Shape, "vdot: the shapes {} and {} have different sizes", ShapeText(a.shape()), ShapeText(b.shape()));
@@ -84,7 +85,7 @@ fn vdot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (a, b, /))]
 fn inner(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
-    let operands = arguments::arrays("inner", [a.clone(), b.clone()])?;
+    let operands = array_like::arrays([a.clone(), b.clone()])?;
     let (a, b) = arrays("inner", &operands[0], &operands[1])?;
     let sums = match (a.shape().last(), b.shape()) {
         (None, _) | (_, []) => a.try_multiply(&b),

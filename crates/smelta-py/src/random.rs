@@ -12,11 +12,11 @@ use smelta_core::{Class, Scalar, Shape};
 
 use crate::arguments::{Integers, count};
 use crate::array::PyArray;
+use crate::array_like::value_on;
 use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
 use crate::error::Result;
 use crate::gil::released;
-use crate::host::upload_operand;
 use crate::operand::{Operand, is_host_data, number};
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
@@ -60,7 +60,7 @@ impl Draws {
         for (operand, given) in operands.iter_mut().zip(parameters) {
             *operand = match Operand::parse(given)? {
                 Some(operand) => operand,
-                None if is_host_data(given) => Operand::Array(upload_operand(given, &self.device)?),
+                None if is_host_data(given) => Operand::Array(value_on(given, &self.device)?),
                 None => Operand::require(name, given)?,
             };
         }

@@ -2,12 +2,12 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use smelta::Array;
 use smelta::internal::{layouts, resolve_axis};
 use smelta_core::{Layout, ShapeText, bail};
 
-use crate::arguments::{Integers, arrays, axes, diagonal};
+use crate::arguments::{Integers, axes, diagonal};
 use crate::array::PyArray;
+use crate::array_like::{arrays, values_in};
 use crate::error::{Result, raise};
 
 fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result<Layout>) -> Result<PyArray> {
@@ -149,8 +149,8 @@ fn unstack<'py>(x: &Bound<'py, PyArray>, axis: isize) -> Result<Bound<'py, PyTup
 }
 
 /// Each array with the new axes that are listed for its rank, or the only one.
-fn widened<'py>(name: &str, objects: &Bound<'py, PyTuple>, new_axes: &[&[isize]]) -> Result<Bound<'py, PyAny>> {
-    let (py, mut views) = (objects.py(), arrays(name, objects)?);
+fn widened<'py>(objects: &Bound<'py, PyTuple>, new_axes: &[&[isize]]) -> Result<Bound<'py, PyAny>> {
+    let (py, mut views) = (objects.py(), arrays(objects)?);
     for x in &mut views {
         if let Some(&axes) = new_axes.get(x.get().ndim(py)) {
             *x = rearranged(x, |layout| layouts::expand_dims(layout, &axes.into()))?.into_pyobject(py)?;
@@ -163,21 +163,21 @@ fn widened<'py>(name: &str, objects: &Bound<'py, PyTuple>, new_axes: &[&[isize]]
 #[pyfunction]
 #[pyo3(signature = (*arrays))]
 fn atleast_1d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
-    widened("atleast_1d", arrays, &[&[0]])
+    widened(arrays, &[&[0]])
 }
 
 /// As `atleast_1d`, for two axes. A vector becomes a row.
 #[pyfunction]
 #[pyo3(signature = (*arrays))]
 fn atleast_2d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
-    widened("atleast_2d", arrays, &[&[0, 1], &[0]])
+    widened(arrays, &[&[0, 1], &[0]])
 }
 
 /// As `atleast_1d`, for three axes. A vector takes the middle one, and a matrix the first two.
 #[pyfunction]
 #[pyo3(signature = (*arrays))]
 fn atleast_3d<'py>(arrays: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
-    widened("atleast_3d", arrays, &[&[0, 1, 2], &[0, 2], &[2]])
+    widened(arrays, &[&[0, 1, 2], &[0, 2], &[2]])
 }
 
 /// The shape to which all of `shapes` broadcast.
@@ -191,19 +191,11 @@ fn broadcast_shapes<'py>(shapes: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTu
     Ok(PyTuple::new(shapes.py(), common)?)
 }
 
-fn values(name: &str, arrays: &Bound<PyAny>) -> Result<Vec<Array>> {
-    let value = |object: Bound<PyAny>| match object.cast::<PyArray>() {
-        Ok(array) => array.get().value(arrays.py()),
-        Err(_) => raise!(DType, "{name}: each item must be a Smelta array, not {}", object.get_type().name()?),
-    };
-    arrays.try_iter()?.map(|object| value(object?)).collect()
-}
-
 /// Joins arrays along an axis that they have. With `axis=None`, they are flattened first.
 #[pyfunction]
 #[pyo3(signature = (arrays, /, axis=Some(0)), text_signature = "(arrays, /, axis=0)")]
 fn concat(arrays: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
-    let mut arrays = values("concat", arrays)?;
+    let mut arrays = values_in(arrays)?;
     if axis.is_none() {
         arrays = arrays.iter().map(|array| array.reshape([-1])).collect::<smelta::Result<_>>()?;
     }
@@ -217,7 +209,7 @@ fn concat(arrays: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (arrays, /, axis=0))]
 fn stack(arrays: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
-    Ok(smelta::stack(values("stack", arrays)?, axis)?.into())
+    Ok(smelta::stack(values_in(arrays)?, axis)?.into())
 }
 
 #[pyfunction]

@@ -1,14 +1,14 @@
 """What NumPy's functions take as operands, parameters and axes."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._creation import asarray, upload_operand
+from .._creation import asarray
 from .._dtypes import result_type
 from .._manipulation import integers
-from .._smelta import Array, Device, _default_float, _resolve_axis, broadcast_to
+from .._smelta import Array, Device, _default_float, _operand, _operands, _resolve_axis, broadcast_to
 from .._smelta import where as native_where
 
 Number: TypeAlias = complex | np.number[Any] | np.bool
@@ -18,7 +18,6 @@ Axes: TypeAlias = int | Sequence[int] | None
 
 default_float = _default_float
 _NUMBERS = (int, float, complex, np.number, np.bool)
-_LISTS = (list, tuple, range)
 
 
 def is_number(value: object) -> bool:
@@ -38,14 +37,8 @@ def not_an_operand(name: str, value: object) -> TypeError:
 
 
 def operand(name: str, value: object, device: Device | None = None) -> Array:
-    """An array as it is, or a number as a scalar. Given the device of another operand, data on the host goes there."""
-    if isinstance(value, Array):
-        return value
-    if is_number(value):
-        return asarray(value, device=device)[()]
-    if device is None or not is_host_data(value):
-        raise not_an_operand(name, value)
-    return upload_operand(value, device)
+    """An array as it is, a number as a scalar, and data on the host as a copy on `device` or the default one."""
+    return _operand(value, device)
 
 
 def scalar_if_bare(x: Array) -> Array:
@@ -72,20 +65,9 @@ def device_of(*values: object) -> Device | None:
     return None
 
 
-def _are_arrays(values: tuple[object, ...]) -> TypeGuard[tuple[Array, ...]]:
-    # A generator would take several times as long.
-    for value in values:  # noqa: SIM110
-        if not isinstance(value, Array):
-            return False
-    return True
-
-
 def operands(name: str, *values: object) -> list[Array]:
-    """Each `operand`, with numbers on the device of the arrays."""
-    if _are_arrays(values):
-        return list(values)
-    device = device_of(*values)
-    return [operand(name, value, device) for value in values]
+    """Each `operand`, on the device of the arrays among them."""
+    return _operands(*values)
 
 
 def promoted(name: str, *values: Any) -> list[Array]:
@@ -103,16 +85,7 @@ def promoted(name: str, *values: Any) -> list[Array]:
     ]
 
 
-def parameter(name: str, value: object, device: Device | None) -> Array:
-    """As `operand`, for weights, coefficients and the like, which programs often write out as a list."""
-    return asarray(value, device=device) if isinstance(value, _LISTS) else operand(name, value, device)
-
-
-def parameters(name: str, *values: object) -> list[Array]:
-    if _are_arrays(values):
-        return list(values)
-    device = device_of(*values)
-    return [parameter(name, value, device) for value in values]
+parameter, parameters = operand, operands
 
 
 def mask_of(name: str, where: object, like: Array) -> Array:

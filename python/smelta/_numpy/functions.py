@@ -12,7 +12,7 @@ import smelta
 from .._smelta import Array, Device
 from .adapters import ADAPTERS
 from .arguments import in_order
-from .dispatch import accumulator, missing, refuse_host_arrays, store_whole
+from .out import accumulator, missing, refuse_host_arrays, store_whole
 
 _Function = Callable[..., Any]
 

@@ -14,7 +14,7 @@ from .._arguments import array
 from .._creation import asarray
 from .._smelta import Array
 from .arguments import device_of, in_order, operand, operands
-from .dispatch import accumulator, missing, store, store_whole
+from .out import accumulator, missing, store, store_whole
 from .folds import REDUCE
 from .searching import within
 from .segments import REDUCEAT
