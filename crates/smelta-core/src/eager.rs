@@ -85,6 +85,11 @@ pub trait Eager: Send + Sync {
     /// The same on operands that broadcast to `shape`.
     unsafe fn apply(&self, op: Op, operands: &[Values], shape: &[usize], dtype: DType) -> Option<Computed>;
 
+    /// Whether an element-wise operation on so many elements is better left pending, for a kernel to fuse.
+    fn is_worth_fusing(&self, _size: usize) -> bool {
+        false
+    }
+
     /// The int64s from 0 up to `end`.
     fn count(&self, end: usize) -> Option<Computed>;
 

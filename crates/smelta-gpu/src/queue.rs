@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use smelta_core::{Allocator, Api, Counters, DeviceInfo, Result, blocking, fork, interrupt, lock_patiently};
 use smelta_driver::{Driver, Memory};
 
-use crate::tape::{Player, Step, Tape};
+use crate::tape::{Player, Step, Tape, streak};
 
 const MAX_QUEUED: u64 = 2048;
 /// The instructions that make a wait worth polling, which costs some microseconds but hears Ctrl-C.
@@ -44,6 +44,7 @@ impl Queue {
     /// The driver, once the steps that were recorded are in the queue.
     pub fn driver(&self) -> Result<&dyn Driver> {
         let driver = self.aside()?;
+        streak::end();
         if self.has_steps.load(Acquire) {
             self.play(&mut self.tape())?;
         }
@@ -65,7 +66,7 @@ impl Queue {
             let is_too_long = tape.is_empty();
             drop(tape);
             // A failure comes up again when the step is tried as a kernel.
-            if is_too_long || blocking(|| self.driver().is_err()) {
+            if is_too_long || blocking(|| self.play(&mut self.tape()).is_err()) {
                 break;
             }
         }

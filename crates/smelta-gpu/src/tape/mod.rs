@@ -8,6 +8,7 @@ mod cases;
 mod player;
 mod recorder;
 mod step;
+pub(crate) mod streak;
 
 use smallvec::SmallVec;
 use smelta_core::{DeviceInfo, Result};

@@ -7,9 +7,8 @@ use smelta_core::{
     blocking,
 };
 
-use super::Player;
-use super::cases;
 use super::step::{Axes, OPERANDS, Step};
+use super::{Player, cases, streak};
 use crate::Gpu;
 
 /// The most multiplications in a product that one group does sooner than a launch would.
@@ -60,6 +59,7 @@ impl Recorder {
     /// A step that folds the terms in each row. Its order depends on the shape and the device alone.
     #[inline]
     fn fold<'a>(&self, op: Reduction, terms: [Option<Values<'a>>; 2], outer: Axes, row: Axes) -> Option<Step<'a>> {
+        streak::end();
         let dtype = terms[0]?.dtype();
         let mut identity = Constant::new(op.identity(dtype), dtype);
         if op.finds_position() {
@@ -105,8 +105,13 @@ impl Eager for Recorder {
     unsafe fn apply(&self, op: Op, operands: &[Values], shape: &[usize], dtype: DType) -> Option<Computed> {
         let case = cases::applying(op, operands[0].dtype(), dtype)?;
         let operands = std::array::from_fn(|nth| operands.get(nth.wrapping_sub(1)).copied());
+        streak::extend(shape.iter().product());
         // SAFETY: as the caller promises.
         unsafe { self.computed(map(case, operands, shape), dtype) }
+    }
+
+    fn is_worth_fusing(&self, size: usize) -> bool {
+        streak::is_long(size)
     }
 
     fn count(&self, size: usize) -> Option<Computed> {
@@ -136,6 +141,7 @@ impl Eager for Recorder {
         operands: &[Values],
     ) -> Option<Computed> {
         let (Lookup::Gather, Values::Stored(_, layout, dtype)) = (kind, starts) else { return None };
+        streak::end();
         let bits: Bits = bytemuck::cast([table.length as u64, table.stride as u64]);
         let table = Values::Repeated(Constant { bits, dtype: DType::Complex128 });
         let step = map(cases::GATHER, [None, Some(starts), Some(operands[0]), Some(table)], &layout.shape);
@@ -161,6 +167,7 @@ impl Eager for Recorder {
     }
 
     unsafe fn write(&self, buffer: &Buffer, region: &Layout, values: Values) -> bool {
+        streak::end();
         let operands = [Some(Values::Stored(buffer, region, values.dtype())), Some(values), None, None];
         // SAFETY: as the caller promises.
         unsafe { self.record(&map(cases::copying(values.dtype()), operands, &region.shape)) }

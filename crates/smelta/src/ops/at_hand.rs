@@ -269,12 +269,13 @@ pub fn apply_at_hand<const N: usize>(op: Op, operands: [AtHand; N]) -> Option<Fr
         .iter()
         .find_map(|each| if let AtHand::Stored(stored) = each { Some(stored.array.runtime()) } else { None })?;
     let (dtype, result) = types(op, std::array::from_fn::<_, N, _>(|nth| operands[nth].kind()), &runtime.device)?;
-    // A GPU's integers need their ranges worked out, which takes a recipe.
-    if result.is_integer() && runtime.gpu().is_some() {
-        return None;
-    }
     let mut shapes = operands.iter().map(AtHand::shape);
     let shape = shapes.find(|shape| operands.iter().all(|other| broadcasts(other.shape(), shape)))?;
+    // A GPU's integers need their ranges worked out, which takes a recipe.
+    let is_fused = || runtime.scheduler.eager(0).is_some_and(|eager| eager.is_worth_fusing(shape.iter().product()));
+    if runtime.gpu().is_some() && (result.is_integer() || is_fused()) {
+        return None;
+    }
     let mut values = [operands[0].values(dtype, runtime)?; N];
     for (values, operand) in values.iter_mut().zip(&operands).skip(1) {
         *values = operand.values(dtype, runtime)?;

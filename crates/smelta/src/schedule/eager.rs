@@ -13,7 +13,9 @@ use smelta_core::{
     Api, Buffer, Computed, Constant, DType, Eager, Elements, Layout, Op, Result, Values, fork, lock_patiently,
 };
 
-use super::limits::{MAX_COUNTING_DEPTH, MAX_EAGER_BYTES, MAX_FILLED_BYTES, MAX_LONE_BYTES, MAX_LONE_COST};
+use super::limits::{
+    MAX_COUNTING_DEPTH, MAX_EAGER_BYTES, MAX_FILLED_BYTES, MAX_LONE_BYTES, MAX_LONE_COST, MAX_STEPPED_DEPTH,
+};
 use super::{Reason, SMALL_FRACTION, Scheduler};
 use crate::graph::{Action, Node, Recipe, Source, View};
 
@@ -28,7 +30,10 @@ impl Scheduler {
     /// The result of a recipe that is being recorded, if it is small and its operands are at hand.
     #[inline]
     pub(super) fn try_compute(&self, dtype: DType, layout: &Layout, recipe: &Recipe) -> Option<Computed> {
-        self.eager.as_ref()?;
+        let eager = self.eager.as_ref()?;
+        if self.is_remote && matches!(recipe.action, Action::Apply(_)) && eager.is_worth_fusing(layout.size()) {
+            return None;
+        }
         // An array of one number, or a counter, takes no memory as it is.
         let is_free = || matches!(recipe.action, Action::Copy | Action::Iota) && recipe.arrays().next().is_none();
         let is_counting =
@@ -209,7 +214,7 @@ impl Scheduler {
 /// Whether computing it would be a few small steps. The depth also bounds the recursion.
 fn is_all_small(array @ View { node, .. }: &View) -> bool {
     let bytes = array.layout().size().max(node.layout.size()) * node.dtype.size();
-    bytes.max(node.history.largest as usize) <= MAX_EAGER_BYTES && node.history.depth <= 2 * MAX_COUNTING_DEPTH
+    bytes.max(node.history.largest as usize) <= MAX_EAGER_BYTES && node.history.depth <= MAX_STEPPED_DEPTH
 }
 
 /// An operation on single elements, if the host has them all.

@@ -27,6 +27,8 @@ pub(crate) const MAX_LONE_COST: u32 = 8;
 pub(crate) const MAX_FILLED_BYTES: usize = 16 << 20;
 /// A small formula of counters and constants stays pending to this depth, since a large kernel could compute it for nothing.
 pub(crate) const MAX_COUNTING_DEPTH: u32 = 8;
+/// A pending formula of small arrays is computed step by step up to this depth. Only a deeper one is worth a kernel.
+pub(crate) const MAX_STEPPED_DEPTH: u32 = 32;
 
 /// What pending work may always hold, however little the program can reach.
 const ALLOWANCE: usize = 8 << 20;
