@@ -111,6 +111,17 @@ def test_a_loop_over_small_parts_builds_nothing_and_launches_seldom(gpu, loop):
     np.testing.assert_allclose(np.asarray(a), host, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize(("turns", "kernels"), [(10, 0), (40, 1)])
+def test_only_a_long_formula_is_worth_a_kernel(gpu, turns, kernels):
+    host = random(1000, "float32")
+    x = y = sm.asarray(host, device=gpu)
+    for _ in range(turns):
+        x, host = x * 0.5 + y, host * 0.5 + random(1000, "float32")
+    with counting(gpu) as counts:
+        assert_same_bits(x, host)
+    assert counts.compiles <= kernels and counts.launches <= 2
+
+
 def test_counters_gathers_and_joins_build_nothing(gpu):
     def program(xp, x, places):
         x[2:7] = xp.arange(5, **({"device": gpu} if xp is sm else {}))

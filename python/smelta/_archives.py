@@ -4,9 +4,10 @@ import contextlib
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import IO
+from typing import IO, Any
 
 from . import _smelta
+from ._io import or_numpys
 from ._smelta import Array, Device
 
 
@@ -18,13 +19,13 @@ def _reading(name: str) -> Iterator[None]:
         raise ValueError(f"load: {name} is a damaged .npz archive: {error}") from error
 
 
-class Archive(Mapping[str, Array]):
+class Archive(Mapping[str, Any]):
     """The arrays of a `.npz` file by name. Each is read whenever it is asked for."""
 
-    def __init__(self, source: str | IO[bytes], name: str, device: Device) -> None:
+    def __init__(self, source: str | IO[bytes], name: str, device: Device, options: dict[str, Any]) -> None:
         with _reading(name):
             self._zip = zipfile.ZipFile(source)
-        self._name, self._device = name, device
+        self._name, self._device, self._options = name, device, options
         self._members = {member.removesuffix(".npy"): member for member in self._zip.namelist()}
 
     @property
@@ -32,12 +33,16 @@ class Archive(Mapping[str, Array]):
         """The names."""
         return list(self._members)
 
-    def __getitem__(self, key: str) -> Array:
+    def __getitem__(self, key: str) -> Any:
         if key not in self._members:
             raise KeyError(f"{self._name} has no array {key!r}, only {', '.join(self._members)}")
         with _reading(self._name), self._zip.open(self._members[key]) as member:
             length = self._zip.getinfo(self._members[key]).file_size
-            return _smelta._load_from(member, length, f"{key} in {self._name}", self._device)
+            return or_numpys(
+                lambda: _smelta._load_from(member, length, f"{key} in {self._name}", self._device),
+                lambda: self._zip.open(self._members[key]),
+                self._options,
+            )
 
     def __contains__(self, key: object) -> bool:
         return key in self._members

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _exchange
 from ._dtypes import DType, result_type
@@ -16,9 +16,11 @@ from ._smelta import (
     _MAX_RANK,
     Array,
     Device,
+    _device_info,
     _dtype,
     _from_bytes,
     _HostOnly,
+    _operands,
     asarray,
     reshape,
     stack,
@@ -126,6 +128,12 @@ def unpickle(host: NDArray[Any] | np.generic, device: Device | str) -> Array:
         return x
 
 
+def on_device(host: NDArray[Any], device: Device) -> Array:
+    """In single precision, if the device has no other."""
+    is_double = host.dtype in (np.float64, np.complex128) and not _device_info(device)["float64"]
+    return asarray(host, f"{host.dtype.kind}{host.itemsize // 2}" if is_double else None, device=device)
+
+
 def on_default_device(host: NDArray[Any]) -> Array:
     """Or on the CPU, if that one lacks the type."""
     fits = host.dtype not in (np.float64, np.complex128) or "float64" in Info().dtypes()
@@ -139,7 +147,7 @@ def _is_dask_worker() -> bool:
 
 
 def meshgrid(
-    *arrays: Array, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
+    *xi: Array | ArrayLike, indexing: Literal["xy", "ij"] = "xy", sparse: bool = False, copy: bool = True
 ) -> tuple[Array, ...]:
     """Coordinate arrays from vectors, each of which runs along its own axis. With "xy", the first two are swapped.
 
@@ -147,6 +155,7 @@ def meshgrid(
     """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing must be 'xy' or 'ij', not {indexing!r}")
+    arrays = _operands(*xi)
     axes = list(range(len(arrays)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])

@@ -1,13 +1,13 @@
-"""The data types, which are NumPy's `dtype` objects, and what can be asked of them."""
+"""The data types, and what can be asked of them."""
 
 import builtins
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._smelta import Array, _dtype, result_type
+from ._smelta import Array, _construct, _dtype, _HostOnly, _register_classes, result_type
 
 __all__ = [
     "bool",
@@ -34,20 +34,68 @@ __all__ = [
 DType: TypeAlias = np.dtype[Any]
 Kind: TypeAlias = DTypeLike | tuple[DTypeLike, ...]
 
-bool = _dtype("bool")
-int8 = _dtype("int8")
-int16 = _dtype("int16")
-int32 = _dtype("int32")
-int64 = _dtype("int64")
-uint8 = _dtype("uint8")
-uint16 = _dtype("uint16")
-uint32 = _dtype("uint32")
-uint64 = _dtype("uint64")
-float16 = _dtype("float16")
-float32 = _dtype("float32")
-float64 = _dtype("float64")
-complex64 = _dtype("complex64")
-complex128 = _dtype("complex128")
+
+class ScalarType(type):
+    """The class of `float32` and its kin. Each converts as NumPy's scalar type does, and stands for its `dtype`."""
+
+    _theirs: type[np.generic]
+
+    @property
+    def dtype(cls) -> DType:
+        return np.dtype(cls._theirs)
+
+    @property
+    def itemsize(cls) -> int:
+        return cls.dtype.itemsize
+
+    def __getattr__(cls, name: str) -> Any:
+        """What only the `dtype` has, such as `kind` and `type`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(cls.dtype, name)
+
+    def __instancecheck__(cls, value: object) -> builtins.bool:
+        return isinstance(value, cls._theirs)
+
+    def __subclasscheck__(cls, other: type) -> builtins.bool:
+        return issubclass(other, cls._theirs)
+
+    def __eq__(cls, other: object) -> builtins.bool:
+        # To NumPy, None means float64.
+        return cls is other or isinstance(other, np.dtype | type | str) and cls.dtype == other
+
+    def __hash__(cls) -> int:
+        return hash(cls.dtype)
+
+    def __str__(cls) -> str:
+        return cls.__name__
+
+    if TYPE_CHECKING:
+
+        def __call__(cls, value: Any = 0, /) -> Array: ...
+
+
+def _scalar_type(name: str) -> ScalarType:
+    theirs = np.dtype(name).type
+    members = {"__new__": _construct, "__module__": "smelta", "__doc__": _construct.__doc__, "_theirs": theirs}
+    return ScalarType(name, (theirs,), members | {"__slots__": ()})
+
+
+bool = _scalar_type("bool")
+int8 = _scalar_type("int8")
+int16 = _scalar_type("int16")
+int32 = _scalar_type("int32")
+int64 = _scalar_type("int64")
+uint8 = _scalar_type("uint8")
+uint16 = _scalar_type("uint16")
+uint32 = _scalar_type("uint32")
+uint64 = _scalar_type("uint64")
+float16 = _scalar_type("float16")
+float32 = _scalar_type("float32")
+float64 = _scalar_type("float64")
+complex64 = _scalar_type("complex64")
+complex128 = _scalar_type("complex128")
+_register_classes([value for value in list(globals().values()) if type(value) is ScalarType])
 
 # The standard's names for kinds of types, with NumPy's letters for them.
 _KINDS = {
@@ -72,10 +120,11 @@ class FloatInfo:
     smallest_normal: float
     dtype: DType
 
-    @property
-    def tiny(self) -> float:
-        """NumPy's other name for `smallest_normal`."""
-        return self.smallest_normal
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's further facts, such as `tiny` and `resolution`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self.smallest_normal if name == "tiny" else getattr(np.finfo(self.dtype), name)
 
 
 @dataclass(frozen=True)
@@ -89,20 +138,22 @@ class IntegerInfo:
 
 
 def _dtype_of(value: DTypeLike | Array) -> DType:
+    if type(value) in (int, float, complex):
+        raise _HostOnly("a number isn't a data type")
     return _dtype(value.dtype if isinstance(value, Array | np.generic) else value)
 
 
-def finfo(type: DTypeLike | Array, /) -> FloatInfo:
+def finfo(dtype: DTypeLike | Array) -> FloatInfo:
     """The limits of a floating-point type, or of a complex type's parts."""
-    info = np.finfo(_dtype_of(type))
+    info = np.finfo(_dtype_of(dtype))
     limits = map(float, (info.eps, info.max, info.min, info.smallest_normal))
     eps, greatest, least, smallest_normal = limits
     return FloatInfo(info.bits, eps, greatest, least, smallest_normal, info.dtype)
 
 
-def iinfo(type: DTypeLike | Array, /) -> IntegerInfo:
+def iinfo(int_type: DTypeLike | Array) -> IntegerInfo:
     """The limits of an integer type."""
-    dtype = _dtype_of(type)
+    dtype = _dtype_of(int_type)
     info = np.iinfo(dtype)
     return IntegerInfo(info.bits, info.max, info.min, dtype)
 
@@ -118,6 +169,11 @@ def isdtype(dtype: DTypeLike, kind: Kind) -> builtins.bool:
     return _dtype(dtype).kind in _KINDS[kind]
 
 
-def can_cast(from_: DTypeLike | Array, to: DTypeLike, /) -> builtins.bool:
-    """Whether promotion can take `from_` to the type `to`, on its device if it is an array."""
+def can_cast(from_: DTypeLike | Array, to: DTypeLike, casting: Any = "safe") -> builtins.bool:
+    """Whether promotion can take `from_` to the type `to`, on its device if it is an array.
+
+    Any other rule than "safe" is NumPy's.
+    """
+    if casting != "safe":
+        return np.can_cast(_dtype_of(from_), to, casting)
     return result_type(from_, _dtype(to)) == _dtype(to)

@@ -85,3 +85,12 @@ def alias(obj: object, dtype: np.dtype[Any] | None, device: Device | str | None)
     if dtype is not None and dtype != array.dtype:
         raise ValueError(f"asarray: a change from {array.dtype} to {dtype} needs a copy, and copy is False")
     return array
+
+
+def on_buffer(shape: Any, dtype: Any, buffer: Any, offset: int, strides: Any, is_fortran: bool) -> Array:
+    """What `ndarray` makes of a buffer, whose memory it shares."""
+    if not isinstance(buffer, Array):
+        return from_dlpack(np.ndarray(shape, dtype, buffer, offset, strides, "F" if is_fortran else "C"))
+    if (shape, dtype, offset, strides, is_fortran) != (buffer.shape, buffer.dtype, 0, None, False):
+        raise TypeError("ndarray: a Smelta array as the buffer must have that shape and type; use its view or reshape")
+    return buffer

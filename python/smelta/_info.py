@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from . import _dtypes
 from ._dtypes import DType, Kind, isdtype
-from ._smelta import _MAX_RANK, Device, _device_info, devices
+from ._smelta import _MAX_RANK, Device, _device_info, _dtype, devices
 
 _STANDARD = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128".split()
 
@@ -28,16 +27,16 @@ class Info:
         """The types that Python's numbers and indices have on a device."""
         has_double = _device_info(Device(device))["float64"]
         return {
-            "real floating": _dtypes.float64 if has_double else _dtypes.float32,
-            "complex floating": _dtypes.complex128 if has_double else _dtypes.complex64,
-            "integral": _dtypes.int64,
-            "indexing": _dtypes.int64,
+            "real floating": _dtype("float64" if has_double else "float32"),
+            "complex floating": _dtype("complex128" if has_double else "complex64"),
+            "integral": _dtype("int64"),
+            "indexing": _dtype("int64"),
         }
 
     def dtypes(self, *, device: Device | str | None = None, kind: Kind | None = None) -> dict[str, DType]:
         """The standard's types that a device has, by name. float16 isn't among them, though every device has it."""
         missing = () if _device_info(Device(device))["float64"] else ("float64", "complex128")
-        found = {name: getattr(_dtypes, name) for name in _STANDARD if name not in missing}
+        found = {name: _dtype(name) for name in _STANDARD if name not in missing}
         return {name: dtype for name, dtype in found.items() if kind is None or isdtype(dtype, kind)}
 
 

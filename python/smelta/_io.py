@@ -1,7 +1,9 @@
 """Arrays in NumPy's `.npy` and `.npz` files, and in tables of text."""
 
+import contextlib
 import io
 import os
+from collections.abc import Callable
 from typing import IO, Any
 
 import numpy as np
@@ -9,18 +11,27 @@ from numpy.typing import DTypeLike
 
 from . import _smelta
 from ._creation import asarray
-from ._smelta import Array, Device
+from ._smelta import Array, Device, _HostOnly
 
-__all__ = ["load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"]
+__all__ = ["load", "loadtxt", "save", "savez", "savez_compressed"]
 
 _File = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes] | io.IOBase
 
 
-def load(file: _File, *, allow_pickle: bool = False, device: Device | str | None = None) -> Any:
+def load(
+    file: _File,
+    mmap_mode: str | None = None,
+    allow_pickle: bool = False,
+    fix_imports: bool = True,
+    encoding: Any = "ASCII",
+    *,
+    max_header_size: int = 10000,
+    device: Device | str | None = None,
+) -> Any:
     """Reads a `.npy` file, given by its name or as a binary file object, which is left just past the array.
 
     A `.npz` archive gives a mapping that reads each array when it is asked for, and is closed by `close` or `with`.
-    Pickles are never loaded, whatever `allow_pickle` says. Nor are strings or structured types.
+    Text, records and mapped files are NumPy's arrays. So are objects, which need `allow_pickle` and a file that you trust.
 
     >>> import io
     >>> file = io.BytesIO()
@@ -31,13 +42,39 @@ def load(file: _File, *, allow_pickle: bool = False, device: Device | str | None
     """
     source: Any = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else file
     name = source if isinstance(source, str) else _name_of_binary("load", file, "read")
+    if mmap_mode is not None:
+        raise _HostOnly("load: only NumPy maps files")
+    options = {"allow_pickle": allow_pickle, "fix_imports": fix_imports, "encoding": encoding}
     if _is_archive(source):
         from ._archives import Archive
 
-        return Archive(source, name, Device(device))
+        return Archive(source, name, Device(device), options)
     if isinstance(source, str):
-        return _smelta._load(name, device)
-    return _smelta._load_from(source, _bytes_left(source), name, device)
+        return or_numpys(lambda: _smelta._load(name, device), lambda: open(source, "rb"), options)
+    start = source.tell() if hasattr(source, "seekable") and source.seekable() else None
+    return or_numpys(
+        lambda: _smelta._load_from(source, _bytes_left(source), name, device), lambda: _rewound(source, start), options
+    )
+
+
+def or_numpys(read: Callable[[], Array], reopen: Callable[[], Any], options: dict[str, Any]) -> Any:
+    """The array that `read` gives, or NumPy's if it is of a type that no device has."""
+    try:
+        return read()
+    except TypeError:
+        with reopen() as file:
+            return np.lib.format.read_array(file, options["allow_pickle"], _for_pickle(options))
+
+
+def _for_pickle(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: options[key] for key in ("encoding", "fix_imports")}
+
+
+def _rewound(file: Any, start: int | None) -> Any:
+    if start is None:
+        raise ValueError("load: an array that isn't of numbers can only be read from a file that can seek")
+    file.seek(start)
+    return contextlib.nullcontext(file)
 
 
 def _bytes_left(file: Any) -> int | None:
@@ -68,7 +105,7 @@ def save(file: _File, arr: Any, allow_pickle: bool = True) -> None:
     """Writes an array to a `.npy` file, given by its name or as a binary file object.
 
     A name gains `.npy` if it lacks that, unless it is a pipe or a device. A named file is replaced whole or
-    not at all. Nothing is ever pickled, whatever `allow_pickle` says.
+    not at all. What isn't numbers is saved by NumPy, to which `allow_pickle` applies.
     """
     array = arr if isinstance(arr, Array) else asarray(arr, device="cpu")
     if isinstance(file, str | bytes | os.PathLike):
@@ -106,16 +143,25 @@ def _save_archive(operation: str, file: Any, unnamed: tuple[Any, ...], named: di
 
 
 def loadtxt(
-    fname: Any, dtype: DTypeLike = float, *arguments: Any, device: Device | str | None = None, **options: Any
+    fname: Any,
+    dtype: DTypeLike = float,
+    comments: Any = "#",
+    delimiter: str | None = None,
+    converters: Any = None,
+    skiprows: int = 0,
+    usecols: Any = None,
+    unpack: bool = False,
+    ndmin: Any = 0,
+    encoding: str | None = None,
+    max_rows: int | None = None,
+    *,
+    quotechar: str | None = None,
+    device: Device | str | None = None,
 ) -> Array:
-    """Reads a table of numbers with `numpy.loadtxt`, whose arguments it takes. `float` is the device's default one."""
+    """Reads a table with `numpy.loadtxt`. `float` is the device's default one."""
     wanted = asarray(0.0, device=device).dtype if dtype is float else _smelta._dtype(dtype)
-    return asarray(np.loadtxt(fname, wanted, *arguments, **options), device=device)
-
-
-def savetxt(fname: Any, X: Any, *arguments: Any, **options: Any) -> None:
-    """Writes a vector or a matrix as text with `numpy.savetxt`, whose arguments it takes."""
-    np.savetxt(fname, np.asarray(X), *arguments, **options)
+    layout = (comments, delimiter, converters, skiprows, usecols, unpack, ndmin, encoding, max_rows)
+    return asarray(np.loadtxt(fname, wanted, *layout, quotechar=quotechar), device=device)
 
 
 def _name_of_binary(operation: str, file: object, method: str) -> str:

@@ -4,8 +4,13 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from ._smelta import (
     Array,
+    _HostOnly,
+    _operand,
+    _operands,
     _resolve_axis,
     _roll,
     _sliding_windows,
@@ -21,7 +26,7 @@ __all__ = ["broadcast_arrays", "roll", "sliding_window_view", "tile"]
 def require_arrays(name: str, *arrays: object) -> None:
     for x in arrays:
         if not isinstance(x, Array):
-            raise TypeError(f"{name}: expected a Smelta array, not {type(x).__name__}; convert it with asarray")
+            raise _HostOnly(f"{name}: expected a Smelta array, not {type(x).__name__}; convert it with asarray")
 
 
 def integers(values: Any) -> list[int]:
@@ -32,16 +37,16 @@ def integers(values: Any) -> list[int]:
     return list(map(operator.index, values if is_several else [values]))
 
 
-def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+def broadcast_arrays(*args: Array | ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """The arrays, all in the shape to which they broadcast. Those that had another shape become read-only views."""
-    require_arrays("broadcast_arrays", *arrays)
+    arrays = _operands(*args)
     shape = broadcast_shapes(*(x.shape for x in arrays))
     return tuple(x[...] if x.shape == shape else broadcast_to(x, shape) for x in arrays)
 
 
-def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:
+def roll(a: Array | ArrayLike, shift: int | Sequence[int], axis: int | Sequence[int] | None = None) -> Array:
     """Shifts the elements along some axes, or along the flattened array. Those that leave one end enter the other."""
-    require_arrays("roll", x)
+    x = _operand(a)
     if axis is None:
         return reshape(_roll(x.flatten(), sum(integers(shift)) % max(x.size, 1), 0), x.shape, copy=True)
     shifts, axes = integers(shift), [_resolve_axis("roll", one, x.ndim) for one in integers(axis)]
@@ -58,7 +63,7 @@ def roll(x: Array, /, shift: int | Sequence[int], axis: int | Sequence[int] | No
 
 
 def sliding_window_view(
-    x: Array,
+    x: Array | ArrayLike,
     window_shape: int | Sequence[int],
     axis: int | Sequence[int] | None = None,
     *,
@@ -72,13 +77,11 @@ def sliding_window_view(
     >>> sm.sliding_window_view(sm.arange(4), 3).tolist()
     [[0, 1, 2], [1, 2, 3]]
     """
-    require_arrays("sliding_window_view", x)
     if writeable:
         raise ValueError("sliding_window_view: windows overlap, so they can't be writeable; write to the array itself")
-    return _sliding_windows(x, window_shape, axis)
+    return _sliding_windows(_operand(x), window_shape, axis)
 
 
-def tile(x: Array, repetitions: int | Sequence[int], /) -> Array:
-    """Repeats the whole array along each axis. The shorter of its shape and `repetitions` gains leading ones."""
-    require_arrays("tile", x)
-    return _tile(x, integers(repetitions))
+def tile(A: Array | ArrayLike, reps: int | Sequence[int]) -> Array:
+    """Repeats the whole array along each axis. The shorter of its shape and `reps` gains leading ones."""
+    return _tile(_operand(A), integers(reps))

@@ -20,23 +20,16 @@ _Entry: TypeAlias = SupportsIndex | slice | EllipsisType | _Indices | None
 _Key: TypeAlias = _Entry | tuple[_Entry, ...]
 
 __all__ = [
-    "Array", "Device", "Kernel", "Stats", "abs", "acos", "acosh", "add", "all", "any", "arange", "argmax", "argmin",
-    "argsort", "array", "asarray", "ascontiguousarray", "asin", "asinh", "astype", "atan", "atan2", "atanh",
-    "atleast_1d", "atleast_2d", "atleast_3d", "bincount", "bitwise_and", "bitwise_invert", "bitwise_left_shift",
-    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "broadcast_shapes", "broadcast_to", "cbrt", "ceil", "clip",
-    "concat", "conj", "convolve", "copysign", "correlate", "cos", "cosh", "count_nonzero", "cumulative_max",
-    "cumulative_min", "cumulative_prod", "cumulative_sum", "deg2rad", "devices", "diagonal", "divide", "dot", "empty",
-    "empty_like", "equal", "erf", "erfc", "eval", "exp", "exp2", "expand_dims", "explain", "expm1", "eye", "fabs",
-    "flip", "float_power", "floor", "floor_divide", "fmax", "fmin", "fmod", "full", "full_like", "greater",
-    "greater_equal", "heaviside", "hypot", "imag", "inner", "iscomplex", "isfinite", "isin", "isinf", "isnan",
-    "isneginf", "isposinf", "isreal", "less", "less_equal", "lgamma", "log", "log10", "log1p", "log2", "logaddexp",
-    "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "matrix_transpose", "max",
-    "maximum", "mean", "median", "min", "minimum", "modf", "moveaxis", "multiply", "negative", "nextafter", "nonzero",
-    "not_equal", "ones", "ones_like", "outer", "permute_dims", "positive", "pow", "prod", "put_along_axis", "rad2deg",
-    "real", "reciprocal", "remainder", "repeat", "reshape", "result_type", "rint", "scatter_add", "searchsorted",
-    "sigmoid", "sign", "signbit", "sin", "sinc", "sinh", "sort", "sort_by_key", "sqrt", "square", "squeeze", "stack",
-    "stats", "std", "subtract", "sum", "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tril",
-    "triu", "trunc", "unstack", "var", "vdot", "vecdot", "where", "zeros", "zeros_like",
+    "Array", "Device", "Kernel", "Stats", "all", "any", "arange", "argmax", "argmin", "argsort", "array", "asanyarray",
+    "asarray", "ascontiguousarray", "asfortranarray", "astype", "atleast_1d", "atleast_2d", "atleast_3d", "bincount",
+    "broadcast_shapes", "broadcast_to", "clip", "concat", "convolve", "correlate", "count_nonzero", "cumprod", "cumsum",
+    "cumulative_max", "cumulative_min", "cumulative_prod", "cumulative_sum", "devices", "diagonal", "dot", "empty",
+    "empty_like", "erf", "erfc", "eval", "expand_dims", "explain", "eye", "flip", "full", "full_like", "imag", "inner",
+    "iscomplex", "isin", "isneginf", "isposinf", "isreal", "lgamma", "matrix_transpose", "max", "mean", "median", "min",
+    "moveaxis", "nonzero", "ones", "ones_like", "outer", "permute_dims", "prod", "put_along_axis", "ravel", "real",
+    "repeat", "reshape", "result_type", "scatter_add", "searchsorted", "sigmoid", "sinc", "sort", "sort_by_key",
+    "squeeze", "stack", "stats", "std", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tensordot",
+    "transpose", "tril", "triu", "unstack", "var", "vdot", "where", "zeros", "zeros_like",
 ]  # fmt: skip
 
 __version__: str

@@ -61,6 +61,18 @@ impl Integers {
     }
 }
 
+/// A flag, which NumPy lets be anything that is true or false.
+#[derive(Clone, Copy)]
+pub struct Truth(pub bool);
+
+impl FromPyObject<'_, '_> for Truth {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        object.is_truthy().map(Self)
+    }
+}
+
 /// The axes that an `axis` argument names. `None` names them all.
 pub fn axes(axis: Option<Integers>) -> Axes {
     axis.map_or_else(|| (..).into(), |axis| axis.axes())

@@ -7,6 +7,8 @@
 //!
 //! No thread waits for a cell's lock while it has the GIL.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use pyo3::prelude::*;
@@ -33,7 +35,7 @@ use crate::scalar::{PyScalar, ScalarValue};
 #[pyclass(frozen, weakref, subclass, extends = PyAny, name = "Array", module = "smelta")]
 pub struct PyArray {
     storage: Storage,
-    access: Access,
+    access: AtomicU8,
 }
 
 /// Whether an array may be written.
@@ -43,6 +45,8 @@ pub enum Access {
     ReadOnly,
     /// It came in a form that doesn't say. So it isn't written, and may be passed on in that form.
     Undeclared,
+    /// The program has made it read-only, and may undo that.
+    Locked,
 }
 
 /// The wide tag keeps the fields aligned, which makes it quick to move.
@@ -119,7 +123,7 @@ impl From<Array> for PyArray {
 impl From<ScalarValue> for PyArray {
     #[inline(always)]
     fn from(value: ScalarValue) -> Self {
-        Self { storage: Storage::Scalar(value), access: Access::ReadOnly }
+        Self { storage: Storage::Scalar(value), access: AtomicU8::new(Access::ReadOnly as u8) }
     }
 }
 
@@ -150,7 +154,7 @@ impl PyArray {
     /// The same, for a value that is no part of a larger one.
     #[inline]
     pub fn of_whole(value: Array) -> Self {
-        Self { storage: Storage::Cell(Mutex::new(value)), access: Access::Writable }
+        Self { storage: Storage::Cell(Mutex::new(value)), access: AtomicU8::new(Access::Writable as u8) }
     }
 
     #[inline]
@@ -174,7 +178,7 @@ impl PyArray {
             Storage::Scalar(value) => return Self::view(&Bound::new(py, Self::mutable(value.to_array(py)?))?, layout),
         };
         let layout = Box::new(GilCell::new(layout));
-        Ok(Self { storage: Storage::Window { owner, layout, part }, access: this.access })
+        Ok(Self { storage: Storage::Window { owner, layout, part }, access: AtomicU8::new(this.access() as u8) })
     }
 
     /// A view of one part of a complex array's elements.
@@ -192,11 +196,17 @@ impl PyArray {
     }
 
     pub fn with_access(self, access: Access) -> Self {
-        Self { access, ..self }
+        self.set_access(access);
+        self
     }
 
+    pub fn set_access(&self, access: Access) {
+        self.access.store(access as u8, Relaxed);
+    }
+
+    #[inline]
     pub fn access(&self) -> Access {
-        self.access
+        [Access::Writable, Access::ReadOnly, Access::Undeclared, Access::Locked][self.access.load(Relaxed) as usize % 4]
     }
 
     pub fn scalar(&self) -> Option<&ScalarValue> {
@@ -424,7 +434,7 @@ impl PyArray {
 
     pub fn writable_cell(&self) -> Result<&Mutex<Array>> {
         match self.cell() {
-            Some(cell) if self.access == Access::Writable => Ok(cell),
+            Some(cell) if self.access() == Access::Writable => Ok(cell),
             Some(_) => raise!(InvalidArgument, "assignment: the array is read-only; write to a copy()"),
             None => raise!(DType, "assignment: a scalar never changes; smelta.array makes an array of it that can"),
         }
@@ -432,6 +442,11 @@ impl PyArray {
 
     fn has_cell_of(&self, other: &Self) -> bool {
         self.cell().zip(other.cell()).is_some_and(|(own, other)| std::ptr::eq(own, other))
+    }
+
+    /// Whether it sees just one part of complex elements.
+    pub fn is_part(&self) -> bool {
+        self.part().is_some()
     }
 
     fn part(&self) -> Option<ComplexPart> {

@@ -7,13 +7,14 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
 use smelta::internal::{self, Input};
 use smelta::{Array, DType, Device};
-use smelta_core::{Class, Layout, MAX_RANK, Shape};
+use smelta_core::{Class, MAX_RANK, Shape};
 
 use crate::array::PyArray;
 use crate::attributes::astype;
 use crate::device::{self, DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
-use crate::error::{Result, raise};
+use crate::error::{Result, host_only, raise};
+use crate::memory::{Order, laid_out};
 use crate::gil::released_unless;
 use crate::operand::Operand;
 
@@ -33,12 +34,31 @@ fn copy_rule(copy: &Object) -> PyResult<Option<bool>> {
 /// >>> sm.asarray([[1, 2], [3, 4]], sm.float32).shape
 /// (2, 2)
 #[pyfunction]
-#[pyo3(signature = (obj, /, dtype=None, *, device=None, copy=None))]
+#[pyo3(name = "asarray", signature = (a, dtype=None, order=Order::K, *, device=None, copy=None, like=None))]
+#[pyo3(text_signature = "(a, dtype=None, order=None, *, device=None, copy=None, like=None)")]
+fn as_ordered_array<'py>(
+    a: &Object<'py>,
+    dtype: Option<PyDType>,
+    order: Order,
+    device: Option<DeviceArg>,
+    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    like: Option<&PyArray>,
+) -> Result<Bound<'py, PyArray>> {
+    let (py, x) = (a.py(), asarray(a, dtype, device::or_that_of(a.py(), device, like), copy)?);
+    if order.holds(py, x.get()) {
+        return Ok(x);
+    }
+    if copy == Some(false) {
+        raise!(InvalidArgument, "asarray: a change of order needs a copy, and copy is False");
+    }
+    Ok(laid_out(py, x.get().value(py)?, order == Order::F)?.into_pyobject(py)?)
+}
+
 pub fn asarray<'py>(
     obj: &Object<'py>,
     dtype: Option<PyDType>,
     device: Option<DeviceArg>,
-    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    copy: Option<bool>,
 ) -> Result<Bound<'py, PyArray>> {
     static FROM_FOREIGN: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = obj.py();
@@ -61,16 +81,24 @@ pub fn asarray<'py>(
 /// >>> sm.array([1, 2], ndmin=2).shape
 /// (1, 2)
 #[pyfunction]
-#[pyo3(name = "array", signature = (obj, /, dtype=None, *, copy=Some(true), ndmin=0, device=None))]
-#[pyo3(text_signature = "(obj, /, dtype=None, *, copy=True, ndmin=0, device=None)")]
+#[pyo3(name = "array")]
+#[pyo3(signature = (object, dtype=None, *, copy=Some(true), order=Order::K, subok=false, ndmin=0, ndmax=0, device=None, like=None))]
+#[pyo3(text_signature = "(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, ndmax=0, device=None, like=None)")]
 fn new_array<'py>(
-    obj: &Object<'py>,
+    object: &Object<'py>,
     dtype: Option<PyDType>,
     #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    order: Order,
+    subok: bool,
     ndmin: isize,
+    ndmax: isize,
     device: Option<DeviceArg>,
+    like: Option<&PyArray>,
 ) -> Result<Bound<'py, PyArray>> {
-    let x = asarray(obj, dtype, device, copy)?;
+    if ndmax != 0 || subok && is_derived_on_host(object) {
+        host_only!("array: only NumPy has ndmax, and keeps its own subclasses");
+    }
+    let (obj, x) = (object, as_ordered_array(object, dtype, order, device, copy, like)?);
     if ndmin <= 0 || ndmin as usize <= x.get().ndim(obj.py()) {
         return Ok(x);
     }
@@ -83,15 +111,37 @@ fn new_array<'py>(
     Ok(PyArray::view(&x, layout)?.into_pyobject(obj.py())?)
 }
 
-/// A row-major array with at least one axis, which is `x` if that is one already.
+fn is_derived_on_host(object: &Object) -> bool {
+    object.is_instance_of::<PyUntypedArray>() && !object.is_exact_instance_of::<PyUntypedArray>()
+}
+
+/// As `asarray`, but an array of a subclass stays one.
 #[pyfunction]
-#[pyo3(signature = (x, /, dtype=None))]
-fn ascontiguousarray<'py>(x: &Object<'py>, dtype: Option<PyDType>) -> Result<Bound<'py, PyArray>> {
-    let (py, x) = (x.py(), new_array(x, dtype, None, 1, None)?);
-    match x.get().owns_cell() || Layout::is_contiguous(&x.get().layout(py)) {
-        true => Ok(x),
-        false => Ok(PyArray::mutable(x.get().value(py)?).into_pyobject(py)?),
-    }
+#[pyo3(signature = (a, dtype=None, order=Order::K, *, device=None, copy=None, like=None))]
+#[pyo3(text_signature = "(a, dtype=None, order=None, *, device=None, copy=None, like=None)")]
+fn asanyarray<'py>(
+    a: &Object<'py>,
+    dtype: Option<PyDType>,
+    order: Order,
+    device: Option<DeviceArg>,
+    #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
+    like: Option<&PyArray>,
+) -> Result<Bound<'py, PyArray>> {
+    new_array(a, dtype, copy, order, true, 0, 0, device, like)
+}
+
+/// A row-major array with at least one axis, which is `a` if that is one already.
+#[pyfunction]
+#[pyo3(signature = (a, dtype=None, *, like=None))]
+fn ascontiguousarray<'py>(a: &Object<'py>, dtype: Option<PyDType>, like: Option<&PyArray>) -> Result<Bound<'py, PyArray>> {
+    new_array(a, dtype, None, Order::C, false, 1, 0, None, like)
+}
+
+/// A column-major array with at least one axis, which is `a` if that is one already.
+#[pyfunction]
+#[pyo3(signature = (a, dtype=None, *, like=None))]
+fn asfortranarray<'py>(a: &Object<'py>, dtype: Option<PyDType>, like: Option<&PyArray>) -> Result<Bound<'py, PyArray>> {
+    new_array(a, dtype, None, Order::F, false, 1, 0, None, like)
 }
 
 fn converted<'py>(
@@ -183,6 +233,6 @@ fn copied(py: Python, bytes: &[u8], dtype: DType, shape: &[usize], device: &Devi
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: asarray, new_array, ascontiguousarray);
+    crate::add_functions!(module: as_ordered_array, new_array, asanyarray, ascontiguousarray, asfortranarray);
     Ok(())
 }

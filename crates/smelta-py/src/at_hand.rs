@@ -110,10 +110,11 @@ fn result(fresh: Fresh) -> PyArray {
 
 /// A row of the op table on one operand.
 #[inline]
-pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
+pub fn unary(py: Python, op: Op, operand: Option<Place>) -> Option<PyArray> {
     let operand = operand?;
     if let Some((number, device)) = operand.number() {
-        return Some(ScalarValue::known(internal::apply_to_numbers(op, [number], device?)?, device?).into());
+        let Some(device) = device else { return apply_to_host_numbers(py, op, [number]).map(PyArray::from) };
+        return Some(ScalarValue::known(internal::apply_to_numbers(op, [number], device)?, device).into());
     }
     let whole = operand.cell().map(Mutex::try_lock).transpose().ok()?;
     internal::apply_at_hand(op, [operand.at_hand(whole.as_deref())?]).map(result)
@@ -124,10 +125,24 @@ pub fn unary(op: Op, operand: Option<Place>) -> Option<PyArray> {
 pub fn binary<'py>(op: Op, left: &Bound<'py, PyAny>, right: &Bound<PyAny>) -> Option<PyResult<Bound<'py, PyArray>>> {
     let (py, first, second) = (left.py(), Place::parse(left)?, Place::parse(right)?);
     if let (Some((x, own)), Some((y, other))) = (first.number(), second.number()) {
-        let device = own.or(other).filter(|&device| other.is_none_or(|other| other == device))?;
+        let Some(device) = own.or(other) else { return Some(apply_to_host_numbers(py, op, [x, y])?.into_object(py)) };
+        other.is_none_or(|other| other == device).then_some(())?;
         return Some(ScalarValue::known(internal::apply_to_numbers(op, [x, y], device)?, device).into_object(py));
     }
     Some(combined(&first, &second, |operands| internal::apply_at_hand(op, operands))?.into_pyobject(py))
+}
+
+/// With no array to follow, as in `sqrt(2)`, numbers go to the default device. Beside a NumPy scalar, Python's stay weak.
+#[inline(never)]
+fn apply_to_host_numbers<const N: usize>(py: Python, op: Op, numbers: [Number; N]) -> Option<ScalarValue> {
+    let device = crate::device::or_default(py, None).ok().filter(|device| device.supports(DType::Float64))?;
+    let are_weak = numbers.iter().all(|number| matches!(number, Number::Int(_) | Number::Float(_)));
+    let numbers = numbers.map(|number| match number {
+        Number::Int(value) if are_weak => Number::Word(DType::Int64, value as u64),
+        Number::Float(value) if are_weak => Number::Word(DType::Float64, value.to_bits()),
+        typed => typed,
+    });
+    Some(ScalarValue::known(internal::apply_to_numbers(op, numbers, &device)?, &device))
 }
 
 /// The product of matrices or vectors.

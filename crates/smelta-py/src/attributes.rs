@@ -1,11 +1,12 @@
 //! An array's attributes, its copies and conversions, and starting its work.
 
 use pyo3::exceptions::PyAttributeError;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 use smelta::internal::layouts;
-use smelta::{Array, internal};
+use smelta::{Array, DType, internal};
 use smelta_core::ShapeText;
 
 use crate::arguments::Integers;
@@ -14,6 +15,9 @@ use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::array_like::ArrayLike;
+use crate::function::or_on_host;
+use crate::memory::{Order, laid_out};
 use crate::scalar::State;
 
 #[pymethods]
@@ -76,22 +80,44 @@ impl PyArray {
     }
 
     /// An array with the same elements, which shares no writes with this one.
-    fn copy(&self, py: Python) -> Result<Self> {
-        Ok(self.like(self.value(py)?))
+    #[pyo3(signature = (order=Order::C), text_signature = "($self, order='C')")]
+    fn copy(&self, py: Python, order: Order) -> Result<Self> {
+        if order.is_fortran(py, self) { laid_out(py, self.value(py)?, true) } else { self.__copy__(py) }
     }
 
     fn __copy__(&self, py: Python) -> Result<Self> {
-        self.copy(py)
+        Ok(self.like(self.value(py)?))
     }
 
     fn __deepcopy__(&self, py: Python, _memo: &Bound<PyAny>) -> Result<Self> {
-        self.copy(py)
+        self.__copy__(py)
     }
 
-    /// Converts the elements, as `smelta.astype` does.
-    #[pyo3(name = "astype", signature = (dtype, *, copy=true, device=None))]
-    fn astype_method(slf: &Bound<Self>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<Self>> {
-        astype(slf, dtype, copy, device)
+    /// Converts the elements, as `smelta.astype` does. A type that only NumPy has, such as text, gives NumPy's array.
+    #[pyo3(name = "astype", signature = (dtype, order=Order::K, casting="unsafe", subok=true, copy=true, *, device=None))]
+    #[pyo3(text_signature = "($self, dtype, order='K', casting='unsafe', subok=True, copy=True, *, device=None)")]
+    fn astype_method<'py>(
+        slf: &Bound<'py, Self>,
+        dtype: &Bound<'py, PyAny>,
+        order: Order,
+        casting: &str,
+        subok: bool,
+        copy: bool,
+        device: Option<DeviceArg>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, _) = (slf.py(), subok);
+        if casting != "unsafe" {
+            check_cast(py, "astype", slf.get().dtype(py).0, dtype, casting)?;
+        }
+        let wanted = if dtype.is_none() { Ok(PyDType(DType::Float64)) } else { dtype.extract() };
+        let converted = wanted.and_then(|wanted| {
+            let x = astype(slf, wanted, copy, device)?.into_bound(py);
+            match order.holds(py, x.get()) {
+                true => Ok(x.into_any()),
+                false => laid_out(py, x.get().value(py)?, order == Order::F)?.into_bound_py_any(py),
+            }
+        });
+        or_on_host(converted, ["numpy", "astype"], [slf, dtype])
     }
 
     /// Computes the array and copies it to another device. On its own device, it is the result itself.
@@ -113,15 +139,34 @@ impl PyArray {
         Ok(py.import("smelta")?)
     }
 
-    fn __repr__(&self, py: Python) -> Result<String> {
-        let value = self.read(py)?.array;
+    fn __repr__(slf: &Bound<Self>) -> Result<String> {
+        let (py, value) = (slf.py(), slf.get().read(slf.py())?.array);
+        if let Some(text) = with_print_options(slf, true)? {
+            return Ok(text);
+        }
         Ok(released(py, || internal::python_repr(&value))?)
     }
 
-    fn __str__(&self, py: Python) -> Result<String> {
-        let value = self.read(py)?.array;
+    fn __str__(slf: &Bound<Self>) -> Result<String> {
+        let (py, value) = (slf.py(), slf.get().read(slf.py())?.array);
+        if let Some(text) = with_print_options(slf, false)? {
+            return Ok(text);
+        }
         Ok(released(py, || internal::text(&value, None))?)
     }
+}
+
+/// NumPy's text for an array, if the program has changed how that prints.
+fn with_print_options(x: &Bound<PyArray>, is_repr: bool) -> PyResult<Option<String>> {
+    x.py().import("smelta._numpy.printing")?.call_method1("custom_text", (x, is_repr))?.extract()
+}
+
+/// Refuses a conversion that one of NumPy's rules, such as "same_kind", doesn't allow.
+pub fn check_cast(py: Python, name: &str, from: DType, to: &Bound<PyAny>, casting: &str) -> Result<()> {
+    if !py.import("numpy")?.call_method1("can_cast", (PyDType(from), to, casting))?.is_truthy()? {
+        raise!(DType, "{name}: {from} can't become {to} under the rule {casting:?}");
+    }
+    Ok(())
 }
 
 /// Converts the elements to `dtype`, and moves them to `device`.
@@ -129,7 +174,11 @@ impl PyArray {
 /// A float becomes an integer by dropping its fraction and saturating, with NaN giving 0, and an integer
 /// wraps. With `copy=False`, an array that needs no change is the result itself.
 #[pyfunction]
-#[pyo3(signature = (x, dtype, /, *, copy=true, device=None))]
+#[pyo3(name = "astype", signature = (x, dtype, /, *, copy=true, device=None))]
+fn astype_function(x: ArrayLike, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
+    astype(&x, dtype, copy, device)
+}
+
 pub fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<DeviceArg>) -> Result<Py<PyArray>> {
     let (py, PyDType(dtype)) = (x.py(), dtype);
     let device = device.filter(|device| device.0 != x.get().device(py).0);
@@ -198,6 +247,6 @@ fn explain(arrays: &Bound<PyTuple>) -> Result<String> {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: astype, eval, explain);
+    crate::add_functions!(module: astype_function, eval, explain);
     Ok(())
 }

@@ -1,9 +1,8 @@
 //! Arrays made from nothing.
 
 use pyo3::prelude::*;
-use pyo3::types::PyType;
 use smelta::Array;
-use smelta::internal::{Input, layouts};
+use smelta::internal::Input;
 use smelta_core::{Class, Scalar};
 
 use crate::arguments::{Integers, count, diagonal};
@@ -11,84 +10,117 @@ use crate::array::PyArray;
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, raise};
+use crate::array_like::{ArrayLike, device_of};
+use crate::memory::{Order, laid_out};
 use crate::operand::{Operand, number};
 
 #[pymethods]
 impl PyArray {
-    /// NumPy's `ndarray(shape, dtype)`, which makes an array whose elements aren't specified.
+    /// NumPy's `ndarray(shape, dtype)`, which makes an array whose elements aren't specified, or one on a buffer.
     #[new]
-    #[classmethod]
     #[pyo3(
-        signature = (shape, dtype=None, buffer=None, offset=0, strides=None, order=None, *, device=None),
+        signature = (shape, dtype=None, buffer=None, offset=0, strides=None, order=Order::C, *, device=None),
         text_signature = "(shape, dtype=None, buffer=None, offset=0, strides=None, order=None, *, device=None)"
     )]
-    #[allow(clippy::too_many_arguments)]
     fn new(
-        class: &Bound<PyType>,
-        mut shape: Integers,
+        shape: &Bound<PyAny>,
         dtype: Option<PyDType>,
         buffer: Option<&Bound<PyAny>>,
         offset: isize,
         strides: Option<&Bound<PyAny>>,
-        order: Option<&str>,
+        order: Order,
         device: Option<DeviceArg>,
     ) -> Result<Self> {
-        let py = class.py();
-        if !class.is(py.get_type::<Self>()) {
-            raise!(
-                DType,
-                "{}: a subclass of Smelta's array can't be made; keep an array as an attribute",
-                class.name()?
-            );
-        }
-        if buffer.is_some() || offset != 0 || strides.is_some() {
-            raise!(DType, "ndarray: it takes no buffer, offset or strides; make NumPy's array, and pass it to asarray");
-        }
-        match order.unwrap_or("C") {
-            "C" => zeros(py, shape, dtype, device),
-            "F" => {
-                shape.0.reverse();
-                let base = Bound::new(py, zeros(py, shape, dtype, device)?)?;
-                Self::view(&base, layouts::transpose(&base.get().layout(py)))
+        let py = shape.py();
+        let Some(buffer) = buffer else {
+            if offset != 0 || strides.is_some() {
+                raise!(DType, "ndarray: an offset and strides need a buffer");
             }
-            other => raise!(InvalidArgument, "ndarray: the order must be 'C' or 'F', not {other:?}"),
-        }
+            return zeros(py, shape.extract()?, dtype, order, device, None);
+        };
+        let arguments = (shape, dtype, buffer, offset, strides, order == Order::F);
+        let array = py.import("smelta._exchange")?.call_method1("on_buffer", arguments)?;
+        let array = array.cast::<Self>().map_err(PyErr::from)?;
+        Self::view(array, array.get().layout(py))
     }
 }
 
-/// An array of zeros.
-///
-/// >>> sm.zeros((1, 2), sm.int32).tolist()
-/// [[0, 0]]
-#[pyfunction]
-#[pyo3(signature = (shape, dtype=None, *, device=None))]
-fn zeros(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-    let (shape, device) = (shape.shape("zeros")?, device::opened(py, device)?);
-    Ok(PyArray::mutable(Array::zeros(shape, dtype::or_default(dtype, Class::Float, &device), &device)?))
+/// Each makes an array of one number, in a shape or like another array.
+macro_rules! uniform {
+    ($($(#[$doc:meta])* $name:ident $like:ident $model:ident $text:literal $make:ident;)*) => {$(
+        $(#[$doc])*
+        #[pyfunction]
+        #[pyo3(signature = (shape, dtype=None, order=Order::C, *, device=None, like=None))]
+        #[pyo3(text_signature = "(shape, dtype=None, order='C', *, device=None, like=None)")]
+        fn $name(
+            py: Python,
+            shape: Integers,
+            dtype: Option<PyDType>,
+            order: Order,
+            device: Option<DeviceArg>,
+            like: Option<&PyArray>,
+        ) -> Result<PyArray> {
+            let (shape, device) = (shape.shape(stringify!($name))?, device::opened(py, device::or_that_of(py, device, like))?);
+            laid_out(py, Array::$make(shape, dtype::or_default(dtype, Class::Float, &device), &device)?, order == Order::F)
+        }
+
+        #[doc = concat!("As `", stringify!($name), "`, by default with the shape, type and device of another array.")]
+        #[pyfunction]
+        #[pyo3(signature = ($model, dtype=None, order=Order::K, subok=true, shape=None, *, device=None), text_signature = $text)]
+        fn $like(
+            $model: ArrayLike,
+            dtype: Option<PyDType>,
+            order: Order,
+            subok: bool,
+            shape: Option<Integers>,
+            device: Option<DeviceArg>,
+        ) -> Result<PyArray> {
+            let (_, (shape, dtype, order)) = (subok, modelled_on(&$model, shape, dtype, order));
+            $name($model.py(), shape, dtype, order, device, Some($model.get()))
+        }
+    )*};
 }
 
-/// An array of ones.
-#[pyfunction]
-#[pyo3(signature = (shape, dtype=None, *, device=None))]
-fn ones(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-    let (shape, device) = (shape.shape("ones")?, device::opened(py, device)?);
-    Ok(PyArray::mutable(Array::ones(shape, dtype::or_default(dtype, Class::Float, &device), &device)?))
+uniform! {
+    /// An array of zeros.
+    ///
+    /// >>> sm.zeros((1, 2), sm.int32).tolist()
+    /// [[0, 0]]
+    zeros zeros_like a "(a, dtype=None, order='K', subok=True, shape=None, *, device=None)" zeros;
+    /// An array of ones.
+    ones ones_like a "(a, dtype=None, order='K', subok=True, shape=None, *, device=None)" ones;
+    /// An array whose elements aren't specified.
+    empty empty_like prototype "(prototype, dtype=None, order='K', subok=True, shape=None, *, device=None)" zeros;
+}
+
+/// The shape, type and order that are asked for, or else those of an array.
+fn modelled_on(
+    x: &ArrayLike,
+    shape: Option<Integers>,
+    dtype: Option<PyDType>,
+    order: Order,
+) -> (Integers, Option<PyDType>, Order) {
+    let (py, x) = (x.py(), x.get());
+    let shape = shape.unwrap_or_else(|| Integers(x.layout(py).shape.iter().map(|&length| length as isize).collect()));
+    (shape, Some(dtype.unwrap_or_else(|| x.dtype(py))), if order.is_fortran(py, x) { Order::F } else { Order::C })
 }
 
 /// An array filled with a number, or with an array that broadcasts to `shape`.
 #[pyfunction]
-#[pyo3(signature = (shape, fill_value, dtype=None, *, device=None))]
+#[pyo3(signature = (shape, fill_value, dtype=None, order=Order::C, *, device=None, like=None))]
+#[pyo3(text_signature = "(shape, fill_value, dtype=None, order='C', *, device=None, like=None)")]
 fn full(
     shape: Integers,
     fill_value: &Bound<PyAny>,
     dtype: Option<PyDType>,
+    order: Order,
     device: Option<DeviceArg>,
+    like: Option<&PyArray>,
 ) -> Result<PyArray> {
-    let (py, shape, value) = (fill_value.py(), shape.shape("full")?, Operand::require("full", fill_value)?);
-    let device = match (&value, device) {
-        (Operand::Array(array), None) => array.device().clone(),
-        (_, device) => device::opened(py, device)?,
-    };
+    let (py, shape) = (fill_value.py(), shape.shape("full")?);
+    let device = device::or_that_of(py, device, like).or_else(|| device_of(fill_value).map(DeviceArg));
+    let device = device::opened(py, device)?;
+    let value = Operand::on(fill_value, Some(&device))?;
     let dtype = match &value {
         Operand::Array(array) | Operand::Shared(array) => dtype.map_or(array.dtype(), |dtype| dtype.0),
         Operand::Strong(_, own) => dtype.map_or(*own, |dtype| dtype.0),
@@ -96,59 +128,24 @@ fn full(
         Operand::Huge(_) => dtype::or_default(dtype, Class::Signed, &device),
     };
     let value = value.input_for("full", dtype)?;
-    Ok(PyArray::mutable(Array::full(shape, value, dtype, &device)?))
+    laid_out(py, Array::full(shape, value, dtype, &device)?, order == Order::F)
 }
 
-/// An array whose elements aren't specified.
+/// As `full`, by default with the shape, type and device of another array.
 #[pyfunction]
-#[pyo3(signature = (shape, dtype=None, *, device=None))]
-fn empty(py: Python, shape: Integers, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-    zeros(py, shape, dtype, device)
-}
-
-/// The shape of `x`, and the type and device that are asked for, or else its own.
-fn like(
-    py: Python,
-    x: &PyArray,
-    dtype: Option<PyDType>,
-    device: Option<DeviceArg>,
-) -> (Integers, Option<PyDType>, Option<DeviceArg>) {
-    let ((own, home), shape) = (x.describe(py), x.layout(py).shape.iter().map(|&length| length as isize).collect());
-    (Integers(shape), dtype.or(Some(PyDType(own))), device.or(Some(DeviceArg(home))))
-}
-
-macro_rules! made_like {
-    ($($(#[$doc:meta])* $name:ident $make:ident;)*) => {$(
-        $(#[$doc])*
-        #[pyfunction]
-        #[pyo3(signature = (x, /, dtype=None, *, device=None))]
-        fn $name(py: Python, x: &PyArray, dtype: Option<PyDType>, device: Option<DeviceArg>) -> Result<PyArray> {
-            let (shape, dtype, device) = like(py, x, dtype, device);
-            $make(py, shape, dtype, device)
-        }
-    )*};
-}
-
-made_like! {
-    /// An array whose elements aren't specified, with the shape of `x`, and by default its type and device.
-    empty_like empty;
-    /// Zeros with the shape of `x`, and by default its type and device.
-    zeros_like zeros;
-    /// Ones with the shape of `x`, and by default its type and device.
-    ones_like ones;
-}
-
-/// An array filled with `fill_value`, with the shape of `x`, and by default its type and device.
-#[pyfunction]
-#[pyo3(signature = (x, /, fill_value, dtype=None, *, device=None))]
+#[pyo3(signature = (a, fill_value, dtype=None, order=Order::K, subok=true, shape=None, *, device=None))]
+#[pyo3(text_signature = "(a, fill_value, dtype=None, order='K', subok=True, shape=None, *, device=None)")]
 fn full_like(
-    x: &PyArray,
+    a: ArrayLike,
     fill_value: &Bound<PyAny>,
     dtype: Option<PyDType>,
+    order: Order,
+    subok: bool,
+    shape: Option<Integers>,
     device: Option<DeviceArg>,
 ) -> Result<PyArray> {
-    let (shape, dtype, device) = like(fill_value.py(), x, dtype, device);
-    full(shape, fill_value, dtype, device)
+    let (_, (shape, dtype, order)) = (subok, modelled_on(&a, shape, dtype, order));
+    full(shape, fill_value, dtype, order, device, Some(a.get()))
 }
 
 /// The numbers from `start` up to but not including `stop`, `step` apart. One argument is `stop`, from 0.
@@ -156,20 +153,23 @@ fn full_like(
 /// >>> sm.arange(1, 10, 3).tolist()
 /// [1, 4, 7]
 #[pyfunction]
-#[pyo3(signature = (start, /, stop=None, step=None, dtype=None, *, device=None))]
-#[pyo3(text_signature = "(start, /, stop=None, step=1, dtype=None, *, device=None)")]
+#[pyo3(signature = (start=None, stop=None, step=None, dtype=None, *, device=None, like=None))]
+#[pyo3(text_signature = "(start=None, stop=None, step=1, dtype=None, *, device=None, like=None)")]
 fn arange(
-    start: &Bound<PyAny>,
+    py: Python,
+    start: Option<&Bound<PyAny>>,
     stop: Option<&Bound<PyAny>>,
     step: Option<&Bound<PyAny>>,
     dtype: Option<PyDType>,
     device: Option<DeviceArg>,
+    like: Option<&PyArray>,
 ) -> Result<PyArray> {
-    let (py, first) = (start.py(), number("arange", start)?);
-    let (start, stop) = match stop {
-        Some(stop) => (first, number("arange", stop)?),
-        None => (Scalar::Int(0), first),
+    let (start, stop) = match (start, stop) {
+        (Some(start), Some(stop)) => (number("arange", start)?, number("arange", stop)?),
+        (Some(stop), None) | (None, Some(stop)) => (Scalar::Int(0), number("arange", stop)?),
+        (None, None) => raise!(DType, "arange: it needs a number at which to stop"),
     };
+    let device = device::or_that_of(py, device, like);
     let step = step.map_or(Ok(Scalar::Int(1)), |step| number("arange", step))?;
     let device = device::opened(py, device)?;
     let dtype = dtype::or_default(dtype, start.class().max(stop.class()).max(step.class()).max(Class::Signed), &device);
@@ -199,32 +199,40 @@ fn linspace(
 
 /// A matrix with ones on the diagonal `k` and zeros elsewhere. Those above the main diagonal are positive.
 #[pyfunction]
-#[pyo3(signature = (n_rows, n_cols=None, /, k=0, dtype=None, *, device=None))]
+#[pyo3(signature = (N, M=None, k=0, dtype=None, order=Order::C, *, device=None, like=None))]
+#[pyo3(text_signature = "(N, M=None, k=0, dtype=None, order='C', *, device=None, like=None)")]
+#[allow(non_snake_case)]
 fn eye(
     py: Python,
-    n_rows: isize,
-    n_cols: Option<isize>,
+    N: isize,
+    M: Option<isize>,
     #[pyo3(from_py_with = diagonal)] k: isize,
     dtype: Option<PyDType>,
+    order: Order,
     device: Option<DeviceArg>,
+    like: Option<&PyArray>,
 ) -> Result<PyArray> {
-    let (rows, columns) = (count("eye", "rows", n_rows)?, count("eye", "columns", n_cols.unwrap_or(n_rows))?);
-    let device = device::opened(py, device)?;
-    Ok(Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device)?.into())
+    let (rows, columns) = (count("eye", "rows", N)?, count("eye", "columns", M.unwrap_or(N))?);
+    let device = device::opened(py, device::or_that_of(py, device, like))?;
+    laid_out(py, Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device)?, order == Order::F)
 }
 
-/// The matrices in the last two axes, with zeros above the diagonal `k`.
+/// The matrices in the last two axes, with zeros above the diagonal `k`. A vector is each row of a square.
 #[pyfunction]
-#[pyo3(signature = (x, /, k=0))]
-fn tril(py: Python, x: &PyArray, #[pyo3(from_py_with = diagonal)] k: isize) -> Result<PyArray> {
-    Ok(x.value(py)?.tril(k)?.into())
+#[pyo3(signature = (m, k=0))]
+fn tril(m: ArrayLike, #[pyo3(from_py_with = diagonal)] k: isize) -> Result<PyArray> {
+    Ok(as_matrices(m.value()?)?.tril(k)?.into())
 }
 
-/// The matrices in the last two axes, with zeros below the diagonal `k`.
+/// The matrices in the last two axes, with zeros below the diagonal `k`. A vector is each row of a square.
 #[pyfunction]
-#[pyo3(signature = (x, /, k=0))]
-fn triu(py: Python, x: &PyArray, #[pyo3(from_py_with = diagonal)] k: isize) -> Result<PyArray> {
-    Ok(x.value(py)?.triu(k)?.into())
+#[pyo3(signature = (m, k=0))]
+fn triu(m: ArrayLike, #[pyo3(from_py_with = diagonal)] k: isize) -> Result<PyArray> {
+    Ok(as_matrices(m.value()?)?.triu(k)?.into())
+}
+
+fn as_matrices(x: Array) -> smelta::Result<Array> {
+    if x.ndim() == 1 { x.broadcast_to([x.size(); 2]) } else { Ok(x) }
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

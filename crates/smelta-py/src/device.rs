@@ -8,6 +8,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use smelta::{Device, internal};
 
+use crate::array::PyArray;
 use crate::error::{Result, raise};
 use crate::gil::released;
 
@@ -123,7 +124,13 @@ pub fn or_default(py: Python, device: Option<DeviceArg>) -> Result<Device> {
     Ok(device)
 }
 
-/// The same, once it is open, so that recording an array on it is quick.
+/// The device asked for, or else that of NumPy's `like` argument.
+#[inline]
+pub fn or_that_of(py: Python, device: Option<DeviceArg>, like: Option<&PyArray>) -> Option<DeviceArg> {
+    device.or_else(|| Some(DeviceArg(like?.describe(py).1)))
+}
+
+/// The device asked for or the default one, once it is open, so that recording an array on it is quick.
 pub fn opened(py: Python, device: Option<DeviceArg>) -> Result<Device> {
     let device = or_default(py, device)?;
     if !internal::is_open(&device) {

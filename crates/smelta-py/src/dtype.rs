@@ -1,4 +1,4 @@
-//! Data types. In Python they are NumPy's own `dtype` objects.
+//! Data types. An array's is NumPy's own `dtype` object, and the package has a class for each, such as `float32`.
 
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
@@ -7,11 +7,18 @@ use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 use smelta::internal::{common_type, weak_type};
 use smelta::{DType, Device};
-use smelta_core::{Class, Scalar};
+use smelta_core::{Class, Constant, Scalar};
 
 use crate::array::PyArray;
 use crate::error::{Result, host_only, raise};
+use crate::asarray::asarray;
+use crate::device;
+use crate::function::or_on_host;
 use crate::operand::Operand;
+use crate::scalar::ScalarValue;
+
+/// The package's classes, which NumPy is slow to recognise.
+static CLASSES: PyOnceLock<Vec<(Py<PyAny>, DType)>> = PyOnceLock::new();
 
 /// A data type, from anything that `numpy.dtype` takes.
 #[derive(Clone, Copy)]
@@ -23,6 +30,10 @@ impl FromPyObject<'_, '_> for PyDType {
     fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
         if object.is_none() {
             raise!(DType, "None isn't a data type");
+        }
+        let classes = CLASSES.get(object.py()).map_or(&[][..], Vec::as_slice);
+        if let Some(&(_, dtype)) = classes.iter().find(|(class, _)| object.is(class)) {
+            return Ok(Self(dtype));
         }
         let descr = PyArrayDescr::new(object.py(), object)?;
         match of_descr(&descr) {
@@ -68,6 +79,32 @@ fn _dtype(dtype: PyDType) -> PyDType {
     dtype
 }
 
+#[pyfunction]
+fn _register_classes(py: Python, classes: Vec<Bound<PyAny>>) -> PyResult<()> {
+    let classes = classes.into_iter().map(|class| Ok((class.extract::<PyDType>()?.0, class)));
+    _ = CLASSES.set(py, classes.map(|pair| pair.map(|(dtype, class)| (class.unbind(), dtype))).collect::<PyResult<_>>()?);
+    Ok(())
+}
+
+/// Converts a number to a scalar of this type, or anything that `asarray` takes to an array.
+#[pyfunction]
+#[pyo3(signature = (class, value=None, /))]
+fn _construct<'py>(class: &Bound<'py, PyAny>, value: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyAny>> {
+    let (py, dtype) = (class.py(), class.extract::<PyDType>()?);
+    let zero = 0i8.into_pyobject(py)?.into_any();
+    let value = value.unwrap_or(&zero);
+    if let Some(Operand::Weak(number)) = Operand::parse(value)?
+        && number.fits(dtype.0)
+        && number.class() <= dtype.0.class().max(Class::Signed).max(Class::Unsigned)
+        && let Some(device) = Some(device::or_default(py, None)?).filter(|device| device.supports(dtype.0))
+    {
+        return Ok(ScalarValue::known(Constant::new(number, dtype.0), &device).into_object(py)?.into_any());
+    }
+    let array = asarray(value, Some(dtype), None, None).map_err(PyErr::from);
+    let array = or_on_host(array.map(Bound::into_any), ["numpy", "array"], [value, dtype.into_pyobject(py)?.as_any()])?;
+    if array.getattr("ndim")?.eq(0)? { array.get_item(()) } else { Ok(array) }
+}
+
 /// The type in which arrays, types and Python numbers combine, on the arrays' device.
 #[pyfunction]
 #[pyo3(signature = (*arrays_and_dtypes))]
@@ -90,7 +127,7 @@ fn result_type(arrays_and_dtypes: &Bound<PyTuple>) -> Result<PyDType> {
         }
     }
     if dtypes.is_empty() {
-        raise!(InvalidArgument, "result_type: at least one array or data type is needed");
+        host_only!("result_type: at least one array or data type is needed");
     }
     Ok(PyDType(common_type(dtypes, numbers, &device.unwrap_or_else(Device::cpu))))
 }
@@ -102,6 +139,6 @@ fn _default_float(py: Python, x: &PyArray) -> PyDType {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _dtype, result_type, _default_float);
+    crate::add_functions!(module: _dtype, _register_classes, _construct, result_type, _default_float);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use smelta::Array;
 use smelta::internal::{self, Input};
 use smelta_core::{Op, Scalar};
@@ -10,6 +11,8 @@ use crate::array::PyArray;
 use crate::at_hand::{self, Place};
 use crate::error::{Result, raise};
 use crate::operand::{Operand, combine};
+use crate::array_like::{array_on, device_of};
+use crate::out::{Out, deliver};
 use crate::pick::nonzero;
 
 #[inline]
@@ -18,7 +21,7 @@ pub fn apply<const N: usize>(op: Op, operands: [&Operand; N]) -> Result<Array> {
 }
 
 pub fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
-    if let Some(result) = at_hand::unary(op, Place::parse(x)) {
+    if let Some(result) = at_hand::unary(x.py(), op, Place::parse(x)) {
         return Ok(result);
     }
     apply(op, [&Operand::among(op.name(), x, &[])?]).map(PyArray::from)
@@ -67,19 +70,18 @@ macro_rules! functions {
 
 smelta_core::op_table!(functions);
 
-/// Takes `x1` where `condition` isn't zero, and `x2` elsewhere. All three broadcast. With neither, it is `nonzero`.
+/// Takes `x` where `condition` isn't zero, and `y` elsewhere. All three broadcast. With neither, it is `nonzero`.
 ///
 /// >>> x = sm.asarray([-1, 2])
 /// >>> sm.where(x > 0, x, 0).tolist()
 /// [0, 2]
 #[pyfunction]
-#[pyo3(name = "where", signature = (condition, x1=None, x2=None, /))]
-fn where_(condition: &Bound<PyAny>, x1: Option<&Bound<PyAny>>, x2: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
-    let py = condition.py();
-    Ok(match (x1, x2) {
-        (Some(x1), Some(x2)) => choose(condition, x1, x2)?.into_py_any(py)?,
-        (None, None) => nonzero(py, condition.cast::<PyArray>().map_err(PyErr::from)?.get())?.into_any().unbind(),
-        _ => raise!(InvalidArgument, "where: give both x1 and x2, or neither"),
+#[pyo3(name = "where", signature = (condition, *choices), text_signature = "(condition, x=None, y=None, /)")]
+fn where_(condition: &Bound<PyAny>, choices: &Bound<PyTuple>) -> Result<Py<PyAny>> {
+    Ok(match choices.len() {
+        2 => choose(condition, &*choices.get_borrowed_item(0)?, &*choices.get_borrowed_item(1)?)?.into_py_any(condition.py())?,
+        0 => nonzero(condition.extract()?)?.into_any().unbind(),
+        _ => raise!(InvalidArgument, "where: give both x and y, or neither"),
     })
 }
 
@@ -89,33 +91,43 @@ fn choose(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Res
     combine("where", operands, |[condition, x1, x2]| smelta::try_where(condition, x1, x2)).map(PyArray::mutable)
 }
 
-/// Limits the elements to the range from `min` to `max`, which broadcast. NaN in any of them gives NaN.
+type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+/// Limits the elements to the range from `min` to `max`, which broadcast and promote. NaN in any of them gives NaN.
 #[pyfunction]
-#[pyo3(signature = (x, /, min=None, max=None))]
-fn clip(x: &Bound<PyArray>, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<PyArray> {
-    let (object, x) = (x.as_any(), x.get().value(x.py())?);
-    let (lowest, highest) = match x.dtype() {
-        smelta::DType::Bool => (Scalar::Bool(false), Scalar::Bool(true)),
-        dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
-        _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
-    };
-    let bound = |given: Option<_>, idle| {
-        given.map_or(Ok(Operand::Weak(idle)), |given| Operand::among("clip", given, &[object]))
-    };
-    let operands = [&Operand::Array(x.clone()), &bound(min, lowest)?, &bound(max, highest)?];
-    let limit = |[_, low, high]: [Input; 3]| match max {
-        None if x.dtype() == smelta::DType::Bool => x.try_maximum(low),
-        _ => x.try_clip(low, high),
-    };
-    combine("clip", operands, limit).map(PyArray::from)
+#[pyo3(signature = (a, min=None, max=None, out=None, *, a_min=None, a_max=None))]
+fn clip(a: &Bound<PyAny>, min: Given, max: Given, out: Out, a_min: Given, a_max: Given) -> Result<Py<PyAny>> {
+    if min.and(a_min).or(max.and(a_max)).is_some() {
+        raise!(InvalidArgument, "clip: a_min and a_max mean the same as min and max, so give only one of each");
+    }
+    let (py, bounds) = (a.py(), [min.or(a_min), max.or(a_max)]);
+    let all = [a, bounds[0].unwrap_or(a), bounds[1].unwrap_or(a)];
+    let x = array_on(a, all.into_iter().find_map(device_of).as_ref())?.get().value(py)?;
+    let [low, high] = bounds.map(|bound| bound.map(|bound| Operand::on(bound, Some(x.device()))).transpose());
+    let (low, high) = (low?, high?);
+    let whole = Operand::Array(x.clone());
+    let limited = combine("clip", [&whole, low.as_ref().unwrap_or(&whole), high.as_ref().unwrap_or(&whole)], |inputs| {
+        // An integer beyond the type's range is no bound at all.
+        let (lowest, highest) = match x.dtype() {
+            dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
+            _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
+        };
+        match (low.as_ref().map(|_| inputs[1]), high.as_ref().map(|_| inputs[2])) {
+            (None, None) => Ok(x.clone()),
+            (Some(low), None) if !x.dtype().is_integer() => x.try_maximum(low),
+            (None, Some(high)) if !x.dtype().is_integer() => x.try_minimum(high),
+            (low, high) => x.try_clip(low.unwrap_or(Input::Scalar(lowest)), high.unwrap_or(Input::Scalar(highest))),
+        }
+    });
+    deliver(py, "clip", limited?, out)
 }
 
 #[pymethods]
 impl PyArray {
     /// Limits the elements to the range from `min` to `max`.
-    #[pyo3(signature = (min=None, max=None))]
-    fn clip(slf: &Bound<Self>, min: Option<&Bound<PyAny>>, max: Option<&Bound<PyAny>>) -> Result<Self> {
-        clip(slf, min, max)
+    #[pyo3(signature = (min=None, max=None, out=None))]
+    fn clip(slf: &Bound<Self>, min: Given, max: Given, out: Out) -> Result<Py<PyAny>> {
+        clip(slf, min, max, out, None, None)
     }
 }
 

@@ -163,6 +163,16 @@ impl PyArray {
         Ok(Scalar::from_bytes(&read_bits(py, &value)?, value.dtype()))
     }
 
+    /// The same, as a Python number.
+    pub fn item<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        Ok(match self.element(py)? {
+            Scalar::Bool(value) => value.into_bound_py_any(py)?,
+            Scalar::Int(value) => value.into_bound_py_any(py)?,
+            Scalar::Float(value) => value.into_bound_py_any(py)?,
+            Scalar::Complex(re, im) => PyComplex::from_doubles(py, re, im).into_any(),
+        })
+    }
+
     /// The element, for a conversion to the Python type `name`.
     fn only_element<'py>(&self, py: Python<'py>, name: &str) -> Result<Bound<'py, PyAny>> {
         if self.size(py) != 1 {
@@ -202,14 +212,16 @@ impl PyArray {
         }
     }
 
-    /// The one element of an array of size 1, as a Python number.
-    pub fn item<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        Ok(match self.element(py)? {
-            Scalar::Bool(value) => value.into_bound_py_any(py)?,
-            Scalar::Int(value) => value.into_bound_py_any(py)?,
-            Scalar::Float(value) => value.into_bound_py_any(py)?,
-            Scalar::Complex(re, im) => PyComplex::from_doubles(py, re, im).into_any(),
-        })
+    /// An element as a Python number: the only one, that at a position in the flattened array, or that at an index.
+    #[pyo3(name = "item", signature = (*args))]
+    fn item_at<'py>(slf: &Bound<'py, Self>, args: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyAny>> {
+        let element = match args.len() {
+            0 => return slf.get().item(slf.py()),
+            1 if args.get_item(0)?.len().is_err() => slf.call_method0("ravel")?.get_item(args),
+            1 => slf.get_item(args.get_item(0)?),
+            _ => slf.get_item(args),
+        };
+        element?.cast_into::<Self>().map_err(PyErr::from)?.get().item(slf.py())
     }
 
     /// The elements as nested lists of Python numbers.

@@ -11,8 +11,9 @@ use smelta::{Array, DType, Device, sharing};
 use smelta_core::{Class, Scalar};
 
 use crate::array::{PyArray, Reading};
+use crate::array_like::{array_on, device_of};
 use crate::dtype::PyDType;
-use crate::error::{Result, raise};
+use crate::error::{Result, host_only, raise};
 use crate::gil::released;
 
 pub enum Operand {
@@ -54,31 +55,29 @@ impl Operand {
         Ok(if is_shared { Self::Shared(array) } else { Self::Array(array) })
     }
 
-    /// As [`Operand::parse`], for [`combine`]. Data on the host is copied to the device that `device` gives, if any.
+    /// As [`Operand::parse`], for [`combine`].
     #[inline(always)]
-    pub fn parse_to_combine(object: &Bound<PyAny>, device: impl FnOnce() -> Option<Device>) -> Result<Option<Self>> {
-        match Self::parse_with(object, |array| Self::of(object.py(), array))? {
-            None if is_host_data(object) => {
-                device().map(|device| crate::array_like::value_on(object, &device).map(Self::Array)).transpose()
-            }
-            parsed => Ok(parsed),
-        }
+    pub fn parse_to_combine(object: &Bound<PyAny>) -> Result<Option<Self>> {
+        Self::parse_with(object, |array| Self::of(object.py(), array))
     }
 
     /// One of a call's operands, for [`combine`]. Data on the host goes to the device of the arrays among `all`.
     #[inline(always)]
-    pub fn among(name: &str, object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
-        let device = || all.iter().find_map(|each| Some(each.cast::<PyArray>().ok()?.get().describe(object.py()).1));
-        Self::parse_to_combine(object, device)?.map_or_else(|| refuse(name, object), Ok)
+    pub fn among(_name: &str, object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
+        let upload = || array_on(object, all.iter().find_map(|each| device_of(each)).as_ref())?.get().value(object.py());
+        Self::parse_to_combine(object)?.map_or_else(|| upload().map(Self::Array), Ok)
     }
 
-    /// As [`Operand::parse`], with an error for anything else.
+    /// As [`Operand::parse`]. Data on the host goes to `device`, or else to the default one.
     #[inline(always)]
-    pub fn require(name: &str, object: &Bound<PyAny>) -> Result<Self> {
-        match Self::parse(object)? {
-            Some(operand) => Ok(operand),
-            None => refuse(name, object),
-        }
+    pub fn on(object: &Bound<PyAny>, device: Option<&Device>) -> Result<Self> {
+        Self::parse(object)?.map_or_else(|| array_on(object, device)?.get().value(object.py()).map(Self::Array), Ok)
+    }
+
+    /// The same for the default device.
+    #[inline(always)]
+    pub fn require(_name: &str, object: &Bound<PyAny>) -> Result<Self> {
+        Self::on(object, None)
     }
 
     /// A value to assign to `target`. It may also be anything that `asarray` takes.
@@ -220,14 +219,14 @@ fn numbers_as_arrays(name: &str, numbers: &[&Operand]) -> Result<Vec<Operand>> {
 /// The value of a Python number or a NumPy scalar.
 pub fn number(name: &str, object: &Bound<PyAny>) -> Result<Scalar> {
     if let Ok(array) = object.cast::<PyArray>()
-        && array.get().ndim(object.py()) == 0
+        && array.get().size(object.py()) == 1
     {
         return array.get().element(object.py());
     }
     match Operand::parse(object)? {
         Some(Operand::Weak(value) | Operand::Strong(value, _)) => Ok(value),
         Some(Operand::Huge(value)) => Ok(Scalar::Float(value)),
-        _ => raise!(DType, "{name}: expected a number, not {}", object.get_type().name()?),
+        _ => host_only!("{name}: expected a number, not {}", object.get_type().name()?),
     }
 }
 
@@ -237,12 +236,4 @@ pub fn is_host_data(object: &Bound<PyAny>) -> bool {
         || object.is_instance_of::<PyList>()
         || object.is_instance_of::<PyTuple>()
         || object.is_instance_of::<PyRange>()
-}
-
-/// The error for something that isn't an operand.
-#[cold]
-pub fn refuse<T>(name: &str, object: &Bound<PyAny>) -> Result<T> {
-    let remedy = if is_host_data(object) { "; copy it to the device with smelta.asarray" } else { "" };
-    let found = object.get_type().fully_qualified_name()?;
-    raise!(DType, "{name}: an operand must be a Smelta array or a number, not {found}{remedy}")
 }

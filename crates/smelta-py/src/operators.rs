@@ -11,7 +11,10 @@ use crate::array::PyArray;
 use crate::at_hand::{self, Place};
 use crate::elementwise::apply;
 use crate::error::{Result, raise};
-use crate::operand::{Operand, refuse};
+use crate::asarray::asarray;
+use crate::device::DeviceArg;
+use crate::function::or_on_host;
+use crate::operand::{Operand, is_host_data};
 
 /// The side of an operator on which the array stands.
 #[derive(Clone, Copy)]
@@ -42,47 +45,55 @@ pub fn binary(op: Op, left: &Bound<PyAny>, right: &Bound<PyAny>) -> Result<Py<Py
 #[inline(never)]
 fn record_binary(op: Op, left: &Bound<PyAny>, right: &Bound<PyAny>) -> Result<Py<PyAny>> {
     match (left.cast::<PyArray>(), right) {
-        (Ok(array), _) => array.get().record_binary(op, Side::Left, right),
-        (_, array) => array.cast::<PyArray>().map_err(PyErr::from)?.get().record_binary(op, Side::Right, left),
+        (Ok(array), _) => PyArray::record_binary(array, op, Side::Left, right),
+        (_, array) => PyArray::record_binary(array.cast().map_err(PyErr::from)?, op, Side::Right, left),
     }
 }
 
 /// `array op= other`.
 pub fn in_place(op: Op, array: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-    let own = array.cast::<PyArray>().map_err(PyErr::from)?.get();
-    at_hand::in_place(op, own, other).map_or_else(|| own.record_in_place(op, other), Ok)?;
+    let own = array.cast::<PyArray>().map_err(PyErr::from)?;
+    at_hand::in_place(op, own.get(), other).map_or_else(|| PyArray::record_in_place(own, op, other), Ok)?;
     Ok(array.clone().unbind())
 }
 
 impl PyArray {
     fn unary(&self, py: Python, op: Op) -> Result<Self> {
-        if let Some(result) = at_hand::unary(op, Place::of(py, self)) {
+        if let Some(result) = at_hand::unary(py, op, Place::of(py, self)) {
             return Ok(result);
         }
         apply(op, [&Operand::of(py, self)?]).map(Self::from)
     }
 
-    fn record_binary(&self, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-        let py = other.py();
+    fn record_binary(slf: &Bound<Self>, op: Op, side: Side, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        let (py, this) = (other.py(), slf.get());
         // As in NumPy, a list times an integer is a longer list.
         let is_repetition = || {
-            (op == Op::Multiply && self.scalar().is_some_and(|count| count.dtype.is_integer()))
+            (op == Op::Multiply && this.scalar().is_some_and(|count| count.dtype.is_integer()))
                 && (other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>())
         };
-        let device = || (!is_repetition()).then(|| self.describe(py).1);
-        let Some(other) = Operand::parse_to_combine(other, device)? else { return Ok(py.NotImplemented()) };
-        let own = Operand::of(py, self)?;
-        Ok(Self::from(apply(op, side.order(&own, &other))?).into_py_any(py)?)
+        let operand = Operand::parse_to_combine(other).and_then(|operand| match operand {
+            None if is_host_data(other) && !is_repetition() => Operand::among(op.name(), other, &[slf]).map(Some),
+            operand => Ok(operand),
+        });
+        match operand {
+            Ok(Some(other)) => Ok(Self::from(apply(op, side.order(&Operand::of(py, this)?, &other))?).into_py_any(py)?),
+            Ok(None) => Ok(py.NotImplemented()),
+            Err(error) => Ok(or_on_host(Err(error.into()), ["numpy", op.name()], side.order(slf, other))?.unbind()),
+        }
     }
 
-    fn record_in_place(&self, op: Op, other: &Bound<PyAny>) -> Result<()> {
+    fn record_in_place(slf: &Bound<Self>, op: Op, other: &Bound<PyAny>) -> Result<()> {
         let (py, name) = (other.py(), op.name());
-        // The operands are dropped before the write, which they would otherwise force to copy.
-        let result = match Operand::parse_to_combine(other, || Some(self.describe(py).1))? {
-            Some(other) => apply(op, [&Operand::of(py, self)?, &other])?,
-            None => return refuse(name, other),
+        let operand = match Operand::parse_to_combine(other)? {
+            Some(operand) => operand,
+            // As in NumPy, only the elements of a labelled array count here.
+            None => Operand::Array(asarray(other, None, Some(DeviceArg(slf.get().describe(py).1)), None)?.get().value(py)?),
         };
-        self.store_result(py, name, result)
+        let result = apply(op, [&Operand::of(py, slf.get())?, &operand])?;
+        // The operands are dropped before the write, which they would otherwise force to copy.
+        drop(operand);
+        slf.get().store_result(py, name, result)
     }
 
     /// Keeps the array's shape and type. As in NumPy, the result may lose precision but not change kind.
@@ -121,13 +132,13 @@ impl PyArray {
         Ok(result)
     }
 
-    fn divmod<'py>(&self, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
+    fn divmod<'py>(slf: &Bound<Self>, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
-        let quotient = self.record_binary(Op::FloorDivide, side, other)?;
+        let quotient = Self::record_binary(slf, Op::FloorDivide, side, other)?;
         if quotient.is(py.NotImplemented()) {
             return Ok(quotient);
         }
-        Ok((quotient, self.record_binary(Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
+        Ok((quotient, Self::record_binary(slf, Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
     }
 }
 
@@ -140,26 +151,26 @@ fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> Result<()> {
 
 #[pymethods]
 impl PyArray {
-    fn __pow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
+    fn __pow__(slf: &Bound<Self>, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        self.record_binary(Op::Pow, Side::Left, other)
+        Self::record_binary(slf, Op::Pow, Side::Left, other)
     }
 
-    fn __rpow__(&self, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
+    fn __rpow__(slf: &Bound<Self>, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        self.record_binary(Op::Pow, Side::Right, other)
+        Self::record_binary(slf, Op::Pow, Side::Right, other)
     }
 
-    fn __ipow__(&self, other: &Bound<PyAny>, _modulus: Option<&Bound<PyAny>>) -> Result<()> {
-        self.record_in_place(Op::Pow, other)
+    fn __ipow__(slf: &Bound<Self>, other: &Bound<PyAny>, _modulus: Option<&Bound<PyAny>>) -> Result<()> {
+        Self::record_in_place(slf, Op::Pow, other)
     }
 
-    fn __divmod__(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-        self.divmod(Side::Left, other)
+    fn __divmod__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        Self::divmod(slf, Side::Left, other)
     }
 
-    fn __rdivmod__(&self, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
-        self.divmod(Side::Right, other)
+    fn __rdivmod__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
+        Self::divmod(slf, Side::Right, other)
     }
 
     fn __richcmp__(slf: &Bound<Self>, other: &Bound<PyAny>, comparison: CompareOp) -> Result<Py<PyAny>> {

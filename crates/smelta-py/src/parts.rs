@@ -5,12 +5,17 @@ use smelta::internal::{self, ComplexPart};
 use smelta_core::Op;
 
 use crate::array::PyArray;
+use crate::array_like::ArrayLike;
 use crate::elementwise::unary;
 use crate::error::{Result, raise};
 
 /// A view of the real part. A real array is its own.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
+#[pyo3(name = "real")]
+fn real_of(val: ArrayLike) -> Result<PyArray> {
+    real(&val)
+}
+
 fn real(x: &Bound<PyArray>) -> Result<PyArray> {
     match x.get().dtype(x.py()).0.is_complex() {
         true => PyArray::view_of_part(x, ComplexPart::Real),
@@ -20,7 +25,11 @@ fn real(x: &Bound<PyArray>) -> Result<PyArray> {
 
 /// A view of the imaginary part. A real array's is zero, and read-only.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
+#[pyo3(name = "imag")]
+fn imag_of(val: ArrayLike) -> Result<PyArray> {
+    imag(&val)
+}
+
 fn imag(x: &Bound<PyArray>) -> Result<PyArray> {
     match x.get().dtype(x.py()).0.is_complex() {
         true => PyArray::view_of_part(x, ComplexPart::Imaginary),
@@ -78,6 +87,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: real, imag, _complex);
+    crate::add_functions!(module: real_of, imag_of, _complex);
     Ok(())
 }

@@ -3,49 +3,62 @@
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use smelta::DType;
-use smelta::internal::{self, Input};
+use smelta::{Array, DType};
+use smelta::internal::{self, Input, resolve_axis};
 use smelta_core::Op;
 
 use crate::arguments::{Integers, or_flattened};
 use crate::array::PyArray;
-use crate::error::{Result, raise};
+use crate::error::{Result, host_only, raise};
 use crate::gil::{released_for, released_unless};
 use crate::host::as_index;
 use crate::index::Key;
 use crate::operand::Operand;
-use crate::reduce::refuse_out;
+use crate::array_like::{ArrayLike, array_on, device_of};
+use crate::out::{Out, deliver};
 
-/// The slices at some positions along an axis, whose place the axes of `indices` take.
+/// The slices at some positions along an axis, or the elements at some positions of the flattened array.
 ///
-/// Only a vector may leave out the axis. A negative index counts from the end, and one out of range is an error.
+/// A negative index counts from the end. One out of range is an error, unless the mode is "wrap" or "clip".
 #[pyfunction]
-#[pyo3(signature = (x, indices, /, axis=None))]
-fn take(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
-    let (py, indices) = (indices.py(), as_index(indices, x)?);
-    let x = x.value(py)?;
-    if axis.is_none() && x.ndim() > 1 {
-        raise!(InvalidArgument, "take: an array of dimension {} needs an axis", x.ndim());
-    }
+#[pyo3(signature = (a, indices, axis=None, out=None, mode="raise"))]
+fn take(a: &Bound<PyAny>, indices: &Bound<PyAny>, axis: Option<isize>, out: Out, mode: &str) -> Result<Py<PyAny>> {
+    let (py, (x, indices)) = (a.py(), indexed(a, indices)?);
     let (x, axis) = or_flattened(x, axis)?;
-    Ok(released_for(py, [&x, &indices], || x.take(&indices, axis))?.into())
+    let length = x.shape()[resolve_axis("take", axis, x.ndim())?] as i64;
+    let positions = || if indices.dtype().is_integer() { indices.astype(DType::Int64) } else { Ok(indices.clone()) };
+    let indices = match mode {
+        _ if indices.dtype() == DType::Bool => indices.astype(DType::Int64)?,
+        "raise" => indices,
+        "wrap" => positions()?.try_remainder(length)?,
+        "clip" => positions()?.try_clip(0, length - 1)?,
+        _ => raise!(InvalidArgument, "take: the mode must be 'raise', 'wrap' or 'clip', not {mode:?}"),
+    };
+    deliver(py, "take", released_for(py, [&x, &indices], || x.take(&indices, axis))?, out)
+}
+
+/// An array and indices into it, on the device of whichever has one.
+fn indexed(array: &Bound<PyAny>, indices: &Bound<PyAny>) -> Result<(Array, Array)> {
+    let x = array_on(array, device_of(indices).as_ref())?;
+    Ok((x.get().value(array.py())?, as_index(indices, x.get())?))
 }
 
 /// From each line along an axis, the elements that the matching line of `indices` names, as `argsort` gives them.
 ///
-/// The two have one rank, and their other axes broadcast. With `axis=None`, `x` is flattened first.
+/// The two have one rank, and their other axes broadcast. With `axis=None`, the array is flattened first.
 #[pyfunction]
-#[pyo3(signature = (x, indices, /, axis=Some(-1)), text_signature = "(x, indices, /, axis=-1)")]
-fn take_along_axis(x: &PyArray, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
-    let (py, indices) = (indices.py(), as_index(indices, x)?);
-    let (x, axis) = or_flattened(x.value(py)?, axis)?;
-    Ok(released_for(py, [&x, &indices], || x.take_along_axis(&indices, axis))?.into())
+#[pyo3(signature = (arr, indices, axis=Some(-1)), text_signature = "(arr, indices, axis=-1)")]
+fn take_along_axis(arr: &Bound<PyAny>, indices: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let (x, indices) = indexed(arr, indices)?;
+    let (x, axis) = or_flattened(x, axis)?;
+    Ok(released_for(arr.py(), [&x, &indices], || x.take_along_axis(&indices, axis))?.into())
 }
 
 /// Assigns, in place, to the elements that `take_along_axis` reads. Where an index is repeated, the last value wins.
 #[pyfunction]
-#[pyo3(signature = (x, indices, /, values, axis=Some(-1)), text_signature = "(x, indices, /, values, axis=-1)")]
-fn put_along_axis(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: Option<isize>) -> Result<()> {
+#[pyo3(signature = (arr, indices, values, axis=Some(-1)), text_signature = "(arr, indices, values, axis=-1)")]
+fn put_along_axis(arr: &Bound<PyAny>, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: Option<isize>) -> Result<()> {
+    let Ok(x) = arr.cast::<PyArray>().map(Bound::get) else { host_only!("put_along_axis: it writes to a Smelta array") };
     let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::for_assignment(values, x)?);
     let (values, window) = (values.input_for("put_along_axis", x.dtype(py).0)?, x.layout(py));
     x.write(py, &window, |cell, window| match axis {
@@ -86,7 +99,7 @@ fn _assign_where(x: &PyArray, mask: &PyArray, values: &Bound<PyAny>) -> Result<(
 #[pyfunction]
 fn _apply_at(name: &str, x: &PyArray, key: &Bound<PyAny>, values: &PyArray) -> Result<()> {
     let Some(&op) = Op::TABLE.iter().find(|op| op.name() == name && op.arity() == 2) else {
-        raise!(InvalidArgument, "there is no operation {name:?} of two operands");
+        host_only!("there is no operation {name:?} of two operands");
     };
     let (py, key, values) = (key.py(), Key::parse(key, x)?, values.value(key.py())?);
     x.write(py, &x.layout(py), |cell, window| internal::apply_at(cell, window, &key.index, op, &values))
@@ -103,16 +116,15 @@ fn _apply_at(name: &str, x: &PyArray, key: &Bound<PyAny>, values: &PyArray) -> R
 #[pyfunction]
 #[pyo3(signature = (x, indices, values, /, *, axis=0))]
 fn scatter_add(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: isize) -> Result<()> {
-    let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::require("scatter_add", values)?);
+    let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::on(values, Some(&x.describe(indices.py()).1))?);
     let (values, window) = (values.input_for("scatter_add", x.dtype(py).0)?, x.layout(py));
     x.write(py, &window, |cell, window| internal::scatter_add(cell, window, &indices, values, axis))
 }
 
 /// For each axis, the indices of the elements that aren't zero, in row-major order. It waits for the device.
 #[pyfunction]
-#[pyo3(signature = (x, /))]
-pub fn nonzero<'py>(py: Python<'py>, x: &PyArray) -> Result<Bound<'py, PyTuple>> {
-    let x = x.value(py)?;
+pub fn nonzero(a: ArrayLike<'_>) -> Result<Bound<'_, PyTuple>> {
+    let (py, x) = (a.py(), a.value()?);
     Ok(PyTuple::new(py, released_for(py, [&x], || x.nonzero())?.into_iter().map(PyArray::from))?)
 }
 
@@ -120,9 +132,10 @@ pub fn nonzero<'py>(py: Python<'py>, x: &PyArray) -> Result<Bound<'py, PyTuple>>
 ///
 /// `repeats` is one count, which fuses, or has a count for each slice, which waits for the device.
 #[pyfunction]
-#[pyo3(signature = (x, repeats, /, axis=None))]
-fn repeat(x: &PyArray, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
-    let py = repeats.py();
+#[pyo3(signature = (a, repeats, axis=None))]
+fn repeat(a: &Bound<PyAny>, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
+    let (py, array) = (a.py(), array_on(a, device_of(repeats).as_ref())?);
+    let x = array.get();
     let repeats = Operand::parse(repeats)?.map_or_else(|| as_index(repeats, x).map(Operand::Array), Ok)?;
     let ((x, axis), repeats) = (or_flattened(x.value(py)?, axis)?, repeats.input_for("repeat", DType::Int64)?);
     Ok(released_unless(py, matches!(repeats, Input::Scalar(_)), || x.repeat(repeats, axis))?.into())
@@ -132,30 +145,19 @@ fn repeat(x: &PyArray, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<Py
 impl PyArray {
     /// The slices at some positions along an axis, or the elements at some positions of the flattened array.
     #[pyo3(signature = (indices, axis=None, out=None, mode="raise"))]
-    fn take(
-        &self,
-        indices: &Bound<PyAny>,
-        axis: Option<isize>,
-        out: Option<&Bound<PyAny>>,
-        mode: &str,
-    ) -> Result<Self> {
-        refuse_out("take", out)?;
-        if mode != "raise" {
-            raise!(InvalidArgument, "take: the only mode is \"raise\"; use % or clip on the indices for {mode:?}");
-        }
-        let (x, axis) = or_flattened(self.value(indices.py())?, axis)?;
-        take(&x.into(), indices, Some(axis))
+    fn take(slf: &Bound<Self>, indices: &Bound<PyAny>, axis: Option<isize>, out: Out, mode: &str) -> Result<Py<PyAny>> {
+        take(slf, indices, axis, out, mode)
     }
 
     /// For each axis, the indices of the elements that aren't zero.
-    fn nonzero<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyTuple>> {
-        nonzero(py, self)
+    fn nonzero(slf: Bound<'_, Self>) -> Result<Bound<'_, PyTuple>> {
+        nonzero(ArrayLike(slf))
     }
 
     /// Repeats each slice along an axis, or each element of the flattened array.
     #[pyo3(signature = (repeats, axis=None))]
-    fn repeat(&self, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<Self> {
-        repeat(self, repeats, axis)
+    fn repeat(slf: &Bound<Self>, repeats: &Bound<PyAny>, axis: Option<isize>) -> Result<Self> {
+        repeat(slf, repeats, axis)
     }
 }
 

@@ -7,14 +7,12 @@ use smelta_core::ShapeText;
 
 use crate::arguments::{Integers, count};
 use crate::array::{PyArray, Reading};
-use crate::array_like;
+use crate::array_like::{self, values};
+use crate::function::or_on_host;
+use crate::out::{Out, deliver};
 use crate::at_hand;
 use crate::error::{Result, raise};
 use crate::operand::{Operand, is_host_data};
-
-fn arrays(name: &str, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<(Array, Array)> {
-    Ok((read(name, x1, x2)?.settled()?, read(name, x2, x1)?.settled()?))
-}
 
 /// One operand. Data on the host goes to the device of the other.
 fn read(name: &str, object: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Reading> {
@@ -46,7 +44,11 @@ fn matmul(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
 /// >>> sm.dot(sm.asarray([1, 2]), sm.asarray([3, 4])).item()
 /// 11
 #[pyfunction]
-#[pyo3(signature = (a, b, /))]
+#[pyo3(name = "dot", signature = (a, b, out=None))]
+fn dot_into(a: &Bound<PyAny>, b: &Bound<PyAny>, out: Out) -> Result<Py<PyAny>> {
+    deliver(a.py(), "dot", dot(a, b)?, out)
+}
+
 fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
     if let Some(product) = at_hand::product(a, b) {
         return Ok(product);
@@ -64,7 +66,7 @@ fn dot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (x1, x2, /, *, axis=-1), text_signature = "(x1, x2, /, *, axis=-1)")]
 fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
-    let (x1, x2) = arrays("vecdot", x1, x2)?;
+    let [x1, x2] = values([x1, x2])?;
     Ok(x1.vecdot(&x2, axis)?.into())
 }
 
@@ -72,8 +74,7 @@ fn vecdot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axis: isize) -> Result<PyArray> 
 #[pyfunction]
 #[pyo3(signature = (a, b, /))]
 fn vdot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
-    let operands = array_like::arrays([a.clone(), b.clone()])?;
-    let (a, b) = arrays("vdot", &operands[0], &operands[1])?;
+    let [a, b] = values([a, b])?;
     if a.size() != b.size() {
         raise!(Shape, "vdot: the shapes {} and {} have different sizes", ShapeText(a.shape()), ShapeText(b.shape()));
     }
@@ -85,8 +86,7 @@ fn vdot(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
 #[pyfunction]
 #[pyo3(signature = (a, b, /))]
 fn inner(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
-    let operands = array_like::arrays([a.clone(), b.clone()])?;
-    let (a, b) = arrays("inner", &operands[0], &operands[1])?;
+    let [a, b] = values([a, b])?;
     let sums = match (a.shape().last(), b.shape()) {
         (None, _) | (_, []) => a.try_multiply(&b),
         (Some(own), [other]) if own == other => a.matmul(&b),
@@ -95,12 +95,12 @@ fn inner(a: &Bound<PyAny>, b: &Bound<PyAny>) -> Result<PyArray> {
     Ok(sums?.into())
 }
 
-/// The matrix of the products of each element of `x1` with each of `x2`. Both are flattened first.
+/// The matrix of the products of each element of `a` with each of `b`. Both are flattened first.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /))]
-fn outer(x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    let (x1, x2) = arrays("outer", x1, x2)?;
-    Ok(x1.outer(&x2)?.into())
+#[pyo3(signature = (a, b, out=None))]
+fn outer(a: &Bound<PyAny>, b: &Bound<PyAny>, out: Out) -> Result<Py<PyAny>> {
+    let [x1, x2] = values([a, b])?;
+    deliver(a.py(), "outer", x1.outer(&x2)?, out)
 }
 
 /// The axes that `tensordot` sums over.
@@ -121,13 +121,13 @@ impl FromPyObject<'_, '_> for Contraction {
     }
 }
 
-/// Sums the products over pairs of axes. The result has the remaining axes of `x1`, and then those of `x2`.
+/// Sums the products over pairs of axes. The result has the remaining axes of `a`, and then those of `b`.
 ///
-/// `axes` lists those of each array, or is the number of last axes of `x1` that meet the first of `x2`.
+/// `axes` lists those of each array, or is the number of last axes of `a` that meet the first of `b`.
 #[pyfunction]
-#[pyo3(signature = (x1, x2, /, axes=Contraction::Count(2)), text_signature = "(x1, x2, /, axes=2)")]
-fn tensordot(x1: &Bound<PyAny>, x2: &Bound<PyAny>, axes: Contraction) -> Result<PyArray> {
-    let (x1, x2) = arrays("tensordot", x1, x2)?;
+#[pyo3(signature = (a, b, axes=Contraction::Count(2)), text_signature = "(a, b, axes=2)")]
+fn tensordot(a: &Bound<PyAny>, b: &Bound<PyAny>, axes: Contraction) -> Result<PyArray> {
+    let [x1, x2] = values([a, b])?;
     let (first, second) = match axes {
         Contraction::Pairs(first, second) => (first, second),
         Contraction::Count(pairs) if count("tensordot", "axes", pairs)? <= x1.ndim().min(x2.ndim()) => {
@@ -147,15 +147,17 @@ fn operator(x1: &Bound<PyAny>, x2: &Bound<PyAny>, other: &Bound<PyAny>) -> Resul
     if !other.is_instance_of::<PyArray>() && !is_host_data(other) && Operand::parse(other)?.is_none() {
         return Ok(py.NotImplemented());
     }
-    Ok(matmul(x1, x2)?.into_py_any(py)?)
+    let product = matmul(x1, x2).map_err(PyErr::from).and_then(|product| product.into_bound_py_any(py));
+    Ok(or_on_host(product, ["numpy", "matmul"], [x1, x2])?.unbind())
 }
 
 #[pymethods]
 impl PyArray {
     /// The product that `smelta.dot` gives.
-    #[pyo3(name = "dot", signature = (b, /))]
-    fn dot_method(slf: &Bound<Self>, b: &Bound<PyAny>) -> Result<Self> {
-        dot(slf, b)
+    #[pyo3(name = "dot", signature = (b, /, out=None))]
+    fn dot_method<'py>(slf: &Bound<'py, Self>, b: &Bound<'py, PyAny>, out: Out) -> PyResult<Bound<'py, PyAny>> {
+        let product = dot_into(slf, b, out).map(|product| product.into_bound(slf.py())).map_err(PyErr::from);
+        if out.is_some() { product } else { or_on_host(product, ["numpy", "dot"], [slf, b]) }
     }
 
     fn __matmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {
@@ -173,6 +175,6 @@ impl PyArray {
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: matmul, dot, vecdot, vdot, inner, outer, tensordot);
+    crate::add_functions!(module: matmul, dot_into, vecdot, vdot, inner, outer, tensordot);
     Ok(())
 }

@@ -18,6 +18,7 @@ use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::{GilCell, released};
 use crate::host::read_bits;
+use crate::protocols::is_called_by;
 
 pub struct ScalarValue {
     state: GilCell<State>,
@@ -129,10 +130,7 @@ impl PyScalar {
     fn class<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let py = slf.py();
         // Told of a float, Python's JSON encoder would call `float.__repr__`, and never the program's `default`.
-        // SAFETY: the result is the running frame's dictionary, or null.
-        let globals = unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PyEval_GetGlobals()) };
-        let caller = globals.and_then(|globals| globals.get_item(intern!(py, "__name__")).ok());
-        if caller.is_some_and(|name| name.cast::<PyString>().is_ok_and(|name| name == "json.encoder")) {
+        if is_called_by(py, "json.encoder") {
             return Ok(slf.get_type().into_any());
         }
         PyDType(slf.as_super().get().describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))

@@ -5,49 +5,54 @@ use smelta::Order;
 
 use crate::arguments::{count, or_flattened};
 use crate::array::PyArray;
+use crate::array_like::{self, ArrayLike};
 use crate::error::{Result, raise};
 
 fn direction(descending: bool) -> Order {
     if descending { Order::Descending } else { Order::Ascending }
 }
 
+type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
 /// The elements, sorted along an axis, or flattened and sorted if it is `None`.
 ///
 /// NaN counts as the largest value, and -0 ties with +0. Ties keep their order, whatever `stable` and `kind` say.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=Some(-1), kind=None, *, descending=false, stable=true))]
-#[pyo3(text_signature = "(x, /, axis=-1, kind=None, *, descending=False, stable=True)")]
+#[pyo3(signature = (a, axis=Some(-1), kind=None, order=None, *, stable=None, descending=None))]
+#[pyo3(text_signature = "(a, axis=-1, kind=None, order=None, *, stable=True, descending=False)")]
 fn sort(
-    py: Python,
-    x: &PyArray,
+    a: ArrayLike,
     axis: Option<isize>,
     kind: Option<&str>,
-    descending: bool,
-    stable: bool,
+    order: Given,
+    stable: Option<bool>,
+    descending: Option<bool>,
 ) -> Result<PyArray> {
-    check_numpy_options("sort", kind, None)?;
-    let (_, (x, axis)) = (stable, or_flattened(x.value(py)?, axis)?);
-    Ok(crate::gil::released(py, || x.sort(axis, direction(descending)))?.into())
+    check_numpy_options("sort", kind, order)?;
+    let (_, (x, axis)) = (stable, or_flattened(a.value()?, axis)?);
+    Ok(crate::gil::released(a.py(), || x.sort(axis, direction(descending == Some(true))))?.into())
 }
 
 /// The positions along an axis that would sort it, as `sort` does.
 ///
-/// >>> sm.argsort(sm.asarray([30, 10, 20])).tolist()
+/// >>> sm.argsort([30, 10, 20]).tolist()
 /// [1, 2, 0]
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=Some(-1), kind=None, *, descending=false, stable=true))]
-#[pyo3(text_signature = "(x, /, axis=-1, kind=None, *, descending=False, stable=True)")]
+#[pyo3(signature = (a, axis=Some(-1), kind=None, order=None, *, stable=None, descending=None))]
+#[pyo3(text_signature = "(a, axis=-1, kind=None, order=None, *, stable=True, descending=False)")]
 fn argsort(
-    py: Python,
-    x: &PyArray,
+    a: ArrayLike,
     axis: Option<isize>,
     kind: Option<&str>,
-    descending: bool,
-    stable: bool,
+    order: Given,
+    stable: Option<bool>,
+    descending: Option<bool>,
 ) -> Result<PyArray> {
-    check_numpy_options("argsort", kind, None)?;
-    let (_, (x, axis)) = (stable, or_flattened(x.value(py)?, axis)?);
-    Ok(crate::gil::released(py, || x.argsort(axis, direction(descending)))?.into())
+    check_numpy_options("argsort", kind, order)?;
+    let x = a.value()?;
+    let axis = axis.filter(|&axis| x.ndim() > 0 || !matches!(axis, 0 | -1));
+    let (_, (x, axis)) = (stable, or_flattened(x, axis)?);
+    Ok(crate::gil::released(a.py(), || x.argsort(axis, direction(descending == Some(true))))?.into())
 }
 
 /// Sorts `keys` stably along an axis, moves `values` with them, and returns both.
@@ -57,21 +62,20 @@ fn argsort(
 #[pyo3(signature = (keys, values, /, *, axis=-1, descending=false))]
 #[pyo3(text_signature = "(keys, values, /, *, axis=-1, descending=False)")]
 fn sort_by_key(
-    py: Python,
-    keys: &PyArray,
-    values: &PyArray,
+    keys: &Bound<PyAny>,
+    values: &Bound<PyAny>,
     axis: isize,
     descending: bool,
 ) -> Result<(PyArray, PyArray)> {
-    let values = values.value(py)?;
-    let (keys, values) = keys.compute(py, |keys| smelta::sort_by_key(&keys, &values, axis, direction(descending)))?;
+    let (py, [keys, values]) = (keys.py(), array_like::values([keys, values])?);
+    let (keys, values) = crate::gil::released(py, || smelta::sort_by_key(&keys, &values, axis, direction(descending)))?;
     Ok((keys.into(), values.into()))
 }
 
 #[pyfunction]
-fn _top_k(py: Python, x: &PyArray, k: isize, axis: isize) -> Result<(PyArray, PyArray)> {
+fn _top_k(py: Python, x: ArrayLike, k: isize, axis: isize) -> Result<(PyArray, PyArray)> {
     let k = count("top_k", "elements", k)?;
-    let (values, positions) = x.compute(py, |x| x.top_k(k, axis))?;
+    let (values, positions) = x.get().compute(py, |x| x.top_k(k, axis))?;
     Ok((values.into(), positions.into()))
 }
 
@@ -103,33 +107,30 @@ impl PyArray {
     #[pyo3(signature = (axis=-1, kind=None, order=None, *, stable=None, descending=None))]
     #[pyo3(text_signature = "($self, axis=-1, kind=None, order=None, *, stable=None, descending=None)")]
     fn sort(
-        &self,
-        py: Python,
+        slf: Bound<Self>,
         axis: isize,
         kind: Option<&str>,
         order: Option<&Bound<PyAny>>,
         stable: Option<bool>,
         descending: Option<bool>,
     ) -> Result<()> {
-        check_numpy_options("sort", kind, order)?;
-        self.check_writable()?;
-        self.replace(py, sort(py, self, Some(axis), kind, descending == Some(true), stable != Some(false))?.value(py)?)
+        slf.get().check_writable()?;
+        let sorted = sort(ArrayLike(slf.clone()), Some(axis), kind, order, stable, descending)?;
+        slf.get().replace(slf.py(), sorted.value(slf.py())?)
     }
 
     /// The positions along an axis that would sort it. The sort is always stable.
     #[pyo3(signature = (axis=Some(-1), kind=None, order=None, *, stable=None, descending=None))]
     #[pyo3(text_signature = "($self, axis=-1, kind=None, order=None, *, stable=None, descending=None)")]
     fn argsort(
-        &self,
-        py: Python,
+        slf: Bound<Self>,
         axis: Option<isize>,
         kind: Option<&str>,
         order: Option<&Bound<PyAny>>,
         stable: Option<bool>,
         descending: Option<bool>,
     ) -> Result<Self> {
-        check_numpy_options("argsort", kind, order)?;
-        argsort(py, self, axis, kind, descending == Some(true), stable != Some(false))
+        argsort(ArrayLike(slf), axis, kind, order, stable, descending)
     }
 }
 

@@ -2,12 +2,17 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use smelta::Array;
 use smelta::internal::{layouts, resolve_axis};
 use smelta_core::{Layout, ShapeText, bail};
 
 use crate::arguments::{Integers, axes, diagonal};
 use crate::array::PyArray;
-use crate::array_like::{arrays, values_in};
+use crate::array_like::{ArrayLike, arrays, values_in};
+use crate::attributes::check_cast;
+use crate::dtype::PyDType;
+use crate::memory::Order;
+use crate::out::{Out, deliver};
 use crate::error::{Result, raise};
 
 fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result<Layout>) -> Result<PyArray> {
@@ -23,14 +28,24 @@ fn reshaped(layout: &Layout, shape: &[usize]) -> Option<Layout> {
     }
 }
 
-/// The same elements in row-major order under another shape, in which one length may be -1.
+/// The same elements in row-major or column-major order under another shape, in which one length may be -1.
 ///
 /// It is a view if strides allow and `copy` isn't true. With `copy=False`, it is an error if they don't.
 ///
 /// >>> sm.reshape(sm.arange(6), (2, -1)).tolist()
 /// [[0, 1, 2], [3, 4, 5]]
 #[pyfunction]
-#[pyo3(signature = (x, /, shape, *, copy=None))]
+#[pyo3(name = "reshape", signature = (a, /, shape, order=Order::C, *, copy=None))]
+#[pyo3(text_signature = "(a, /, shape, order='C', *, copy=None)")]
+fn reshape_in_order(a: ArrayLike, mut shape: Integers, order: Order, copy: Option<bool>) -> Result<PyArray> {
+    if !order.is_fortran(a.py(), a.get()) {
+        return reshape(&a, shape, copy);
+    }
+    shape.0.reverse();
+    let reversed = PyArray::reversed_axes(&a)?.into_pyobject(a.py())?;
+    PyArray::reversed_axes(&reshape(&reversed, shape, copy)?.into_pyobject(a.py())?)
+}
+
 fn reshape(x: &Bound<PyArray>, shape: Integers, copy: Option<bool>) -> Result<PyArray> {
     let layout = x.get().layout(x.py());
     let wanted = layouts::resolve_shape(&layout.shape, &shape.0)?;
@@ -44,58 +59,93 @@ fn reshape(x: &Bound<PyArray>, shape: Integers, copy: Option<bool>) -> Result<Py
     }
 }
 
-/// A view with all the axes in the order given.
+/// A view with the axes in the order given, or else reversed.
 #[pyfunction]
-#[pyo3(signature = (x, /, axes))]
-fn permute_dims(x: &Bound<PyArray>, axes: Integers) -> Result<PyArray> {
-    rearranged(x, |layout| layouts::permute_dims(layout, &axes.axes()))
+#[pyo3(signature = (a, axes=None))]
+fn permute_dims(a: ArrayLike, axes: Option<Integers>) -> Result<PyArray> {
+    let Some(axes) = axes else { return PyArray::reversed_axes(&a) };
+    rearranged(&a, |layout| layouts::permute_dims(layout, &axes.axes()))
+}
+
+/// The same as `permute_dims`.
+#[pyfunction]
+#[pyo3(signature = (a, axes=None))]
+fn transpose(a: ArrayLike, axes: Option<Integers>) -> Result<PyArray> {
+    permute_dims(a, axes)
+}
+
+/// A view with two axes swapped.
+#[pyfunction]
+fn swapaxes(a: ArrayLike, axis1: isize, axis2: isize) -> Result<PyArray> {
+    PyArray::swapaxes(&a, axis1, axis2)
+}
+
+/// The elements along one axis: a view if they are consecutive in that order, and otherwise a copy.
+#[pyfunction]
+#[pyo3(signature = (a, order=Order::C), text_signature = "(a, order='C')")]
+fn ravel(a: ArrayLike, order: Order) -> Result<PyArray> {
+    PyArray::ravel(&a, order)
+}
+
+/// An array's layout, with its axes arranged so that row-major order is `order`.
+fn in_order(py: Python, x: &PyArray, order: Order) -> Layout {
+    let layout = x.layout(py);
+    match order {
+        Order::K => {
+            let mut axes: Vec<_> = (0..layout.shape.len()).collect();
+            if !layout.axes().any(|(length, stride)| length > 1 && stride == 0) {
+                axes.sort_by_key(|&axis| std::cmp::Reverse(layout.strides[axis].abs()));
+            }
+            layout.select_axes(axes)
+        }
+        _ if order.is_fortran(py, x) => layouts::transpose(&layout),
+        _ => layout,
+    }
 }
 
 /// A view with the last two axes swapped.
 #[pyfunction]
 #[pyo3(signature = (x, /))]
-fn matrix_transpose(x: &Bound<PyArray>) -> Result<PyArray> {
+fn matrix_transpose(x: ArrayLike) -> Result<PyArray> {
     let rank = x.get().ndim(x.py());
     if rank < 2 {
         raise!(Shape, "matrix_transpose: the array needs at least 2 axes, and has {rank}");
     }
-    PyArray::swapaxes(x, -1, -2)
+    PyArray::swapaxes(&x, -1, -2)
 }
 
 /// A view with some axes moved to new places, and the rest in their order.
 #[pyfunction]
-#[pyo3(signature = (x, source, destination, /))]
-fn moveaxis(x: &Bound<PyArray>, source: Integers, destination: Integers) -> Result<PyArray> {
-    rearranged(x, |layout| layouts::moveaxis(layout, &source.axes(), &destination.axes()))
+fn moveaxis(a: ArrayLike, source: Integers, destination: Integers) -> Result<PyArray> {
+    rearranged(&a, |layout| layouts::moveaxis(layout, &source.axes(), &destination.axes()))
 }
 
 /// A view that is reversed along some axes, or all.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=None))]
-fn flip(x: &Bound<PyArray>, axis: Option<Integers>) -> Result<PyArray> {
-    rearranged(x, |layout| layouts::flip(layout, &axes(axis)))
+#[pyo3(signature = (m, axis=None))]
+fn flip(m: ArrayLike, axis: Option<Integers>) -> Result<PyArray> {
+    rearranged(&m, |layout| layouts::flip(layout, &axes(axis)))
 }
 
 /// A view without some axes of length 1, or without all that there are.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis=None))]
-fn squeeze(x: &Bound<PyArray>, axis: Option<Integers>) -> Result<PyArray> {
-    rearranged(x, |layout| layouts::squeeze(layout, &axes(axis)))
+#[pyo3(signature = (a, axis=None))]
+fn squeeze(a: ArrayLike, axis: Option<Integers>) -> Result<PyArray> {
+    rearranged(&a, |layout| layouts::squeeze(layout, &axes(axis)))
 }
 
 /// A view with new axes of length 1, at these places in the result.
 #[pyfunction]
-#[pyo3(signature = (x, /, axis))]
-fn expand_dims(x: &Bound<PyArray>, axis: Integers) -> Result<PyArray> {
-    rearranged(x, |layout| layouts::expand_dims(layout, &axis.axes()))
+fn expand_dims(a: ArrayLike, axis: Integers) -> Result<PyArray> {
+    rearranged(&a, |layout| layouts::expand_dims(layout, &axis.axes()))
 }
 
 /// A read-only view that repeats the array over `shape`.
 #[pyfunction]
-#[pyo3(signature = (x, /, shape))]
-fn broadcast_to(x: &Bound<PyArray>, shape: Integers) -> Result<PyArray> {
-    let shape = shape.shape("broadcast_to")?;
-    rearranged(x, |layout| layouts::broadcast_to(layout, &shape)).map(PyArray::read_only)
+#[pyo3(signature = (array, shape, subok=false))]
+fn broadcast_to(array: ArrayLike, shape: Integers, subok: bool) -> Result<PyArray> {
+    let (shape, _) = (shape.shape("broadcast_to")?, subok);
+    rearranged(&array, |layout| layouts::broadcast_to(layout, &shape)).map(PyArray::read_only)
 }
 
 #[pyfunction]
@@ -113,14 +163,14 @@ fn _diagonal(x: &Bound<PyArray>, #[pyo3(from_py_with = diagonal)] offset: isize,
 
 /// A read-only view of the diagonal of two axes, or of the one `offset` above it, as the last axis.
 #[pyfunction]
-#[pyo3(name = "diagonal", signature = (x, /, offset=0, axis1=0, axis2=1))]
+#[pyo3(name = "diagonal", signature = (a, offset=0, axis1=0, axis2=1))]
 fn diagonal_of_axes(
-    x: &Bound<PyArray>,
+    a: ArrayLike,
     #[pyo3(from_py_with = diagonal)] offset: isize,
     axis1: isize,
     axis2: isize,
 ) -> Result<PyArray> {
-    let view = rearranged(x, |layout| {
+    let view = rearranged(&a, |layout| {
         let rank = layout.shape.len();
         let plane = [resolve_axis("diagonal", axis1, rank)?, resolve_axis("diagonal", axis2, rank)?];
         if plane[0] == plane[1] {
@@ -134,7 +184,7 @@ fn diagonal_of_axes(
 /// The views at each position along an axis.
 #[pyfunction]
 #[pyo3(signature = (x, /, *, axis=0))]
-fn unstack<'py>(x: &Bound<'py, PyArray>, axis: isize) -> Result<Bound<'py, PyTuple>> {
+fn unstack<'py>(x: ArrayLike<'py>, axis: isize) -> Result<Bound<'py, PyTuple>> {
     let (py, whole) = (x.py(), x.get().layout(x.py()));
     let axis = resolve_axis("unstack", axis, whole.shape.len())?;
     let first = whole.select_axes((0..whole.shape.len()).filter(|&other| other != axis));
@@ -142,7 +192,7 @@ fn unstack<'py>(x: &Bound<'py, PyArray>, axis: isize) -> Result<Bound<'py, PyTup
         true => Ok(x.get_item(nth)?),
         false => {
             let offset = first.offset + nth as isize * whole.strides[axis];
-            Ok(PyArray::view(x, Layout { offset, ..first.clone() })?.into_pyobject(py)?.into_any())
+            Ok(PyArray::view(&x, Layout { offset, ..first.clone() })?.into_pyobject(py)?.into_any())
         }
     };
     Ok(PyTuple::new(py, (0..whole.shape[axis]).map(slice).collect::<Result<Vec<_>>>()?)?)
@@ -191,25 +241,37 @@ fn broadcast_shapes<'py>(shapes: &Bound<'py, PyTuple>) -> Result<Bound<'py, PyTu
     Ok(PyTuple::new(shapes.py(), common)?)
 }
 
+/// The arrays to join, in any type that is asked for and that NumPy's rule `casting` allows.
+fn pieces(name: &str, arrays: &Bound<PyAny>, dtype: Option<PyDType>, casting: &str) -> Result<Vec<Array>> {
+    let (py, pieces) = (arrays.py(), values_in(arrays)?);
+    let Some(dtype) = dtype else { return Ok(pieces) };
+    let converted = |piece: Array| {
+        check_cast(py, name, piece.dtype(), dtype.into_pyobject(py)?.as_any(), casting)?;
+        Ok(piece.astype(dtype.0)?)
+    };
+    pieces.into_iter().map(converted).collect()
+}
+
 /// Joins arrays along an axis that they have. With `axis=None`, they are flattened first.
 #[pyfunction]
-#[pyo3(signature = (arrays, /, axis=Some(0)), text_signature = "(arrays, /, axis=0)")]
-fn concat(arrays: &Bound<PyAny>, axis: Option<isize>) -> Result<PyArray> {
-    let mut arrays = values_in(arrays)?;
+#[pyo3(signature = (arrays, /, axis=Some(0), out=None, *, dtype=None, casting="same_kind"))]
+#[pyo3(text_signature = "(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')")]
+fn concat(arrays: &Bound<PyAny>, axis: Option<isize>, out: Out, dtype: Option<PyDType>, casting: &str) -> Result<Py<PyAny>> {
+    let mut pieces = pieces("concat", arrays, dtype, casting)?;
     if axis.is_none() {
-        arrays = arrays.iter().map(|array| array.reshape([-1])).collect::<smelta::Result<_>>()?;
+        pieces = pieces.iter().map(|array| array.reshape([-1])).collect::<smelta::Result<_>>()?;
     }
-    Ok(smelta::concat(arrays, axis.unwrap_or(0))?.into())
+    deliver(arrays.py(), "concat", smelta::concat(pieces, axis.unwrap_or(0))?, out)
 }
 
 /// Joins arrays of one shape along a new axis.
 ///
-/// >>> sm.stack([sm.arange(2), sm.arange(2) + 5], axis=1).tolist()
+/// >>> sm.stack([sm.arange(2), [5, 6]], axis=1).tolist()
 /// [[0, 5], [1, 6]]
 #[pyfunction]
-#[pyo3(signature = (arrays, /, axis=0))]
-fn stack(arrays: &Bound<PyAny>, axis: isize) -> Result<PyArray> {
-    Ok(smelta::stack(values_in(arrays)?, axis)?.into())
+#[pyo3(signature = (arrays, axis=0, out=None, *, dtype=None, casting="same_kind"))]
+fn stack(arrays: &Bound<PyAny>, axis: isize, out: Out, dtype: Option<PyDType>, casting: &str) -> Result<Py<PyAny>> {
+    deliver(arrays.py(), "stack", smelta::stack(pieces("stack", arrays, dtype, casting)?, axis)?, out)
 }
 
 #[pyfunction]
@@ -233,14 +295,14 @@ impl PyArray {
     /// A view with the last two axes swapped.
     #[getter(mT)]
     fn transposed_matrices(slf: &Bound<Self>) -> Result<Self> {
-        matrix_transpose(slf)
+        matrix_transpose(ArrayLike(slf.clone()))
     }
 
     /// A view with the axes in the order given, or else reversed.
     #[pyo3(signature = (*axes))]
     fn transpose(slf: &Bound<Self>, axes: &Bound<PyTuple>) -> Result<Self> {
         let is_reversal = axes.len() <= 1 && axes.iter().all(|order| order.is_none());
-        if is_reversal { Self::reversed_axes(slf) } else { permute_dims(slf, Integers::spread(axes)?) }
+        if is_reversal { Self::reversed_axes(slf) } else { permute_dims(ArrayLike(slf.clone()), Some(Integers::spread(axes)?)) }
     }
 
     /// A view with two axes swapped.
@@ -255,34 +317,38 @@ impl PyArray {
     }
 
     /// The same elements under another shape, as `smelta.reshape` gives them.
-    #[pyo3(signature = (*shape, copy=None))]
-    fn reshape(slf: &Bound<Self>, shape: &Bound<PyTuple>, copy: Option<bool>) -> Result<Self> {
-        reshape(slf, Integers::spread(shape)?, copy)
+    #[pyo3(signature = (*shape, order=Order::C, copy=None), text_signature = "($self, *shape, order='C', copy=None)")]
+    fn reshape(slf: &Bound<Self>, shape: &Bound<PyTuple>, order: Order, copy: Option<bool>) -> Result<Self> {
+        reshape_in_order(ArrayLike(slf.clone()), Integers::spread(shape)?, order, copy)
     }
 
-    /// The elements along one axis: a view if they are consecutive, and otherwise a copy.
-    fn ravel(slf: &Bound<Self>) -> Result<Self> {
-        let layout = slf.get().layout(slf.py());
+    /// The elements along one axis: a view if they are consecutive in that order, and otherwise a copy.
+    #[pyo3(signature = (order=Order::C), text_signature = "($self, order='C')")]
+    fn ravel(slf: &Bound<Self>, order: Order) -> Result<Self> {
+        let layout = in_order(slf.py(), slf.get(), order);
         match layout.is_contiguous().then(|| reshaped(&layout, &[layout.size()])).flatten() {
             Some(flat) => Self::view(slf, flat),
-            None => slf.get().flatten(slf.py()),
+            None => slf.get().flatten(slf.py(), order),
         }
     }
 
     /// A copy of the elements along one axis.
-    fn flatten(&self, py: Python) -> Result<Self> {
-        Ok(self.value(py)?.reshape([-1])?.into())
+    #[pyo3(signature = (order=Order::C), text_signature = "($self, order='C')")]
+    fn flatten(&self, py: Python, order: Order) -> Result<Self> {
+        let value = if order == Order::C { self.value(py) } else { self.value_at(py, &in_order(py, self, order)) };
+        Ok(value?.reshape([-1])?.into())
     }
 
     /// A view without some axes of length 1, or without all that there are.
     #[pyo3(signature = (axis=None))]
     fn squeeze(slf: &Bound<Self>, axis: Option<Integers>) -> Result<Self> {
-        squeeze(slf, axis)
+        squeeze(ArrayLike(slf.clone()), axis)
     }
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
+    crate::add_functions!(module: reshape_in_order, ravel, transpose, swapaxes);
+    crate::add_functions!(module: permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
     crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, unstack, _roll, _resolve_axis);
     crate::add_functions!(module: _diagonal, diagonal_of_axes, _sliding_windows, atleast_1d, atleast_2d, atleast_3d);
     Ok(())

@@ -21,6 +21,8 @@ pub use crate::ops::convolve::{Overlaps, convolve, correlate};
 pub use crate::ops::eager::point;
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
+pub use crate::ops::masked::{masked_mean, masked_variance};
+pub use crate::offload::note_offload;
 pub use crate::ops::nan::{nanmax, nanmin};
 pub use crate::ops::pad::pad_constants;
 pub use crate::ops::parts::ComplexPart;

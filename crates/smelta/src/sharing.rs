@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use smelta_core::{Api, Buffer, DType, Layout, Result, blocking, interrupt};
+use smelta_core::{Api, Buffer, DType, Layout, Result, bail, blocking, interrupt};
 
 use crate::graph::Node;
 use crate::operand::Input;
@@ -78,6 +78,32 @@ impl Loan {
             _ => self.0.interleaved().at(part.within(self.0.layout())),
         };
         self
+    }
+
+    /// The same bytes as another type, in an array that keeps the loan. The last axis makes up for a change of size.
+    pub fn reinterpreted(self, dtype: DType) -> Result<Array> {
+        let (from, to, mut layout) = (self.dtype().size() as isize, dtype.size() as isize, self.0.layout().clone());
+        let (runtime, device) = (self.0.runtime(), self.0.device().clone());
+        layout.strides.iter_mut().chain([&mut layout.offset]).for_each(|step| *step *= from);
+        if from != to {
+            let Some((length, stride)) = layout.shape.last_mut().zip(layout.strides.last_mut()) else {
+                bail!(Shape, "view: an array with no axes can only be viewed as a type of its own size");
+            };
+            if *length > 1 && *stride != from || *length as isize * from % to != 0 {
+                bail!(Shape, "view: the last axis must be contiguous, and its bytes a multiple of {to}");
+            }
+            (*length, *stride) = (*length * from as usize / to as usize, to);
+        }
+        let zeros = Array::zeros(&layout.shape, dtype, &device)?;
+        let Some(buffer) = self.0.node.buffer.get().filter(|_| layout.size() > 0) else { return Ok(zeros) };
+        if layout.offset % to != 0 || layout.axes().any(|(length, stride)| length > 1 && stride % to != 0) {
+            bail!(Shape, "view: the elements aren't aligned to {to} bytes; take a view of a copy");
+        }
+        layout.strides.iter_mut().chain([&mut layout.offset]).for_each(|step| *step /= to);
+        let (memory, capacity) = (buffer.memory(), buffer.capacity());
+        // SAFETY: the loan holds that buffer.
+        let buffer = unsafe { Buffer::adopted(memory, capacity, Box::new(self)) };
+        Ok(Array::whole(runtime, Node::stored(dtype, &[capacity / dtype.size()], buffer)).with_layout(layout))
     }
 
     /// The elements' type.

@@ -30,12 +30,6 @@ def is_host_data(value: object) -> bool:
     return isinstance(value, np.ndarray | list | tuple | range)
 
 
-def not_an_operand(name: str, value: object) -> TypeError:
-    remedy = "; copy it to the device with smelta.asarray" if is_host_data(value) else ""
-    found = f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
-    return TypeError(f"{name}: an operand must be a Smelta array or a number, not {found}{remedy}")
-
-
 def operand(name: str, value: object, device: Device | None = None) -> Array:
     """An array as it is, a number as a scalar, and data on the host as a copy on `device` or the default one."""
     return _operand(value, device)

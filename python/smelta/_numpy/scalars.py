@@ -17,16 +17,21 @@ from numpy import (
     unsignedinteger,
 )
 
-from .._dtypes import bool as bool_
-from .._dtypes import complex128, float32, float64, int64
+from .. import _dtypes
 
 __all__ = [
-    "bool_", "cdouble", "complexfloating", "double", "dtype", "errstate", "floating", "generic", "inexact", "int_",
-    "integer", "intp", "isscalar", "issubdtype", "number", "seterr", "signedinteger", "single", "unsignedinteger",
+    "bool_", "byte", "cdouble", "complexfloating", "csingle", "double", "dtype", "errstate", "floating", "generic",
+    "half", "inexact", "int_", "intc", "integer", "intp", "isscalar", "issubdtype", "longlong", "number", "seterr",
+    "short", "signedinteger", "single", "ubyte", "uint", "uintc", "uintp", "ulonglong", "unsignedinteger", "ushort",
 ]  # fmt: skip
 
-int_ = intp = int64
-single, double, cdouble = float32, float64, complex128
+bool_ = _dtypes.bool
+byte, short, intc = _dtypes.int8, _dtypes.int16, _dtypes.int32
+ubyte, ushort, uintc = _dtypes.uint8, _dtypes.uint16, _dtypes.uint32
+int_ = intp = longlong = _dtypes.int64
+uint = uintp = ulonglong = _dtypes.uint64
+half, single, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
+csingle, cdouble = _dtypes.complex64, _dtypes.complex128
 
 
 def _require_quiet(name: str, actions: dict[str, Any]) -> None:

@@ -1,62 +1,63 @@
-"""NumPy's further views of an array."""
+"""What can be asked of an array's shape and memory, and NumPy's further views of it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any
+
+import numpy as np
 
 from .. import _smelta as native
-from .._smelta import Array
-from .arguments import Operand, operand, resolve_axes
+from .._smelta import Array, _HostOnly, _operand
+from .arguments import Values, resolve_axes
 
-__all__ = ["fliplr", "flipud", "ndim", "ravel", "rot90", "shape", "size", "swapaxes", "transpose"]
+__all__ = ["fliplr", "flipud", "isfortran", "may_share_memory", "ndim", "rot90", "shape", "shares_memory", "size"]
 
 
-def shape(x: Operand, /) -> tuple[int, ...]:
+def shape(a: Any) -> tuple[int, ...]:
     """The length of each axis."""
-    return operand("shape", x).shape
+    return a.shape if isinstance(a, Array) else np.shape(a)
 
 
-def ndim(x: Operand, /) -> int:
+def ndim(a: Any) -> int:
     """The number of axes."""
-    return operand("ndim", x).ndim
+    return a.ndim if isinstance(a, Array) else np.ndim(a)
 
 
-def size(x: Operand, /, axis: int | None = None) -> int:
-    """The number of elements, or the length of one axis."""
-    x = operand("size", x)
-    return x.size if axis is None else x.shape[native._resolve_axis("size", axis, x.ndim)]
+def size(a: Any, axis: int | Sequence[int] | None = None) -> int:
+    """The number of elements, or of those along some axes."""
+    if axis is None and isinstance(a, Array):
+        return a.size
+    lengths = shape(a)
+    return int(np.prod([lengths[one] for one in resolve_axes("size", axis, len(lengths))]))
 
 
-def transpose(x: Operand, /, axes: Sequence[int] | None = None) -> Array:
-    """A view with the axes in the order given, or else reversed."""
-    return operand("transpose", x).transpose(axes)
+def isfortran(a: Any) -> bool:
+    """Whether it lies in column-major order, and not also in row-major order."""
+    return bool(a.flags.f_contiguous and not a.flags.c_contiguous)
 
 
-def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
-    """A view with two axes swapped."""
-    return operand("swapaxes", x).swapaxes(axis1, axis2)
+def shares_memory(a: object, b: object, /, max_work: int | None = None) -> bool:
+    """Whether a write to one could show in the other."""
+    if not (isinstance(a, Array) and isinstance(b, Array)):
+        raise _HostOnly("shares_memory: only NumPy knows its own memory")
+    return native._may_share_elements(a, b)
 
 
-def ravel(x: Operand, /, order: Literal["C", "F"] = "C") -> Array:
-    """The elements along one axis, in row-major or column-major order: a view if they are consecutive, else a copy."""
-    if order not in ("C", "F"):
-        raise ValueError(f"ravel: the order must be 'C' or 'F', not {order!r}")
-    x = operand("ravel", x)
-    return (x if order == "C" else x.T).ravel()
+may_share_memory = shares_memory
 
 
-def flipud(x: Array, /) -> Array:
+def flipud(m: Values) -> Array:
     """A view with the rows in reverse."""
-    return native.flip(operand("flipud", x), 0)
+    return native.flip(m, 0)
 
 
-def fliplr(x: Array, /) -> Array:
+def fliplr(m: Values) -> Array:
     """A view with the columns in reverse."""
-    return native.flip(operand("fliplr", x), 1)
+    return native.flip(m, 1)
 
 
-def rot90(x: Array, /, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
+def rot90(m: Values, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     """A view that is turned `k` right angles, from the first of two axes towards the second."""
-    x = operand("rot90", x)
+    x = _operand(m)
     if len(plane := resolve_axes("rot90", axes, x.ndim)) != 2:
         raise ValueError(f"rot90: there must be two axes, not {len(plane)}")
     turned = x[...]

@@ -11,10 +11,8 @@ from .._smelta import Array, atleast_2d, diagonal
 from .._statistics import quantile
 from .arguments import Axes, Values, default_float, operand, parameter, resolve_axes, scalar_if_bare
 
-__all__ = ["amax", "amin", "average", "corrcoef", "cov", "cumprod", "cumsum", "percentile", "ptp"]
+__all__ = ["average", "corrcoef", "cov", "percentile", "ptp"]
 
-amax = native.max
-amin = native.min
 
 
 def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:

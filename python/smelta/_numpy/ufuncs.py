@@ -1,167 +1,104 @@
-"""Runs NumPy's ufuncs on Smelta's arrays."""
-
-import sys
-from collections.abc import Callable
-from typing import Any
+"""The ufuncs, under the standard's names and NumPy's."""
 
 import numpy as np
-from numpy.typing import DTypeLike
-
-import smelta
 
 from .. import _smelta as native
-from .._arguments import array
-from .._creation import asarray
-from .._smelta import Array
-from .arguments import device_of, in_order, operand, operands
-from .out import accumulator, missing, store, store_whole
-from .folds import REDUCE
-from .searching import within
-from .segments import REDUCEAT
+from . import elementwise, matrices
+from .ufunc import ufunc
 
-_Function = Callable[..., Any]
+__all__ = [
+    "abs", "absolute", "acos", "acosh", "add", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
+    "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_not",
+    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "cbrt", "ceil", "conj", "conjugate", "copysign", "cos", "cosh",
+    "deg2rad", "degrees", "divide", "divmod", "equal", "exp", "exp2", "expm1", "fabs", "float_power", "floor",
+    "floor_divide", "fmax", "fmin", "fmod", "greater", "greater_equal", "heaviside", "hypot", "invert", "isfinite",
+    "isinf", "isnan", "left_shift", "less", "less_equal", "log", "log10", "log1p", "log2", "logaddexp", "logaddexp2",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "matvec", "maximum", "minimum", "mod", "modf",
+    "multiply", "negative", "nextafter", "not_equal", "positive", "pow", "power", "rad2deg", "radians", "reciprocal",
+    "remainder", "right_shift", "rint", "sign", "signbit", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh",
+    "true_divide", "trunc", "ufunc", "vecdot", "vecmat",
+]  # fmt: skip
 
-_FUNCTIONS: dict[np.ufunc, _Function] = {
-    ufunc: vars(smelta)[name].__wrapped__
-    for name, ufunc in vars(np).items()
-    if isinstance(ufunc, np.ufunc) and name in vars(smelta)
-}
-
-# By name, since SciPy is optional and slow to import.
-_SCIPY_SPECIAL = {"erf": native.erf, "erfc": native.erfc, "expit": native.sigmoid, "gammaln": native.lgamma}
-
-_ACCUMULATE: dict[str, _Function] = {
-    "add": native.cumulative_sum,
-    "multiply": native.cumulative_prod,
-    "maximum": native.cumulative_max,
-    "minimum": native.cumulative_min,
-    "logical_or": lambda x, axis: native.cumulative_max(x.astype(bool), axis=axis),
-    "logical_and": lambda x, axis: native.cumulative_min(x.astype(bool), axis=axis),
-}
-
-
-def __array_ufunc__(_: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-    try:
-        # This is also the way of `numpy.float32(2) * x`, so it is kept short.
-        if method == "__call__" and not options:
-            return (_FUNCTIONS.get(ufunc) or _from_scipy(ufunc))(*inputs)
-        return apply(ufunc, method, *inputs, **options)
-    except TypeError:
-        if any(map(_has_own_ufuncs, (*inputs, *options.get("out", ())))):
-            return NotImplemented
-        raise
-
-
-def apply(ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-    if method in ("reduce", "accumulate", "reduceat") and options.get("out"):
-        options["dtype"] = accumulator(inputs[0], options.get("dtype"), options["out"][0])
-    return _METHODS[method](ufunc.__name__, _FUNCTIONS.get(ufunc) or _from_scipy(ufunc), *inputs, **options)
-
-
-def _has_own_ufuncs(value: object) -> bool:
-    """Whether it is of another library, such as pandas, which NumPy should ask next."""
-    return hasattr(value, "__array_ufunc__") and not isinstance(value, Array | np.ndarray)
-
-
-def _from_scipy(ufunc: np.ufunc) -> _Function:
-    name = ufunc.__name__
-    if name in _SCIPY_SPECIAL and "scipy.special" in sys.modules and getattr(np, name, None) is not ufunc:
-        return _SCIPY_SPECIAL[name]
-    raise missing(f"numpy.{name}" if getattr(np, name, None) is ufunc else f"the ufunc {name}")
-
-
-def _call(
-    name: str,
-    function: _Function,
-    *inputs: Any,
-    out: tuple[object, ...] = (),
-    where: object = True,
-    dtype: DTypeLike | None = None,
-    casting: Any = "same_kind",
-    order: object = None,
-    subok: object = None,
-    **options: Any,
-) -> Any:
-    if unknown := options.keys() - ({"axis"} if name == "vecdot" else set()):
-        raise missing(f"numpy.{name} with {', '.join(sorted(unknown))}")
-    device = device_of(*inputs, *out, where)
-    if device_of(*inputs) is None:
-        inputs = (operand(name, inputs[0], device), *inputs[1:])
-    results = function(*inputs, **options)
-    # For a comparison or a test, `dtype` names only the result's type.
-    if dtype is not None and not (np.dtype(dtype) == np.bool and getattr(results, "dtype", None) == np.bool):
-        results = function(*(_cast(name, x, np.dtype(dtype), casting, device) for x in inputs), **options)
-        if any(result.dtype != dtype for result in (results if isinstance(results, tuple) else [results])):
-            raise TypeError(f"{name}: it can't give a result of {np.dtype(dtype)}")
-    results = [in_order(result, order) for result in (results if isinstance(results, tuple) else [results])]
-    for nth, target in enumerate(out):
-        if target is not None:
-            results[nth] = store(name, results[nth], target, where, casting)
-    return results[0] if len(results) == 1 else tuple(results)
-
-
-def _cast(name: str, value: Any, dtype: np.dtype[Any], casting: Any, device: native.Device | None) -> Array:
-    own = np.result_type(dtype, value) if type(value) in (int, float, complex) else operand(name, value, device).dtype
-    if not np.can_cast(own, dtype, casting):
-        raise TypeError(f"{name}: an operand of {own} can't become {dtype} under the rule {casting!r}")
-    return asarray(value, dtype, device=None if isinstance(value, Array) else device)
-
-
-def _outer(name: str, function: _Function, x1: Any, x2: Any, **options: Any) -> Any:
-    first, second = operands(name, x1, x2)
-    return _call(name, function, first.reshape(first.shape + (1,) * second.ndim), second, **options)
-
-
-def _reduce(name: str, _: _Function, x: Any, axis: Any = 0, out: tuple[object, ...] = (), **options: Any) -> Array:
-    if name not in REDUCE:
-        raise missing(f"numpy.{name}.reduce")
-    x = operand(name, x)
-    given = {key: value for key, value in options.items() if value is not vars(np)["_NoValue"]}
-    result = REDUCE[name](x, None if x.ndim == 0 and axis == 0 else axis, **given)
-    return store_whole(name, result, *out) if out else result
-
-
-def _accumulate(
-    name: str, _: _Function, x: Any, axis: int = 0, dtype: DTypeLike | None = None, out: tuple[object, ...] = ()
-) -> Array:
-    if name not in _ACCUMULATE:
-        raise missing(f"numpy.{name}.accumulate")
-    x = operand(name, x)
-    result: Array = _ACCUMULATE[name](x if dtype is None else x.astype(dtype), axis=axis)
-    result = result if dtype is None else result.astype(dtype)
-    return store_whole(name, result, *out) if out else result
-
-
-def _reduceat(
-    name: str,
-    _: _Function,
-    x: Any,
-    indices: Any,
-    axis: int = 0,
-    dtype: DTypeLike | None = None,
-    out: tuple[object, ...] = (),
-) -> Array:
-    if name not in REDUCEAT:
-        raise missing(f"numpy.{name}.reduceat")
-    x = operand(name, x)
-    axis = native._resolve_axis(name, axis, x.ndim)
-    starts = within(name, indices, x.shape[axis], "raise", x.device)
-    result = REDUCEAT[name](x if dtype is None else x.astype(dtype), starts, axis)
-    result = result if dtype is None else result.astype(dtype)
-    return store_whole(name, result, *out) if out else result
-
-
-def _at(name: str, _: _Function, x: Any, key: Any, values: Any = None) -> None:
-    if name not in ("add", "subtract", "maximum", "minimum"):
-        raise missing(f"numpy.{name}.at")
-    native._apply_at(name, array(x), key, asarray(values, device=device_of(values, x)))
-
-
-_METHODS: dict[str, _Function] = {
-    "__call__": _call,
-    "outer": _outer,
-    "reduce": _reduce,
-    "accumulate": _accumulate,
-    "reduceat": _reduceat,
-    "at": _at,
-}
+abs = absolute = ufunc(native.abs)
+acos = arccos = ufunc(native.acos)
+acosh = arccosh = ufunc(native.acosh)
+add = ufunc(native.add)
+asin = arcsin = ufunc(native.asin)
+asinh = arcsinh = ufunc(native.asinh)
+atan = arctan = ufunc(native.atan)
+atan2 = arctan2 = ufunc(native.atan2)
+atanh = arctanh = ufunc(native.atanh)
+bitwise_and = ufunc(native.bitwise_and)
+bitwise_invert = bitwise_not = invert = ufunc(native.bitwise_invert)
+bitwise_left_shift = left_shift = ufunc(native.bitwise_left_shift)
+bitwise_or = ufunc(native.bitwise_or)
+bitwise_right_shift = right_shift = ufunc(native.bitwise_right_shift)
+bitwise_xor = ufunc(native.bitwise_xor)
+cbrt = ufunc(native.cbrt)
+ceil = ufunc(native.ceil)
+conj = conjugate = ufunc(native.conj)
+copysign = ufunc(native.copysign)
+cos = ufunc(native.cos)
+cosh = ufunc(native.cosh)
+deg2rad = ufunc(native.deg2rad)
+divide = true_divide = ufunc(native.divide)
+equal = ufunc(native.equal)
+exp = ufunc(native.exp)
+exp2 = ufunc(native.exp2)
+expm1 = ufunc(native.expm1)
+fabs = ufunc(native.fabs)
+float_power = ufunc(native.float_power)
+floor = ufunc(native.floor)
+floor_divide = ufunc(native.floor_divide)
+fmax = ufunc(native.fmax)
+fmin = ufunc(native.fmin)
+fmod = ufunc(native.fmod)
+greater = ufunc(native.greater)
+greater_equal = ufunc(native.greater_equal)
+heaviside = ufunc(native.heaviside)
+hypot = ufunc(native.hypot)
+isfinite = ufunc(native.isfinite)
+isinf = ufunc(native.isinf)
+isnan = ufunc(native.isnan)
+less = ufunc(native.less)
+less_equal = ufunc(native.less_equal)
+log = ufunc(native.log)
+log10 = ufunc(native.log10)
+log1p = ufunc(native.log1p)
+log2 = ufunc(native.log2)
+logaddexp = ufunc(native.logaddexp)
+logaddexp2 = ufunc(native.logaddexp2)
+logical_and = ufunc(native.logical_and)
+logical_not = ufunc(native.logical_not)
+logical_or = ufunc(native.logical_or)
+logical_xor = ufunc(native.logical_xor)
+matmul = ufunc(native.matmul)
+maximum = ufunc(native.maximum)
+minimum = ufunc(native.minimum)
+modf = ufunc(native.modf)
+multiply = ufunc(native.multiply)
+negative = ufunc(native.negative)
+nextafter = ufunc(native.nextafter)
+not_equal = ufunc(native.not_equal)
+positive = ufunc(native.positive)
+pow = power = ufunc(native.pow)
+rad2deg = ufunc(native.rad2deg)
+reciprocal = ufunc(native.reciprocal)
+remainder = mod = ufunc(native.remainder)
+rint = ufunc(native.rint)
+sign = ufunc(native.sign)
+signbit = ufunc(native.signbit)
+sin = ufunc(native.sin)
+sinh = ufunc(native.sinh)
+sqrt = ufunc(native.sqrt)
+square = ufunc(native.square)
+subtract = ufunc(native.subtract)
+tan = ufunc(native.tan)
+tanh = ufunc(native.tanh)
+trunc = ufunc(native.trunc)
+vecdot = ufunc(native.vecdot)
+degrees = ufunc(native.rad2deg, np.degrees)
+radians = ufunc(native.deg2rad, np.radians)
+divmod = ufunc(elementwise.divmod)
+matvec = ufunc(matrices.matvec)
+vecmat = ufunc(matrices.vecmat)

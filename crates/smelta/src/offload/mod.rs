@@ -100,3 +100,10 @@ fn offloading(gpu: &Gpu, job: Job, has_library: impl Fn() -> bool) -> Result<Opt
     gpu.counters().offloads.fetch_add(1, Relaxed);
     Ok(Some(&*cpu.runtime()?.backend))
 }
+
+/// Counts and logs a function that another library ran on the host, on copies of so many bytes.
+pub fn note_offload(name: &str, device: &Device, bytes: usize) -> Result<()> {
+    tracing::info!(target: "smelta::offloads", "{device}: {name} runs on the host, on copies of {bytes} bytes");
+    device.runtime()?.backend.counters().offloads.fetch_add(1, Relaxed);
+    Ok(())
+}

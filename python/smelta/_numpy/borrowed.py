@@ -1,0 +1,59 @@
+"""The names and modules of NumPy's that Smelta doesn't define. They are NumPy's own, with functions on the host."""
+
+import functools
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+
+def _theirs(module: str) -> Any:
+    """NumPy's module for one of the package's. Some, such as `emath`, can't be imported by that name."""
+    return functools.reduce(getattr, module.split(".")[1:], np)
+
+
+def attribute(module: str, name: str) -> Any:
+    """What one of the package's modules has under a name that it doesn't define."""
+    if name.startswith("_") and name != "__all__":
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    value = getattr(_theirs(module), name)
+    if isinstance(value, ModuleType):
+        value = importlib.import_module(f"{module}.{name}")
+    elif _is_function(value):
+        from .host import on_host
+
+        value = on_host(value)
+        value.__module__, value.__qualname__ = module, name
+    setattr(sys.modules[module], name, value)
+    return value
+
+
+def _is_function(value: Any) -> bool:
+    """Classes and aliases of types can be called too."""
+    return callable(value) and not isinstance(value, type) and type(value).__module__ not in ("typing", "types")
+
+
+def names(module: str) -> list[str]:
+    """Those that `dir` lists for one of the package's modules."""
+    return sorted({*vars(sys.modules[module]), *getattr(_theirs(module), "__all__", ())})
+
+
+class Finder:
+    """Lets `import smelta.testing` and the like work. It comes after the finders of real files."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if not name.startswith("smelta.") or "._" in name or name.split(".")[1] not in np.__all__:
+            return None
+        parent, _, last = name.rpartition(".")
+        is_there = isinstance(getattr(_theirs(parent), last, None), ModuleType)
+        return ModuleSpec(name, self, is_package=True) if is_there else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        vars(module).update(__getattr__=lambda key: attribute(name, key), __dir__=lambda: names(name))

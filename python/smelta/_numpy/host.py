@@ -1,0 +1,110 @@
+"""The one way by which a call that no device can do runs in NumPy, on read-only copies of its arrays."""
+
+import functools
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._creation import on_device
+from .._smelta import Array, Device, _Function, _note_offload, broadcast_to
+
+# Copying so much takes milliseconds, where a call on the device takes microseconds.
+_LARGE_BYTES = 8 << 20
+# These write to their first argument.
+_IN_PLACE = {"at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
+# An array of objects that these make holds the program's own arrays.
+_COLLECTING = {"array", "asanyarray", "asarray"}
+
+_warned: set[str] = set()
+
+
+class _Trip:
+    """What one call has taken to the host."""
+
+    def __init__(self, device: Device | None) -> None:
+        self.device = device
+        self.bytes = 0
+        self.has_crossed = False
+        self.written: list[tuple[Array, np.ndarray[Any, Any]]] = []
+        self.owners: set[int] = set()
+
+    def _cross(self, x: Array) -> None:
+        self.device, self.bytes, self.has_crossed = self.device or x.device, self.bytes + x.nbytes, True
+
+    def there(self, value: Any, is_written: bool = False) -> Any:
+        if isinstance(value, Array):
+            self._cross(value)
+            if isinstance(value, np.generic):
+                return np.asarray(value)[()]
+            if not is_written:
+                return np.asarray(value)
+            self.written.append((value, np.array(value)))
+            return self.written[-1][1]
+        if type(value) in (list, tuple):
+            return type(value)(self.there(item, is_written) for item in value)
+        if isinstance(value, np.ndarray):
+            self.owners.add(id(_owner(value)))
+        return getattr(value, "_theirs", value) if isinstance(value, _Function | type) else value
+
+    def back(self, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(self.back, value))
+        if isinstance(value, tuple) and hasattr(value, "_make"):
+            return value._make(map(self.back, value))
+        for x, copy in self.written:
+            if value is copy:
+                return x
+        if type(value) is not np.ndarray or value.dtype.char not in "?bhilqBHILQefdFD":
+            return value
+        owner = _owner(value)
+        # A view of the program's memory stays one, so that writes to it land.
+        if id(owner) in self.owners or value.flags.writeable and not owner.flags.owndata:
+            return value
+        x = on_device(value, Device(self.device))
+        self._cross(x)
+        return x if value.flags.writeable else broadcast_to(x, x.shape)
+
+
+def _owner(host: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    while isinstance(host.base, np.ndarray):
+        host = host.base
+    return host
+
+
+def hand_over(function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any]) -> Any:
+    """Calls NumPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
+    name = getattr(function, "__name__", type(function).__name__)
+    given = options.get("device") or getattr(options.get("like"), "device", None)
+    trip = _Trip(None if given is None else Device(given))
+    if name not in _COLLECTING or isinstance(next(iter(arguments), None), Array | np.ndarray):
+        first_out = function.nin if isinstance(function, np.ufunc) else len(arguments)
+        is_written = [nth >= first_out or nth == 0 and name in _IN_PLACE for nth in range(len(arguments))]
+        arguments = list(map(trip.there, arguments, is_written))
+    options = {key: trip.there(value, key == "out") for key, value in options.items() if key not in ("device", "like")}
+    result = function(*arguments, **options)
+    for x, copy in trip.written:
+        x[...] = copy
+    result = trip.back(result)
+    if trip.has_crossed:
+        _note(name, Device(trip.device), trip.bytes)
+    return result
+
+
+def _note(name: str, device: Device, size: int) -> None:
+    _note_offload(name, device, size)
+    if size >= _LARGE_BYTES and name not in _warned:
+        _warned.add(name)
+        message = f"{name} has no version for {device}, so NumPy ran it on copies of {size / 1e6:.0f} MB"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+
+def on_host(function: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy's function, for arrays on any device."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        return hand_over(function, arguments, options)
+
+    return call
