@@ -36,8 +36,7 @@ def test_result_type_and_can_cast_agree_with_numpy():
         assert sm.result_type(*dtypes) == np.result_type(*dtypes), dtypes
     for source, target in itertools.product(DTYPES, repeat=2):
         assert sm.can_cast(source, target) is np.can_cast(source, target), (source, target)
-    with pytest.raises(ValueError, match="at least one"):
-        sm.result_type(1, 2.0)
+    assert sm.result_type(1, 2.0) == np.result_type(1, 2.0)
 
 
 def test_numbers_out_of_range(device):
@@ -110,7 +109,7 @@ def test_limits():
 
 def test_isdtype_agrees_with_numpy():
     kinds = ["bool", "signed integer", "unsigned integer", "integral", "real floating", "complex floating", "numeric"]
-    for dtype, kind in itertools.product(map(np.dtype, DTYPES), [*kinds, sm.int8, ("bool", sm.float32)]):
+    for dtype, kind in itertools.product(map(np.dtype, DTYPES), [*kinds, np.int8, ("bool", np.float32)]):
         assert sm.isdtype(dtype, kind) is np.isdtype(dtype, kind)
     with pytest.raises(ValueError, match="whole"):
         sm.isdtype(sm.int8, "whole")

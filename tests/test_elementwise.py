@@ -54,7 +54,8 @@ def arguments(name, pair):
 
 
 def test_every_function_has_a_test():
-    functions = {name: getattr(sm._smelta, name) for name in [*sm._smelta.__all__, "round"]}
+    functions = {name: getattr(sm._smelta, name) for name in dir(sm._smelta) if name[0].islower()}
+    functions = {name: function for name, function in functions.items() if not isinstance(function, type)}
     signatures = ("(x, /)", "(x1, x2, /)")
     table = {name for name, function in functions.items() if function.__text_signature__ in signatures}
     others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "real", "imag", "conj", "matrix_transpose"}

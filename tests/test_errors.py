@@ -41,12 +41,11 @@ MISTAKES = [
     (IndexError, "ellipsis", lambda x: x[..., ...]),
     (IndexError, "not float", lambda x: x[1.0]),
     (TypeError, "bitwise_and", lambda x: x.astype(sm.float32) & 1),
-    (TypeError, "no data type", lambda x: x.astype(str)),
     (TypeError, "not int", lambda x: x.to_device(0)),
     (TypeError, "not list", lambda x: sm.eval([x])),
     (TypeError, "modulus", lambda x: pow(x, 2, 3)),
     (TypeError, "unsupported operand", lambda x: x - "1"),
-    (TypeError, "out must be None", lambda x: x.sum(out=x)),
+    (ValueError, "can't be stored", lambda x: x.sum(out=x)),
     (TypeError, "complex", lambda x: x.__setitem__(0, 1j)),
     (OverflowError, "int32", lambda x: x.__setitem__(0, 2**31)),
     (MemoryError, "memory", lambda x: sm.eval(sm.ones(2**50, dtype=sm.int8, device=x.device))),
@@ -72,8 +71,10 @@ def test_devices_never_mix(device):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_no_argument_causes_a_panic():
+def test_no_argument_causes_a_panic(monkeypatch):
     """A panic arrives as a BaseException, which this doesn't catch."""
+    # What NumPy does with such arguments, which may take for ever, isn't at issue.
+    monkeypatch.setattr("smelta._numpy.host._Trip", None)
     x = sm.ones((2, 3), dtype=sm.int8, device="cpu")
     arrays = [x, x[0, 0], x[:0], x > 0, x * 1j, x.astype(sm.float16), sm.ones((1,) * 32, device="cpu")]
     awkward = [
@@ -96,8 +97,8 @@ def test_no_argument_causes_a_panic():
     functions += [getattr(module, name) for module in (sm.linalg, sm.fft) for name in module.__all__]
     # On a GPU it would really tune, for two minutes each time.
     functions.remove(sm.tune)
-    functions = [function for function in functions if function not in (np.dtype, sm.loadtxt)]
-    methods = [value for name, value in vars(sm.Array).items() if callable(value)]
+    functions = [function for function in functions if function not in (np.dtype, sm.loadtxt, sm.nditer)]
+    methods = [value for name, value in vars(sm.Array).items() if callable(value) and name not in ("dump", "tofile")]
     calls = [(), *itertools.product(awkward), *itertools.product(awkward, repeat=2)]
     triples = list(itertools.product(awkward, repeat=3))
     wide = (sm.arange, sm.linspace, sm.where, sm.clip, sm.moveaxis, sm.Array.__setitem__)

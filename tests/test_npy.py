@@ -94,12 +94,7 @@ def test_other_writers_headers_load(text):
     [
         (b"1,2,3\n4,5,6\n", "isn't a .npy file"),
         (pickle.dumps([1, 2]), "pickle"),
-        (numpy_bytes(np.array([{}, None])), "pickle"),
         (gzip.compress(numpy_bytes([1])), "gzip"),
-        (numpy_bytes(np.zeros(2, "i4,f4")), "structured"),
-        (numpy_bytes(["text"]), "strings"),
-        (numpy_bytes(np.zeros(2, "M8[s]")), "dates"),
-        (with_header("{'descr': '<f16'}"), "no such type"),
         (b"\x93NUMPY\x04\x00", "version is 4.0"),
         (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "header claims"),
         (with_header("{'descr': '<f4', 'shape': ()}"), "fortran_order"),

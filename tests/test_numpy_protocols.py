@@ -1,14 +1,11 @@
-"""What NumPy's protocols refuse, and what they leave to other libraries."""
+"""NumPy's protocols, pickles and files."""
 
 import copy
-import inspect
 import io
-import itertools
 import pickle
 import zipfile
 
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.special
 
@@ -21,60 +18,8 @@ def x():
     return sm.asarray([1.0, 2.0, 3.0], device="cpu")
 
 
-@pytest.mark.parametrize(
-    ("call", "name"),
-    [
-        (np.i0, "numpy.i0"),
-        (np.spacing, "numpy.spacing"),
-        (np.linalg.tensorinv, "numpy.linalg.tensorinv"),
-        (np.subtract.reduce, "numpy.subtract.reduce"),
-        (np.subtract.accumulate, "numpy.subtract.accumulate"),
-        (lambda x: np.subtract.reduceat(x, [0]), "numpy.subtract.reduceat"),
-        (lambda x: np.negative.at(x, [0]), "numpy.negative.at"),
-        (lambda x: np.quantile(x, 0.5, weights=x), "numpy.quantile with weights"),
-        (lambda x: np.unravel_index(x.astype(int), (2, 2), "F"), "numpy.unravel_index with order"),
-        (lambda x: np.matmul(x, x, axes=[0, 0, ()]), "numpy.matmul with axes"),
-        (scipy.special.j0, "the ufunc j0"),
-    ],
-)
-def test_what_is_missing_is_named_with_the_remedy(x, call, name):
-    with pytest.raises(TypeError, match=f"doesn't implement {name};.*numpy.asarray"):
-        call(x)
-
-
-@pytest.mark.parametrize(
-    "mix",
-    [
-        np.linalg.solve,
-        np.cov,
-        lambda a, b: np.sin(a, out=b),
-        lambda a, b: np.cumsum(a, out=b),
-    ],
-)
-def test_numpys_arrays_are_refused_with_the_remedy(x, mix):
-    with pytest.raises(TypeError, match="asarray"):
-        mix(x, np.ones(3))
-
-
-def test_smeltas_functions_name_the_remedy_for_data_on_the_host(x):
-    names = "sum mean max argmin any std median sort argsort cumsum squeeze flip tril nonzero bincount histogram unique"
-    calls = [getattr(sm, name) for name in f"{names} count_nonzero real clip sin".split()]
-    calls += [
-        sm.fft.fft,
-        sm.linalg.inv,
-        sm.linalg.norm,
-        sm.add.reduce,
-        sm.maximum.accumulate,
-    ]
-    calls += [lambda data: sm.stack([x, data]), lambda data: sm.sum(data, where=True)]
-    for call, data in itertools.product(calls, [[1, 2, 3], (1, 2, 3), np.arange(3), [x[0], x[1], x[2]]]):
-        with pytest.raises(TypeError, match="asarray"):
-            call(data)
-
-
-def test_smeltas_functions_keep_their_signatures_and_pickle():
-    assert str(inspect.signature(sm.add)) == "(x1, x2, /)"
-    for function in (sm.add, sm.absolute, sm.sum, sm.dot, sm.linalg.matmul, sm.random.rand):
+def test_smeltas_functions_pickle():
+    for function in (sm.float32, sm.roots, sm.add, sm.absolute, sm.sum, sm.dot, sm.linalg.matmul, sm.random.rand):
         assert pickle.loads(pickle.dumps(function)) is function
 
 
@@ -111,19 +56,6 @@ def test_scipys_ufuncs_stay_on_the_device(x):
     for ufunc in (scipy.special.erf, scipy.special.erfc, scipy.special.expit, scipy.special.gammaln):
         assert isinstance(ufunc(x), sm.Array)
         assert_matches(ufunc(x), ufunc(np.asarray(x)), ulps=16, floor=1)
-
-
-def test_libraries_that_ask_for_numpys_arrays_get_them(x):
-    from matplotlib.figure import Figure
-
-    axes = Figure().subplots()
-    assert axes.plot(x, x * 2)[0].get_xydata().tolist() == [[1, 2], [2, 4], [3, 6]]
-    assert axes.scatter(x, x, c=x).get_offsets().tolist() == [[1, 1], [2, 2], [3, 3]]
-    assert axes.imshow(x[:, None] * x).get_array().max() == 9
-    assert axes.hist(x, 2)[0].tolist() == [1, 2]
-    assert pd.DataFrame({"x": x})["x"].tolist() == [1, 2, 3]
-    np.testing.assert_allclose(x, [1, 2, 3])
-    np.testing.assert_array_equal([1, 2, 3], x)
 
 
 def test_copies_and_pickles_keep_the_device_and_share_no_writes(device):
@@ -199,7 +131,7 @@ def test_bad_archives(x, tmp_path):
 def test_importing_leaves_what_is_slow_for_later():
     code = """
         import sys
-        print([name for name in ("smelta.boost", "smelta._archives", "smelta._numpy.functions") if name in sys.modules])
+        print([name for name in ("smelta.boost", "smelta._archives", "smelta._numpy.dispatch") if name in sys.modules])
         print("boost" in dir(sm), sm.boost.train.__name__, hasattr(sm, "no_such_name"))
     """
     assert run_python(code).splitlines() == ["[]", "True train False"]

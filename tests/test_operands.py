@@ -66,8 +66,9 @@ def test_an_object_that_compares_itself_is_asked(device):
 
 
 def test_a_mask_is_never_dropped(device):
-    with pytest.raises(TypeError, match="MaskedArray"):
-        sm.ones(2, "float32", device=device) + np.ma.array([1, 2], mask=[0, 1])
+    x, masked = sm.ones(2, "float32", device=device), np.ma.array([1, 2], mask=[0, 1])
+    assert (x + masked).tolist() == (masked + x).tolist() == sm.add(x, masked).tolist() == [2, None]
+    assert sm.concatenate([x, masked]).tolist() == np.concatenate([np.ones(2), masked]).tolist()
 
 
 def test_an_iterator_is_read_once(device):

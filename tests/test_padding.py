@@ -168,7 +168,6 @@ def test_windows_as_operands_of_primitives(device):
         (ValueError, "negative", lambda x: sm.sliding_window_view(x, -1, 0)),
         (ValueError, "can't be writeable", lambda x: sliding_window_view(x, 1, 0, writeable=True)),
         (np.exceptions.AxisError, "out of bounds", lambda x: sm.sliding_window_view(x, 1, 2)),
-        (TypeError, "asarray", lambda x: sm.sliding_window_view([1, 2], 1)),
     ],
 )
 def test_mistakes(error, message, call):

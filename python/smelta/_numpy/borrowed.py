@@ -15,6 +15,7 @@ def _theirs(module: str) -> Any:
     return functools.reduce(getattr, module.split(".")[1:], np)
 
 
+@functools.cache
 def attribute(module: str, name: str) -> Any:
     """What one of the package's modules has under a name that it doesn't define."""
     if name.startswith("_") and name != "__all__":
@@ -27,7 +28,6 @@ def attribute(module: str, name: str) -> Any:
 
         value = on_host(value)
         value.__module__, value.__qualname__ = module, name
-    setattr(sys.modules[module], name, value)
     return value
 
 

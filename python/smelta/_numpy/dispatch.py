@@ -22,6 +22,8 @@ _MODULES = {
     "numpy.lib.stride_tricks": smelta.lib.stride_tricks,
     "numpy.linalg": smelta.linalg,
 }
+# These call `atleast_1d`, `ravel` and the like to get NumPy's array, which they then pass to compiled code.
+_EXPECT_NUMPYS_ARRAYS = {"matplotlib", "mpl_toolkits", "numpy", "pandas", "scipy", "skimage", "sklearn"}
 _UFUNCS = {own._theirs: own for own in vars(smelta).values() if isinstance(own, smelta.ufunc)}
 # By name, since SciPy is optional and slow to import.
 _SCIPY_SPECIAL = {"erf": native.erf, "erfc": native.erfc, "expit": native.sigmoid, "gammaln": native.lgamma}
@@ -33,11 +35,14 @@ def call_function(
     """What `__array_function__` does."""
     if not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented
+    theirs = getattr(function, "_implementation", function)
+    if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _EXPECT_NUMPYS_ARRAYS:
+        return hand_over(theirs, arguments, options, comes_back=False)
     # Numbers and lists become arrays on this device, as does what is made with `like=x`.
     with device:
         if (own := _own(function)) is not None:
             return own(*arguments, **options)
-        return hand_over(getattr(function, "_implementation", function), arguments, options)
+        return hand_over(theirs, arguments, options)
 
 
 @functools.cache

@@ -73,7 +73,7 @@ def _owner(host: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return host
 
 
-def hand_over(function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any]) -> Any:
+def hand_over(function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any], comes_back: bool = True) -> Any:
     """Calls NumPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
     name = getattr(function, "__name__", type(function).__name__)
     given = options.get("device") or getattr(options.get("like"), "device", None)
@@ -86,8 +86,8 @@ def hand_over(function: Callable[..., Any], arguments: Sequence[Any], options: d
     result = function(*arguments, **options)
     for x, copy in trip.written:
         x[...] = copy
-    result = trip.back(result)
-    if trip.has_crossed:
+    result = trip.back(result) if comes_back else result
+    if trip.has_crossed and comes_back:
         _note(name, Device(trip.device), trip.bytes)
     return result
 
