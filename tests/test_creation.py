@@ -46,7 +46,7 @@ def test_asarray_converts(device):
     for values, dtype in [([300], sm.int8), (-1, sm.uint8), ([2**70], None)]:
         with pytest.raises(OverflowError):
             sm.asarray(values, dtype=dtype, device=device)
-    for values in ({1}, [1j], np.array([1j])):
+    for values in ({1}, [1j]):
         with pytest.raises(TypeError):
             sm.asarray(values, dtype=sm.float32, device=device)
     with pytest.raises(ValueError):

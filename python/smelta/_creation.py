@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -23,7 +22,6 @@ from ._smelta import (
     _operands,
     asarray,
     reshape,
-    stack,
     zeros,
 )
 
@@ -36,9 +34,6 @@ def from_foreign(obj: object, wanted: DType | None, device: Device | None, copy:
         return _exchange.alias(obj, wanted, device)
     if _exchange.is_elsewhere(obj):
         return asarray(_exchange.from_dlpack(obj, device=device), dtype=wanted, copy=True)
-    if isinstance(obj, list | tuple):
-        if (first := _leading_array(obj)) is not None:
-            return _stack_nested(obj, wanted, first.device if device is None else device)
     device = Device(device)
     host = _host_array(obj, wanted, device)
     return _from_bytes(host.reshape(-1).view(np.uint8), host.dtype, host.shape, device)
@@ -51,11 +46,6 @@ def _leading_array(nested: object) -> Array | None:
             break
         nested = nested[0]
     return nested if isinstance(nested, Array) else None
-
-
-def _stack_nested(items: Sequence[object], dtype: DType | None, device: Device | str) -> Array:
-    """Joins Smelta arrays where they are, with no trip through the host."""
-    return stack([asarray(item, dtype=dtype, device=device) for item in items])
 
 
 def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any]:
@@ -74,7 +64,7 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
         dtype = _dtype(host.dtype)
         if is_untyped and dtype in (np.float64, np.complex128):
             dtype = Info().default_dtypes(device=device)["real floating" if dtype.kind == "f" else "complex floating"]
-    elif host.dtype.kind == "c" and dtype.kind not in "bc":
+    elif is_untyped and host.dtype.kind == "c" and dtype.kind not in "bc":
         raise TypeError(f"asarray: {host.dtype} can't become {dtype} without losing its imaginary part")
     if dtype == host.dtype:
         return np.asarray(host, order="C")

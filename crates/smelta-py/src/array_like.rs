@@ -63,7 +63,7 @@ fn uploaded<'py>(object: &Object<'py>, device: Option<&Device>) -> Result<Bound<
     static UPLOAD: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = object.py();
     let device = device::opened(py, device_of(object).or(device.cloned()).map(DeviceArg))?;
-    if let Some(array) = upload_plain(object, None, &device)? {
+    if let Some(array) = upload_plain(object, &device)? {
         return Ok(PyArray::from(array).into_pyobject(py)?);
     }
     let array = UPLOAD.import(py, "smelta._creation", "upload_operand")?.call1((object, PyDevice(device)))?;

@@ -1,10 +1,10 @@
 //! Arrays from other objects. Host data that needs more than a copy is left to `smelta._creation`.
 
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_C_CONTIGUOUS};
-use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::{PyBool, PyFloat, PyInt};
 use smelta::internal::{self, Input};
 use smelta::{Array, DType, Device};
 use smelta_core::{Class, MAX_RANK, Shape};
@@ -16,6 +16,8 @@ use crate::dtype::{self, PyDType};
 use crate::error::{Result, host_only, raise};
 use crate::memory::{Order, laid_out};
 use crate::gil::released_unless;
+use crate::array_like::device_of;
+use crate::nested::{self, Numbers, is_nest};
 use crate::operand::Operand;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -66,11 +68,11 @@ pub fn asarray<'py>(
         return converted(x, dtype, device, copy);
     }
     let device = device.map(|device| device.0);
-    if copy != Some(false)
-        && is_plain(obj, dtype.is_some())
-        && let Some(array) = upload(obj, dtype, &device::opened(py, device.clone().map(DeviceArg))?)?
-    {
-        return Ok(PyArray::mutable(array).into_pyobject(py)?);
+    if copy != Some(false) && is_plain(obj) {
+        let home = device::opened(py, device.clone().or_else(|| device_of(obj)).map(DeviceArg))?;
+        if let Some(array) = upload(obj, dtype, &home)? {
+            return Ok(PyArray::mutable(array).into_pyobject(py)?);
+        }
     }
     let from_foreign = FROM_FOREIGN.import(py, "smelta._creation", "from_foreign")?;
     Ok(from_foreign.call1((obj, dtype, device.map(PyDevice), copy))?.cast_into().map_err(PyErr::from)?)
@@ -171,22 +173,14 @@ fn is_real_number(object: &Object) -> bool {
         || object.is_instance_of::<PyBool>()
 }
 
-/// Whether it is NumPy's own array, a real number, or nested lists that start with one and have no type to take.
-fn is_plain(object: &Object, has_dtype: bool) -> bool {
-    let mut leading = object.clone();
-    for _ in 0..MAX_RANK {
-        let is_nest = leading.is_exact_instance_of::<PyList>() || leading.is_exact_instance_of::<PyTuple>();
-        match (is_nest && !has_dtype).then(|| leading.get_item(0)) {
-            Some(Ok(first)) => leading = first,
-            _ => break,
-        }
-    }
-    is_real_number(&leading) || object.is_exact_instance_of::<PyUntypedArray>()
+/// Whether it is NumPy's own array, a real number, a list or a tuple.
+fn is_plain(object: &Object) -> bool {
+    is_nest(object) || is_real_number(object) || object.is_exact_instance_of::<PyUntypedArray>()
 }
 
 /// A copy of data that is plain, and whose elements needn't be converted.
-pub fn upload_plain(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Option<Array>> {
-    if is_plain(object, dtype.is_some()) { upload(object, dtype, device) } else { Ok(None) }
+pub fn upload_plain(object: &Object, device: &Device) -> Result<Option<Array>> {
+    if is_plain(object) { upload(object, None, device) } else { Ok(None) }
 }
 
 /// A copy of plain data, unless its elements have to be converted.
@@ -198,15 +192,16 @@ fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Op
         let suits = number.fits(dtype) && (number.class() < Class::Float || dtype.class() >= Class::Float);
         return Ok(suits.then(|| Array::full([], Input::Scalar(number), dtype, device)).transpose()?);
     }
-    if let Some(floats) = floats_in(object).filter(|_| device.supports(DType::Float64)) {
-        return copied(py, floats.as_flattened(), DType::Float64, &[floats.len()], device).map(Some);
+    if is_nest(object) {
+        if let Some(Numbers { bytes, dtype, shape }) = nested::numbers(object, dtype.map(|dtype| dtype.0), device) {
+            return copied(py, &bytes, dtype, &shape, device).map(Some);
+        }
+        // Smelta's arrays are joined where they are, with no trip through the host.
+        let part = |item: PyResult<Object>| asarray(&item?, dtype, Some(DeviceArg(device.clone())), None)?.get().value(py);
+        let joined = || Ok(smelta::stack(object.try_iter()?.map(part).collect::<Result<Vec<_>>>()?, 0)?);
+        return device_of(object).map(|_| joined()).transpose();
     }
-    let null = std::ptr::null_mut();
-    // SAFETY: NumPy gives a new reference to an array, or null.
-    let host: Bound<PyUntypedArray> = unsafe {
-        let host = PY_ARRAY_API.PyArray_FromAny(py, object.as_ptr(), null, 0, 0, 0, null.cast());
-        Bound::from_owned_ptr_or_err(py, host)?.cast_into_unchecked()
-    };
+    let host = object.cast::<PyUntypedArray>().map_err(PyErr::from)?;
     // SAFETY: it is an array.
     let fields = unsafe { &*_PyArray_GET_ITEM_DATA(host.as_array_ptr()) };
     let is_as_stored = fields.flags & NPY_ARRAY_C_CONTIGUOUS != 0 && host.dtype().is_native_byteorder() != Some(false);
@@ -215,16 +210,6 @@ fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Op
     // SAFETY: a contiguous array has these bytes, which last as long as it is held.
     let bytes = unsafe { std::slice::from_raw_parts(fields.data.cast::<u8>(), host.len() * own.size()) };
     copied(py, bytes, own, &Shape::from_slice(host.shape()), device).map(Some)
-}
-
-/// The bytes of each item in a list of Python's floats, which NumPy would go through twice.
-fn floats_in(object: &Object) -> Option<Vec<[u8; 8]>> {
-    object
-        .cast_exact::<PyList>()
-        .ok()?
-        .iter()
-        .map(|item| Some(item.cast_exact::<PyFloat>().ok()?.value().to_ne_bytes()))
-        .collect()
 }
 
 fn copied(py: Python, bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) -> Result<Array> {

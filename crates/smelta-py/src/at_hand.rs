@@ -10,7 +10,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyString, PyTuple};
 use smelta::internal::{self, AtHand, Fresh, Number};
 use smelta::{Array, Device};
-use smelta_core::{DType, Layout, Op};
+use smelta_core::{DType, Layout, Op, Scalar};
 
 use crate::array::{Access, PyArray, Storage};
 use crate::scalar::{PyScalar, ScalarValue, State};
@@ -68,6 +68,17 @@ impl<'a> Place<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The same, with the type that it has in a list.
+    #[inline(always)]
+    pub fn typed_number(&self) -> Option<(Scalar, DType)> {
+        Some(match self.number()?.0 {
+            Number::Float(value) => (Scalar::Float(value), DType::Float64),
+            Number::Int(value) => (Scalar::Int(value.into()), DType::Int64),
+            Number::Strong(constant) => (Scalar::from_bytes(&constant.bits, constant.dtype), constant.dtype),
+            Number::Word(dtype, word) => (Scalar::from_bytes(&word.to_le_bytes(), dtype), dtype),
+        })
     }
 
     /// The operand, given the value in its cell.
@@ -206,14 +217,26 @@ pub fn integer(object: &Bound<PyAny>) -> Option<isize> {
     object.is_exact_instance_of::<PyInt>().then(|| object.extract().ok())?
 }
 
-/// Lends the entries of a key, if they are all Python's integers.
+/// The same, or an integer scalar whose value the host has.
+#[inline(always)]
+pub fn position(object: &Bound<PyAny>) -> Option<isize> {
+    integer(object).or_else(|| {
+        let scalar = object.cast_exact::<PyScalar>().ok()?.as_super().get().scalar()?;
+        match *scalar.state(object.py()) {
+            State::Known(known) if known.dtype == DType::Int64 => Some(u128::from_le_bytes(known.bits) as isize),
+            _ => None,
+        }
+    })
+}
+
+/// Lends the entries of a key, if they are all such.
 #[inline]
 fn with_integers<T>(key: &Bound<PyAny>, action: impl FnOnce(&[isize]) -> Option<T>) -> Option<T> {
-    let Ok(entries) = key.cast_exact::<PyTuple>() else { return action(&[integer(key)?]) };
+    let Ok(entries) = key.cast_exact::<PyTuple>() else { return action(&[position(key)?]) };
     let (entries, mut index) = (entries.iter_borrowed(), [0; MAX_RANK]);
     let index = index.get_mut(..entries.len())?;
     for (at, entry) in index.iter_mut().zip(entries) {
-        *at = integer(&entry)?;
+        *at = position(&entry)?;
     }
     action(index)
 }

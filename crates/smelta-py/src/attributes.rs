@@ -18,6 +18,7 @@ use crate::gil::released;
 use crate::array_like::ArrayLike;
 use crate::function::or_on_host;
 use crate::memory::{Order, laid_out};
+use crate::parts::for_type;
 use crate::scalar::State;
 
 #[pymethods]
@@ -58,7 +59,7 @@ impl PyArray {
     /// The type of the elements.
     #[getter]
     pub fn dtype(&self, py: Python) -> PyDType {
-        PyDType(self.describe(py).0)
+        PyDType(self.scalar().map_or_else(|| self.describe(py).0, |scalar| scalar.dtype))
     }
 
     /// The bytes in one element.
@@ -186,6 +187,7 @@ pub fn astype(x: &Bound<PyArray>, dtype: PyDType, copy: bool, device: Option<Dev
         return Ok(x.clone().unbind());
     }
     let converted = x.get().read(py)?.then(|value| {
+        let value = for_type(py, value, dtype)?;
         Ok(match device {
             None => value.astype(dtype),
             Some(DeviceArg(device)) => released(py, || match value.device().supports(dtype) {

@@ -19,6 +19,7 @@ use crate::device::DeviceArg;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::parts::warn_of_lost_parts;
 
 /// A smaller array is quick to copy, and its buffer may be much larger than it is.
 const MIN_UNCOPIED_BYTES: usize = 64 << 10;
@@ -173,9 +174,24 @@ impl PyArray {
         })
     }
 
+    /// As [`PyArray::only_element`]. As in NumPy, a complex scalar gives its real part, with a warning.
+    #[inline]
+    fn real_element<'py>(&self, py: Python<'py>, name: &str) -> Result<Bound<'py, PyAny>> {
+        match self.scalar() {
+            Some(scalar) if scalar.dtype == DType::Float64 => {
+                Ok(PyFloat::new(py, f64::from_bits(u128::from_le_bytes(scalar.bits(py)?) as u64)).into_any())
+            }
+            Some(scalar) if scalar.dtype.is_complex() => {
+                warn_of_lost_parts(py)?;
+                Ok(self.item(py)?.getattr("real")?)
+            }
+            _ => self.only_element(py, name),
+        }
+    }
+
     /// The element, for a conversion to the Python type `name`.
     fn only_element<'py>(&self, py: Python<'py>, name: &str) -> Result<Bound<'py, PyAny>> {
-        if self.size(py) != 1 {
+        if self.scalar().is_none() && self.size(py) != 1 {
             raise!(
                 DType,
                 "{name}: the array must have one element, and has the shape {}",
@@ -242,11 +258,13 @@ impl PyArray {
     }
 
     fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.get_type::<PyInt>().call1((self.only_element(py, "int")?,))
+        let element = self.real_element(py, "int")?;
+        if element.is_exact_instance_of::<PyInt>() { Ok(element) } else { py.get_type::<PyInt>().call1((element,)) }
     }
 
     fn __float__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.get_type::<PyFloat>().call1((self.only_element(py, "float")?,))
+        let element = self.real_element(py, "float")?;
+        if element.is_exact_instance_of::<PyFloat>() { Ok(element) } else { py.get_type::<PyFloat>().call1((element,)) }
     }
 
     fn __complex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -259,7 +277,7 @@ impl PyArray {
     }
 
     fn __index__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
-        if self.ndim(py) != 0 || !self.dtype(py).0.is_integer() {
+        if self.scalar().is_none() && self.ndim(py) != 0 || !self.dtype(py).0.is_integer() {
             raise!(DType, "only an integer array with no axes can serve as an integer, not {:?}", self.value(py)?);
         }
         self.item(py)

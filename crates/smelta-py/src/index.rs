@@ -1,9 +1,12 @@
 //! Indexing, assignment and iteration.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
+
 use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyRange, PySlice, PyTuple};
+use pyo3::types::{PyBool, PyInt, PySlice, PyTuple};
 use smallvec::SmallVec;
 use smelta::Index;
 use smelta::internal;
@@ -50,7 +53,7 @@ impl Key {
                 return Err(PyErr::fetch(entry.py()).into());
             }
             self.index.push(Index::Range { start: Some(start), stop: Some(stop), step });
-        } else if let Some(position) = at_hand::integer(entry) {
+        } else if let Some(position) = at_hand::position(entry) {
             self.index.push(Index::At(position));
         } else {
             // A scalar is of a subclass, and indexes as an integer does.
@@ -159,16 +162,38 @@ impl PyArray {
         }
     }
 
-    fn __iter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        items(slf, PyRange::new(slf.py(), 0, slf.get().__len__(slf.py())? as isize)?)
+    fn __iter__(slf: Bound<Self>) -> Result<Items> {
+        Ok(Items { remaining: slf.get().__len__(slf.py())?.into(), next: 0.into(), step: 1, array: slf.unbind() })
     }
 
-    fn __reversed__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        items(slf, PyRange::new_with_step(slf.py(), slf.get().__len__(slf.py())? as isize - 1, -1, -1)?)
+    fn __reversed__(slf: Bound<Self>) -> Result<Items> {
+        let length = slf.get().__len__(slf.py())?;
+        Ok(Items { remaining: length.into(), next: (length as isize - 1).into(), step: -1, array: slf.unbind() })
     }
 }
 
 /// An iterator that indexes the array at each position when it is reached.
-fn items<'py>(array: &Bound<'py, PyArray>, positions: Bound<'py, PyRange>) -> PyResult<Bound<'py, PyAny>> {
-    array.py().import("builtins")?.call_method1("map", (array.getattr("__getitem__")?, positions))
+#[pyclass(frozen, name = "_Items", module = "smelta._smelta")]
+struct Items {
+    array: Py<PyArray>,
+    // Python's lock orders the changes to these.
+    next: AtomicIsize,
+    remaining: AtomicUsize,
+    step: isize,
+}
+
+#[pymethods]
+impl Items {
+    fn __iter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let (position, Some(remaining)) = (self.next.load(Relaxed), self.remaining.load(Relaxed).checked_sub(1)) else {
+            return Ok(None);
+        };
+        self.next.store(position + self.step, Relaxed);
+        self.remaining.store(remaining, Relaxed);
+        self.array.bind(py).get_item(position).map(Some)
+    }
 }

@@ -15,6 +15,7 @@ use crate::array_like::{array_on, device_of};
 use crate::dtype::PyDType;
 use crate::error::{Result, host_only, raise};
 use crate::gil::released;
+use crate::parts::for_type;
 
 pub enum Operand {
     Array(Array),
@@ -82,7 +83,12 @@ impl Operand {
 
     /// A value to assign to `target`. It may also be anything that `asarray` takes.
     pub fn for_assignment(object: &Bound<PyAny>, target: &PyArray) -> Result<Self> {
-        Self::parse(object)?.map_or_else(|| crate::host::upload_like(object, target).map(Self::Array), Ok)
+        let (py, dtype) = (object.py(), || target.dtype(object.py()).0);
+        Ok(match Self::parse(object)? {
+            Some(Self::Array(value)) if value.dtype().is_complex() => Self::Array(for_type(py, value, dtype())?),
+            Some(operand) => operand,
+            None => Self::Array(crate::host::upload_like(object, target)?),
+        })
     }
 
     fn integer(object: &Bound<PyAny>) -> Result<Self> {

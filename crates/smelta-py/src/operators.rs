@@ -134,11 +134,12 @@ impl PyArray {
 
     fn divmod<'py>(slf: &Bound<Self>, side: Side, other: &Bound<'py, PyAny>) -> Result<Py<PyAny>> {
         let py = other.py();
-        let quotient = Self::record_binary(slf, Op::FloorDivide, side, other)?;
+        let [left, right] = side.order(slf.as_any(), other);
+        let quotient = binary(Op::FloorDivide, left, right)?;
         if quotient.is(py.NotImplemented()) {
             return Ok(quotient);
         }
-        Ok((quotient, Self::record_binary(slf, Op::Remainder, side, other)?).into_pyobject(py)?.into_any().unbind())
+        Ok((quotient, binary(Op::Remainder, left, right)?).into_pyobject(py)?.into_any().unbind())
     }
 }
 
@@ -153,12 +154,12 @@ fn refuse_modulus(modulus: Option<&Bound<PyAny>>) -> Result<()> {
 impl PyArray {
     fn __pow__(slf: &Bound<Self>, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        Self::record_binary(slf, Op::Pow, Side::Left, other)
+        binary(Op::Pow, slf, other)
     }
 
     fn __rpow__(slf: &Bound<Self>, other: &Bound<PyAny>, modulus: Option<&Bound<PyAny>>) -> Result<Py<PyAny>> {
         refuse_modulus(modulus)?;
-        Self::record_binary(slf, Op::Pow, Side::Right, other)
+        binary(Op::Pow, other, slf)
     }
 
     fn __ipow__(slf: &Bound<Self>, other: &Bound<PyAny>, _modulus: Option<&Bound<PyAny>>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 use smelta::internal::{self, ComplexPart};
+use smelta::{Array, DType};
 use smelta_core::Op;
 
 use crate::array::PyArray;
@@ -35,6 +36,22 @@ fn imag(x: &Bound<PyArray>) -> Result<PyArray> {
         true => PyArray::view_of_part(x, ComplexPart::Imaginary),
         false => Ok(x.get().like(x.get().value(x.py())?.imag()).read_only()),
     }
+}
+
+/// An array that is about to become `dtype`. As in NumPy, a real type takes the real part, with a warning.
+#[inline]
+pub fn for_type(py: Python, value: Array, dtype: DType) -> Result<Array> {
+    if !value.dtype().is_complex() || dtype.is_complex() || dtype == DType::Bool {
+        return Ok(value);
+    }
+    warn_of_lost_parts(py)?;
+    Ok(value.real())
+}
+
+#[cold]
+pub fn warn_of_lost_parts(py: Python) -> PyResult<()> {
+    let category = py.import("numpy.exceptions")?.getattr("ComplexWarning")?;
+    PyErr::warn(py, &category, c"converting complex values to a real type discards their imaginary parts", 1)
 }
 
 /// Complex numbers from their parts. Unlike `real + imag * 1j`, it lets no NaN or infinity pass from one to the other.

@@ -152,6 +152,7 @@ impl PyScalar {
         let (py, array) = (slf.py(), slf.as_super().get());
         array.scalar().inspect(|value| value.was_hashed.store(true, Relaxed));
         match array.element(py)? {
+            Scalar::Int(small @ 0..0x7fff_ffff) => Ok(small as isize),
             // Python hashes a NaN by its address, and each read makes a new one.
             Scalar::Float(re) | Scalar::Complex(re, _) | Scalar::Complex(_, re) if re.is_nan() => Ok(0),
             _ => Ok(array.item(py)?.hash()?),

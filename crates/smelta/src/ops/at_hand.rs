@@ -244,7 +244,7 @@ fn types<const N: usize>(op: Op, kinds: [Kind; N], device: &Device) -> Option<(D
     let dtype = computing_type(op, common, dtypes.clone().count() == N, dtypes, device);
     // These have cases of their own. So has a comparison of integers that only a float holds both of.
     let is_inexact = op.rule() == TypeRule::Test && dtype.is_float() && first.is_integer();
-    let is_plain = op != Op::Pow && dtype != DType::Float16 && !is_inexact && op.c_source(dtype.class()).is_some();
+    let is_plain = dtype != DType::Float16 && !is_inexact && op.c_source(dtype.class()).is_some();
     is_plain.then_some((dtype, if op.rule() == TypeRule::Test { DType::Bool } else { dtype }))
 }
 
@@ -259,7 +259,32 @@ pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &D
     for (operand, number) in operands.iter_mut().zip(&numbers) {
         operand.bits = number.bits(dtype)?.to_le_bytes();
     }
+    if op == Op::Pow {
+        return power(eager, &operands, numbers[N - 1]);
+    }
     eager.apply_to_constants(op, &operands, result)
+}
+
+/// A base and an exponent of one type. It takes the same short cuts for one of Python's exponents as a kernel does.
+#[inline(never)]
+fn power(eager: &dyn Eager, operands: &[Constant], exponent: Number) -> Option<Constant> {
+    let (base, dtype) = (operands[0], operands[0].dtype);
+    let apply = |op, operands: &[Constant]| eager.apply_to_constants(op, operands, dtype);
+    let value = |nth: usize| Scalar::from_bytes(&operands[nth].bits, dtype).parts().0;
+    match value(1) {
+        _ if dtype == DType::Bool || dtype.is_complex() || dtype.is_integer() && value(1) < 0.0 => None,
+        _ if matches!(exponent.kind(), Kind::Strong(_)) => apply(Op::Pow, operands),
+        2.0 => apply(Op::Square, &[base]),
+        3.0 => apply(Op::Multiply, &[apply(Op::Square, &[base])?, base]),
+        0.5 if value(0) > 0.0 => apply(Op::Sqrt, &[base]),
+        0.5 | 1.0 | -1.0 => None,
+        _ => apply(Op::Pow, operands),
+    }
+}
+
+#[inline(never)]
+fn square_at_hand(x: AtHand) -> Option<Fresh> {
+    apply_at_hand(Op::Square, [x])
 }
 
 /// The same on operands of which one at least is stored, and has the shape of the result.
@@ -268,6 +293,11 @@ pub fn apply_at_hand<const N: usize>(op: Op, operands: [AtHand; N]) -> Option<Fr
     let runtime = operands
         .iter()
         .find_map(|each| if let AtHand::Stored(stored) = each { Some(stored.array.runtime()) } else { None })?;
+    if op == Op::Pow {
+        let is_square = matches!(operands[N - 1], AtHand::Number(Number::Int(2), _))
+            && matches!(operands[0].kind(), Kind::Strong(dtype) if dtype != DType::Bool);
+        return is_square.then(|| square_at_hand(operands[0]))?;
+    }
     let (dtype, result) = types(op, std::array::from_fn::<_, N, _>(|nth| operands[nth].kind()), &runtime.device)?;
     let mut shapes = operands.iter().map(AtHand::shape);
     let shape = shapes.find(|shape| operands.iter().all(|other| broadcasts(other.shape(), shape)))?;
