@@ -92,8 +92,6 @@ def test_astype_copies_unless_told_not_to(device):
     y += 1
     assert x.tolist() == [1, 1]
     assert_matches(x.astype(sm.float64, device="cpu").astype(sm.int8, device=device), np.ones(2, np.int8))
-    with pytest.raises(TypeError, match="imaginary"):
-        sm.ones(1, dtype=sm.complex64, device=device).astype(sm.float32)
 
 
 def test_limits():

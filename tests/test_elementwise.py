@@ -58,7 +58,7 @@ def test_every_function_has_a_test():
     functions = {name: function for name, function in functions.items() if not isinstance(function, type)}
     signatures = ("(x, /)", "(x1, x2, /)")
     table = {name for name, function in functions.items() if function.__text_signature__ in signatures}
-    others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "real", "imag", "conj", "matrix_transpose"}
+    others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "conj", "matrix_transpose"}
     # These are among NumPy's further functions, which have their own tests.
     formulas = (
         "deg2rad fabs float_power fmod iscomplex isneginf isposinf isreal logaddexp2 modf rad2deg rint sinc".split()

@@ -111,7 +111,7 @@ def test_no_argument_causes_a_panic(monkeypatch):
             except Exception as error:
                 outcomes.add(type(error))
     # The standard has from_dlpack raise an AttributeError.
-    assert outcomes - {sm.linalg.LinAlgError, AttributeError} <= {
+    assert outcomes - {sm.linalg.LinAlgError, AttributeError, sm._smelta._HostOnly} <= {
         None,
         TypeError,
         ValueError,

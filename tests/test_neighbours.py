@@ -64,7 +64,7 @@ def plots(xp):
     return [
         drawn(lambda axes: axes.bar(t, t**2, t[5], yerr=abs(t) / 8)),
         drawn(lambda axes: axes.hist(t**2, xp.linspace(0, 1, 5), weights=t + 2)),
-        drawn(lambda axes: axes.streamplot(x, y, -y, x, 0.2, color=x * y)),
+        drawn(lambda axes: axes.streamplot(x, y, -y, x, 0.2, color=x * y, linewidth=x + 2)),
         drawn(lambda axes: axes.plot_surface(x, y, x * y, cmap="gray"), projection="3d"),
         drawn(lambda axes: (axes.plot(t, t * 2), axes.scatter(t, t, c=t), axes.imshow(x), axes.contour(x, y, x * y))),
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import smelta as sm
-from support import calls
+from support import assert_matches, calls
 
 
 def run(code, xp):
@@ -69,6 +69,38 @@ def test_strides_stay_within_the_array_and_overlaps_are_read_only():
             strided(x, shape, strides)
     with pytest.raises(ValueError, match="read-only"):
         strided(x, (2, 2), (8, 8))[0] = 1
+
+
+def test_complex_values_become_real_with_numpys_warning(device):
+    z, x = sm.asarray([1 + 2j], "complex64", device=device), sm.zeros(1, "float32", device=device)
+    for convert in (lambda: z.astype("float32")[0], lambda: float(z[0]), lambda: x.__setitem__(..., z) or x[0]):
+        with pytest.warns(np.exceptions.ComplexWarning):
+            assert convert() == 1
+
+
+NESTS = calls("""
+    [1, 2.5]; [[s, 1], [2, 3]]; [s, s]; (i, 300); [i, s]; [True, 2]; [[1], [2**63]]; [1, np.float32(2)]; [np.int32(1), i]
+    [s, 1j]; [[], []]; [x[0], x[1]]; [[s, s, s], x[0]]; [0.5, x[0, 0]]; [x[0, 0] > 0, False]
+""")
+
+
+@pytest.mark.parametrize("dtype", [None, "complex64"])
+def test_nested_lists_promote_as_in_numpy(dtype):
+    def made(xp, nest):
+        x = xp.ones((2, 3), "int16")
+        return xp.array(eval(nest, {"np": np, "x": x, "s": xp.float32(0.5), "i": xp.int8(3)}), dtype)
+
+    for nest in NESTS:
+        with sm.Device("cpu"):
+            assert_matches(made(sm, nest), made(np, nest), label=nest)
+
+
+def test_a_power_of_a_scalar_has_the_bits_of_an_arrays():
+    for dtype, values in [("float64", [0.3, -0.0, 7.7, -np.inf]), ("float32", [1.1, -2.3]), ("int16", [-3, 200])]:
+        x = sm.asarray(values * 9000, dtype, device="cpu")
+        for exponent in (0, 1, 2, 3, 5, 2.0, 0.5, -1.0, 1.5, x[1]):
+            for nth in range(len(values)):
+                assert_matches(x[nth] ** exponent, (x**exponent)[nth], label=f"{x[nth]} ** {exponent}")
 
 
 def test_a_type_still_stands_for_its_dtype():

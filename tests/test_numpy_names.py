@@ -142,6 +142,7 @@ NOT_NUMBERS = calls("""
     xp.arange("2020-01-30", "2020-02-02", dtype="datetime64[D]"); x * xp.timedelta64(1, "D"); xp.array([2**70, None])
     xp.datetime64("2020-01-01") + x; xp.ones(1, xp.longdouble); xp.ma.masked_greater(x, 1); xp.strings.upper(["a"])
     xp.genfromtxt(["a,b", "1,x"], delimiter=",", names=True, dtype=None); xp.sqrt(pd.Series([4.0])); xp.matrix([[1]]) * 2
+    x.astype(">u2").tobytes(); xp.array(x, ">f4")
 """)
 
 

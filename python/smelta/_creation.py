@@ -61,7 +61,7 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
         )
 
     if dtype is None:
-        dtype = _dtype(host.dtype)
+        dtype = _dtype(host.dtype.newbyteorder("="))
         if is_untyped and dtype in (np.float64, np.complex128):
             dtype = Info().default_dtypes(device=device)["real floating" if dtype.kind == "f" else "complex floating"]
     elif is_untyped and host.dtype.kind == "c" and dtype.kind not in "bc":

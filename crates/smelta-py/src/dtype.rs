@@ -36,7 +36,8 @@ impl FromPyObject<'_, '_> for PyDType {
             return Ok(Self(dtype));
         }
         let descr = PyArrayDescr::new(object.py(), object)?;
-        match of_descr(&descr) {
+        // A program asks for another byte order to write it to a file.
+        match of_descr(&descr).filter(|_| descr.is_native_byteorder() != Some(false)) {
             Some(dtype) => Ok(Self(dtype)),
             None => host_only!("Smelta has no data type {descr}"),
         }
@@ -73,7 +74,7 @@ pub fn or_default(dtype: Option<PyDType>, class: Class, device: &Device) -> DTyp
     dtype.map_or_else(|| weak_type(class, device), |dtype| dtype.0)
 }
 
-/// One of Smelta's types, in the machine's byte order.
+/// One of Smelta's types, as NumPy's `dtype`.
 #[pyfunction]
 fn _dtype(dtype: PyDType) -> PyDType {
     dtype

@@ -1,20 +1,21 @@
 //! The protocols by which NumPy and other libraries look at an array.
 
+use numpy::PyUntypedArray;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple, PyType};
 use pyo3::{ffi, intern};
 
 use crate::array::PyArray;
 use crate::at_hand;
 
-/// Whether the Python code that is running is that of a module.
-pub fn is_called_by(py: Python, module: &str) -> bool {
+/// Whether the Python code that is running is that of one of some modules.
+pub fn is_called_by(py: Python, modules: &[&str]) -> bool {
     // SAFETY: the result is the running frame's dictionary, or null.
     let globals = unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PyEval_GetGlobals()) };
     let caller = globals.and_then(|globals| globals.get_item(intern!(py, "__name__")).ok());
-    caller.is_some_and(|name| name.cast::<PyString>().is_ok_and(|name| name == module))
+    caller.is_some_and(|name| name.cast::<PyString>().is_ok_and(|name| name.to_str().is_ok_and(|name| modules.contains(&name))))
 }
 
 #[pymethods]
@@ -53,7 +54,7 @@ impl PyArray {
     #[getter]
     fn __array_interface__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyDict>> {
         let py = slf.py();
-        if !is_called_by(py, "PIL.Image") {
+        if !is_called_by(py, &["PIL.Image"]) {
             return Err(PyAttributeError::new_err("only Pillow is given __array_interface__; use numpy.asarray"));
         }
         let fields = PyDict::new(py);
@@ -63,16 +64,14 @@ impl PyArray {
         Ok(fields)
     }
 
-    /// The kind of pandas' own object that it acts as. pandas takes a mask only from those and from NumPy's arrays.
-    #[getter]
-    fn _typ(&self, py: Python) -> PyResult<&'static str> {
-        let is_asked = || {
-            // The test for its class is called by the one for a mask.
-            let caller = py.import("sys")?.call_method1("_getframe", (2,))?.getattr("f_code")?.getattr("co_name")?;
-            caller.eq("is_bool_indexer")
-        };
-        let is_mask = self.dtype(py).0 == smelta::DType::Bool && is_called_by(py, "pandas.core.dtypes.generic");
-        if is_mask && is_asked()? { Ok("extension") } else { Err(PyAttributeError::new_err("_typ")) }
+    /// Its class. Two modules take a mask or a field of colours only if `isinstance` says that it is NumPy's array,
+    /// and then ask nothing of it that this one lacks.
+    #[getter(__class__)]
+    fn class<'py>(slf: &Bound<'py, Self>) -> Bound<'py, PyType> {
+        match is_called_by(slf.py(), &["pandas.core.common", "matplotlib.streamplot"]) {
+            true => slf.py().get_type::<PyUntypedArray>(),
+            false => slf.get_type(),
+        }
     }
 }
 

@@ -130,7 +130,7 @@ impl PyScalar {
     fn class<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let py = slf.py();
         // Told of a float, Python's JSON encoder would call `float.__repr__`, and never the program's `default`.
-        if is_called_by(py, "json.encoder") {
+        if is_called_by(py, &["json.encoder"]) {
             return Ok(slf.get_type().into_any());
         }
         PyDType(slf.as_super().get().describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))

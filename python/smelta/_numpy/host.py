@@ -56,7 +56,7 @@ class _Trip:
         for x, copy in self.written:
             if value is copy:
                 return x
-        if type(value) is not np.ndarray or value.dtype.char not in "?bhilqBHILQefdFD":
+        if type(value) is not np.ndarray or value.dtype.char not in "?bhilqBHILQefdFD" or not value.dtype.isnative:
             return value
         owner = _owner(value)
         # A view of the program's memory stays one, so that writes to it land.

@@ -204,8 +204,6 @@ def view(self: Array, dtype: Any = None, type: Any = None) -> Any:
     try:
         if type is not None and not issubclass(type, Array):
             raise _HostOnly(f"view: {type} is NumPy's")
-        if dtype is not None and not np.dtype(dtype).isnative:
-            raise _HostOnly("view: devices have the machine's byte order")
         is_alike = dtype is None or native._dtype(dtype) == self.dtype
     except _HostOnly:
         return _on_host("view", self, *(given for given in (dtype, type) if given is not None))
