@@ -58,7 +58,7 @@ ELEMENT_WISE = [
     *each("np.{}(m, m)", "logical_and logical_or logical_xor"),
     *lines("""
         np.logical_not(m); np.where(m, x, y); np.clip(x, 0.3, 0.6); np.select([m], [x], 0.0); np.astype(k, np.float64)
-        np.polyval(few, x); np.interp(x, few, few)
+        np.polyval(few, x); np.interp(x, few, few); np.i0(x)
     """),
 ]  # fmt: skip
 
@@ -72,7 +72,8 @@ REDUCTIONS = [
     *each("np.{}(x, few)", "convolve correlate"),
     *lines("""
         np.histogram(x, 20); np.histogram2d(x, y); np.histogramdd(triples); np.cov(x, y); np.corrcoef(x, y)
-        np.polyfit(x, y, 2)
+        np.polyfit(x, y, 2); np.ediff1d(x); np.histogram_bin_edges(x); np.average(x, weights=y)
+        np.quantile(x, 0.3, method="inverted_cdf", weights=y)
     """),
 ]  # fmt: skip
 
@@ -98,6 +99,8 @@ SHAPES = [
     *each("np.{}(cube, 2)", "array_split dsplit expand_dims repeat roll split tile vsplit"),
     *each("np.{}(n)", "arange bartlett blackman empty hamming hanning ones zeros"),
     *each("np.{}(side)", "diag_indices eye identity tri tril_indices triu_indices"),
+    *each("np.{}(a)", "diag_indices_from tril_indices_from triu_indices_from"),
+    *lines("np.kaiser(n, 8.6); np.mask_indices(side, np.triu)"),
     *each("np.{}(1, 2, n)", "geomspace linspace logspace"),
     *each("np.{}(a, 0, 1)", "moveaxis swapaxes"),
     *lines("""

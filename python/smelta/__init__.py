@@ -30,25 +30,18 @@ from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._io import *
 from ._manipulation import *
 from ._numpy.creation import *
-from ._numpy.einsum import *
 from ._numpy.elementwise import *
 from ._numpy.grids import *
-from ._numpy.histograms import *
 from ._numpy.joining import *
 from ._numpy.matrices import *
-from ._numpy.nan import *
-from ._numpy.numerics import *
-from ._numpy.padding import *
 from ._numpy.scalars import *
 from ._numpy.searching import *
 from ._numpy.shapes import *
 from ._numpy.statistics import *
 from ._numpy.widening import widen as _widen
-from ._numpy.windows import *
 from ._smelta import *
 from ._smelta import __version__ as __version__
 from ._sorting import *
-from ._statistics import *
 from ._tuning import *
 
 __array_api_version__ = "2025.12"

@@ -11,7 +11,7 @@ NumPy.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from numbers import Real
 from types import EllipsisType
 from typing import Any, Literal, NamedTuple, overload
@@ -24,7 +24,6 @@ from ._arguments import array
 from ._creation import asarray
 from ._dtypes import finfo, result_type
 from ._numpy.arguments import default_float, scalar_if_bare
-from ._numpy.einsum import contraction
 from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
 
 __all__ = [
@@ -231,7 +230,7 @@ def _chain(*shapes: tuple[int, ...]) -> Callable[[list[Array]], Array]:
         raise LinAlgError("multi_dot: the arrays must be matrices, though the first and the last may be vectors")
     if any(left[-1] != right[0] for left, right in pairwise(shapes)):
         raise ValueError(f"multi_dot: the shapes {', '.join(map(str, shapes))} don't match in turn")
-    return contraction(terms, shapes, ends)
+    return lambda factors: _smelta.einsum(*chain.from_iterable(zip(factors, terms, strict=True)), ends)
 
 
 def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:

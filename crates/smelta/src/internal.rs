@@ -17,18 +17,21 @@ pub use crate::ops::at_hand::{
     AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
 };
 pub use crate::ops::axes::resolve_axis;
-pub use crate::ops::convolve::{Overlaps, convolve, correlate};
+pub use crate::ops::diagonals::fill_diagonal;
 pub use crate::ops::eager::point;
+pub use crate::ops::einsum::subscripts::{Sublist, Subscripts};
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
-pub use crate::ops::nan::{nanmax, nanmin};
-pub use crate::ops::pad::pad_constants;
+pub use crate::ops::masked::{fit_mask, masked_variance};
+pub use crate::ops::nan::{not_nan, replace_nan};
+pub use crate::ops::pad_ends::{Border, pad_ends};
 pub use crate::ops::parts::ComplexPart;
 pub use crate::ops::pick::at::apply_at;
 pub use crate::ops::pick::gather::pick;
 pub use crate::ops::pick::ravel::{ravel_multi_index, unravel_index};
 pub use crate::ops::pick::scatter::{put, put_along_axis, put_cyclically, scatter_add, set_picked, set_where};
 pub use crate::ops::promote::{common_type, weak_type};
+pub use crate::ops::quantile::fractions::{Fractions, Nans};
 pub use crate::ops::scan::cumulative;
 pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
@@ -79,6 +82,11 @@ pub fn from_bytes(bytes: &[u8], dtype: DType, shape: &[usize], device: &Device) 
 /// Computes an array, and fills `bytes`, which has its size, with its elements in row-major order.
 pub fn read_bytes(array: &Array, bytes: &mut [u8]) -> Result<()> {
     array.read_bytes(bytes)
+}
+
+/// The elements of a small array, whatever their type.
+pub fn to_scalars(array: &Array) -> Result<Vec<smelta_core::Scalar>> {
+    array.to_scalars()
 }
 
 /// Whether reading it is just a short copy on the host, once any single small operation is done here.

@@ -10,8 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _smelta as native
 from .._numpy.arguments import Axes, default_float, device_of, resolve_axes
-from .._numpy.einsum import einsum
-from .._smelta import Array, asarray, empty
+from .._smelta import Array, einsum, asarray, empty
 from .tasks import finishing, mark_whole
 from .wrapping import wraps_in
 

@@ -13,8 +13,7 @@ from .._dtypes import result_type
 from .._manipulation import broadcast_arrays
 from .._smelta import Array
 from .._sorting import top_k
-from .._statistics import diff
-from .arguments import Operand, Values, device_of, is_host_data, operand, operands, or_flattened, parameter, parameters
+from .arguments import Operand, Values, device_of, is_host_data, operand, operands, or_flattened, parameters
 from .folds import FOLDS
 from .joining import cast_all
 from .searching import within
@@ -103,11 +102,6 @@ def _filled_like(value: int | None) -> Callable[..., Array]:
     return call if value is None else without_value
 
 
-def _diff(x: Array, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    prepend, append = (None if end is None else parameter("diff", end, None) for end in (prepend, append))
-    return diff(x, n, axis, prepend, append)
-
-
 def _eye(rows: int, columns: int | None = None, /, k: int = 0, dtype: DTypeLike | None = None, M: Any = None) -> Array:
     return native.eye(rows, M if columns is None else columns, k, dtype)
 
@@ -156,7 +150,6 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     "broadcast_arrays": _broadcast_arrays,
     "can_cast": _on_dtypes(np.can_cast),
     "clip": _clip,
-    "diff": _diff,
     "empty_like": _filled_like(0),
     "eye": _eye,
     "full_like": _filled_like(None),

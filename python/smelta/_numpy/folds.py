@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from numpy.typing import DTypeLike
 
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array
-from . import nan
 from .arguments import Axes, Operand, inexact, mask_of, operand, resolve_axes, scalar_if_bare
 
 _Function = Callable[..., Array]
@@ -64,7 +62,7 @@ def _mean(
     x = operand("mean", x)
     if where is True:
         return x.mean(axis, dtype, keepdims=bool(keepdims))
-    return nan.masked_mean(x, mask_of("mean", where, x), axis, dtype, bool(keepdims))
+    return native._masked_mean(x, mask_of("mean", where, x), axis, dtype, bool(keepdims))
 
 
 def _spread(name: str) -> _Function:
@@ -82,19 +80,8 @@ def _spread(name: str) -> _Function:
         if where is True:
             method: _Function = getattr(x, name)
             return method(axis, dtype, ddof=ddof, keepdims=bool(keepdims), correction=correction)
-        variance = nan.masked_variance(x, mask_of(name, where, x), axis, dtype, ddof + correction, bool(keepdims))
+        variance = native._masked_variance(x, mask_of(name, where, x), axis, dtype, ddof + correction, bool(keepdims))
         return native.sqrt(variance) if name == "std" else variance
-
-    return reduce
-
-
-def _skipping_nan(fold: _Function) -> _Function:
-    """A reduction for which what `where` leaves out can count as NaN."""
-
-    def reduce(x: Array, /, where: object = True, **options: Any) -> Array:
-        if where is not True:
-            x = native.where(mask_of(fold.__name__, where, x), x, math.nan)
-        return fold(x, **options)
 
     return reduce
 
@@ -106,13 +93,6 @@ FOLDS: dict[str, _Function] = {
     "min": _fold("min", native.min, native.minimum, None),
     "any": _fold("any", native.any, native.logical_or, 0),
     "all": _fold("all", native.all, native.logical_and, 1),
-    "nansum": _fold("nansum", nan.nansum, native.add, 0),
-    "nanprod": _fold("nanprod", nan.nanprod, native.multiply, 1),
-    "nanmax": _fold("nanmax", nan.nanmax, native.fmax, None),
-    "nanmin": _fold("nanmin", nan.nanmin, native.fmin, None),
-    "nanmean": _skipping_nan(nan.nanmean),
-    "nanvar": _skipping_nan(nan.nanvar),
-    "nanstd": _skipping_nan(nan.nanstd),
     "mean": _mean,
     "var": _spread("var"),
     "std": _spread("std"),
@@ -123,8 +103,8 @@ REDUCE: dict[str, _Function] = {
     "multiply": FOLDS["prod"],
     "maximum": FOLDS["max"],
     "minimum": FOLDS["min"],
-    "fmax": FOLDS["nanmax"],
-    "fmin": FOLDS["nanmin"],
+    "fmax": _fold("fmax", native.nanmax, native.fmax, None),
+    "fmin": _fold("fmin", native.nanmin, native.fmin, None),
     "logaddexp": _fold("logaddexp", _log_sum, native.logaddexp, -math.inf),
     "logical_or": FOLDS["any"],
     "logical_and": FOLDS["all"],

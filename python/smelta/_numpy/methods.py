@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._creation import asarray
-from .._smelta import Array, diagonal, full
+from .._smelta import Array, diagonal, full, trace
 from . import searching
 from .arguments import Operand, operand, scalar_if_bare
 from .elementwise import round
-from .matrices import trace
 from .searching import argpartition
 
 __all__ = [

@@ -1,6 +1,6 @@
 //! Conversions between types, and between complex numbers and their parts.
 
-use smelta_core::{DType, Op, Result, bail};
+use smelta_core::{Class, DType, Op, Result, bail};
 
 use super::promote::common_shape;
 use crate::Array;
@@ -79,5 +79,21 @@ impl Array {
             }
             (false, _) => self.unary(Op::Cast, dtype),
         })
+    }
+
+    /// The array, in the default float if it has bools or integers.
+    pub(super) fn or_default_float(&self) -> Result<Self> {
+        if self.dtype().class() < Class::Float { self.astype(self.device().default_float()) } else { Ok(self.clone()) }
+    }
+
+    /// A real function of the array, or of each of its parts if it is complex.
+    pub(super) fn by_parts(&self, function: impl Fn(Self) -> Self) -> Self {
+        let real = function(self.real());
+        if self.dtype().is_complex() { Self::from_parts(real, function(self.imag())) } else { real }
+    }
+
+    /// A quotient that needs no complex division. The divisors broadcast.
+    pub(super) fn over_reals(&self, divisors: &Self) -> Self {
+        self.by_parts(|part| part / divisors)
     }
 }

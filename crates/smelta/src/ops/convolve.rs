@@ -10,8 +10,16 @@ use crate::{Array, internal, try_where};
 const MANY_TAPS: usize = 48;
 const BLOCK: usize = 128;
 
-/// The overlaps of two vectors that give a result.
-#[derive(Clone, Copy)]
+/// The overlaps of two vectors that give a result: NumPy's `mode`.
+///
+/// ```
+/// # use smelta::{Array, DType, Device, Overlaps};
+/// let x = Array::ones([3], DType::Int32, &Device::cpu())?;
+/// assert_eq!(x.convolve(&x, Overlaps::Same)?.to_vec::<i32>()?, [2, 3, 2]);
+/// # Ok::<(), smelta::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Overlaps {
     /// Every one.
     Full,
@@ -21,19 +29,35 @@ pub enum Overlaps {
     Valid,
 }
 
-/// The convolution of two vectors.
-pub fn convolve(first: &Array, second: &Array, overlaps: Overlaps) -> Result<Array> {
-    let [first, second] = vectors("convolve", [first, second])?;
-    let (taps, signal) = if first.size() <= second.size() { (first, second) } else { (second, first) };
-    slide(&signal, &taps, true, overlaps)
-}
+impl Array {
+    /// The convolution of two vectors, by direct sums. If both are long, [`fft`](crate::fft) is quicker.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device, Overlaps};
+    /// let x = Array::from_slice(&[1, 2], [2], &Device::cpu())?;
+    /// assert_eq!(x.convolve(&x, Overlaps::Full)?.to_vec::<i32>()?, [1, 4, 4]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn convolve(&self, other: &Self, overlaps: Overlaps) -> Result<Self> {
+        let [first, second] = vectors("convolve", [self, other])?;
+        let (taps, signal) = if first.size() <= second.size() { (first, second) } else { (second, first) };
+        slide(&signal, &taps, true, overlaps)
+    }
 
-/// Their cross-correlation, with the second conjugated.
-pub fn correlate(first: &Array, second: &Array, overlaps: Overlaps) -> Result<Array> {
-    let [first, second] = vectors("correlate", [first, second])?;
-    match first.size() >= second.size() {
-        true => slide(&first, &second.conjugated(), false, overlaps),
-        false => slide(&second.conjugated(), &first, false, overlaps)?.flip(0),
+    /// Their cross-correlation, with `other` conjugated.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device, Overlaps};
+    /// let x = Array::from_slice(&[1, 2], [2], &Device::cpu())?;
+    /// assert_eq!(x.correlate(&x, Overlaps::Full)?.to_vec::<i32>()?, [2, 5, 2]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn correlate(&self, other: &Self, overlaps: Overlaps) -> Result<Self> {
+        let [first, second] = vectors("correlate", [self, other])?;
+        match first.size() >= second.size() {
+            true => slide(&first, &second.conjugated(), false, overlaps),
+            false => slide(&second.conjugated(), &first, false, overlaps)?.flip(0),
+        }
     }
 }
 

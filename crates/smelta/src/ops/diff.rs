@@ -1,6 +1,6 @@
 //! Differences of neighbours.
 
-use smelta_core::{DType, Result, Shape, ShapeText, bail};
+use smelta_core::{Class, DType, Result, Shape, ShapeText, bail};
 
 use super::axes::resolve_axis;
 use super::promote::common_runtime;
@@ -30,6 +30,32 @@ impl Array {
             let [earlier, later] = [0, 1].map(|start| x.narrowed(place, start, x.shape()[place] - 1, 1));
             if x.dtype() == DType::Bool { later.try_not_equal(earlier) } else { later.try_subtract(earlier) }
         })
+    }
+
+    /// The differences of neighbours in the flattened array, between the elements of `first` and `last`.
+    /// Those take its type, and mustn't be of a higher kind.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device, s};
+    /// let x = Array::from_slice(&[1, 4, 9], [3], &Device::cpu())?;
+    /// assert_eq!(x.ediff1d(Some(&x.slice(s![0])?), None)?.to_vec::<i32>()?, [1, 3, 5]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn ediff1d(&self, first: Option<&Self>, last: Option<&Self>) -> Result<Self> {
+        let dtype = self.dtype();
+        if dtype == DType::Bool {
+            bail!(DType, "ediff1d: bools can't be subtracted; diff says whether they differ");
+        }
+        let kinds = [Class::Bool, Class::Unsigned, Class::Signed, Class::Float, Class::Complex];
+        let kind = |dtype: DType| kinds.iter().position(|&class| class == dtype.class());
+        let end = |end: &Self| {
+            if kind(end.dtype()) > kind(dtype) {
+                bail!(DType, "ediff1d: an end of {} can't become {dtype}", end.dtype());
+            }
+            end.flattened().astype(dtype)
+        };
+        let differences = self.flattened().diff(1, 0, None, None);
+        concat([first.map(end), Some(differences), last.map(end)].into_iter().flatten().collect::<Result<Vec<_>>>()?, 0)
     }
 
     fn fit_end(&self, end: &Self, axis: usize) -> Result<Self> {

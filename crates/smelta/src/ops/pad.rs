@@ -1,11 +1,9 @@
-//! Arrays that are extended past their ends.
+//! Arrays that are extended past their ends with their own elements.
 
 use smelta_core::{DType, Result, Shape, ShapeText, bail};
 
 use super::layouts::check_shape;
-use super::promote::common_runtime;
-use crate::operand::Input;
-use crate::{Array, Operand, concat};
+use crate::{Array, concat};
 
 /// An axis that repeats is joined from up to this many views. With more, one look-up by a computed index is less code.
 const MAX_PIECES: usize = 5;
@@ -29,6 +27,10 @@ pub enum PadMode {
     Symmetric,
     /// Those from the other end: `2 3 | 1 2 3 | 1 2`.
     Wrap,
+    /// The mirror image through the outermost point, which keeps a slope: `-1 0 | 1 2 3 | 4 5`.
+    OddReflect,
+    /// The same, including the outermost: `0 1 | 1 2 3 | 3 4`.
+    OddSymmetric,
 }
 
 impl Array {
@@ -42,28 +44,13 @@ impl Array {
     /// ```
     pub fn pad(&self, widths: impl AsRef<[(usize, usize)]>, mode: PadMode) -> Result<Self> {
         self.pad_axes(widths.as_ref(), |x, axis, widths| {
-            if x.shape()[axis] == 0 {
-                bail!(Shape, "pad: axis {axis} is empty, so only a constant can extend it");
-            }
+            x.require_elements_to_pad(axis)?;
             x.extend_axis(axis, widths, mode)
         })
     }
 
-    /// The array with `value` before and after each axis. That is a number or an array with no axes, and takes this
-    /// array's type.
-    ///
-    /// ```
-    /// # use smelta::{Array, Device};
-    /// let x = Array::from_slice(&[1, 2], [2], &Device::cpu())?;
-    /// assert_eq!(x.pad_constant([(1, 2)], 9)?.to_vec::<i32>()?, [9, 1, 2, 9, 9]);
-    /// # Ok::<(), smelta::Error>(())
-    /// ```
-    pub fn pad_constant(&self, widths: impl AsRef<[(usize, usize)]>, value: impl Operand) -> Result<Self> {
-        pad_constants(self, widths.as_ref(), |_| [value.as_input(); 2])
-    }
-
     /// Checks the widths, and calls `pad` for each axis that has any.
-    fn pad_axes(
+    pub(super) fn pad_axes(
         &self,
         widths: &[(usize, usize)],
         pad: impl Fn(Self, usize, (usize, usize)) -> Result<Self>,
@@ -77,6 +64,32 @@ impl Array {
         axes.try_fold(self.clone(), |x, axis| pad(x, axis, widths[axis]))
     }
 
+    pub(super) fn require_elements_to_pad(&self, axis: usize) -> Result<()> {
+        if self.shape()[axis] == 0 {
+            bail!(Shape, "pad: axis {axis} is empty, so only a constant can extend it");
+        }
+        Ok(())
+    }
+
+    /// Reflects through the point at each end, and again at the new ends until the widths are used up.
+    /// The `skipped` outermost elements have no image.
+    fn mirror_oddly(&self, axis: usize, (mut before, mut after): (usize, usize), skipped: usize) -> Result<Self> {
+        let (mut x, period) = (self.clone(), self.shape()[axis] - skipped);
+        while before > 0 || after > 0 {
+            // Only whole periods are reflected, or the pattern would break where the two ends have grown unequally.
+            let length = x.shape()[axis];
+            let reach = (length - skipped) / period * period;
+            let (head, tail) = (before.min(reach), after.min(reach));
+            let image = |end: usize, first: usize, count: usize| {
+                (x.narrowed(axis, end, 1, 1) * 2 - x.narrowed(axis, first, count, -1)).astype(self.dtype())
+            };
+            let first = image(0, (skipped + head).saturating_sub(1), head)?;
+            x = concat([&first, &x, &image(length - 1, length - 1 - skipped, tail)?], axis as isize)?;
+            (before, after) = (before - head, after - tail);
+        }
+        Ok(x)
+    }
+
     /// Pads an axis that has elements.
     fn extend_axis(&self, axis: usize, (before, after): (usize, usize), mode: PadMode) -> Result<Self> {
         let length = self.shape()[axis];
@@ -87,6 +100,8 @@ impl Array {
                 let (first, last) = (self.narrowed(axis, 0, before, 0), self.narrowed(axis, length - 1, after, 0));
                 return concat([&first, self, &last], axis as isize);
             }
+            PadMode::OddReflect => return self.mirror_oddly(axis, (before, after), 1),
+            PadMode::OddSymmetric => return self.mirror_oddly(axis, (before, after), 0),
             PadMode::Reflect => 2 * length - 2,
             PadMode::Symmetric => 2 * length,
             PadMode::Wrap => length,
@@ -111,26 +126,4 @@ impl Array {
         let phase = (self.counter(&[total]).astype(dtype)? + start) % period;
         self.take_in_range(&if period == length { phase } else { phase.minimum(mirror as i64 - &phase) }, axis)
     }
-}
-
-/// [`Array::pad_constant`] with a value for before and one for after each axis. A corner takes its last axis's.
-pub fn pad_constants<'a>(
-    x: &Array,
-    widths: &[(usize, usize)],
-    values: impl Fn(usize) -> [Input<'a>; 2],
-) -> Result<Array> {
-    x.pad_axes(widths, |x, axis, (before, after)| {
-        let border = |width: usize, value: Input| {
-            let runtime = common_runtime("pad", &[Input::Array(&x), value])?;
-            let value = Array::from_input("pad", value, x.dtype(), runtime)?;
-            if value.ndim() > 0 {
-                bail!(Shape, "pad: the constant must be one value, and has the shape {}", ShapeText(value.shape()));
-            }
-            let mut shape = Shape::from_slice(x.shape());
-            shape[axis] = width;
-            value.broadcast_to(shape)
-        };
-        let [first, last] = values(axis);
-        concat([&border(before, first)?, &x, &border(after, last)?], axis as isize)
-    })
 }

@@ -3,7 +3,7 @@
 use smelta_core::{Class, DType, Result, Scalar, ShapeText, bail};
 
 use crate::operand::Input;
-use crate::{Array, Operand};
+use crate::{Array, Device, Operand};
 
 /// The edges are worked out on the host, which this bounds.
 const MAX_BINS: usize = 1 << 24;
@@ -126,7 +126,8 @@ impl Binning {
         Ok(count)
     }
 
-    pub(super) fn edges_for(&self, x: &Array) -> Result<HostEdges> {
+    /// Even edges have a type that takes in `element_type`.
+    pub(super) fn edges_for(&self, x: &Array, element_type: DType) -> Result<HostEdges> {
         let [(first, first_type), (last, last_type)] = match (&self.bins, &self.range) {
             (Bins::Between(edges), _) => return HostEdges::given(edges),
             (_, Some([first, last])) => [first.read()?, last.read()?],
@@ -141,7 +142,7 @@ impl Binning {
         // As in NumPy, the edges are computed in the type of the range, and then take in that of the elements.
         let inexact = |dtype: Option<DType>| dtype.filter(|dtype| dtype.is_float()).unwrap_or(DType::Float64);
         let range_type = first_type.into_iter().chain(last_type).reduce(DType::promote);
-        let dtype = inexact(Some(range_type.map_or(x.dtype(), |own| own.promote(x.dtype()))));
+        let dtype = inexact(Some(range_type.map_or(element_type, |own| own.promote(element_type))));
         HostEdges::even(first, last, self.count()?, inexact(range_type), dtype)
     }
 }
@@ -194,6 +195,10 @@ impl HostEdges {
             );
         }
         Ok(Self { values: values.into_iter().map(Scalar::Float).collect(), dtype })
+    }
+
+    pub fn to_array(&self, device: &Device) -> Result<Array> {
+        Array::from_scalars(&self.values, device.nearest_supported(self.dtype), device)
     }
 
     pub fn widths(&self) -> Vec<Scalar> {

@@ -1,6 +1,7 @@
 //! Counting values in bins.
 
 pub(crate) mod binning;
+pub(crate) mod joint;
 mod thresholds;
 
 use smelta_core::{Bins, Class, DType, Edges, Reduction, Repeats, Result, Scalar, ShapeText, bail};
@@ -33,13 +34,28 @@ impl Array {
         let weights = binning.weights.as_ref();
         weights.map(|weights| self.check_weights("histogram", weights)).transpose()?;
         let _room = Device::cpu().runtime()?.backend.pool().reserve(binning.count()? * HOST_BYTES_PER_BIN)?;
-        let edges = binning.edges_for(self)?;
+        let edges = binning.edges_for(self, self.dtype())?;
         let mut totals = self.totals_between(&edges, weights)?;
         if binning.is_density {
             let widths = Self::from_scalars(&edges.widths(), self.device().default_float(), self.device())?;
             totals = &totals / widths / totals.sum(0)?;
         }
-        Ok((totals, Self::from_scalars(&edges.values, self.device().nearest_supported(edges.dtype), self.device())?))
+        Ok((totals, edges.to_array(self.device())?))
+    }
+
+    /// Just the edges that [`Array::histogram`] gives.
+    ///
+    /// ```
+    /// # use smelta::{Array, Binning, Device};
+    /// let x = Array::from_slice(&[0.0, 1.0, 4.0], [3], &Device::cpu())?;
+    /// assert_eq!(x.histogram_bin_edges(&Binning::even(2))?.to_vec::<f64>()?, [0.0, 2.0, 4.0]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn histogram_bin_edges(&self, binning: &Binning) -> Result<Self> {
+        self.require_order("histogram")?;
+        binning.weights.as_ref().map(|weights| self.check_weights("histogram", weights)).transpose()?;
+        let _room = Device::cpu().runtime()?.backend.pool().reserve(binning.count()? * HOST_BYTES_PER_BIN)?;
+        binning.edges_for(self, self.dtype())?.to_array(self.device())
     }
 
     /// How often each integer from 0 up to the greatest occurs in this vector, as at least `min_length` int64 counts.
