@@ -93,7 +93,6 @@ def test_bincount(device, dtype):
         (ValueError, "finite and ascending", lambda x: sm.histogram(x.astype(sm.float32) * np.nan)),
         (ValueError, "can't divide the range", lambda x: sm.histogram(x.astype(sm.float32), 99, (1, 1 + 1e-6))),
         (ValueError, "1 follows 2", lambda x: sm.histogram(x, [0, 2, 1])),
-        (ValueError, "no estimator 'auto'", lambda x: sm.histogram(x, "auto")),
         (TypeError, "integer", lambda x: sm.histogram(x, 2.5)),
         (ValueError, r"weights of shape \(1,\)", lambda x: sm.histogram(x, weights=x[:1])),
         (TypeError, "no order", lambda x: sm.histogram(x * 1j)),

@@ -64,7 +64,7 @@ CASES = {
     "polynomials": """
         xp.polyval(m, v); xp.polyval([], v); xp.polyval(z[0], 2); xp.polyfit(v, w, 2, full=True)
         xp.polyfit(v[:2], w[:2], 1, full=True); xp.polyfit(v, m.T, 1, None, True, w); xp.polyfit(v, w, 1, cov=True)
-        xp.polyfit(v, m.T, 2, w=w, cov="unscaled")[0]; xp.polyfit(v, m.T, 1, cov=True); xp.polyfit(v, z[0], 1.0)
+        xp.polyfit(v, m.T, 2, w=w, cov="unscaled"); xp.polyfit(v, m.T, 1, cov=True); xp.polyfit(v, z[0], 1.0)
         xp.polyfit(v, w, 1, cov="unscaled"); xp.vander(z[0], 6); xp.vander(b[0], 2); xp.vander(v[:0], 3)
         !xp.polyfit(v[:2], w[:2], 1, cov=True); !xp.polyfit(v, w, -1); !xp.polyfit(v, w, 1, w=m); !xp.vander(m)
     """,
@@ -77,6 +77,7 @@ CASES = {
         (xp.fill_diagonal(m.T[:, :1], 2, True), m); (xp.fill_diagonal(s, []), s); (xp.fill_diagonal(s, s[::-1]), s)
         xp.einsum("ij,j", k, k[0], dtype="i4"); xp.einsum("i->", v, dtype="f4", casting="same_kind")
         (xp.einsum("ii->i", s, out=v[:4]), v); xp.einsum("", one); xp.einsum("i,i,i,i", v, w, v, i)
+        !xp.einsum("i", v, casting="rough")
         !xp.diag_indices_from(m); !xp.tril_indices_from(v); !xp.einsum("i->", v, dtype="f4"); !xp.trace(v)
         !xp.einsum("i...j...", t); !xp.einsum(v, [-1])
     """,
@@ -124,6 +125,11 @@ def test_an_out_of_wider_floats_is_what_adds_up():
     x, out = sm.asarray([[2**24, 0], [0, 1]], "float32", device="cpu"), sm.zeros((), "float64", device="cpu")
     for total in (sm.nansum, sm.trace, lambda x, out: sm.einsum("ij->", x, out=out)):
         assert total(x, out=out).item() == 2**24 + 1
+
+
+def test_einsum_casts_to_its_out_if_told():
+    x = sm.asarray([1.5, 2.0], device="cpu")
+    assert sm.einsum("i,i->i", x, x, out=sm.zeros(2, int, device="cpu"), casting="unsafe").tolist() == [2, 4]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

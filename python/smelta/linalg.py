@@ -11,7 +11,7 @@ NumPy.
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 from numbers import Real
 from types import EllipsisType
 from typing import Any, Literal, NamedTuple, overload
@@ -230,7 +230,14 @@ def _chain(*shapes: tuple[int, ...]) -> Callable[[list[Array]], Array]:
         raise LinAlgError("multi_dot: the arrays must be matrices, though the first and the last may be vectors")
     if any(left[-1] != right[0] for left, right in pairwise(shapes)):
         raise ValueError(f"multi_dot: the shapes {', '.join(map(str, shapes))} don't match in turn")
-    return lambda factors: _smelta.einsum(*chain.from_iterable(zip(factors, terms, strict=True)), ends)
+    template: list[object] = [*(item for term in terms for item in (None, tuple(term))), tuple(ends)]
+
+    def multiply(factors: list[Array]) -> Array:
+        arguments = template.copy()
+        arguments[:-1:2] = factors
+        return _smelta.einsum(*arguments)
+
+    return multiply
 
 
 def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:

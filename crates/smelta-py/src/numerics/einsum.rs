@@ -49,6 +49,9 @@ fn einsum(
     if count < 2 {
         raise!(InvalidArgument, "einsum: there must be subscripts and at least one operand");
     }
+    if !["no", "equiv", "safe", "same_kind", "unsafe"].contains(&casting) {
+        raise!(InvalidArgument, "einsum: there is no rule {casting:?} for casting");
+    }
     if let Some(order) = order.filter(|order| !["K", "C", "A"].contains(order)) {
         host_only!("einsum: results are row-major, and the order is {order:?}");
     }
@@ -60,11 +63,11 @@ fn einsum(
             (Subscripts { inputs, output }, arrays(operands.iter().step_by(2).take(count / 2))?)
         }
     };
-    if let [only] = &operands[..]
+    if let ([only], None) = (&operands[..], out)
         && dtype.is_none_or(|dtype| dtype.0 == only.get().dtype(py).0)
         && let Some(layout) = subscripts.view(&only.get().layout(py))?.filter(|layout| !layout.shape.is_empty())
     {
-        return deliver(py, "einsum", PyArray::view(only, layout)?, out);
+        return deliver(py, "einsum", PyArray::view(only, layout)?, None);
     }
     let mut values = SmallVec::<[Array; 2]>::new();
     for operand in &operands {
@@ -77,7 +80,11 @@ fn einsum(
         let dtype = accumulator(&value, dtype, out)?;
         values.push(cast(value, dtype)?);
     }
-    deliver(py, "einsum", subscripts.contract(&values)?, out)
+    let mut result = subscripts.contract(&values)?;
+    if let (Some(out), "unsafe") = (out, casting) {
+        result = result.astype(out.getattr("dtype")?.extract::<PyDType>()?.0)?;
+    }
+    deliver(py, "einsum", result, out)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

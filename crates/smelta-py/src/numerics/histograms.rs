@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
-use smelta::{Array, Binning, s};
+use smelta::{Array, Binning, DType, s};
 
 use super::options::{NumberOrArray, Object, Optional, Placement, truth};
 use crate::arguments::count;
@@ -157,7 +157,7 @@ fn bincount(x: &Object, weights: Optional, minlength: isize) -> Result<PyArray> 
     let (mut values, weights) = (place.value(x)?, place.optional(weights)?);
     // An empty list has no type of its own.
     if values.size() == 0 && (x.is_instance_of::<PyList>() || x.is_instance_of::<PyTuple>()) {
-        values = values.astype(smelta::DType::Int64)?;
+        values = values.astype(DType::Int64)?;
     }
     let inputs = [&values, weights.as_ref().unwrap_or(&values)];
     Ok(released_for(py, inputs, || values.bincount(weights.as_ref(), minlength))?.into())

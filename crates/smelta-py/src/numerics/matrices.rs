@@ -13,7 +13,7 @@ use crate::array_like::{ArrayLike, device_of, value_on, values};
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, host_only, raise};
-use crate::gil::released_unless;
+use crate::gil::{released, released_unless};
 use crate::operand::Operand;
 use crate::out::{Out, deliver};
 
@@ -203,7 +203,7 @@ fn mask_indices<'py>(n: isize, mask_func: &Object<'py>, k: isize, device: Option
     let device = device::opened(py, device)?;
     let ones = PyArray::from(Array::ones([side, side], DType::Int64, &device)?);
     let mask = value_on(&mask_func.call1((ones, k))?, &device)?;
-    Ok(PyTuple::new(py, crate::gil::released(py, || mask.nonzero())?.into_iter().map(PyArray::from))?)
+    Ok(PyTuple::new(py, released(py, || mask.nonzero())?.into_iter().map(PyArray::from))?)
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

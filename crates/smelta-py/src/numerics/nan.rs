@@ -11,7 +11,7 @@ use smelta_core::{Class, Reduction};
 use super::options::{Object, Optional, Placement, accumulator, cast, folded, given, mask, truth};
 use crate::arguments::{Integers, or_flattened};
 use crate::array::PyArray;
-use crate::array_like::ArrayLike;
+use crate::array_like::{ArrayLike, value_on, values};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released_for;
@@ -211,10 +211,10 @@ macro_rules! spreads {
                 raise!(InvalidArgument, "{name}: correction and ddof mean the same, so give only one");
             }
             let (x, dtype, counted) = present(name, a, dtype, out, r#where)?;
-            let means = given(mean).map(|mean| crate::array_like::value_on(mean, x.device())).transpose()?;
+            let means = given(mean).map(|mean| value_on(mean, x.device())).transpose()?;
             let axes = folded(axis, keepdims);
             let variance = internal::masked_variance(&x, &counted, means.as_ref(), axes, correction.unwrap_or(ddof))?;
-            deliver(a.py(), name, cast($finish(&variance), dtype.map(DType::real))?, out)
+            deliver(a.py(), name, cast($finish(&variance), dtype)?, out)
         }
     )*};
 }
@@ -237,7 +237,7 @@ fn _masked_mean(
     dtype: Option<PyDType>,
     keepdims: bool,
 ) -> Result<PyArray> {
-    let ([x, mask], dtype) = (crate::array_like::values([x, mask])?, dtype.map(|dtype| dtype.0));
+    let ([x, mask], dtype) = (values([x, mask])?, dtype.map(|dtype| dtype.0));
     Ok(cast(cast(x, dtype)?.mean_where(&mask, folded(axis, keepdims))?, dtype)?.into())
 }
 
@@ -256,7 +256,7 @@ fn _masked_variance(
     let (place, dtype) = (Placement::among([Some(x), Some(mask), mean]), dtype.map(|dtype| dtype.0));
     let (x, mask, means) = (cast(place.value(x)?, dtype)?, place.value(mask)?, place.optional(mean)?);
     let variance = internal::masked_variance(&x, &mask, means.as_ref(), folded(axis, keepdims), correction)?;
-    Ok(cast(variance, dtype.map(DType::real))?.into())
+    Ok(cast(variance, dtype)?.into())
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

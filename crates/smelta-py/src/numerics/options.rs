@@ -6,11 +6,11 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyBool;
 use smelta::internal::{Input, common_type};
 use smelta::{Array, Axes, DType, Device};
-use smelta_core::Class;
+use smelta_core::{Class, Scalar};
 
 use crate::arguments::{Integers, axes};
 use crate::array::PyArray;
-use crate::array_like::{array_on, device_of};
+use crate::array_like::{array_on, device_of, value_on};
 use crate::dtype::PyDType;
 use crate::error::Result;
 use crate::operand::Operand;
@@ -54,7 +54,7 @@ pub fn accumulator(x: &Array, dtype: Option<PyDType>, out: Out) -> Result<Option
 
 /// The array in a type, if one is asked for.
 pub fn cast(x: Array, dtype: Option<DType>) -> smelta::Result<Array> {
-    dtype.map_or(Ok(x.clone()), |dtype| x.astype(dtype))
+    if let Some(dtype) = dtype { x.astype(dtype) } else { Ok(x) }
 }
 
 /// Where a call's host data goes: to the device of its first Smelta array, or else to the default one.
@@ -78,7 +78,7 @@ impl Placement {
 
 /// A Python number, which is weak, or else an array.
 pub enum NumberOrArray {
-    Number(smelta_core::Scalar),
+    Number(Scalar),
     Array(Array),
 }
 
@@ -87,9 +87,9 @@ impl NumberOrArray {
     pub fn new(object: &Object, device: &Device) -> Result<Self> {
         Ok(match Operand::parse(object)? {
             Some(Operand::Weak(number)) => Self::Number(number),
-            Some(Operand::Huge(number)) => Self::Number(smelta_core::Scalar::Float(number)),
+            Some(Operand::Huge(number)) => Self::Number(Scalar::Float(number)),
             Some(Operand::Array(array)) => Self::Array(array),
-            _ => Self::Array(crate::array_like::value_on(object, device)?),
+            _ => Self::Array(value_on(object, device)?),
         })
     }
 

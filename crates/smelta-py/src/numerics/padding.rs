@@ -3,12 +3,12 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use smelta::internal::{self, Border, resolve_axis};
-use smelta::{Array, DType, PadMode, PadStatistic, s};
+use smelta::{Array, DType, Device, PadMode, PadStatistic, s};
 use smelta_core::{Scalar, ShapeText};
 
-use super::options::{NumberOrArray, Object, Optional};
+use super::options::{NumberOrArray, Object, Optional, cast};
 use crate::array::PyArray;
-use crate::array_like::ArrayLike;
+use crate::array_like::{ArrayLike, device_of, value_on};
 use crate::error::{Result, host_only, raise};
 use crate::gil::released_for;
 
@@ -74,18 +74,18 @@ fn widths(pad_width: &Object, rank: usize) -> Result<Vec<(usize, usize)>> {
     Ok(widths)
 }
 
-/// The values for before and after each axis, which are 0 by default. Those on a GPU stay there.
+/// The values for before and after each axis, which are 0 by default. Those in Smelta's arrays aren't read.
 /// NumPy converts a constant as `astype` does, so -1 suits an unsigned array.
 fn end_values(object: Optional, x: &Array, dtype: Option<DType>) -> Result<Vec<[NumberOrArray; 2]>> {
     let mut values = object.map_or(Ok(NumberOrArray::Number(Scalar::Bool(false))), NumberOrArray::for_host)?;
     if let (NumberOrArray::Number(number), Some(object), Some(dtype)) = (&values, object, dtype)
         && !number.fits(dtype)
     {
-        values = NumberOrArray::Array(crate::array_like::value_on(object, &smelta::Device::cpu())?);
+        values = NumberOrArray::Array(value_on(object, &Device::cpu())?);
     }
     if let NumberOrArray::Array(array) = &mut values {
-        *array = super::options::cast(array.clone(), dtype)?;
-        if object.is_some_and(|object| crate::array_like::device_of(object).is_some()) {
+        *array = cast(array.clone(), dtype)?;
+        if object.is_some_and(|object| device_of(object).is_some()) {
             let pairs = in_pairs(array, x.ndim())?;
             let value = |axis: usize, end: usize| Result::Ok(NumberOrArray::Array(pairs.slice(s![axis, end])?));
             return (0..x.ndim()).map(|axis| Ok([value(axis, 0)?, value(axis, 1)?])).collect();

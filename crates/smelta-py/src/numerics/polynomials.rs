@@ -2,7 +2,7 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use smelta::s;
+use smelta::{DType, s};
 
 use super::options::{Object, Optional, Placement, truth};
 use crate::arguments::count;
@@ -47,13 +47,15 @@ fn polyfit(
         let has_residuals = x.size() > degree + 1 && released(py, || fit.rank.item::<i64>())? as usize > degree;
         let residuals = if has_residuals { fit.residuals } else { fit.residuals.slice(s![..0])? };
         let [residuals, rank, values] =
-            [residuals, fit.rank.astype(smelta::DType::Int32)?, fit.singular_values].map(PyArray::from);
+            [residuals, fit.rank.astype(DType::Int32)?, fit.singular_values].map(PyArray::from);
         (coefficients, residuals, rank, values, fit.tolerance).into_py_any(py)?
     } else if let Some(cov) = cov
         && cov.is_truthy()?
     {
         let is_unscaled = cov.eq("unscaled")?;
         let covariance = released(py, || if is_unscaled { fit.unscaled_covariance() } else { fit.covariance() })?;
+        // NumPy's has an axis for the columns of `y` even then.
+        let covariance = if is_unscaled && y.ndim() == 2 { covariance.expand_dims(2)? } else { covariance };
         (coefficients, PyArray::from(covariance)).into_py_any(py)?
     } else {
         coefficients.into_py_any(py)?

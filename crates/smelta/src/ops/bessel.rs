@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::{Add, Mul};
 
-use smelta_core::{DType, Result};
+use smelta_core::{DType, Result, bail};
 
 use super::polynomial::epsilon;
 use crate::{Array, try_where};
@@ -79,7 +79,7 @@ impl Array {
     /// ```
     pub fn i0(&self) -> Result<Self> {
         if self.dtype().is_complex() {
-            smelta_core::bail!(DType, "i0: the array must be real, not {}", self.dtype());
+            bail!(DType, "i0: the array must be real, not {}", self.dtype());
         }
         let (x, dtype) = self.as_inexact()?;
         Series::new(x.dtype()).at(&x.abs(), f64::INFINITY)?.astype(dtype)

@@ -1,6 +1,6 @@
 //! Derivatives, integrals and unwrapped phases of sampled functions.
 
-use smelta_core::{DType, Result, Scalar, ShapeText, bail};
+use smelta_core::{DType, Result, Scalar, Shape, ShapeText, bail};
 
 use super::axes::resolve_axis;
 use super::promote::{common_runtime, common_type, describe};
@@ -80,7 +80,7 @@ impl Array {
 
     /// A vector with so many axes of length 1 after its own.
     pub(super) fn before_axes(&self, count: usize) -> Self {
-        self.reshaped(&[self.size()].into_iter().chain((0..count).map(|_| 1)).collect::<smelta_core::Shape>())
+        self.reshaped(&[self.size()].into_iter().chain((0..count).map(|_| 1)).collect::<Shape>())
     }
 }
 

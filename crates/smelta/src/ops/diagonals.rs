@@ -1,6 +1,9 @@
 //! Matrices that are made or changed along their diagonals, and the indices of their triangles.
 
-use smelta_core::{DType, Layout, Result, ShapeText, bail};
+use std::iter::once;
+use std::ops::Range;
+
+use smelta_core::{Api, DType, Layout, MAX_RANK, Result, ShapeText, bail};
 
 use super::layouts::{self, check_shape};
 use super::promote::common_runtime;
@@ -85,8 +88,8 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn diag_indices(length: usize, ndim: usize, device: &Device) -> Result<Vec<Self>> {
-        if ndim > smelta_core::MAX_RANK {
-            bail!(Shape, "diag_indices: {ndim} axes are more than the limit of {}", smelta_core::MAX_RANK);
+        if ndim > MAX_RANK {
+            bail!(Shape, "diag_indices: {ndim} axes are more than the limit of {MAX_RANK}");
         }
         Ok(vec![Self::arange(0, length, 1, DType::Int64, device)?; ndim])
     }
@@ -159,42 +162,43 @@ fn indices_of_runs(
     rows: usize,
     columns: usize,
     device: &Device,
-    run: impl Fn(usize) -> std::ops::Range<usize>,
+    run: impl Fn(usize) -> Range<usize>,
 ) -> Result<(Array, Array)> {
     let count: usize = if columns == 0 { 0 } else { (0..rows).map(|row| run(row).len()).sum() };
-    let filled = |length: usize, fill: &dyn Fn(&mut [[u8; 8]])| {
-        Array::filled_by(DType::Int64, &[length], device, |bytes| {
-            fill(bytes.as_chunks_mut().0);
-            Ok(())
-        })
-    };
-    let bytes = |index: usize| (index as i64).to_ne_bytes();
-    let (of_rows, of_columns) = if count == 0 || device.info().api == smelta_core::Api::Cpu {
-        let by_runs = |fill: &dyn Fn(usize, &mut [[u8; 8]])| {
-            filled(count, &|mut rest| {
-                (0..rows).for_each(|row| fill(row, rest.split_off_mut(..run(row).len()).expect("they were counted")))
-            })
-        };
-        let of_rows = by_runs(&|row, slots| slots.fill(bytes(row)))?;
-        (
-            of_rows,
-            by_runs(&|row, slots| slots.iter_mut().zip(run(row)).for_each(|(slot, column)| *slot = bytes(column)))?,
-        )
+    let (of_rows, of_columns) = if count == 0 {
+        return Array::zeros([0], DType::Int64, device).map(|none| (none.clone(), none));
+    } else if device.info().api == Api::Cpu {
+        let of_rows = from_runs(count, device, (0..rows).map(|row| run(row).map(move |_| row)))?;
+        (of_rows, from_runs(count, device, (0..rows).map(run))?)
     } else {
         // An element finds its row among the places at which the runs end, and its column by counting back from there.
-        let ends = filled(rows, &|slots| {
-            let mut end = 0;
-            for (row, slot) in slots.iter_mut().enumerate() {
-                end += run(row).len();
-                *slot = bytes(end);
-            }
-        })?;
-        let stops =
-            filled(rows, &|slots| slots.iter_mut().enumerate().for_each(|(row, slot)| *slot = bytes(run(row).end)))?;
+        let ends = (0..rows).scan(0, |end, row| {
+            *end += run(row).len();
+            Some(once(*end))
+        });
+        let ends = from_runs(rows, device, ends)?;
+        let stops = from_runs(rows, device, (0..rows).map(|row| once(run(row).end)))?;
         let places = ends.counter(&[count]);
         let of_rows = ends.narrowed(0, 0, rows - 1, 1).searchsorted(&places, Side::Right)?;
         let of_columns = places + (stops - ends).take_in_range(&of_rows, 0)?;
         (of_rows, of_columns)
     };
-    Ok(if count == 0 { (of_rows, of_columns) } else { (of_rows.known_below(rows), of_columns.known_below(columns)) })
+    Ok((of_rows.known_below(rows), of_columns.known_below(columns)))
+}
+
+/// An int64 vector of the indices in some runs, which together have that length.
+fn from_runs(
+    length: usize,
+    device: &Device,
+    runs: impl Iterator<Item = impl ExactSizeIterator<Item = usize>>,
+) -> Result<Array> {
+    Array::filled_by(DType::Int64, &[length], device, |bytes| {
+        let mut rest = bytes.as_chunks_mut().0;
+        for run in runs {
+            let slots;
+            (slots, rest) = rest.split_at_mut(run.len());
+            slots.iter_mut().zip(run).for_each(|(slot, index)| *slot = (index as i64).to_ne_bytes());
+        }
+        Ok(())
+    })
 }

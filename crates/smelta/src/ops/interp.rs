@@ -1,7 +1,5 @@
 //! Linear interpolation.
 
-use std::ops::RangeInclusive;
-
 use smelta_core::{DType, Result, ShapeText, bail};
 
 use super::promote::common_runtime;
@@ -27,12 +25,9 @@ impl Array {
     pub fn interp(&self, xp: &Self, fp: &Self, left: Option<&Self>, right: Option<&Self>) -> Result<Self> {
         let [x, xp, fp] = operands(self, xp, fp)?;
         if left.or(right).is_none()
-            && let Some((slopes, span)) = plain_slopes(&xp, &fp, x.size())?
+            && let Some(lines) = PlainLines::new(&xp, &fp, x.size())?
         {
-            let x = x.maximum(*span.start()).minimum(*span.end());
-            let nth = xp.narrowed(0, 1, xp.size() - 1, 1).searchsorted(&x, Side::Right)?;
-            let at_start = |knots: &Self| knots.take_in_range(&nth, 0);
-            return Ok(at_start(&slopes)? * (&x - at_start(&xp)?) + at_start(&fp)?);
+            return lines.at(&x, &xp, &fp);
         }
         // Beyond the knots, both ends of a point's segment are the nearest one.
         let passed = xp.searchsorted(&x, Side::Right)?;
@@ -82,27 +77,54 @@ impl Array {
     }
 }
 
-/// The slope after each knot, and the span of the knots, if the host can see that no line has a special case.
-/// It doesn't look if the knots outnumber the points.
-fn plain_slopes(xp: &Array, fp: &Array, points: usize) -> Result<Option<(Array, RangeInclusive<f64>)>> {
-    let are_few = (2..=points).contains(&xp.size()) && fp.dtype() == DType::Float64;
-    if !(are_few && is_quick_to_read(xp) && is_quick_to_read(fp)) {
-        return Ok(None);
-    }
-    let (places, values) = (xp.to_vec::<f64>()?, fp.to_vec::<f64>()?);
-    let mut slopes = vec![0.0; places.len()];
-    for (nth, slope) in slopes[..places.len() - 1].iter_mut().enumerate() {
-        let run = places[nth + 1] - places[nth];
-        *slope = (values[nth + 1] - values[nth]) / run;
-        if !(run > 0.0 && run.is_finite() && slope.is_finite()) {
+/// Knots on the host, between which no line has a special case.
+struct PlainLines {
+    places: Vec<f64>,
+    values: Vec<f64>,
+    /// The slope after each.
+    slopes: Vec<f64>,
+}
+
+impl PlainLines {
+    /// It doesn't look if the knots outnumber the points.
+    fn new(xp: &Array, fp: &Array, points: usize) -> Result<Option<Self>> {
+        let are_few = (2..=points).contains(&xp.size()) && fp.dtype() == DType::Float64;
+        if !(are_few && is_quick_to_read(xp) && is_quick_to_read(fp)) {
             return Ok(None);
         }
+        let (places, values) = (xp.to_vec::<f64>()?, fp.to_vec::<f64>()?);
+        let mut slopes = vec![0.0; places.len()];
+        for (nth, slope) in slopes[..places.len() - 1].iter_mut().enumerate() {
+            let run = places[nth + 1] - places[nth];
+            *slope = (values[nth + 1] - values[nth]) / run;
+            if !(run > 0.0 && run.is_finite() && slope.is_finite()) {
+                return Ok(None);
+            }
+        }
+        // At its own knot, a sum would lose the sign of −0.
+        let has_negative_zero = values.iter().any(|&value| value == 0.0 && value.is_sign_negative());
+        Ok((!has_negative_zero).then_some(Self { places, values, slopes }))
     }
-    // At its own knot, a sum would lose the sign of −0.
-    if values.iter().any(|&value| value == 0.0 && value.is_sign_negative()) {
-        return Ok(None);
+
+    /// The values at `x`, given the arrays that the knots came from.
+    fn at(&self, x: &Array, xp: &Array, fp: &Array) -> Result<Array> {
+        let Self { places, values, slopes } = self;
+        let (first, last) = (places[0], places[places.len() - 1]);
+        // For a few points, the formula's dozen steps would take several times as long as its arithmetic.
+        if is_quick_to_read(x) {
+            let mut points = x.to_vec::<f64>()?;
+            for point in &mut points {
+                let x = point.clamp(first, last);
+                let nth = places[1..].partition_point(|&place| place <= x);
+                *point = slopes[nth] * (x - places[nth]) + values[nth];
+            }
+            return Array::from_slice(&points, x.shape(), x.device());
+        }
+        let x = x.maximum(first).minimum(last);
+        let nth = xp.narrowed(0, 1, xp.size() - 1, 1).searchsorted(&x, Side::Right)?;
+        let at_start = |knots: &Array| knots.take_in_range(&nth, 0);
+        Ok(at_start(&Array::from_slice(slopes, xp.shape(), x.device())?)? * (&x - at_start(xp)?) + at_start(fp)?)
     }
-    Ok(Some((Array::from_slice(&slopes, [slopes.len()], xp.device())?, places[0]..=places[places.len() - 1])))
 }
 
 /// The three, checked, in the types in which they are combined.

@@ -1,6 +1,6 @@
 //! Reductions and running folds that skip NaN.
 
-use smelta_core::{Class, Layout, Result, bail};
+use smelta_core::{Class, Result, bail};
 
 use crate::{Array, Axes, internal, try_where};
 
@@ -64,7 +64,7 @@ impl Array {
     /// ```
     pub fn nanmin(&self, axes: impl Into<Axes>) -> Result<Self> {
         let axes = axes.into();
-        if !self.dtype().is_float() {
+        if self.dtype().class() < Class::Float {
             return self.min(axes);
         }
         self.nan_where_all_are(self.fmin(f64::INFINITY).min(axes.clone())?, axes)
@@ -80,7 +80,7 @@ impl Array {
     /// ```
     pub fn nanmax(&self, axes: impl Into<Axes>) -> Result<Self> {
         let axes = axes.into();
-        if !self.dtype().is_float() {
+        if self.dtype().class() < Class::Float {
             return self.max(axes);
         }
         self.nan_where_all_are(self.fmax(f64::NEG_INFINITY).max(axes.clone())?, axes)
@@ -160,7 +160,7 @@ impl Array {
     }
 
     fn unless_all_nan(&self, name: &str, found: Self, axes: Axes) -> Result<Self> {
-        if !self.dtype().is_float() || found.size() == 0 || self.starts_with_numbers(name, &axes)? {
+        if self.dtype().class() < Class::Float || found.size() == 0 || self.starts_with_numbers(name, &axes)? {
             return Ok(found);
         }
         let is_refused = self.isnan().all(axes)?.any(..)?;
@@ -174,10 +174,10 @@ impl Array {
     /// Whether no slice starts with NaN, if that is quick to see. It saves a pass, and a GPU the wait for one.
     fn starts_with_numbers(&self, name: &str, axes: &Axes) -> Result<bool> {
         let folded = axes.resolve_folded(name, self.ndim())?;
-        let starts: Layout = self.layout().select_axes((0..self.ndim()).filter(|axis| !folded.contains(axis)));
+        let starts = self.layout().select_axes((0..self.ndim()).filter(|axis| !folded.contains(axis)));
         Ok(match starts.size() {
             _ if self.node.is_pending() => false,
-            1 => !self.at(starts).to_scalars()?[0].parts().0.is_nan(),
+            1 => !<[f64; 2]>::from(self.at(starts).to_scalars()?[0].parts()).iter().any(|part| part.is_nan()),
             _ => self.is_on_host() && !self.at(starts).isnan().any(..)?.item::<bool>()?,
         })
     }

@@ -1,6 +1,6 @@
 //! Ranges, weighted means and covariances.
 
-use smelta_core::{Class, Result, Scalar, Shape, ShapeText, bail};
+use smelta_core::{Class, DType, Result, Shape, ShapeText, bail};
 
 use super::promote::{common_runtime, common_type};
 use crate::operand::Input;
@@ -128,7 +128,7 @@ impl Array {
 
 /// With one wait for all the checks.
 fn check_weights(frequencies: Option<&Array>, importances: Option<&Array>, total: &Array) -> Result<()> {
-    let none = Array::full([], Input::Scalar(Scalar::Bool(false)), crate::DType::Bool, total.device())?;
+    let none = Array::full([], false, DType::Bool, total.device())?;
     let any = |weights: Option<&Array>, is_wrong: fn(&Array) -> Array| {
         weights.map_or(Ok(none.clone()), |weights| is_wrong(weights).any(..))
     };

@@ -12,6 +12,7 @@ use super::layouts::check_shape;
 use super::primitives;
 use super::promote::common_runtime;
 use crate::operand::Input;
+use crate::schedule::limits::MAX_EAGER_BYTES;
 use crate::{Array, Device, concat, s, try_where};
 
 /// The edges are worked out on the host: as numbers, again as thresholds in a list that grows, and then as floats.
@@ -75,6 +76,11 @@ impl Array {
             bail!(DType, "bincount: the elements must be integers, not {}", self.dtype());
         }
         weights.map(|weights| self.check_weights("bincount", weights)).transpose()?;
+        if weights.is_none()
+            && let Some(counts) = self.count_at_call(min_length)
+        {
+            return counts;
+        }
         let weights = weights.map(|weights| weights.convert("bincount", self.device().default_float())).transpose()?;
         let values = if self.dtype() == DType::Bool { self.astype(DType::UInt8)? } else { self.clone() };
         let length = match values.stored_extremes()? {
@@ -86,6 +92,19 @@ impl Array {
         };
         check_shape("bincount", &[length])?;
         values.totals_by_integer(length, weights.as_ref())
+    }
+
+    /// The counts of a few stored int64 in a few bins. The two reductions and the primitive take far longer to start.
+    fn count_at_call(&self, min_length: usize) -> Option<Result<Self>> {
+        let bytes = self.bytes_on_host().filter(|_| self.dtype() == DType::Int64 && self.is_short_run_on_host())?;
+        // A negative one becomes too large.
+        let values = || bytes.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes));
+        let length = usize::try_from(values().max()?).ok()?.saturating_add(1).max(min_length);
+        (length <= MAX_EAGER_BYTES / DType::Int64.size()).then(|| {
+            let mut counts = vec![0i64; length];
+            values().for_each(|value| counts[value as usize] += 1);
+            Self::from_slice(&counts, [length], self.device())
+        })
     }
 
     fn check_weights(&self, name: &str, weights: &Self) -> Result<()> {

@@ -130,6 +130,7 @@ impl Fractions {
 
     /// A matrix with a row for each slice, and the shape of all the results.
     fn rows_of(&self, x: &Array, axes: &Axes) -> Result<(Array, Shape)> {
+        x.require_order(self.name)?;
         let (name, (rows, mut shape)) = (self.name, x.merged_into_rows(self.name, axes)?);
         if rows.shape()[1] == 0 {
             bail!(Shape, "{name}: there are no elements to choose from in the shape {}", ShapeText(x.shape()));

@@ -3,12 +3,12 @@
 pub(crate) mod fractions;
 pub(crate) mod method;
 
-use smelta_core::{Result, Shape};
+use smelta_core::{Class, Result, Shape};
 
 use self::fractions::{Fractions, Nans};
 use self::method::QuantileMethod;
 use super::nan::not_nan;
-use crate::{Array, Axes, Operand, s, try_where};
+use crate::{Array, Axes, Operand, Order, s, try_where};
 
 /// How many elements count in each row of a matrix. Once it is sorted, they come first.
 enum Counts {
@@ -118,7 +118,7 @@ impl Array {
                 (sorted, middle)
             }
             Counts::Each(counts) => {
-                let sorted = rows.sorted_rows(crate::Order::Ascending)?;
+                let sorted = rows.sorted_rows(Order::Ascending)?;
                 let below = sorted.take_from_rows_in_range(&((&counts - 1).maximum(0) >> 1))?.without_half();
                 let above = sorted.take_from_rows_in_range(&(counts >> 1))?.without_half();
                 let middle = try_where(below.equal(&above), &below, (&below + &above) / 2)?.astype(self.dtype())?;
@@ -130,7 +130,7 @@ impl Array {
 
     /// How many elements count in these rows. The CPU looks whether all have as many, since it then needn't sort them.
     fn counts(&self, nans: Nans) -> Result<Counts> {
-        if nans == Nans::Spread || !self.dtype().is_float() || self.size() == 0 {
+        if nans == Nans::Spread || self.dtype().class() < Class::Float || self.size() == 0 {
             return Ok(Counts::Same(self.shape()[1]));
         }
         let counts = not_nan(self).sum(Axes::keep(1))?;
@@ -144,7 +144,7 @@ impl Array {
     }
 
     /// A matrix with a row for each result of a reduction over `axes`, and the shape of those results.
-    fn merged_into_rows(&self, name: &str, axes: &Axes) -> Result<(Self, Shape)> {
+    pub(super) fn merged_into_rows(&self, name: &str, axes: &Axes) -> Result<(Self, Shape)> {
         self.require_order(name)?;
         let mut folded = axes.resolve_folded(name, self.ndim())?;
         folded.sort_unstable();
@@ -166,8 +166,9 @@ impl Array {
 
     /// Spreads the NaNs of these sorted rows to `result`, and stores it, so that the rows can be freed.
     fn finish_statistic(&self, mut result: Self, shape: &[usize], nans: Nans) -> Result<Self> {
-        if nans == Nans::Spread && self.dtype().is_float() && self.size() > 0 {
-            result = try_where(self.slice(s![.., -1])?.isnan(), f64::NAN, result)?;
+        if nans == Nans::Spread && self.dtype().class() >= Class::Float && self.size() > 0 {
+            let last = self.slice(s![.., -1])?;
+            result = try_where(last.isnan(), &last, result)?;
         }
         let result = result.copied();
         result.eval()?;
