@@ -55,7 +55,8 @@ CASES = {
     "calculus": """
         xp.ediff1d(m); xp.ediff1d(i, [7, 8], 0); xp.ediff1d(f, to_begin=v); xp.ediff1d(none, 1); xp.diff(a=v, n=2)
         xp.gradient(t, axis=(2, 0)); xp.gradient(z, w[0], axis=0); xp.gradient(f * 1e-25, 1e-25, edge_order=2)
-        xp.gradient(v[:2]); xp.gradient(v[:2], w[:2]); xp.gradient(h); xp.trapezoid(m, dx=w[1:]); xp.trapezoid(none, axis=0)
+        xp.gradient(v[:2]); xp.gradient(v[:2], w[:2]); xp.gradient(h); xp.trapezoid(m, dx=w[1:])
+        xp.trapezoid(none, axis=0)
         xp.trapezoid(t, v[:4], axis=1); xp.unwrap(k, period=7, axis=0); xp.unwrap(i, period=4.0); xp.unwrap(f * 9, 5)
         xp.unwrap(none, axis=0); xp.interp(x=v, xp=[0, 1], fp=[1, 3], right=w[0]); xp.convolve(a=v, v=w, mode=1)
         !xp.ediff1d(i, 0.5); !xp.ediff1d(u, -1); !xp.ediff1d(b); !xp.gradient(m, axis=(0, -2))
@@ -82,8 +83,10 @@ CASES = {
         !xp.einsum("i...j...", t); !xp.einsum(v, [-1])
     """,
     "padding": """
-        xp.pad(array=v, pad_width=i[:1]); xp.pad(u, 1, constant_values=np.int64(-1)); xp.pad(m, 1, constant_values=v[:2])
-        xp.pad(z, 1, constant_values=1j); xp.pad(b, 1, constant_values=2); xp.pad(f, (0, 3), "linear_ramp", end_values=2)
+        xp.pad(array=v, pad_width=i[:1]); xp.pad(u, 1, constant_values=np.int64(-1))
+        xp.pad(m, 1, constant_values=v[:2])
+        xp.pad(z, 1, constant_values=1j); xp.pad(b, 1, constant_values=2)
+        xp.pad(f, (0, 3), "linear_ramp", end_values=2)
         xp.pad(k, 7, "linear_ramp", end_values=((1, -9), (50, 3))); xp.pad(z, 2, "linear_ramp"); xp.pad(z, 1, "mean")
         xp.pad(i, 2, "median", stat_length=2.6); xp.pad(u, 9, "reflect", reflect_type="odd"); xp.pad(b, 1, "maximum")
         xp.pad(v, 1, "mean", stat_length=None)
@@ -142,14 +145,13 @@ def test_what_a_gpu_does_in_its_own_way(device):
     host = whole((4, 5), "float32")
     host[[0, 0, 1], [0, 3, 2]] = np.nan
     x, real = sm.asarray(host, device=device), nearest(device, "float64")
-    with Checks() as check:
-        check(sm.vander(x[3], 11), np.vander(host[3], 11).astype(real))
-        check(sm.nanquantile(x, 0.3, 1), np.nanquantile(host, 0.3, 1), ulps=8, floor=1)
-        check(sm.nanmedian(x, 1), np.nanmedian(host, 1))
-        check(sm.nanargmax(x, 1), np.nanargmax(host, 1))
+    with Checks() as compare:
+        compare(sm.vander(x[3], 11), np.vander(host[3], 11).astype(real))
+        compare(sm.nanquantile(x, 0.3, 1), np.nanquantile(host, 0.3, 1), ulps=8, floor=1)
+        compare(sm.nanmedian(x, 1), np.nanmedian(host, 1))
+        compare(sm.nanargmax(x, 1), np.nanargmax(host, 1))
         for name, arguments in [("tril_indices", (5, -2, 4)), ("triu_indices", (5, 1, 3))]:
-            for found, expected in zip(getattr(sm, name)(*arguments, device=device), getattr(np, name)(*arguments)):
-                check(found, expected)
+            compare(sm.stack(getattr(sm, name)(*arguments, device=device)), getattr(np, name)(*arguments))
 
 
 @pytest.mark.lazy

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _smelta as native
 from .._numpy.arguments import Axes, default_float, device_of, resolve_axes
-from .._smelta import Array, einsum, asarray, empty
+from .._smelta import Array, asarray, einsum, empty
 from .tasks import finishing, mark_whole
 from .wrapping import wraps_in
 

@@ -30,6 +30,17 @@ pub fn given<'a, 'py>(argument: Optional<'a, 'py>) -> Optional<'a, 'py> {
     argument.filter(|object| !is_no_value(object))
 }
 
+/// An argument whose default isn't `None`, so that `None` counts as given.
+pub struct Defaulted<'py>(pub Option<Object<'py>>);
+
+impl<'py> FromPyObject<'_, 'py> for Defaulted<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(Some(object.to_owned())))
+    }
+}
+
 /// NumPy's `where`, unless it keeps everything.
 pub fn mask<'a, 'py>(argument: Optional<'a, 'py>) -> Optional<'a, 'py> {
     given(argument).filter(|object| !object.is(PyBool::new(object.py(), true)))

@@ -6,7 +6,7 @@ use smelta::internal::{self, Border, resolve_axis};
 use smelta::{Array, DType, Device, PadMode, PadStatistic, s};
 use smelta_core::{Scalar, ShapeText};
 
-use super::options::{NumberOrArray, Object, Optional, cast};
+use super::options::{Defaulted, NumberOrArray, Object, Optional, cast};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, device_of, value_on};
 use crate::error::{Result, host_only, raise};
@@ -104,12 +104,12 @@ fn end_values(object: Optional, x: &Array, dtype: Option<DType>) -> Result<Vec<[
 /// >>> sm.pad(sm.asarray([1, 2, 3]), (1, 2), "reflect").tolist()
 /// [2, 1, 2, 3, 2, 1]
 #[pyfunction]
-#[pyo3(signature = (array, pad_width, mode=None, **kwargs), text_signature = "(array, pad_width, mode='constant', **kwargs)")]
-fn pad(array: ArrayLike, pad_width: &Object, mode: Optional, kwargs: Option<&Bound<PyDict>>) -> Result<PyArray> {
-    if mode.is_some_and(|mode| mode.is_callable()) {
+#[pyo3(signature = (array, pad_width, mode=Defaulted(None), **kwargs), text_signature = "(array, pad_width, mode='constant', **kwargs)")]
+fn pad(array: ArrayLike, pad_width: &Object, mode: Defaulted, kwargs: Option<&Bound<PyDict>>) -> Result<PyArray> {
+    if mode.0.as_ref().is_some_and(|mode| mode.is_callable()) {
         host_only!("pad: a function as the mode writes to NumPy's arrays");
     }
-    let text = mode.map(|mode| mode.str()).transpose()?;
+    let text = mode.0.map(|mode| mode.str()).transpose()?;
     let name = text.as_ref().map_or(Ok("constant"), |text| text.to_str())?;
     let Some(&(_, option, mode)) = MODES.iter().find(|(own, ..)| *own == name) else {
         raise!(InvalidArgument, "pad: the mode {name:?} isn't one of {}", MODES.map(|(name, ..)| name).join(", "));

@@ -6,7 +6,7 @@
 use pyo3::prelude::*;
 use smelta::{Array, Overlaps};
 
-use super::options::{Object, Optional};
+use super::options::{Defaulted, Object};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, values};
 use crate::device::{self, DeviceArg};
@@ -20,21 +20,21 @@ use crate::gil::released_for;
 /// >>> sm.convolve(sm.asarray([1, 2, 3]), [1, 1]).tolist()
 /// [1, 3, 5, 3]
 #[pyfunction]
-#[pyo3(signature = (a, v, mode=None), text_signature = "(a, v, mode='full')")]
-fn convolve(a: &Object, v: &Object, mode: Optional) -> Result<PyArray> {
+#[pyo3(signature = (a, v, mode=Defaulted(None)), text_signature = "(a, v, mode='full')")]
+fn convolve(a: &Object, v: &Object, mode: Defaulted) -> Result<PyArray> {
     slide(a, v, overlaps("convolve", mode, Overlaps::Full)?, Array::convolve)
 }
 
 /// The cross-correlation of two vectors, with `v` conjugated. The modes are those of `convolve`.
 #[pyfunction]
-#[pyo3(signature = (a, v, mode=None), text_signature = "(a, v, mode='valid')")]
-fn correlate(a: &Object, v: &Object, mode: Optional) -> Result<PyArray> {
+#[pyo3(signature = (a, v, mode=Defaulted(None)), text_signature = "(a, v, mode='valid')")]
+fn correlate(a: &Object, v: &Object, mode: Defaulted) -> Result<PyArray> {
     slide(a, v, overlaps("correlate", mode, Overlaps::Valid)?, Array::correlate)
 }
 
 /// NumPy also takes the modes by number.
-fn overlaps(name: &str, mode: Optional, default: Overlaps) -> Result<Overlaps> {
-    let Some(mode) = mode else { return Ok(default) };
+fn overlaps(name: &str, mode: Defaulted, default: Overlaps) -> Result<Overlaps> {
+    let Some(mode) = mode.0 else { return Ok(default) };
     Ok(match mode.str()?.to_str()? {
         "valid" | "0" => Overlaps::Valid,
         "same" | "1" => Overlaps::Same,

@@ -164,6 +164,8 @@ fn indices_of_runs(
     device: &Device,
     run: impl Fn(usize) -> Range<usize>,
 ) -> Result<(Array, Array)> {
+    // The host goes through the rows, so it first refuses more than it could hold.
+    let _room = Device::cpu().runtime()?.backend.pool().reserve(rows.saturating_mul(DType::Int64.size()))?;
     let count: usize = if columns == 0 { 0 } else { (0..rows).map(|row| run(row).len()).sum() };
     let (of_rows, of_columns) = if count == 0 {
         return Array::zeros([0], DType::Int64, device).map(|none| (none.clone(), none));

@@ -67,7 +67,7 @@ impl Array {
         if self.dtype().class() < Class::Float {
             return self.min(axes);
         }
-        self.nan_where_all_are(self.fmin(f64::INFINITY).min(axes.clone())?, axes)
+        self.nan_where_all_are(self.try_fmin(f64::INFINITY)?.min(axes.clone())?, axes)
     }
 
     /// The greatest element that isn't NaN, or NaN if all are.
@@ -83,7 +83,7 @@ impl Array {
         if self.dtype().class() < Class::Float {
             return self.max(axes);
         }
-        self.nan_where_all_are(self.fmax(f64::NEG_INFINITY).max(axes.clone())?, axes)
+        self.nan_where_all_are(self.try_fmax(f64::NEG_INFINITY)?.max(axes.clone())?, axes)
     }
 
     /// [`Array::argmin`], with NaN as infinity. A slice of only NaNs is an error, so it waits for the device.

@@ -86,7 +86,8 @@ impl Array {
     pub fn corrcoef(&self) -> Result<Self> {
         let covariances = self.cov(1.0, None, None)?;
         if covariances.size() == 1 {
-            return Ok(&covariances / &covariances);
+            // Exactly 1, unless the variance is 0 or isn't finite.
+            return covariances.try_divide(&covariances);
         }
         let deviations = linalg::diagonal(&covariances, 0)?.real().sqrt();
         let rows = deviations.expand_dims(1)?;
