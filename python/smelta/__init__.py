@@ -34,27 +34,18 @@ from ._manipulation import *
 from ._numpy import borrowed as _borrowed
 from ._numpy import methods as _methods
 from ._numpy.creation import *
-from ._numpy.einsum import *
 from ._numpy.elementwise import *
 from ._numpy.grids import *
-from ._numpy.histograms import *
 from ._numpy.iterators import *
 from ._numpy.joining import *
-from ._numpy.matrices import *
-from ._numpy.nan import *
-from ._numpy.numerics import *
-from ._numpy.padding import *
 from ._numpy.scalars import *
 from ._numpy.searching import *
 from ._numpy.shapes import *
-from ._numpy.statistics import *
 from ._numpy.ufuncs import *
-from ._numpy.windows import *
 from ._numpy.wrapping import wrap_all as _wrap_all
 from ._smelta import *
 from ._smelta import __version__ as __version__
 from ._sorting import *
-from ._statistics import *
 from ._tuning import *
 
 __array_api_version__ = "2025.12"

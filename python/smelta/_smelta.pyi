@@ -20,16 +20,30 @@ _Entry: TypeAlias = SupportsIndex | slice | EllipsisType | _Indices | None
 _Key: TypeAlias = _Entry | tuple[_Entry, ...]
 
 __all__ = [
-    "Array", "Device", "Kernel", "Stats", "all", "any", "arange", "argmax", "argmin", "argsort", "array", "asanyarray",
-    "asarray", "ascontiguousarray", "asfortranarray", "astype", "atleast_1d", "atleast_2d", "atleast_3d", "bincount",
-    "broadcast_shapes", "broadcast_to", "clip", "concat", "convolve", "correlate", "count_nonzero", "cumprod", "cumsum",
-    "cumulative_max", "cumulative_min", "cumulative_prod", "cumulative_sum", "devices", "diagonal", "dot", "empty",
-    "empty_like", "erf", "erfc", "eval", "expand_dims", "explain", "eye", "flip", "full", "full_like", "imag", "inner",
-    "iscomplex", "isin", "isneginf", "isposinf", "isreal", "lgamma", "matrix_transpose", "max", "mean", "median", "min",
-    "moveaxis", "nonzero", "ones", "ones_like", "outer", "permute_dims", "prod", "put_along_axis", "ravel", "real",
-    "repeat", "reshape", "result_type", "scatter_add", "searchsorted", "sigmoid", "sinc", "sort", "sort_by_key",
-    "squeeze", "stack", "stats", "std", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tensordot",
-    "transpose", "tril", "triu", "unstack", "var", "vdot", "where", "zeros", "zeros_like",
+    "average", "bartlett", "blackman", "corrcoef", "cov", "cross", "diag", "diag_indices", "diag_indices_from",
+    "diagflat", "diff", "ediff1d", "einsum", "fill_diagonal", "gradient", "hamming", "hanning", "histogram",
+    "histogram2d", "histogram_bin_edges", "histogramdd", "i0", "identity", "interp", "kaiser", "kron", "mask_indices",
+    "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin", "nanpercentile",
+    "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "pad", "percentile", "polyfit", "polyval", "ptp",
+    "quantile", "trace", "trapezoid", "tri", "tril_indices", "tril_indices_from", "triu_indices", "triu_indices_from",
+    "unwrap", "vander",
+    "Array", "Device", "Kernel", "Stats", "abs", "acos", "acosh", "add", "all", "any", "arange", "argmax", "argmin",
+    "argsort", "array", "asarray", "ascontiguousarray", "asin", "asinh", "astype", "atan", "atan2", "atanh",
+    "atleast_1d", "atleast_2d", "atleast_3d", "bincount", "bitwise_and", "bitwise_invert", "bitwise_left_shift",
+    "bitwise_or", "bitwise_right_shift", "bitwise_xor", "broadcast_shapes", "broadcast_to", "cbrt", "ceil", "clip",
+    "concat", "conj", "convolve", "copysign", "correlate", "cos", "cosh", "count_nonzero", "cumulative_max",
+    "cumulative_min", "cumulative_prod", "cumulative_sum", "deg2rad", "devices", "diagonal", "divide", "dot", "empty",
+    "empty_like", "equal", "erf", "erfc", "eval", "exp", "exp2", "expand_dims", "explain", "expm1", "eye", "fabs",
+    "flip", "float_power", "floor", "floor_divide", "fmax", "fmin", "fmod", "full", "full_like", "greater",
+    "greater_equal", "heaviside", "hypot", "imag", "inner", "iscomplex", "isfinite", "isin", "isinf", "isnan",
+    "isneginf", "isposinf", "isreal", "less", "less_equal", "lgamma", "log", "log10", "log1p", "log2", "logaddexp",
+    "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor", "matmul", "matrix_transpose", "max",
+    "maximum", "mean", "median", "min", "minimum", "modf", "moveaxis", "multiply", "negative", "nextafter", "nonzero",
+    "not_equal", "ones", "ones_like", "outer", "permute_dims", "positive", "pow", "prod", "put_along_axis", "rad2deg",
+    "real", "reciprocal", "remainder", "repeat", "reshape", "result_type", "rint", "scatter_add", "searchsorted",
+    "sigmoid", "sign", "signbit", "sin", "sinc", "sinh", "sort", "sort_by_key", "sqrt", "square", "squeeze", "stack",
+    "stats", "std", "subtract", "sum", "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tril",
+    "triu", "trunc", "unstack", "var", "vdot", "vecdot", "where", "zeros", "zeros_like",
 ]  # fmt: skip
 
 __version__: str
@@ -354,8 +368,6 @@ def dot(a: _Operand, b: _Operand, /) -> Array: ...
 def vecdot(x1: _Operand, x2: _Operand, /, *, axis: int = -1) -> Array: ...
 def vdot(a: _Operand, b: _Operand, /) -> Array: ...
 def inner(a: _Operand, b: _Operand, /) -> Array: ...
-def convolve(a: _Operand, v: _Operand, /, mode: _Overlaps = "full") -> Array: ...
-def correlate(a: _Operand, v: _Operand, /, mode: _Overlaps = "valid") -> Array: ...
 def outer(x1: _Operand, x2: _Operand, /) -> Array: ...
 def tensordot(x1: _Operand, x2: _Operand, /, axes: SupportsIndex | Sequence[_Integers] = 2) -> Array: ...
 def matrix_transpose(x: Array, /) -> Array: ...
@@ -417,8 +429,6 @@ def argsort(
 def sort_by_key(keys: Array, values: Array, /, *, axis: int = -1, descending: bool = False) -> tuple[Array, Array]: ...
 def searchsorted(x1: Array, x2: _Operand, /, side: _Side = "left", sorter: _Indices | None = None) -> Array: ...
 def isin(x1: _Operand, x2: _Operand, /, *, invert: bool = False) -> Array: ...
-def median(x: Array, /, axis: _Integers | None = None, *, keepdims: bool = False) -> Array: ...
-def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array: ...
 
 # Picking
 def nonzero(x: Array, /) -> tuple[Array, ...]: ...
@@ -568,16 +578,10 @@ def _stream(device: _Device) -> int | None: ...
 def _device_info(device: _Device) -> dict[str, Any]: ...
 def _dtype(dtype: DTypeLike) -> _DType: ...
 def _from_bytes(bytes: NDArray[np.uint8], dtype: DTypeLike, shape: _Integers, device: _Device) -> Array: ...
-def _histogram(
-    x: Array, bins: Array | int, range: Sequence[_Operand] | None, density: bool, weights: Array | None
-) -> tuple[Array, Array]: ...
 def _load(path: str, device: _Device | None) -> Array: ...
 def _load_from(file: object, length: int | None, name: str, device: _Device | None) -> Array: ...
 def _may_share_elements(a: Array, b: Array) -> bool: ...
-def _quantile(x: Array, q: _Operand, axis: _Integers | None, method: str, keepdims: bool) -> Array: ...
 def _reduceat(name: str, x: Array, indices: Array, axis: int) -> Array: ...
-def _nanmin(x: Array, axis: _Integers | None, keepdims: bool) -> Array: ...
-def _nanmax(x: Array, axis: _Integers | None, keepdims: bool) -> Array: ...
 def _put(x: Array, positions: Array, values: Array) -> None: ...
 def _ravel_multi_index(indices: Sequence[Array], shape: _Integers) -> Array: ...
 def _unravel_index(positions: Array, shape: _Integers) -> tuple[Array, ...]: ...
@@ -588,10 +592,6 @@ def _save(path: str, x: Array) -> None: ...
 def _save_archive(operation: str, path: str, fill: Callable[[Any], None]) -> None: ...
 def _save_to(file: object, name: str, x: Array) -> None: ...
 def _diagonal(x: Array, offset: int, is_writable: bool) -> Array: ...
-def _diff(x: Array, n: int, axis: int, prepend: Array | None, append: Array | None) -> Array: ...
-def _interp(x: Array, xp: Array, fp: Array, left: Array | None, right: Array | None, period: float | None) -> Array: ...
-def _pad(x: Array, widths: Sequence[Sequence[int]], mode: str) -> Array: ...
-def _pad_constant(x: Array, widths: Sequence[Sequence[int]], values: Sequence[Sequence[Array]]) -> Array: ...
 def _sliding_windows(x: Array, window_shape: _Integers, axis: _Integers | None) -> Array: ...
 def _tile(x: Array, repetitions: Sequence[int]) -> Array: ...
 def _partition(x: Array, kth: Sequence[int], axis: int) -> Array: ...
@@ -653,6 +653,285 @@ def _group_joint_sort(
     key: DTypeLike, items: int, values: DTypeLike | None, descending: bool, local: bool, algorithm: str | None
 ) -> _Primitive: ...
 def _group_rank(key: DTypeLike, descending: bool, scope: str | int) -> _Primitive: ...
+
+# Numerical functions
+def diff(
+    a: _Operand, n: int = 1, axis: int = -1, prepend: _Operand | None = None, append: _Operand | None = None
+) -> Array: ...
+def ediff1d(ary: _Operand, to_end: _Operand | None = None, to_begin: _Operand | None = None) -> Array: ...
+def interp(
+    x: _Operand,
+    xp: _Operand,
+    fp: _Operand,
+    left: _Operand | None = None,
+    right: _Operand | None = None,
+    period: float | None = None,
+) -> Array: ...
+def gradient(f: _Operand, *varargs: _Operand, axis: _Integers | None = None, edge_order: int = 1) -> Any: ...
+def trapezoid(y: _Operand, x: _Operand | None = None, dx: _Operand = 1.0, axis: int = -1) -> Array: ...
+def unwrap(p: _Operand, discont: float | None = None, axis: int = -1, *, period: float = ...) -> Array: ...
+def einsum(
+    *operands: Any,
+    out: Array | NDArray[Any] | None = None,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    casting: str = "safe",
+    optimize: Any = False,
+) -> Array: ...
+def pad(array: _Operand, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any) -> Array: ...
+def convolve(a: _Operand, v: _Operand, mode: _Overlaps = "full") -> Array: ...
+def correlate(a: _Operand, v: _Operand, mode: _Overlaps = "valid") -> Array: ...
+def bartlett(M: int, *, device: _Device | None = None) -> Array: ...
+def hanning(M: int, *, device: _Device | None = None) -> Array: ...
+def hamming(M: int, *, device: _Device | None = None) -> Array: ...
+def blackman(M: int, *, device: _Device | None = None) -> Array: ...
+def kaiser(M: int, beta: float, *, device: _Device | None = None) -> Array: ...
+def i0(x: _Operand) -> Array: ...
+def polyval(p: _Operand, x: _Operand) -> Array: ...
+def polyfit(
+    x: _Operand,
+    y: _Operand,
+    deg: int,
+    rcond: float | None = None,
+    full: bool = False,
+    w: _Operand | None = None,
+    cov: bool | Literal["unscaled"] = False,
+) -> Any: ...
+def vander(x: _Operand, N: int | None = None, increasing: bool = False) -> Array: ...
+def nansum(
+    a: _Operand,
+    axis: _Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+    keepdims: bool = False,
+    initial: Array | _Number | None = None,
+    where: _Operand = True,
+) -> Array: ...
+def nanprod(
+    a: _Operand,
+    axis: _Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+    keepdims: bool = False,
+    initial: Array | _Number | None = None,
+    where: _Operand = True,
+) -> Array: ...
+def nancumsum(
+    a: _Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | NDArray[Any] | None = None
+) -> Array: ...
+def nancumprod(
+    a: _Operand, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | NDArray[Any] | None = None
+) -> Array: ...
+def nanmin(
+    a: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    keepdims: bool = False,
+    initial: Array | _Number | None = None,
+    where: _Operand = True,
+) -> Array: ...
+def nanmax(
+    a: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    keepdims: bool = False,
+    initial: Array | _Number | None = None,
+    where: _Operand = True,
+) -> Array: ...
+def nanargmin(
+    a: _Operand, axis: int | None = None, out: Array | NDArray[Any] | None = None, *, keepdims: bool = False
+) -> Array: ...
+def nanargmax(
+    a: _Operand, axis: int | None = None, out: Array | NDArray[Any] | None = None, *, keepdims: bool = False
+) -> Array: ...
+def nanmean(
+    a: _Operand,
+    axis: _Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+    keepdims: bool = False,
+    *,
+    where: _Operand = True,
+) -> Array: ...
+def nanvar(
+    a: _Operand,
+    axis: _Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: _Operand = True,
+    mean: _Operand | None = None,
+    correction: float | None = None,
+) -> Array: ...
+def nanstd(
+    a: _Operand,
+    axis: _Integers | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: _Operand = True,
+    mean: _Operand | None = None,
+    correction: float | None = None,
+) -> Array: ...
+def _masked_mean(x: Array, mask: Array, axis: _Integers | None, dtype: DTypeLike | None, keepdims: bool) -> Array: ...
+def _masked_variance(
+    x: Array,
+    mask: Array,
+    axis: _Integers | None,
+    dtype: DTypeLike | None,
+    correction: float,
+    keepdims: bool,
+    mean: _Operand | None = None,
+) -> Array: ...
+def median(
+    a: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array: ...
+def nanmedian(
+    a: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array: ...
+def quantile(
+    a: _Operand,
+    q: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: _Operand | None = None,
+) -> Array: ...
+def percentile(
+    a: _Operand,
+    q: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: _Operand | None = None,
+) -> Array: ...
+def nanquantile(
+    a: _Operand,
+    q: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: _Operand | None = None,
+) -> Array: ...
+def nanpercentile(
+    a: _Operand,
+    q: _Operand,
+    axis: _Integers | None = None,
+    out: Array | NDArray[Any] | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: _Operand | None = None,
+) -> Array: ...
+def ptp(
+    a: _Operand, axis: _Integers | None = None, out: Array | NDArray[Any] | None = None, keepdims: bool = False
+) -> Array: ...
+def average(
+    a: _Operand,
+    axis: _Integers | None = None,
+    weights: _Operand | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any: ...
+def cov(
+    m: _Operand,
+    y: _Operand | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: _Operand | None = None,
+    aweights: _Operand | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array: ...
+def corrcoef(
+    x: _Operand, y: _Operand | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
+) -> Array: ...
+def histogram(
+    a: _Operand,
+    bins: _Operand | str = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: _Operand | None = None,
+) -> tuple[Array, Array]: ...
+def histogram_bin_edges(
+    a: _Operand, bins: _Operand | str = 10, range: Any = None, weights: _Operand | None = None
+) -> Array: ...
+def histogram2d(
+    x: _Operand,
+    y: _Operand,
+    bins: _Operand = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: _Operand | None = None,
+) -> tuple[Array, Array, Array]: ...
+def histogramdd(
+    sample: _Operand,
+    bins: _Operand = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: _Operand | None = None,
+) -> tuple[Array, list[Array]]: ...
+def bincount(x: _Operand, /, weights: _Operand | None = None, minlength: int = 0) -> Array: ...
+def kron(a: _Operand, b: _Operand) -> Array: ...
+def cross(
+    a: _Operand, b: _Operand, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Array: ...
+def trace(
+    a: _Operand,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+    out: Array | NDArray[Any] | None = None,
+) -> Array: ...
+def diag(v: _Operand, k: int = 0) -> Array: ...
+def diagflat(v: _Operand, k: int = 0) -> Array: ...
+def fill_diagonal(a: Array, val: _Operand, wrap: bool = False) -> None: ...
+def identity(
+    n: int, dtype: DTypeLike | None = None, *, like: Array | None = None, device: _Device | None = None
+) -> Array: ...
+def tri(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    like: Array | None = None,
+    device: _Device | None = None,
+) -> Array: ...
+def diag_indices(n: int, ndim: int = 2, *, device: _Device | None = None) -> tuple[Array, ...]: ...
+def diag_indices_from(arr: _Operand) -> tuple[Array, ...]: ...
+def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: _Device | None = None) -> tuple[Array, Array]: ...
+def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: _Device | None = None) -> tuple[Array, Array]: ...
+def tril_indices_from(arr: _Operand, k: int = 0) -> tuple[Array, Array]: ...
+def triu_indices_from(arr: _Operand, k: int = 0) -> tuple[Array, Array]: ...
+def mask_indices(
+    n: int, mask_func: Callable[[Array, int], _Operand], k: int = 0, *, device: _Device | None = None
+) -> tuple[Array, ...]: ...
 
 # Linear algebra
 def _solve(a: Array, b: Array) -> list[Array]: ...

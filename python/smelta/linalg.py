@@ -24,7 +24,6 @@ from ._arguments import array
 from ._creation import asarray
 from ._dtypes import finfo, result_type
 from ._numpy.arguments import default_float, scalar_if_bare
-from ._numpy.einsum import contraction
 from ._smelta import Array, matmul, matrix_transpose, tensordot, vecdot
 
 __all__ = [
@@ -231,7 +230,14 @@ def _chain(*shapes: tuple[int, ...]) -> Callable[[list[Array]], Array]:
         raise LinAlgError("multi_dot: the arrays must be matrices, though the first and the last may be vectors")
     if any(left[-1] != right[0] for left, right in pairwise(shapes)):
         raise ValueError(f"multi_dot: the shapes {', '.join(map(str, shapes))} don't match in turn")
-    return contraction(terms, shapes, ends)
+    template: list[object] = [*(item for term in terms for item in (None, tuple(term))), tuple(ends)]
+
+    def multiply(factors: list[Array]) -> Array:
+        arguments = template.copy()
+        arguments[:-1:2] = factors
+        return _smelta.einsum(*arguments)
+
+    return multiply
 
 
 def lstsq(a: Array, b: Array, /, rcond: float | Array | None = None) -> LstsqResult:

@@ -10,10 +10,8 @@ from numpy.typing import DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array, Device, _HostOnly, _operand, _operands
-from . import nan
 from .arguments import Axes, along, device_of, in_order, inexact, mask_of, resolve_axes, scalar_if_bare
 from .out import accumulator, store, store_whole
-from .segments import REDUCEAT
 
 _Function = Callable[..., Any]
 
@@ -88,8 +86,8 @@ _REDUCTIONS: dict[str, _Function] = {
     "minimum": native.min,
     "logical_or": native.any,
     "logical_and": native.all,
-    "fmax": nan.nanmax,
-    "fmin": nan.nanmin,
+    "fmax": native.nanmax,
+    "fmin": native.nanmin,
     "logaddexp": _log_sum,
     "logical_xor": _parity,
 }
@@ -158,12 +156,12 @@ def accumulate(ufunc: Any, array: Any, axis: int, dtype: DTypeLike | None, out: 
 
 def reduceat(ufunc: Any, array: Any, indices: Any, axis: int, dtype: DTypeLike | None, out: Any) -> Any:
     name, (x, starts) = ufunc.__name__, _operands(array, indices)
-    if name not in REDUCEAT:
+    if name not in _REDUCTIONS:
         raise _HostOnly(f"{name}.reduceat goes in order")
     if starts.size and starts.dtype.kind not in "biu":
         raise TypeError(f"{name}: indices must be integers, not {starts.dtype}")
     dtype, axis = accumulator(x, dtype, out), native._resolve_axis(name, axis, x.ndim)
-    result = REDUCEAT[name](x if dtype is None else x.astype(dtype), starts.astype(np.int64, copy=False), axis)
+    result = native._reduceat(name, x if dtype is None else x.astype(dtype), starts.astype(np.int64, copy=False), axis)
     result = result if dtype is None else result.astype(dtype)
     return result if out is None else store_whole(name, result, out)
 

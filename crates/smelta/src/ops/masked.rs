@@ -2,6 +2,8 @@
 
 use smelta_core::{DType, Result, bail};
 
+use super::promote::common_runtime;
+use crate::operand::Input;
 use crate::{Array, Axes, ReduceOp, try_where};
 
 impl Array {
@@ -47,7 +49,7 @@ impl Array {
         if is_extreme && self.size() == 0 {
             return Ok(idle.broadcast_to(self.sum(axes)?.shape())?.copied());
         }
-        let kept = mask.map_or(Ok(self.clone()), |mask| try_where(mask.broadcast_to(self.shape())?, self, &idle))?;
+        let kept = mask.map_or(Ok(self.clone()), |mask| try_where(fit_mask("reduce", self, mask)?, self, &idle))?;
         let folded = kept.reduce(op, axes, None, None)?;
         let Some(initial) = initial.map(|initial| initial.astype(folded.dtype())).transpose()? else { return Ok(folded) };
         match op {
@@ -57,35 +59,57 @@ impl Array {
             ReduceOp::Max | ReduceOp::Any => folded.try_maximum(initial),
         }
     }
+
+    /// The mean of the elements at which `mask`, which broadcasts to them, is true. It is NaN if there are none.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// let x = Array::from_slice(&[-9, 1, 2], [3], &Device::cpu())?;
+    /// assert_eq!(x.mean_where(&x.greater(0), ..)?.item::<f64>()?, 1.5);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn mean_where(&self, mask: &Self, axes: impl Into<Axes>) -> Result<Self> {
+        let ((values, dtype), mask, axes) = (self.as_inexact()?, fit_mask("mean", self, mask)?, axes.into());
+        mean(&values, &mask, &mask.sum(axes.clone())?, axes)?.astype(dtype)
+    }
+
+    /// [`Array::var`] of those elements. It is NaN where the correction leaves no degree of freedom.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// let x = Array::from_slice(&[-9, 1, 3], [3], &Device::cpu())?;
+    /// assert_eq!(x.var_where(&x.greater(0), .., 1.0)?.item::<f64>()?, 2.0);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn var_where(&self, mask: &Self, axes: impl Into<Axes>, correction: f64) -> Result<Self> {
+        masked_variance(self, mask, None, axes.into(), correction)
+    }
 }
 
-/// The array in the type of its mean.
-fn inexact(x: &Array) -> Result<Array> {
-    if x.dtype().is_float() || x.dtype().is_complex() { Ok(x.clone()) } else { x.astype(x.device().default_float()) }
+/// NumPy's `where` argument, in the shape of `x`.
+pub fn fit_mask(name: &str, x: &Array, mask: &Array) -> Result<Array> {
+    common_runtime(name, &[Input::Array(x), Input::Array(mask)])?;
+    if mask.dtype() != DType::Bool {
+        bail!(DType, "{name}: the mask must have bools, not {}", mask.dtype());
+    }
+    if mask.shape() == x.shape() { Ok(mask.clone()) } else { mask.broadcast_to(x.shape()) }
 }
 
-/// The sum of what a mask of the same shape keeps, over its count less `correction`.
-fn average(x: &Array, mask: &Array, axes: Axes, correction: f64) -> Result<Array> {
-    let wide = x.astype(x.dtype().promote(DType::Float32))?;
-    let count = mask.sum(axes.clone())?.astype(wide.dtype().real())?;
-    try_where(mask, &wide, 0)?.sum(axes)?.try_divide((count - correction).maximum(0))?.astype(x.dtype())
+/// [`Array::var_where`], about the given means if there are any.
+pub fn masked_variance(x: &Array, mask: &Array, means: Option<&Array>, axes: Axes, correction: f64) -> Result<Array> {
+    let ((values, dtype), mask, kept) = (x.as_inexact()?, fit_mask("var", x, mask)?, Axes::keep(axes.clone()));
+    let counts = mask.sum(kept.clone())?;
+    let means = match means {
+        Some(means) => means.convert("var", values.dtype())?.broadcast_to(x.shape())?,
+        None => mean(&values, &mask, &counts, kept)?,
+    };
+    let gaps = try_where(&mask, values.try_subtract(means)?, 0)?;
+    let squares = if dtype.is_complex() { gaps.real().square() + gaps.imag().square() } else { gaps.square() };
+    let sums = squares.sum(axes)?;
+    let freedom = counts.reshaped(sums.shape()).astype(sums.dtype())? - correction;
+    try_where(freedom.greater(0), sums / &freedom, f64::NAN)?.astype(dtype.real())
 }
 
-/// The mean of what a mask of the same shape keeps.
-pub fn masked_mean(x: &Array, mask: &Array, axes: Axes) -> Result<Array> {
-    average(&inexact(x)?, mask, axes, 0.0)
-}
-
-/// The variance of what any such mask keeps, about its mean or a given one.
-pub fn masked_variance(
-    x: &Array,
-    mask: Option<&Array>,
-    mean: Option<&Array>,
-    axes: Axes,
-    correction: f64,
-) -> Result<Array> {
-    let (x, all) = (inexact(x)?, Array::ones(x.shape(), DType::Bool, x.device())?);
-    let mask = mask.unwrap_or(&all);
-    let mean = mean.map_or_else(|| masked_mean(&x, mask, Axes::keep(axes.clone())), |mean| Ok(mean.clone()))?;
-    average(&x.try_subtract(mean)?.broadcast_to(x.shape())?.abs().square(), mask, axes, correction)
+fn mean(values: &Array, mask: &Array, counts: &Array, axes: Axes) -> Result<Array> {
+    Ok(try_where(mask, values, 0)?.sum(axes)?.over_reals(&counts.astype(values.dtype().real())?))
 }

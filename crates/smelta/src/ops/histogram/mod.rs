@@ -1,6 +1,7 @@
 //! Counting values in bins.
 
 pub(crate) mod binning;
+pub(crate) mod joint;
 mod thresholds;
 
 use smelta_core::{Bins, Class, DType, Edges, Reduction, Repeats, Result, Scalar, ShapeText, bail};
@@ -11,6 +12,7 @@ use super::layouts::check_shape;
 use super::primitives;
 use super::promote::common_runtime;
 use crate::operand::Input;
+use crate::schedule::limits::MAX_EAGER_BYTES;
 use crate::{Array, Device, concat, s, try_where};
 
 /// The edges are worked out on the host: as numbers, again as thresholds in a list that grows, and then as floats.
@@ -33,13 +35,28 @@ impl Array {
         let weights = binning.weights.as_ref();
         weights.map(|weights| self.check_weights("histogram", weights)).transpose()?;
         let _room = Device::cpu().runtime()?.backend.pool().reserve(binning.count()? * HOST_BYTES_PER_BIN)?;
-        let edges = binning.edges_for(self)?;
+        let edges = binning.edges_for(self, self.dtype())?;
         let mut totals = self.totals_between(&edges, weights)?;
         if binning.is_density {
             let widths = Self::from_scalars(&edges.widths(), self.device().default_float(), self.device())?;
             totals = &totals / widths / totals.sum(0)?;
         }
-        Ok((totals, Self::from_scalars(&edges.values, self.device().nearest_supported(edges.dtype), self.device())?))
+        Ok((totals, edges.to_array(self.device())?))
+    }
+
+    /// Just the edges that [`Array::histogram`] gives.
+    ///
+    /// ```
+    /// # use smelta::{Array, Binning, Device};
+    /// let x = Array::from_slice(&[0.0, 1.0, 4.0], [3], &Device::cpu())?;
+    /// assert_eq!(x.histogram_bin_edges(&Binning::even(2))?.to_vec::<f64>()?, [0.0, 2.0, 4.0]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn histogram_bin_edges(&self, binning: &Binning) -> Result<Self> {
+        self.require_order("histogram")?;
+        binning.weights.as_ref().map(|weights| self.check_weights("histogram", weights)).transpose()?;
+        let _room = Device::cpu().runtime()?.backend.pool().reserve(binning.count()? * HOST_BYTES_PER_BIN)?;
+        binning.edges_for(self, self.dtype())?.to_array(self.device())
     }
 
     /// How often each integer from 0 up to the greatest occurs in this vector, as at least `min_length` int64 counts.
@@ -59,6 +76,11 @@ impl Array {
             bail!(DType, "bincount: the elements must be integers, not {}", self.dtype());
         }
         weights.map(|weights| self.check_weights("bincount", weights)).transpose()?;
+        if weights.is_none()
+            && let Some(counts) = self.count_at_call(min_length)
+        {
+            return counts;
+        }
         let weights = weights.map(|weights| weights.convert("bincount", self.device().default_float())).transpose()?;
         let values = if self.dtype() == DType::Bool { self.astype(DType::UInt8)? } else { self.clone() };
         let length = match values.stored_extremes()? {
@@ -70,6 +92,19 @@ impl Array {
         };
         check_shape("bincount", &[length])?;
         values.totals_by_integer(length, weights.as_ref())
+    }
+
+    /// The counts of a few stored int64 in a few bins. The two reductions and the primitive take far longer to start.
+    fn count_at_call(&self, min_length: usize) -> Option<Result<Self>> {
+        let bytes = self.bytes_on_host().filter(|_| self.dtype() == DType::Int64 && self.is_short_run_on_host())?;
+        // A negative one becomes too large.
+        let values = || bytes.as_chunks().0.iter().map(|&bytes| u64::from_ne_bytes(bytes));
+        let length = usize::try_from(values().max()?).ok()?.saturating_add(1).max(min_length);
+        (length <= MAX_EAGER_BYTES / DType::Int64.size()).then(|| {
+            let mut counts = vec![0i64; length];
+            values().for_each(|value| counts[value as usize] += 1);
+            Self::from_slice(&counts, [length], self.device())
+        })
     }
 
     fn check_weights(&self, name: &str, weights: &Self) -> Result<()> {
