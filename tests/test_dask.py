@@ -112,8 +112,7 @@ def test_the_back_ends_share_no_tasks():
 
     with dask.config.set({"array.backend": "smelta"}), sm.Device("cpu"):
         own = make()
-        with pytest.raises(NotImplementedError, match="no zipf distribution"):
-            da.random.zipf(2, size=3)
+        assert type(da.random.zipf(2, size=3).compute()) is sm.Array
     assert [type(x) for x in dask.compute(*make(), *own)] == [np.ndarray] * 4 + [sm.Array] * 4
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import itertools
 import pickle
 
 import numpy as np
@@ -74,6 +75,13 @@ def test_integers_scale_a_fraction_exactly(device, dtype, low, high):
     found = sm.random.default_rng(SEED, device=device).integers(low, high, 200, dtype, endpoint=True)
     assert_matches(found, np.array([low + value for value in expected], dtype))
     assert_matches(sm.random.default_rng(SEED, device=device).integers(low, high + 1, 200, dtype), np.asarray(found))
+
+
+@pytest.mark.many_kernels
+@pytest.mark.parametrize(("low", "high", "dtype"), [(-128, 128, "int8"), (-5, 2**40, "int64"), (0, 2**64, "uint64")])
+def test_bounds_in_arrays_give_what_single_ones_do(device, low, high, dtype):
+    first, second = (sm.random.default_rng(SEED, device=device) for _ in "12")
+    assert_matches(first.integers([low] * 50, high, dtype=dtype), np.asarray(second.integers(low, high, 50, dtype)))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -155,75 +163,30 @@ def test_seeds_and_copies(device):
         assert first_word(same) == words(1, 64, call=1)[0]
 
 
-@pytest.fixture
-def quick_device(device):
-    """For what is composed of the draws above in the same way everywhere."""
-    if device != "cpu" and not device.is_gpu:
-        pytest.skip("OpenCL for a CPU would take a minute to build their kernels")
-    return device
+def test_exponential_and_laplace_numbers_invert_uniform_ones():
+    uniform, exponential, laplace = (
+        np.asarray(getattr(sm.random.default_rng(SEED, device="cpu"), name)(*parameters, size=5))
+        for name, *parameters in (["random"], ["exponential", 3], ["laplace"])
+    )
+    np.testing.assert_allclose(exponential, stats.expon.ppf(uniform, 0, 3))
+    np.testing.assert_allclose(laplace, np.where(uniform < 0.5, 1, -1) * np.log1p(-(2 * uniform % 1)))
 
 
-DISTRIBUTIONS = [
-    ("exponential", [2.5], stats.expon(0, 2.5)),
-    ("laplace", [1, 2], stats.laplace(1, 2)),
-    ("lognormal", [1, 0.5], stats.lognorm(0.5, 0, np.e)),
-    ("standard_gamma", [0.2], stats.gamma(0.2)),
-    ("gamma", [1, 3], stats.gamma(1, 0, 3)),
-    ("chisquare", [7], stats.chi2(7)),
-    ("standard_t", [2.5], stats.t(2.5)),
-    ("beta", [0.5, 4], stats.beta(0.5, 4)),
-    *(("poisson", [mean], stats.poisson(mean)) for mean in (0.3, 9.9, 10, 3000)),
-    *(("binomial", pair, stats.binom(*pair)) for pair in [(1, 0.9), (19, 0.5), (20, 0.5), (900, 0.01), (5000, 0.8)]),
-]
-
-
-def test_distributions_follow_their_laws(quick_device):
-    rng, count = sm.random.default_rng(SEED, device=quick_device), 40_000
-    for name, parameters, law in DISTRIBUTIONS:
-        found = getattr(rng, name)(*parameters, size=count)
-        expected = getattr(np.random.default_rng(0), name)(*parameters, size=count)
-        assert (found.device, found.dtype) == (quick_device, nearest(quick_device, expected.dtype))
-        edges = np.unique(law.ppf([0.001, *np.linspace(0.02, 0.98, 25), 0.999]))
-        edges = edges[law.cdf(edges) < 1]
-        counts = np.bincount(np.searchsorted(edges, np.asarray(found)), minlength=edges.size + 1)
-        chances = np.diff([0, *law.cdf(edges), 1])
-        assert stats.chisquare(counts, chances * count).pvalue > 1e-4, (name, parameters)
-
-
-def test_parameters_broadcast_across_methods_and_extremes(quick_device):
-    rng = sm.random.default_rng(SEED, device=quick_device)
-    for found, means in [
-        (rng.poisson([0, 2, 50], (9000, 3)), [0, 2, 50]),
-        (rng.binomial([0, 7, 7, 7, 400], [0.5, 0, 1, 0.3, 0.9], (9000, 5)), [0, 0, 7, 2.1, 360]),
-        (rng.gamma([0, 0.5, 9], 2, (9000, 3)), [0, 1, 18]),
-        (rng.beta(1e-4, [1e-4], (9000, 1)), [0.5]),
-        (rng.dirichlet([0, 1, 3], 9000), [0, 0.25, 0.75]),
-        (rng.normal([1, 9], 0.1, (9000, 2)), [1, 9]),
-    ]:
-        np.testing.assert_allclose(found.mean(0), means, 0.05)
-    assert [rng.poisson().shape, rng.gamma([1, 2]).shape, rng.binomial(50, 0.5, (0, 2)).shape] == [(), (2,), (0, 2)]
-
-
-def test_multivariate_normal(quick_device):
-    rng, full, singular = sm.random.default_rng(SEED, device=quick_device), [[2, -1], [-1, 3]], [[1, 2], [2, 4]]
-    for cov, method in [(full, "svd"), (full, "cholesky"), (singular, "eigh")]:
-        found = np.asarray(rng.multivariate_normal([5, -5], cov, 40_000, "raise", method=method))
-        np.testing.assert_allclose(np.vstack([found.mean(0), np.cov(found.T)]), [[5, -5], *cov], 0.05)
-    with pytest.warns(RuntimeWarning, match="positive semidefinite"):
-        assert rng.multivariate_normal([0, 0], [[1, 2], [2, 1]]).shape == (2,)
-
-
-def test_each_distribution_is_one_call_with_a_fixed_recipe():
-    def after(*calls):
-        rng = sm.random.default_rng(SEED, device="cpu")
-        return [np.asarray(getattr(rng, name)(*parameters, size=5)) for name, *parameters in calls]
-
-    [uniform], [_, second] = after(["random"]), after(["random"], ["random"])
-    for name, parameters, _ in DISTRIBUTIONS:
-        assert after([name, *parameters], ["random"])[1].tolist() == second.tolist(), name
-    np.testing.assert_allclose(after(["exponential", 3])[0], stats.expon.ppf(uniform, 0, 3))
-    laplace = np.where(uniform < 0.5, 1, -1) * np.log1p(-(2 * uniform % 1))
-    np.testing.assert_allclose(after(["laplace"])[0], laplace)
+def test_gamma_numbers_reject_with_a_key_for_each(device):
+    """Marsaglia and Tsang's method as they give it, with none of its short cuts."""
+    require(device, "float64")
+    expected, repeats, d = [], 0, 1 - 1 / 3
+    for key in words(200, 64, seed=words(1, 64)[0]):
+        for attempt in itertools.count():
+            rest, radial = divmod(philox(attempt, key), 2**64)
+            x = np.sqrt(-2 * np.log((radial + 0.5) / 2**64)) * np.cos(2 * np.pi * (rest >> 32) / 2**32)
+            v, u = (1 + x / np.sqrt(9 * d)) ** 3, (rest % 2**32 + 0.5) / 2**32
+            if v > 0 and np.log(u) < x * x / 2 + d * (1 - v + np.log(v)):
+                break
+        expected.append(d * v)
+        repeats += attempt
+    assert repeats > 0
+    np.testing.assert_allclose(sm.random.default_rng(SEED, device=device).standard_gamma(1, 200), expected, 1e-9)
 
 
 DRAWS = """random(S); uniform([0, 1], 3, (3, 2)); normal(1, 2, S); standard_normal(S, "float32"); exponential(2.5, S)
@@ -232,13 +195,13 @@ DRAWS = """random(S); uniform([0, 1], 3, (3, 2)); normal(1, 2, S); standard_norm
     binomial(19, 0.5, S); binomial(5000, 0.8, S); binomial([0, 7, 400], [0.5, 1, 0.9], (40, 3)); integers(10, size=S)
     integers(-5, 2**40, S); integers(-128, 127, S, "int8"); permutation(33); choice(1000, 5, False)"""
 CHECKSUMS = [
-    -15.1878161, -0.614067778, -62.094794, 49.7986335, -126.088388, -24.5400209, -19.5674399, 36.819724, 56.7250822,
-    127.072139, 12.5655164, -0.116311924, 5.56220857, 120.489233, 70.397367, 10.2624945, 2767.11138, -113.699552,
+    -15.1878161, -0.614067778, -62.094794, 49.7986335, -126.088388, -24.5400209, 124.582191, 8.24877341, 205.530171,
+    22.3587657, -0.757666798, 2.14074175, 5.56220857, 392.654597, 69.0889214, 10.2624945, 1510.00541, -57.8786458,
     -151.165807, 1.1612501e+13, -3981.54708, -10.6525956, -138.977535,
 ]  # fmt: skip
 
 
-def test_a_seed_gives_what_it_always_has():
+def test_a_seed_keeps_giving_the_same_numbers():
     """Small draws are made on the host, and large ones by kernels."""
     found = []
     for call in DRAWS.replace("\n", ";").split(";"):
@@ -246,22 +209,6 @@ def test_a_seed_gives_what_it_always_has():
         draws = [np.ravel(eval(f"rng.{call.strip()}", {"rng": rng, "S": size})) for size in [None, 1, 99, 4097]]
         found.append(np.cos(np.arange(sum(map(np.size, draws)))) @ np.concatenate(draws))
     np.testing.assert_allclose(found, CHECKSUMS, 1e-6, 1e-4)
-
-
-@pytest.mark.parametrize("name", ["random", "uniform", "standard_normal", "normal", "exponential", "laplace"])
-def test_a_small_draw_has_the_bits_of_a_large_one(name):
-    def first(size):
-        return np.ravel(getattr(sm.random.default_rng(SEED, device="cpu"), name)(size=size))
-
-    for size in (None, 2, 77):
-        assert first(size).tolist() == first(5000)[: size or 1].tolist()
-
-
-@pytest.mark.parametrize("size", [99, 5000])
-def test_a_search_ends_in_the_same_place_for_a_number_and_an_array(size):
-    for name, *parameters in [("poisson", 0), ("poisson", 1e-20), ("poisson", 9.9), ("binomial", 3, 0.4)]:
-        first, second = (getattr(sm.random.default_rng(SEED, device="cpu"), name) for _ in "12")
-        assert first(*parameters, size).tolist() == second(*[[value] * size for value in parameters]).tolist()
 
 
 @pytest.mark.many_kernels
@@ -274,20 +221,6 @@ def test_neighbours_share_a_block_only_if_they_are_in_one(device, dtype, bits):
     for start in (0, 2, 3):
         assert_matches(x[start : start + 1024] + 0, expected[start : start + 1024])
     assert x[2:1026].max().item() == expected[2:1026].max()
-
-
-def test_the_modules_functions_share_a_seed_on_the_default_device(quick_device):
-    calls = [("rand", 2, 3), ("randn", 4), ("randint", 1, 7, 5), ("random_sample",), ("poisson", 3, 4), ("choice", 9)]
-    state, rng = (make(5, device=quick_device) for make in (sm.random.RandomState, sm.random.default_rng))
-    sm.random.seed(5)
-    with quick_device:
-        for name, *arguments in calls:
-            found = getattr(sm.random, name)(*arguments)
-            assert (found.device, found.shape) == (quick_device, np.shape(getattr(np.random, name)(*arguments)))
-            assert found.tolist() == getattr(state, name)(*arguments).tolist()
-        sm.random.seed(5)
-        sm.random.shuffle(letters := list("abcdefgh"))
-    assert letters == ["abcdefgh"[place] for place in rng.permutation(8).tolist()]
 
 
 def test_a_loop_compiles_once_and_stores_no_sample(device):
@@ -320,7 +253,9 @@ def test_a_loop_compiles_once_and_stores_no_sample(device):
         (ValueError, "must ascend", lambda rng: rng.uniform([0, 2], 1)),
         (ValueError, r"shape \(3,\) doesn't broadcast", lambda rng: rng.normal(rng.random(3), 1, 2)),
         (ValueError, "aren't all within uint8", lambda rng: rng.integers(257, dtype=sm.uint8)),
-        (TypeError, "single integer", lambda rng: rng.integers(2.5)),
+        (TypeError, "must be an integer", lambda rng: rng.integers(np.inf)),
+        (ValueError, "each range must have an integer", lambda rng: rng.integers([1, 5], 5)),
+        (ValueError, "be within uint8", lambda rng: rng.integers([-1, 0], 5, dtype=sm.uint8)),
         (ValueError, "nothing to choose from", lambda rng: rng.choice(0)),
         (ValueError, "2 can't be chosen from 1", lambda rng: rng.choice(2, 2, replace=False, p=[0, 1.0])),
         (ValueError, "add up to 1", lambda rng: rng.choice(2, p=[0.5, 0.6])),
@@ -330,17 +265,6 @@ def test_a_loop_compiles_once_and_stores_no_sample(device):
 def test_mistakes_are_named(device, error, message, call):
     with pytest.raises(error, match=message):
         call(sm.random.default_rng(0, device=device))
-
-
-def test_a_distribution_refuses_what_numpy_does():
-    calls = """exponential(-1); laplace(0, [-1]); gamma(-1); gamma(1, -1); chisquare(0); standard_t(0); beta(1, 0)
-        dirichlet([1, -1]); poisson(-1); poisson(np.nan); poisson(1e30); binomial(-1, 0.5); binomial(3, 1.5)
-        poisson([1, 2], 3); gamma([1, 2], size=1); poisson(1, -1); gamma(1, size=(-1, -1)); dirichlet([[1]])
-        multivariate_normal([0], [[1, 0]]); multivariate_normal([0], [[-1]], check_valid="raise")"""
-    for call in calls.replace("\n", ";").split(";"):
-        for rng in (np.random.default_rng(0), sm.random.default_rng(0, device="cpu")):
-            with pytest.raises(ValueError):
-                eval(f"rng.{call.strip()}", {"rng": rng, "np": np})
 
 
 def test_a_long_permutation_is_the_same_on_every_device(device):

@@ -1,6 +1,6 @@
 //! What can be asked of an operation.
 
-use crate::{Class, DType, Scalar};
+use crate::{Class, DType, Sampler, Scalar};
 
 /// How an operation's types follow from its operands' common type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,14 @@ macro_rules! define_ops {
             ComplexDivide,
             /// The uint32 or uint64 word of [`philox`](crate::philox) for a position, a stream and a key, all int64.
             RandomWord,
+            /// A float from a distribution, for a random uint64 word and the parameters.
+            Sample(Sampler),
+            /// A float times 2 to a power, which is a whole float of the same type.
+            Scale,
+            /// The power of 2 that leaves a float's magnitude from ½ up to 1, as a float. It is 0 if there is none.
+            Exponent,
+            /// The number of bits that are set in an integer's magnitude, as a uint8.
+            BitCount,
             $($(#[$doc])* $op,)*
         }
 
@@ -60,7 +68,31 @@ macro_rules! define_ops {
                     Self::Complex => "complex",
                     Self::ComplexDivide => "divide",
                     Self::RandomWord => "random",
+                    Self::Sample(sampler) => sampler.name(),
+                    Self::Scale => "ldexp",
+                    Self::Exponent => "frexp",
+                    Self::BitCount => "bitwise_count",
                     $(Self::$op => stringify!($name),)*
+                }
+            }
+
+            /// A small number that is its own.
+            #[inline]
+            pub fn number(self) -> u8 {
+                enum Row { $($op),* }
+                match self {
+                    $(Self::$op => Row::$op as u8,)*
+                    Self::Cast => 128,
+                    Self::Where => 129,
+                    Self::Real => 130,
+                    Self::Imag => 131,
+                    Self::Complex => 132,
+                    Self::ComplexDivide => 133,
+                    Self::RandomWord => 134,
+                    Self::Scale => 135,
+                    Self::Exponent => 136,
+                    Self::BitCount => 137,
+                    Self::Sample(sampler) => 138 + sampler as u8,
                 }
             }
 
@@ -68,8 +100,9 @@ macro_rules! define_ops {
             #[inline]
             pub fn arity(self) -> usize {
                 match self {
-                    Self::Cast | Self::Real | Self::Imag => 1,
-                    Self::Complex | Self::ComplexDivide => 2,
+                    Self::Cast | Self::Real | Self::Imag | Self::Exponent | Self::BitCount => 1,
+                    Self::Complex | Self::ComplexDivide | Self::Scale => 2,
+                    Self::Sample(sampler) => 1 + sampler.parameters(),
                     Self::Where | Self::RandomWord => 3,
                     $(Self::$op => [$(stringify!($operand)),+].len(),)*
                 }
@@ -91,15 +124,22 @@ macro_rules! define_ops {
                     $(Self::$op => $cost,)*
                     Self::ComplexDivide => 30,
                     Self::RandomWord => 45,
+                    Self::Sample(_) => 120,
+                    Self::Scale | Self::Exponent | Self::BitCount => 6,
                     _ => 1,
                 }
             }
 
-            /// Its C source for operands of `class`, if the table has one.
+            /// Its C source for operands of `class`, if it is one small function.
             #[inline]
             pub fn c_source(self, class: Class) -> Option<&'static str> {
                 match (self, class) {
                     $($((Self::$op, $(Class::$class)|+) => Some($c),)+)*
+                    (Self::Scale, Class::Float) => Some("ldexp(x, y > 4096 ? 4096 : y < -4096 ? -4096 : (int)y)"),
+                    (Self::Exponent, Class::Float) => Some("int power; frexp(x, &power); return isfinite(x) ? power : 0;"),
+                    (Self::BitCount, Class::Signed | Class::Unsigned) => Some(
+                        "$U rest = x < 0 ? 0 - ($U)x : ($U)x; return COUNT_BITS((u32)rest) + COUNT_BITS((u32)((u64)rest >> 32));",
+                    ),
                     _ => None,
                 }
             }

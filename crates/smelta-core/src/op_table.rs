@@ -85,6 +85,13 @@ macro_rules! op_table {
                 => integer_power(x.into(), y.into()) as T;
             Float: "pow(x, y)" => M::pow(x, y), else x.powf(y);
         }
+        /// The greatest common divisor of the magnitudes.
+        Gcd gcd(x, y) Same cost 60 example("-12, 0, 7", "18", "[ 6 18  1]") {
+            Signed | Unsigned: "$U a = x < 0 ? 0 - ($U)x : ($U)x, b = y < 0 ? 0 - ($U)y : ($U)y;
+                     while (b != 0) { $U rest = (a | b) >> 31 >> 1 ? a % b : (u32)a % (u32)b; a = b; b = rest; }
+                     return a;"
+                => common_divisor(x.abs_diff(0).into(), y.abs_diff(0).into()) as T;
+        }
         /// The greater of the two, or NaN if either is.
         Maximum maximum(x, y) Same cost 1 example("-7, 0, 7", "1", "[1 1 7]") {
             Bool | Signed | Unsigned: "x > y ? x : y" => x.max(y);

@@ -28,6 +28,7 @@
 #endif
 #define BARRIER() __syncthreads()
 #define LOG2(x) (31 - __clz((int)(x)))
+#define COUNT_BITS __popc
 #define mul_hi __umulhi
 #define as_uint __float_as_uint
 #define as_float __uint_as_float
@@ -56,6 +57,7 @@ typedef unsigned long long u64;
 #define GROUP_ID get_group_id(0)
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define LOG2(x) (31 - clz((unsigned int)(x)))
+#define COUNT_BITS popcount
 typedef char i8;
 typedef long i64;
 typedef unsigned long u64;

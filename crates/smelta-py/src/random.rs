@@ -1,40 +1,73 @@
 //! The state behind `smelta.random.Generator`.
 
 use std::ops::Bound::{Excluded, Included};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyType;
-use smelta::internal::{self, Input, distributions, layouts};
-use smelta::random::Generator;
+use pyo3::types::{PyBytes, PyType};
+use smelta::internal::{self, Input, layouts};
+use smelta::random::{Covariance, Generator};
 use smelta::{Array, DType, Device};
 use smelta_core::{Class, Scalar, Shape};
 
 use crate::arguments::{Integers, count};
 use crate::array::PyArray;
 use crate::array_like::value_on;
-use crate::device::{DeviceArg, PyDevice};
+use crate::device::{self, DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
 use crate::error::Result;
 use crate::gil::released;
-use crate::operand::{Operand, is_host_data, number};
+use crate::operand::Operand;
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
 
 #[pyclass(frozen, name = "_Draws", module = "smelta._smelta")]
 struct Draws {
-    rng: Mutex<Generator>,
+    /// The key, and the calls so far. A bit generator shares them with the generators that are made from it.
+    state: Arc<Mutex<(u64, u64)>>,
+    /// Without one, each call is on the default device.
+    device: Option<Device>,
+}
+
+/// One call's state and device.
+struct Call<'a, 'py> {
+    py: Python<'py>,
+    state: &'a Mutex<(u64, u64)>,
     device: Device,
 }
 
 impl Draws {
-    /// No thread waits for the lock while it has the GIL. Letting go of that would take as long as a quick draw.
     #[inline]
-    fn with<T: Send>(&self, py: Python, is_quick: bool, work: impl FnOnce(&mut Generator) -> T + Send) -> T {
-        if is_quick && let Ok(mut rng) = self.rng.try_lock() {
-            return work(&mut rng);
-        }
-        released(py, || work(&mut self.rng.lock().unwrap_or_else(PoisonError::into_inner)))
+    fn call<'py>(&self, py: Python<'py>) -> Result<Call<'_, 'py>> {
+        let device = self.device.clone().map_or_else(|| device::or_default(py, None), Ok)?;
+        Ok(Call { py, state: &self.state, device })
+    }
+}
+
+/// No thread waits for the lock while it has the GIL. Letting go of that would take as long as a quick draw.
+#[inline]
+fn locked<T: Send>(
+    py: Python,
+    state: &Mutex<(u64, u64)>,
+    is_quick: bool,
+    work: impl FnOnce(&mut (u64, u64)) -> T + Send,
+) -> T {
+    if is_quick && let Ok(mut state) = state.try_lock() {
+        return work(&mut state);
+    }
+    released(py, || work(&mut state.lock().unwrap_or_else(PoisonError::into_inner)))
+}
+
+impl Call<'_, '_> {
+    #[inline]
+    fn with<T: Send>(&self, is_quick: bool, work: impl FnOnce(&mut Generator) -> T + Send) -> T {
+        let device = &self.device;
+        locked(self.py, self.state, is_quick, |state| {
+            let mut rng = internal::resume_generator(state.0, state.1, device);
+            let result = work(&mut rng);
+            *state = internal::generator_state(&rng);
+            result
+        })
     }
 
     fn is_few(&self, shape: &[usize]) -> bool {
@@ -42,15 +75,19 @@ impl Draws {
         internal::is_quick_on(&self.device, bytes)
     }
 
-    fn float(&self, dtype: Option<PyDType>) -> DType {
-        dtype::or_default(dtype, Class::Float, &self.device)
+    fn array(&self, given: Object) -> Result<Array> {
+        value_on(given, &self.device)
+    }
+
+    #[inline]
+    fn parameter(&self, given: Object) -> Result<Operand> {
+        Operand::parse(given)?.map_or_else(|| self.array(given).map(Operand::Array), Ok)
     }
 
     /// Draws from a distribution. Without a size, the result has the shape of the parameters.
     #[inline]
     fn sample<const N: usize>(
         &self,
-        py: Python,
         name: &str,
         parameters: [Object; N],
         size: Option<Integers>,
@@ -58,106 +95,202 @@ impl Draws {
     ) -> Result<PyArray> {
         let mut operands = [const { Operand::Weak(Scalar::Int(0)) }; N];
         for (operand, given) in operands.iter_mut().zip(parameters) {
-            *operand = match Operand::parse(given)? {
-                Some(operand) => operand,
-                None if is_host_data(given) => Operand::Array(value_on(given, &self.device)?),
-                None => Operand::require(name, given)?,
-            };
+            *operand = self.parameter(given)?;
         }
         let mut inputs = [Input::Scalar(Scalar::Int(0)); N];
         for (input, operand) in inputs.iter_mut().zip(&operands) {
-            *input = operand.input_for(name, DType::Float64)?;
+            *input = match operand {
+                // A loop's scalars are thus checked and used on the host.
+                Operand::Array(array)
+                    if array.ndim() == 0
+                        && *array.device() == self.device
+                        && let Some(known) = internal::element_on_host(array, 0) =>
+                {
+                    Input::Scalar(Scalar::from_bytes(&known.bits, known.dtype))
+                }
+                _ => operand.input_for(name, DType::Float64)?,
+            };
         }
         let arrays =
-            || operands.iter().filter_map(|each| if let Operand::Array(array) = each { Some(array) } else { None });
+            || inputs.iter().filter_map(|each| if let Input::Array(array) = *each { Some(array) } else { None });
         let shape = match size {
             Some(size) => size.shape(name)?,
             None if arrays().next().is_none() => Shape::new(),
             None => layouts::broadcast_shapes(name, &arrays().map(Array::shape).collect::<Vec<_>>())?,
         };
         let is_quick = self.is_few(&shape) && arrays().all(internal::is_quick_to_read);
-        Ok(self.with(py, is_quick, |rng| draw(rng, inputs, &shape))?.into())
+        Ok(self.with(is_quick, |rng| draw(rng, inputs, &shape))?.into())
     }
+}
+
+fn float(rng: &Generator, dtype: Option<PyDType>) -> DType {
+    dtype::or_default(dtype, Class::Float, rng.device())
+}
+
+/// The methods that only pass on their parameters and a size.
+macro_rules! distributions {
+    ($($name:ident($($parameter:ident),*);)*) => {
+        #[pymethods]
+        impl Draws {$(
+            fn $name(&self, py: Python, $($parameter: Object,)* size: Option<Integers>) -> Result<PyArray> {
+                self.call(py)?.sample(stringify!($name), [$($parameter),*], size, |rng, [$($parameter),*], shape| {
+                    rng.$name($($parameter,)* shape)
+                })
+            }
+        )*}
+    };
+}
+
+distributions! {
+    beta(a, b);
+    binomial(n, p);
+    chisquare(df);
+    f(dfnum, dfden);
+    gamma(alpha, scale);
+    geometric(p);
+    gumbel(loc, scale);
+    hypergeometric(ngood, nbad, nsample);
+    laplace(loc, scale);
+    logistic(loc, scale);
+    lognormal(mean, sigma);
+    logseries(p);
+    negative_binomial(n, p);
+    noncentral_chisquare(df, nonc);
+    noncentral_f(dfnum, dfden, nonc);
+    pareto(a);
+    poisson(lam);
+    power(a);
+    rayleigh(scale);
+    standard_cauchy();
+    standard_t(df);
+    triangular(left, mode, right);
+    vonmises(mu, kappa);
+    wald(mean, scale);
+    weibull(a);
+    zipf(a);
 }
 
 #[pymethods]
 impl Draws {
     #[new]
-    fn new(seed: u64, draws: u64, device: DeviceArg) -> Self {
-        let DeviceArg(device) = device;
-        Self { rng: Mutex::new(internal::resume_generator(seed, draws, &device)), device }
+    fn new(seed: u64, draws: u64, device: Option<DeviceArg>) -> Self {
+        Self { state: Arc::new(Mutex::new((seed, draws))), device: device.map(|device| device.0) }
     }
 
     // Stored pickles name this class and its arguments, so they have to stay.
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (u64, u64, PyDevice)) {
-        let (seed, draws) = self.with(py, true, |rng| internal::generator_state(rng));
-        (py.get_type::<Self>(), (seed, draws, self.device()))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (u64, u64, Option<PyDevice>)) {
+        let (seed, draws) = self.state(py);
+        (py.get_type::<Self>(), (seed, draws, self.device.clone().map(PyDevice)))
     }
 
     #[getter]
-    fn device(&self) -> PyDevice {
-        PyDevice(self.device.clone())
+    fn device(&self, py: Python) -> Result<PyDevice> {
+        Ok(PyDevice(self.call(py)?.device))
+    }
+
+    #[getter]
+    fn state(&self, py: Python) -> (u64, u64) {
+        locked(py, &self.state, true, |state| *state)
+    }
+
+    #[setter]
+    fn set_state(&self, py: Python, new: (u64, u64)) {
+        locked(py, &self.state, true, |state| *state = new);
+    }
+
+    /// One that shares its state.
+    fn on(&self, device: Option<DeviceArg>) -> Self {
+        Self { state: self.state.clone(), device: device.map(|device| device.0) }
+    }
+
+    /// The keys of further generators.
+    fn spawn(&self, py: Python, children: isize) -> Result<Vec<u64>> {
+        let children = count("spawn", "children", children)?;
+        let children = self.call(py)?.with(true, |rng| rng.spawn(children))?;
+        Ok(children.iter().map(|child| internal::generator_state(child).0).collect())
+    }
+
+    fn bytes<'py>(&self, py: Python<'py>, length: isize) -> Result<Bound<'py, PyBytes>> {
+        let (call, length) = (self.call(py)?, count("bytes", "bytes", length)?);
+        Ok(PyBytes::new(py, &call.with(call.is_few(&[length]), |rng| rng.bytes(length))?))
     }
 
     fn random(&self, py: Python, size: Option<Integers>, dtype: Option<PyDType>) -> Result<PyArray> {
-        self.sample(py, "random", [], size, |rng, [], shape| rng.random(shape, self.float(dtype)))
+        self.call(py)?.sample("random", [], size, |rng, [], shape| rng.random(shape, float(rng, dtype)))
     }
 
     fn standard_normal(&self, py: Python, size: Option<Integers>, dtype: Option<PyDType>) -> Result<PyArray> {
-        self.sample(py, "standard_normal", [], size, |rng, [], shape| rng.standard_normal(shape, self.float(dtype)))
+        self.call(py)?
+            .sample("standard_normal", [], size, |rng, [], shape| rng.standard_normal(shape, float(rng, dtype)))
     }
 
-    fn uniform(&self, low: Object, high: Object, size: Option<Integers>, dtype: Option<PyDType>) -> Result<PyArray> {
-        self.sample(low.py(), "uniform", [low, high], size, |rng, [low, high], shape| {
-            rng.uniform(low, high, shape, self.float(dtype))
+    fn uniform(
+        &self,
+        low: Object,
+        high: Object,
+        size: Option<Integers>,
+        dtype: Option<PyDType>,
+        must_ascend: bool,
+    ) -> Result<PyArray> {
+        self.call(low.py())?.sample("uniform", [low, high], size, |rng, [low, high], shape| match must_ascend {
+            true => rng.uniform(low, high, shape, float(rng, dtype)),
+            false => internal::uniform_either_way(rng, [low, high], shape, float(rng, dtype)),
         })
     }
 
     fn normal(&self, loc: Object, scale: Object, size: Option<Integers>, dtype: Option<PyDType>) -> Result<PyArray> {
-        self.sample(loc.py(), "normal", [loc, scale], size, |rng, [loc, scale], shape| {
-            rng.normal(loc, scale, shape, self.float(dtype))
+        self.call(loc.py())?.sample("normal", [loc, scale], size, |rng, [loc, scale], shape| {
+            rng.normal(loc, scale, shape, float(rng, dtype))
         })
     }
 
     fn exponential(&self, scale: Object, size: Option<Integers>, dtype: Option<PyDType>) -> Result<PyArray> {
-        self.sample(scale.py(), "exponential", [scale], size, |rng, scale, shape| {
-            distributions::exponential(rng, scale, shape, self.float(dtype))
+        self.call(scale.py())?.sample("exponential", [scale], size, |rng, [scale], shape| {
+            rng.exponential(scale, shape, float(rng, dtype))
         })
     }
 
-    fn laplace(&self, loc: Object, scale: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(loc.py(), "laplace", [loc, scale], size, |rng, parameters, shape| {
-            distributions::laplace(rng, parameters, shape, self.float(None))
+    fn dirichlet(&self, alpha: Object, size: Option<Integers>) -> Result<PyArray> {
+        let (call, shape) = (self.call(alpha.py())?, shape_of("dirichlet", size)?);
+        let alpha = call.array(alpha)?;
+        Ok(call.with(false, |rng| rng.dirichlet(&alpha, &shape))?.into())
+    }
+
+    fn multinomial(&self, n: Object, pvals: Object, size: Option<Integers>) -> Result<PyArray> {
+        let call = self.call(n.py())?;
+        let (chances, has_size) = (call.array(pvals)?, size.is_some());
+        let leading = &chances.shape()[..chances.ndim().saturating_sub(1)];
+        call.sample("multinomial", [n], size, |rng, [n], shape| match has_size {
+            true => rng.multinomial(n, &chances, shape),
+            false => rng.multinomial(n, &chances, layouts::broadcast_shapes("multinomial", &[shape, leading])?),
         })
     }
 
-    fn gamma(&self, shape: Object, scale: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(shape.py(), "gamma", [shape, scale], size, distributions::gamma)
+    fn multivariate_hypergeometric(&self, colors: Object, nsample: isize, size: Option<Integers>) -> Result<PyArray> {
+        const NAME: &str = "multivariate_hypergeometric";
+        let (call, shape, sample) =
+            (self.call(colors.py())?, shape_of(NAME, size)?, count(NAME, "items to take", nsample)?);
+        let items = call.array(colors)?;
+        Ok(call.with(false, |rng| rng.multivariate_hypergeometric(&items, sample, &shape))?.into())
     }
 
-    fn chisquare(&self, df: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(df.py(), "chisquare", [df], size, distributions::chisquare)
-    }
-
-    fn standard_t(&self, df: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(df.py(), "standard_t", [df], size, distributions::standard_t)
-    }
-
-    fn beta(&self, a: Object, b: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(a.py(), "beta", [a, b], size, distributions::beta)
-    }
-
-    fn poisson(&self, lam: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(lam.py(), "poisson", [lam], size, distributions::poisson)
-    }
-
-    fn binomial(&self, n: Object, p: Object, size: Option<Integers>) -> Result<PyArray> {
-        self.sample(n.py(), "binomial", [n, p], size, distributions::binomial)
-    }
-
-    fn dirichlet(&self, py: Python, alpha: &PyArray, size: Option<Integers>) -> Result<PyArray> {
-        let (alpha, shape) = (alpha.value(py)?, shape_of("dirichlet", size)?);
-        Ok(self.with(py, false, |rng| distributions::dirichlet(rng, &alpha, &shape))?.into())
+    /// The vectors, and whether the covariance is valid within the tolerance, if there is one.
+    fn multivariate_normal(
+        &self,
+        mean: Object,
+        cov: Object,
+        size: Option<Integers>,
+        is_definite: bool,
+        tolerance: Option<f64>,
+    ) -> Result<(PyArray, bool)> {
+        let (call, shape) = (self.call(mean.py())?, shape_of("multivariate_normal", size)?);
+        let (mean, matrix) = (call.array(mean)?, call.array(cov)?);
+        let (vectors, is_valid) = call.with(false, |rng| -> smelta::Result<_> {
+            let covariance = if is_definite { Covariance::cholesky(&matrix) } else { Covariance::new(&matrix) }?;
+            let is_valid = tolerance.map_or(Ok(true), |tolerance| covariance.is_valid(tolerance))?;
+            Ok((rng.multivariate_normal(&mean, &covariance, &shape)?, is_valid))
+        })?;
+        Ok((vectors.into(), is_valid))
     }
 
     fn integers(
@@ -168,21 +301,37 @@ impl Draws {
         dtype: PyDType,
         endpoint: bool,
     ) -> Result<PyArray> {
-        let py = low.py();
-        let (low, high) = (Input::Scalar(number("integers", low)?), Input::Scalar(number("integers", high)?));
-        let range = (Included(low), if endpoint { Included(high) } else { Excluded(high) });
-        self.sample(py, "integers", [], size, |rng, [], shape| rng.integers(range, shape, dtype.0))
+        self.call(low.py())?.sample("integers", [low, high], size, |rng, bounds, shape| {
+            // As in NumPy, a bound loses its fraction.
+            let cut = bounds.map(|bound| match bound {
+                Input::Array(array) if array.dtype().is_float() => array.astype(DType::Int64).ok(),
+                _ => None,
+            });
+            let [low, high] = [0, 1].map(|nth| match (bounds[nth], &cut[nth]) {
+                (_, Some(array)) => Input::Array(array),
+                (Input::Scalar(Scalar::Float(bound)), _) if bound.is_finite() => {
+                    Input::Scalar(Scalar::Int(bound as i128))
+                }
+                (bound, _) => bound,
+            });
+            rng.integers((Included(low), if endpoint { Included(high) } else { Excluded(high) }), shape, dtype.0)
+        })
     }
 
     fn permutation(&self, py: Python, items: isize) -> Result<PyArray> {
-        let items = count("permutation", "items", items)?;
-        Ok(self.with(py, self.is_few(&[items]), |rng| rng.permutation(items))?.into())
+        let (call, items) = (self.call(py)?, count("permutation", "items", items)?);
+        Ok(call.with(call.is_few(&[items]), |rng| rng.permutation(items))?.into())
+    }
+
+    fn permuted(&self, py: Python, x: &PyArray, axis: isize) -> Result<PyArray> {
+        let x = x.value(py)?;
+        Ok(self.call(py)?.with(internal::is_quick_to_read(&x), |rng| rng.permuted(&x, axis))?.into())
     }
 
     fn shuffle(&self, py: Python, x: &PyArray, axis: isize) -> Result<()> {
         x.check_writable()?;
         let mut value = x.value(py)?;
-        self.with(py, internal::is_quick_to_read(&value), |rng| rng.shuffle(&mut value, axis))?;
+        self.call(py)?.with(internal::is_quick_to_read(&value), |rng| rng.shuffle(&mut value, axis))?;
         x.replace(py, value)
     }
 
@@ -194,9 +343,9 @@ impl Draws {
         replace: bool,
         p: Option<&PyArray>,
     ) -> Result<PyArray> {
-        let (items, shape) = (count("choice", "items", items)?, shape_of("choice", size)?);
+        let (call, items, shape) = (self.call(py)?, count("choice", "items", items)?, shape_of("choice", size)?);
         let p = p.map(|p| p.value(py)).transpose()?;
-        let chosen = self.with(py, replace && p.is_none() && self.is_few(&shape), |rng| match replace {
+        let chosen = call.with(replace && p.is_none() && call.is_few(&shape), |rng| match replace {
             true => rng.choice(items, shape, p.as_ref()),
             false => rng.choice_distinct(items, shape, p.as_ref()),
         });

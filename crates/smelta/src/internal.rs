@@ -35,11 +35,6 @@ pub use crate::print::{python_repr, text};
 use crate::random::Generator;
 use crate::{Array, DType, Device, Index};
 
-/// NumPy's further distributions.
-pub mod distributions {
-    pub use crate::random::distributions::*;
-}
-
 /// Applies a row of the op table to operands, of which at least one is an array.
 pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
     crate::ops::apply::apply(op, operands)
@@ -184,6 +179,16 @@ pub fn resume_generator(seed: u64, draws: u64, device: &Device) -> Generator {
     let mut generator = Generator::new(seed, device);
     generator.draws = draws;
     generator
+}
+
+/// [`Generator::uniform`] for a range that may descend.
+pub fn uniform_either_way(
+    generator: &mut Generator,
+    [low, high]: [Input; 2],
+    shape: &[usize],
+    dtype: DType,
+) -> Result<Array> {
+    generator.between(low, high, shape, dtype, false)
 }
 
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.

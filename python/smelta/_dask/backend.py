@@ -11,12 +11,11 @@ from dask.core import flatten
 from dask.task_spec import Task
 from dask.tokenize import tokenize
 from dask.utils import key_split
-from numpy.typing import DTypeLike
 
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array
-from ..random import Generator
+from ..random import RandomState
 from .wrapping import wraps_in
 
 
@@ -28,16 +27,6 @@ class Philox:
 
     def __index__(self) -> int:
         return int(self._seed_seq.generate_state(1, np.uint64)[0])
-
-
-class RandomState(Generator):
-    """Under the names that `dask.array.random`'s own functions call."""
-
-    def random_sample(self, size: Any = None) -> Array:
-        return self.random(size)
-
-    def randint(self, low: int, high: int | None = None, size: Any = None, dtype: DTypeLike = np.int64) -> Array:
-        return self.integers(low, high, size, dtype)
 
 
 def _remade(made: Any) -> Any:
@@ -69,15 +58,7 @@ def _draw(
     extra_chunks: Any = (),
     **kwargs: Any,
 ) -> Any:
-    try:
-        made = own(rng, funcname, *args, size=size, chunks=chunks, extra_chunks=extra_chunks, **kwargs)
-    except AttributeError as error:
-        if isinstance(error.obj, Generator):
-            raise NotImplementedError(
-                f"Smelta has no {funcname} distribution; draw with NumPy's back end, and call to_backend('smelta')"
-            ) from None
-        raise
-    return _remade(made)
+    return _remade(own(rng, funcname, *args, size=size, chunks=chunks, extra_chunks=extra_chunks, **kwargs))
 
 
 def _with_example(name: str, keyword: str) -> Callable[..., Any]:

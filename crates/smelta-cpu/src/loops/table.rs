@@ -89,3 +89,20 @@ fn integer_power(base: i128, exponent: i128) -> u64 {
     }
     power
 }
+
+/// Stein's binary method, after one division that brings the two to a like size.
+#[inline(never)]
+fn common_divisor(x: u64, y: u64) -> u64 {
+    let (lesser, greater) = (x.min(y), x.max(y));
+    let rest = match greater.checked_rem(lesser) {
+        None => return greater,
+        Some(0) => return lesser,
+        Some(rest) => rest,
+    };
+    let (mut a, mut b) = (lesser >> lesser.trailing_zeros(), rest >> rest.trailing_zeros());
+    while a != b {
+        let gap = a.abs_diff(b);
+        (a, b) = (a.min(b), gap >> gap.trailing_zeros());
+    }
+    a << (lesser | rest).trailing_zeros()
+}

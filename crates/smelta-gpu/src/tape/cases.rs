@@ -39,7 +39,7 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let others = [Op::Cast, Op::Real, Op::Imag, Op::Complex, Op::RandomWord];
+    let others = [Op::Cast, Op::Real, Op::Imag, Op::Complex, Op::RandomWord, Op::Scale, Op::Exponent, Op::BitCount];
     let pairs = || DType::ALL.into_iter().flat_map(|from| DType::ALL.map(|to| (from, to)));
     let applied =
         Op::TABLE.iter().chain(&others).flat_map(|&op| pairs().map(move |(from, to)| Case::Apply(op, from, to)));
@@ -96,6 +96,7 @@ impl Case {
             Self::Apply(Op::RandomWord, from, to) => {
                 from == DType::Int64 && matches!(to, DType::UInt32 | DType::UInt64)
             }
+            Self::Apply(Op::BitCount, from, to) => from.is_integer() && to == DType::UInt8,
             Self::Apply(op, from, to) => {
                 let result = if op.rule() == TypeRule::Test { DType::Bool } else { from };
                 to == result && from != DType::Float16 && op.c_source(from.class()).is_some()

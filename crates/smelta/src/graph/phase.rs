@@ -30,7 +30,7 @@ impl Phase {
                 phase = if other.cuts > phase.cuts { other } else { phase };
             }
         }
-        let own = if let Action::Apply(op) = action { *op as u32 + 2 } else { 1 };
+        let own = if let Action::Apply(op) = action { u32::from(op.number()) + 2 } else { 1 };
         // Older operations are shifted out at the top.
         Self { signature: (below << 3).wrapping_add(own.wrapping_mul(0x9e37_79b1)), ..phase }
     }

@@ -44,6 +44,24 @@ impl Generator {
         Ok(())
     }
 
+    /// A copy in which each line along an axis has a random order of its own.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device, random::Generator};
+    /// let mut rng = Generator::new(7, &Device::cpu());
+    /// let rows = Array::from_slice(&[1, 2, 3, 10, 20, 30], [2, 3], rng.device())?;
+    /// assert_eq!(rng.permuted(&rows, 1)?.sum(1)?.to_vec::<i64>()?, [6, 60]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn permuted(&mut self, array: &Array, axis: isize) -> Result<Array> {
+        self.check_device("permuted", array)?;
+        resolve_axis("permuted", axis, array.ndim())?;
+        self.draw("permuted", array.shape(), |stream| {
+            let keys = stream.keys(array.size())?.reshaped(array.shape());
+            Ok(crate::sort_by_key(&keys, array, axis, Order::Ascending)?.1)
+        })
+    }
+
     /// Integers from 0 up to `count`, which may repeat. They are equally likely, unless each has a probability.
     ///
     /// ```

@@ -10,8 +10,7 @@ use crate::operand::Input;
 use crate::ops::layouts::check_shape;
 use crate::{Array, Operand};
 
-/// The floats. Each takes a real float type. A parameter is a number, or an array that broadcasts to `shape`,
-/// whose values aren't checked.
+/// Uniform and normal floats. Each takes a real float type. A parameter is a number, or an array that broadcasts to `shape`.
 impl Generator {
     /// Floats from 0 up to but not including 1, evenly spaced at the precision of the type.
     ///
@@ -44,7 +43,7 @@ impl Generator {
         shape: impl AsRef<[usize]>,
         dtype: DType,
     ) -> Result<Array> {
-        self.between(low.as_input(), high.as_input(), shape.as_ref(), dtype)
+        self.between(low.as_input(), high.as_input(), shape.as_ref(), dtype, true)
     }
 
     /// Normal numbers with a mean of 0 and a standard deviation of 1.
@@ -81,15 +80,23 @@ impl Generator {
         self.around(mean.as_input(), deviation.as_input(), shape.as_ref(), dtype)
     }
 
-    fn between(&mut self, low: Input, high: Input, shape: &[usize], dtype: DType) -> Result<Array> {
+    /// NumPy's older generator also takes a range that descends.
+    pub(crate) fn between(
+        &mut self,
+        low: Input,
+        high: Input,
+        shape: &[usize],
+        dtype: DType,
+        must_ascend: bool,
+    ) -> Result<Array> {
         let [start, end] = self.parameters("uniform", [low, high], shape, dtype)?;
-        let width = end - &start;
+        let (width, least) = (end - &start, if must_ascend { 0.0 } else { f64::MIN });
         if let (Input::Scalar(low), Input::Scalar(high)) = (low, high) {
             let rounded = |value: f64| Scalar::from_bytes(&Scalar::Float(value).to_bits(dtype), dtype).parts().0;
-            if !(0.0..f64::INFINITY).contains(&rounded(rounded(high.parts().0) - rounded(low.parts().0))) {
+            if !(least..f64::INFINITY).contains(&rounded(rounded(high.parts().0) - rounded(low.parts().0))) {
                 bail!(InvalidArgument, "uniform: the range from {low} to {high} must ascend, and be finite in {dtype}");
             }
-        } else if !(width.greater_equal(0.0) & width.less(f64::INFINITY)).all()? {
+        } else if !(width.greater_equal(least) & width.less(f64::INFINITY)).all()? {
             bail!(InvalidArgument, "uniform: each range must ascend, and be finite in {dtype}");
         }
         self.draw("uniform", shape, |stream| (width * stream.unit(shape, dtype)? + start).into_array(stream, shape))
@@ -137,14 +144,17 @@ impl Generator {
         Ok(parameters)
     }
 
-    fn parameter_array(&self, name: &str, given: Input, shape: &[usize], dtype: DType) -> Result<Numbers> {
-        if let Some(array) = given.array() {
-            self.check_device(name, array)?;
-            if array.layout().broadcast_to(shape).is_none() {
-                let (from, to) = (ShapeText(array.shape()), ShapeText(shape));
-                bail!(Shape, "{name}: a parameter of shape {from} doesn't broadcast to {to}");
-            }
+    pub(super) fn check_parameter(&self, name: &str, array: &Array, shape: &[usize]) -> Result<()> {
+        self.check_device(name, array)?;
+        if array.layout().broadcast_to(shape).is_none() {
+            let (from, to) = (ShapeText(array.shape()), ShapeText(shape));
+            bail!(Shape, "{name}: a parameter of shape {from} doesn't broadcast to {to}");
         }
+        Ok(())
+    }
+
+    pub(super) fn parameter_array(&self, name: &str, given: Input, shape: &[usize], dtype: DType) -> Result<Numbers> {
+        given.array().map_or(Ok(()), |array| self.check_parameter(name, array, shape))?;
         let array = Array::from_input(name, given, dtype, self.device.runtime()?)?;
         Ok(match (dtype == DType::Float64 && is_few(&self.device, shape), array.size()) {
             (false, _) => Numbers::Many(array),

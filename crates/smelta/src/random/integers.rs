@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 use smelta_core::{Class, DType, Reduction, Result, Scalar, bail};
 
 use super::{Generator, Stream};
-use crate::operand::Input;
+use crate::operand::{AsInput, Input};
 use crate::ops::promote::describe;
-use crate::{Array, Operand};
+use crate::{Array, Operand, try_where};
 
 impl Generator {
-    /// Integers or bools from a range, such as `1..=6`. An open end is the type's own.
+    /// Integers or bools from a range, such as `1..=6`. An open end is the type's own. A bound may be an array that
+    /// broadcasts to `shape`, and checking that waits for the device.
     /// No value is likelier than another by more than one part in 2³².
     ///
     /// ```
@@ -42,6 +43,10 @@ impl Generator {
         }
         let [least, most] = [Reduction::Max, Reduction::Min].map(|op| whole(Input::Scalar(op.identity(dtype))));
         let (least, most) = (least?, most?);
+        let is_array = |bound| matches!(bound, Bound::Included(Input::Array(_)) | Bound::Excluded(Input::Array(_)));
+        if is_array(start) || is_array(end) {
+            return self.integers_between_arrays([start, end], [least, most], shape, dtype);
+        }
         let included = |bound: Bound<Input>, inwards: i128, limit: i128| match bound {
             Bound::Included(bound) => whole(bound),
             Bound::Excluded(bound) => whole(bound).map(|bound| bound.saturating_add(inwards)),
@@ -57,13 +62,58 @@ impl Generator {
         let span = last.saturating_sub(first).max(0) as u64;
         self.draw("integers", shape, |stream| stream.integers(first as u64, span, shape, dtype))
     }
+
+    fn integers_between_arrays(
+        &mut self,
+        bounds: [Bound<Input>; 2],
+        limits: [i128; 2],
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Array> {
+        const NAME: &str = "integers";
+        let runtime = self.device.runtime()?;
+        // Once a bound is known to be within the type, its wrapped bits tell all.
+        let included = |bound: Bound<Input>, inwards: i128, limit: i128| -> Result<[Array; 2]> {
+            let (given, step) = match bound {
+                Bound::Included(given) => (given, 0),
+                Bound::Excluded(given) => (given, inwards),
+                Bound::Unbounded => (Input::Scalar(Scalar::Int(limit)), 0),
+            };
+            let [least, most] = limits.map(|limit| Input::Scalar(Scalar::Int(limit - step)));
+            let Some(array) = given.array() else {
+                let value = whole(given)?.saturating_add(step);
+                let is_within = Scalar::Bool((limits[0]..=limits[1]).contains(&value));
+                let constant = |value, dtype| Array::from_input(NAME, Input::Scalar(value), dtype, runtime);
+                return Ok([
+                    constant(Scalar::Int((value as u64).into()), DType::UInt64)?,
+                    constant(is_within, DType::Bool)?,
+                ]);
+            };
+            self.check_parameter(NAME, array, shape)?;
+            if array.dtype().class() >= Class::Float {
+                bail!(DType, "{NAME}: a bound must have integers, not {}", array.dtype());
+            }
+            let bits = array.astype(DType::UInt64)? + step as u64;
+            Ok([bits, array.try_greater_equal(least)? & array.try_less_equal(most)?])
+        };
+        let ([first, is_first_within], [last, is_last_within]) =
+            (included(bounds[0], 1, limits[0])?, included(bounds[1], -1, limits[1])?);
+        let (ascends, span) = (first.astype(dtype)?.less_equal(last.astype(dtype)?), last - &first);
+        let facts = [(is_first_within & is_last_within & ascends).all(..)?, span.greater(u32::MAX).any(..)?];
+        crate::eval(&facts)?;
+        if !facts[0].item::<bool>()? {
+            bail!(InvalidArgument, "{NAME}: each range must have an integer, and be within {dtype}");
+        }
+        let is_wide = facts[1].item()?;
+        self.draw(NAME, shape, |stream| (stream.up_to(&span, is_wide, shape)? + first).astype(dtype))
+    }
 }
 
 fn whole(bound: Input) -> Result<i128> {
     match bound {
         Input::Scalar(Scalar::Int(value)) => Ok(value),
         Input::Scalar(Scalar::Bool(value)) => Ok(value.into()),
-        _ => bail!(DType, "integers: a bound must be a single integer, not {}", describe(&[bound])),
+        _ => bail!(DType, "integers: a bound must be an integer, not {}", describe(&[bound])),
     }
 }
 
@@ -71,7 +121,8 @@ impl Stream {
     /// `first`, which wraps, plus a number from 0 to `span`.
     pub(super) fn integers(self, first: u64, span: u64, shape: &[usize], dtype: DType) -> Result<Array> {
         if !self.is_few(shape) {
-            let offsets = self.up_to(span, shape)?;
+            let last = Array::from_input("integers", span.as_input(), DType::UInt64, self.runtime)?;
+            let offsets = self.up_to(&last, span > u32::MAX.into(), shape)?;
             return if first == 0 { offsets } else { offsets + first }.astype(dtype);
         }
         let (size, count) = (shape.iter().product::<usize>(), u128::from(span) + 1);
@@ -90,16 +141,18 @@ impl Stream {
 
     /// uint64 numbers from 0 to `last`, both included: the whole part of their count times a random fraction.
     /// That has at least 32 more bits than the count, so nothing need be rejected and drawn again.
-    fn up_to(self, last: u64, shape: &[usize]) -> Result<Array> {
-        if u32::try_from(last).is_ok() {
-            let ([high, low], count) = (halves(&self.words(shape, DType::UInt64)), last + 1);
-            return Ok((high * count + ((low * count) >> 32)) >> 32);
+    /// `is_wide` says whether any count is above 2³².
+    fn up_to(self, last: &Array, is_wide: bool, shape: &[usize]) -> Result<Array> {
+        let count = last + 1;
+        if !is_wide {
+            let [high, low] = halves(&self.words(shape, DType::UInt64));
+            return Ok((high * &count + ((low * count) >> 32)) >> 32);
         }
         let [upper, lower] = self.word_pairs(shape);
-        let Some(count) = last.checked_add(1) else { return Ok(upper) };
-        let fraction = &upper * count;
-        let carry = (&fraction + high_product(&lower, count)).less(fraction);
-        Ok(high_product(&upper, count) + carry)
+        let fraction = &upper * &count;
+        let carry = (&fraction + high_product(&lower, &count)).less(fraction);
+        // A count of 2⁶⁴ wraps.
+        try_where(count.equal(0), &upper, high_product(&upper, &count) + carry)
     }
 }
 
@@ -108,8 +161,8 @@ fn halves(words: &Array) -> [Array; 2] {
 }
 
 /// The high 64 bits of each product.
-fn high_product(words: &Array, factor: u64) -> Array {
-    let ([high, low], [factor_high, factor_low]) = (halves(words), [factor >> 32, factor & u64::from(u32::MAX)]);
-    let [carried, kept] = halves(&(&high * factor_low + ((&low * factor_low) >> 32)));
-    high * factor_high + carried + ((low * factor_high + kept) >> 32)
+fn high_product(words: &Array, factor: &Array) -> Array {
+    let ([high, low], [factor_high, factor_low]) = (halves(words), halves(factor));
+    let [carried, kept] = halves(&(&high * &factor_low + ((&low * factor_low) >> 32)));
+    high * &factor_high + carried + ((low * factor_high + kept) >> 32)
 }

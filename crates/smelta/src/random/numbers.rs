@@ -1,11 +1,11 @@
 //! The operands of a distribution's formulas, which are thus written once for the host and for kernels.
 //!
-//! A sampler takes about a hundred operations. On a few numbers, even small arrays would cost many times their arithmetic.
+//! A distribution takes tens of operations. On a few numbers, even small arrays would cost many times their arithmetic.
 
 use std::borrow::Cow;
 use std::ops;
 
-use smelta_core::{DType, Op, Repeats, Result, Scalar};
+use smelta_core::{Op, Result, Scalar};
 use smelta_cpu::Simd;
 
 use super::Stream;
@@ -52,13 +52,18 @@ impl Term for f64 {
 /// `each` does on the host what the row of the op table does in a kernel.
 #[inline(always)]
 fn combine(op: Op, left: &Numbers, right: &Numbers, each: impl Fn(f64, f64) -> f64) -> Numbers {
-    match (left, right) {
+    on_host(left, right, each).unwrap_or_else(|| Many(or_panic(apply(op, &[left.input(), right.input()]))))
+}
+
+#[inline(always)]
+fn on_host(left: &Numbers, right: &Numbers, each: impl Fn(f64, f64) -> f64) -> Option<Numbers> {
+    Some(match (left, right) {
         (&One(x), &One(y)) => One(each(x, y)),
         (&One(x), Few(ys)) => Few(ys.iter().map(move |&y| each(x, y)).collect()),
         (Few(xs), &One(y)) => Few(xs.iter().map(move |&x| each(x, y)).collect()),
         (Few(xs), Few(ys)) => Few(xs.iter().zip(ys).map(move |(&x, &y)| each(x, y)).collect()),
-        _ => Many(or_panic(apply(op, &[left.input(), right.input()]))),
-    }
+        _ => return None,
+    })
 }
 
 macro_rules! binary {
@@ -109,7 +114,7 @@ macro_rules! unary {
 }
 
 impl Numbers {
-    unary!(negative Negative, abs Abs, floor Floor, sqrt Sqrt, exp Exp, log Log, log1p Log1p, cos Cos, sigmoid Sigmoid);
+    unary!(negative Negative, floor Floor, sqrt Sqrt, exp Exp, expm1 Expm1, log Log, log1p Log1p, cos Cos, tan Tan);
 
     /// One for each item.
     #[inline]
@@ -117,8 +122,11 @@ impl Numbers {
         if let [only] = items { One(each(only)) } else { Few(items.iter().map(each).collect()) }
     }
 
-    pub fn lgamma(&self) -> Self {
-        self.unary(Op::Lgamma)
+    /// Those that `fill` writes.
+    pub fn filled(count: usize, fill: impl FnOnce(&mut [f64])) -> Self {
+        let mut numbers = if count == 1 { One(0.0) } else { Few(vec![0.0; count]) };
+        fill(numbers.on_host_mut());
+        numbers
     }
 
     pub fn less(&self, other: impl Term) -> Self {
@@ -170,61 +178,14 @@ impl Numbers {
         }
     }
 
-    /// The row-major positions at which these bools are false, unless there are none.
-    pub fn false_positions(&self) -> Result<Option<Self>> {
-        if let Many(flags) = self {
-            let positions = flags.logical_not().true_positions()?;
-            return Ok((positions.size() > 0).then_some(Many(positions)));
-        }
-        let flags = self.on_host().iter().enumerate();
-        let positions: Vec<_> = flags.filter(|(_, flag)| **flag == 0.0).map(|(nth, _)| nth as f64).collect();
-        Ok((!positions.is_empty()).then_some(Few(positions)))
+    /// Whether these bools are all false, as far as is known without waiting.
+    pub fn is_known_false(&self) -> bool {
+        !matches!(self, Many(_)) && !self.on_host().contains(&1.0)
     }
 
-    /// Those at some positions of a vector.
-    pub fn take(&self, positions: &Self) -> Result<Self> {
-        Ok(match (self, positions) {
-            (Many(values), Many(positions)) if values.ndim() > 0 => Many(values.take_in_range(positions, 0)?),
-            (Few(values), _) => Self::of(positions.on_host(), |&position| values[position as usize]),
-            _ => self.clone(),
-        })
-    }
-
-    /// Replaces those at some positions of a vector.
-    pub fn put(&mut self, positions: &Self, new: Self) -> Result<()> {
-        match (&mut *self, positions) {
-            (Many(values), Many(positions)) => values.scatter_in_range(positions, new.input(), Repeats::Never)?,
-            (Few(values), _) => {
-                positions.on_host().iter().enumerate().for_each(|(nth, &at)| values[at as usize] = new.at(nth));
-            }
-            _ => *self = new,
-        }
-        Ok(())
-    }
-
-    /// The number, if it is known to be the same for all.
-    pub fn shared(&self) -> Option<f64> {
-        if let One(value) = *self { Some(value) } else { None }
-    }
-
-    pub fn len(&self) -> usize {
-        if let Many(values) = self { values.size() } else { self.on_host().len() }
-    }
-
-    /// Those of the shape `from`, in the shape `to`.
-    pub fn reshaped(&self, from: &[usize], to: &[usize]) -> Result<Cow<'_, Self>> {
-        Ok(match self {
-            Many(values) if values.ndim() > 0 || from.is_empty() => {
-                Cow::Owned(Many(values.broadcast_to(from)?.reshaped(to)))
-            }
-            _ => Cow::Borrowed(self),
-        })
-    }
-
-    /// Computes several in one kernel.
-    pub fn eval(all: &[&Self]) -> Result<()> {
-        let arrays = || all.iter().filter_map(|each| if let Many(values) = each { Some(values) } else { None });
-        if arrays().next().is_some() { crate::eval(arrays()) } else { Ok(()) }
+    /// A function of two that are on the host.
+    pub fn zip_on_host(&self, other: &Self, each: impl Fn(f64, f64) -> f64) -> Self {
+        on_host(self, other, each).expect("both are on the host")
     }
 
     pub fn into_array(self, stream: Stream, shape: &[usize]) -> Result<Array> {
@@ -233,7 +194,7 @@ impl Numbers {
             Few(values) => stream.stored(&values, shape),
             One(value) if shape.is_empty() => stream.stored(&[value], shape),
             _ => {
-                let dtype = self.input().array().map_or(DType::Float64, Array::dtype);
+                let dtype = self.input().array().map_or(stream.runtime.device.default_float(), Array::dtype);
                 Array::full(shape, self.input(), dtype, &stream.runtime.device)
             }
         }
@@ -244,19 +205,24 @@ impl Numbers {
             (Many(values), _) => return Many(or_panic(apply(op, &[Input::Array(values)]))),
             (&One(value), Op::Negative) => return One(-value),
             (&One(value), Op::Sqrt) => return One(value.sqrt()),
+            (&One(value), Op::Floor) => return One(value.floor()),
             _ => self.clone(),
         };
-        match &mut result {
-            One(value) => Simd::best().apply_in_place(op, std::slice::from_mut(value)),
-            Few(values) => Simd::best().apply_in_place(op, values),
-            Many(_) => {}
-        }
+        Simd::best().apply_in_place(op, result.on_host_mut());
         result
     }
 
-    fn on_host(&self) -> &[f64] {
+    pub fn on_host(&self) -> &[f64] {
         match self {
             One(value) => std::slice::from_ref(value),
+            Few(values) => values,
+            Many(_) => unreachable!("a draw is on the host or on its device"),
+        }
+    }
+
+    fn on_host_mut(&mut self) -> &mut [f64] {
+        match self {
+            One(value) => std::slice::from_mut(value),
             Few(values) => values,
             Many(_) => unreachable!("a draw is on the host or on its device"),
         }
@@ -266,7 +232,7 @@ impl Numbers {
         if let One(value) = self { *value } else { self.on_host()[position] }
     }
 
-    fn input(&self) -> Input<'_> {
+    pub fn input(&self) -> Input<'_> {
         match self {
             One(value) => Input::Scalar(Scalar::Float(*value)),
             Many(values) => Input::Array(values),

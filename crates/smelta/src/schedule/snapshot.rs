@@ -145,7 +145,7 @@ impl Graph {
             let summary = item.edges.len() << 24 | (item.node.dtype as usize) << 8 | flags << 1;
             if let Some(Action::Apply(op)) = item.action {
                 // Its shape follows from its operands'.
-                key.write_usize(summary | (op as usize) << 16 | 1);
+                key.write_usize(summary | usize::from(op.number()) << 16 | 1);
             } else {
                 (summary, &item.action, &item.node.layout.shape).hash(key);
             }

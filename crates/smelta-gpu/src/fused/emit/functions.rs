@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use smelta_core::{Class, DType, Op, Reduction, Scalar, philox};
+use smelta_core::{Class, DType, Op, Reduction, Sampler, Scalar, philox};
 
 use crate::prelude::c_type;
 
@@ -15,6 +15,8 @@ const MAX_INLINED_COST: u32 = 400;
 #[derive(Default)]
 pub(crate) struct Functions {
     operations: BTreeMap<String, Function>,
+    /// The float in which it samples, if it does.
+    sampled: Option<DType>,
     /// Those that may call the operations, by name.
     callers: BTreeMap<String, String>,
 }
@@ -39,6 +41,11 @@ impl Functions {
             Op::Complex => {
                 self.call("complex", from, to, &format!("{} z = {{x, y}}; return z;", c_type(to)), 1, operands)
             }
+            Op::Sample(sampler) => {
+                self.define_random_block(false);
+                self.sampled = Some(to);
+                format!("sample_{}({})", sampler.name(), operands.join(", "))
+            }
             _ => {
                 let source = op.c_source(from.class()).expect("the graph has only operations that the table defines");
                 let cost = op.cost() * from.size().div_ceil(4) as u32;
@@ -49,12 +56,17 @@ impl Functions {
 
     /// An expression for the Philox block of a number, a stream and a key. A call that `is_rare` is never inlined.
     pub fn random_block(&mut self, operands: &[String; 3], is_rare: bool) -> String {
+        format!("{}({})", self.define_random_block(is_rare), operands.join(", "))
+    }
+
+    /// Counts a call of that function, and gives its name.
+    fn define_random_block(&mut self, is_rare: bool) -> &'static str {
         let name = if is_rare { "rare_random_block" } else { "random_block" };
         let text = format!("uint4 {name}(u64 number, u64 stream, u64 key) {{ {} }}", philox::c_source());
         // It has no branch or table, so it compiles as quickly as the least of routines.
         let function = Function { text, cost: ROUTINE_COST, calls: 0, is_rare };
         self.operations.entry(name.into()).or_insert(function).calls += u32::from(!is_rare);
-        format!("{name}({})", operands.join(", "))
+        name
     }
 
     /// Whether `new` is a better find than `old` for an argmin or argmax. NaN is the best, and a tie isn't better.
@@ -108,8 +120,17 @@ impl Functions {
             format!("{} {}", if is_outlined || function.is_rare { "OUTLINE" } else { "INLINE" }, function.text)
         };
         let callers = self.callers.values().map(|text| format!("INLINE {text}"));
-        self.operations.values().map(define).chain(callers).collect::<Vec<_>>().join("\n")
+        let samplers = self.sampled.map(samplers_source);
+        self.operations.values().map(define).chain(samplers).chain(callers).collect::<Vec<_>>().join("\n")
     }
+}
+
+fn samplers_source(dtype: DType) -> String {
+    include_str!("samplers.cl")
+        .replace("$T", c_type(dtype))
+        .replace("$LARGE_MEAN", &Sampler::LARGE_MEAN.to_string())
+        .replace("$LONGEST_SEARCH", &Sampler::LONGEST_SEARCH.to_string())
+        .replace("$MOST_ATTEMPTS", &Sampler::MOST_ATTEMPTS.to_string())
 }
 
 /// The definition of a function of `arity` operands of the type `from`, from source in the op table's form.
