@@ -60,6 +60,11 @@ ELEMENT_WISE = [
         np.logical_not(m); np.where(m, x, y); np.clip(x, 0.3, 0.6); np.select([m], [x], 0.0); np.astype(k, np.float64)
         np.polyval(few, x); np.interp(x, few, few)
     """),
+    *lines("""
+        np.gcd(i, k); np.lcm(i, k); np.frexp(x); np.ldexp(x, k); np.spacing(x); np.bitwise_count(i); np.packbits(m)
+        np.unpackbits(i.astype("uint8")); np.choose(m, [x, y]); np.piecewise(x, [m], [np.sqrt, 0]); np.round(x, 2)
+        np.real_if_close(z); np.array_equiv(x, y); z < z[::-1]; np.maximum(z, z[::-1])
+    """),
 ]  # fmt: skip
 
 REDUCTIONS = [
@@ -87,6 +92,10 @@ SORTING = [
         np.put(w, i, y); np.put_along_axis(c, ranks, b, 1); np.copyto(w, y); np.fill_diagonal(c, 1.0)
         np.unravel_index(i, (n, 2)); np.ravel_multi_index((i, k), (n, 10))
     """),
+    *lines("""
+        np.setxor1d(i, k); np.intersect1d(i, k, return_indices=True); np.sort_complex(z); np.max(z)
+        np.place(w, m, y); np.putmask(w, m, y); np.delete(x, i[:9]); np.insert(x, i[:9], 1.0)
+    """),
 ]
 
 SHAPES = [
@@ -106,6 +115,10 @@ SHAPES = [
         np.full_like(x, 1.5); np.indices((side, side)); np.meshgrid(v, v); np.ix_(i, k); np.diagflat(v)
         np.vander(v); np.array([1.0, 2.0, 3.0]); np.result_type(x, k)
     """),
+    *lines("""
+        np.resize(v, n); np.rollaxis(cube, 2); np.fromfunction(np.add, a.shape); np.mask_indices(side, np.triu)
+        np.apply_along_axis(np.sum, 1, a); np.apply_over_axes(np.sum, cube, [0, 2]); np.linspace(v, 2, side)
+    """),
 ]  # fmt: skip
 
 PRODUCTS = [
@@ -123,7 +136,8 @@ PRODUCTS = [
 FACTORISATIONS = [
     *each("np.linalg.{}(definite)", """
         cholesky cond det eig eigh eigvals eigvalsh inv matrix_rank pinv qr slogdet svd svdvals"""),
-    *each("np.linalg.{}(definite, v)", "lstsq solve"),
+    *each("np.linalg.{}(definite, v)", "lstsq solve tensorsolve"),
+    "np.linalg.tensorinv(definite, 1)",
 ]  # fmt: skip
 
 TRANSFORMS = [
@@ -139,6 +153,15 @@ RANDOM = [
     *each("rng.{}(size=n)", """
         exponential laplace lognormal normal poisson random standard_exponential standard_normal uniform"""),
     *each("rng.{}(5, size=n)", "chisquare choice gamma integers standard_gamma standard_t"),
+    *each("rng.{}(size=n)", "gumbel logistic rayleigh standard_cauchy"),
+    *each("rng.{}(2.5, n)", "pareto power weibull zipf"),
+    *each("rng.{}(0.3, n)", "geometric logseries standard_gamma"),
+    *each("rng.{}(3, 4, n)", "f noncentral_chisquare vonmises wald"),
+    *lines("""
+        rng.poisson(50, n); rng.binomial(500, 0.3, n); rng.negative_binomial(3, 0.3, n); rng.noncentral_f(3, 4, 2, n)
+        rng.triangular(0, 1, 3, n); rng.hypergeometric(30, 50, 20, n); rng.multinomial(50, [0.25] * 4, n // 4)
+        rng.multivariate_hypergeometric([30, 20, 10, 40], 50, n // 4); rng.permuted(a, axis=1); rng.bytes(8 * n)
+    """),
     *lines("""
         rng.random(); rng.normal(); rng.integers(10); rng.beta(2, 3, n); rng.binomial(20, 0.3, n); rng.permutation(n)
         rng.shuffle(w); rng.dirichlet([1, 2], n // 2); rng.multivariate_normal([0, 1], [[2, 1], [1, 2]], n // 2)

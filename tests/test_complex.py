@@ -187,8 +187,8 @@ def test_any_shapes_and_scalars_give_one_kernel_in_the_operands_type(dtype):
             sm.eval(result)
             assert (result.dtype, result.size) == (x.dtype, x.size)
             assert sm.stats("cpu").launches - before <= 1
-    with pytest.raises(TypeError, match="less isn't defined for complex"):
-        sm.less(x, x)
+    with pytest.raises(TypeError, match="floor isn't defined for complex"):
+        sm.floor(x)
 
 
 def test_the_cpus_own_loops_on_long_arrays(dtype):

@@ -206,8 +206,7 @@ def test_unique_slices(device):
 @pytest.mark.parametrize(
     ("error", "message", "call"),
     [
-        (TypeError, "sort isn't defined for complex64", lambda x: sm.sort(x * 1j)),
-        (TypeError, "sort_by_key isn't defined for complex64", lambda x: sm.sort_by_key(x * 1j, x)),
+        (TypeError, "top_k isn't defined for complex64", lambda x: sm.top_k(x * 1j, 1)),
         (ValueError, r"values of shape \(3, 2\)", lambda x: sm.sort_by_key(x, x.T)),
         (np.exceptions.AxisError, "argsort: axis 2", lambda x: sm.argsort(x, axis=2)),
         (ValueError, "read-only", lambda x: sm.broadcast_to(x, (2, 2, 3)).sort()),

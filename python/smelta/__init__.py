@@ -29,6 +29,7 @@ from ._exchange import *
 from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._io import *
 from ._manipulation import *
+from ._numpy.applying import *
 from ._numpy.creation import *
 from ._numpy.einsum import *
 from ._numpy.elementwise import *

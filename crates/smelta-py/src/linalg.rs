@@ -5,6 +5,7 @@ use smelta::linalg::{self, Form, MatrixNorm, Triangle};
 use smelta::{Array, Axes};
 
 use crate::array::PyArray;
+use crate::array_like::values;
 use crate::error::{Result, raise};
 use crate::gil::released;
 
@@ -17,8 +18,8 @@ macro_rules! functions {
     ($($name:ident($($array:ident),+ $(; $($other:ident: $type:ty),+)?) => $results:expr;)*) => {
         $(
             #[pyfunction]
-            fn $name(py: Python, $($array: &PyArray),+ $($(, $other: $type)+)?) -> Result<Vec<PyArray>> {
-                $(let $array = &$array.value(py)?;)+
+            fn $name(py: Python, $($array: &Bound<PyAny>),+ $($(, $other: $type)+)?) -> Result<Vec<PyArray>> {
+                let [$($array),+] = &values([$($array),+])?;
                 let results = released(py, || -> smelta::Result<_> { Ok($results) })?;
                 Ok(results.into_iter().map(PyArray::from).collect())
             }

@@ -17,8 +17,10 @@ pub use crate::ops::at_hand::{
     AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
 };
 pub use crate::ops::axes::resolve_axis;
+pub use crate::ops::compare::isclose;
 pub use crate::ops::convolve::{Overlaps, convolve, correlate};
 pub use crate::ops::eager::point;
+pub use crate::ops::floats::greatest_float;
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::nan::{nanmax, nanmin};
@@ -30,6 +32,7 @@ pub use crate::ops::pick::ravel::{ravel_multi_index, unravel_index};
 pub use crate::ops::pick::scatter::{put, put_along_axis, put_cyclically, scatter_add, set_picked, set_where};
 pub use crate::ops::promote::{common_type, weak_type};
 pub use crate::ops::scan::cumulative;
+pub use crate::ops::sequences::{geometric_type, logspace, type_between};
 pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
 use crate::random::Generator;

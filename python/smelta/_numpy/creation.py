@@ -1,36 +1,50 @@
 """NumPy's further ways to make arrays."""
 
 import operator
-from collections.abc import Iterable, Sequence
-from typing import Literal, overload
+from collections.abc import Iterable
+from typing import Any, Literal, overload
 
 from numpy.typing import DTypeLike
 
 from .. import _smelta as native
 from .._creation import asarray
-from .._dtypes import result_type
-from .._smelta import Array, Device
-from .arguments import Operand, Values, default_float, device_of, inexact, operand, parameter, spread
+from .._smelta import Array, Device, _operand
+from .arguments import Values, in_order, spread
 
 __all__ = ["copy", "geomspace", "indices", "linspace", "logspace"]
 
-
-def copy(x: Operand, /) -> Array:
-    """An array with the same elements, which shares no writes with `x`."""
-    return asarray(operand("copy", x), copy=True)
+_NUMBERS = (int, float, complex)
 
 
-def _ends(name: str, start: Values, stop: Values, device: Device | str | None) -> list[Array]:
-    """The two as arrays, which move only to a device that is asked for."""
-    home = device_of(start, stop) if device is None else Device(device)
-    return [asarray(parameter(name, end, home), device=device) for end in (start, stop)]
+def copy(a: Values, order: str = "K", subok: bool = False) -> Array:
+    """An array with the same elements, which shares no writes with `a`."""
+    x = asarray(_operand(a), copy=True)
+    return x if order == "K" else in_order(x, order)
+
+
+def _spaced(
+    name: str,
+    ends: tuple[Values, Values],
+    num: int,
+    endpoint: bool,
+    base: Values | None,
+    dtype: DTypeLike | None,
+    axis: int,
+    device: Device | str | None,
+) -> Array:
+    if device is None:
+        points = native._spaced(name, ends, num, bool(endpoint), base, dtype)
+    else:
+        with Device(device):
+            moved = [end if type(end) in _NUMBERS else asarray(end, device=device) for end in ends]
+            points = native._spaced(name, moved, num, bool(endpoint), base, dtype)
+    return native.moveaxis(points, 0, axis) if axis else points
 
 
 @overload
 def linspace(
     start: Values,
     stop: Values,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: Literal[False] = False,
@@ -43,7 +57,6 @@ def linspace(
 def linspace(
     start: Values,
     stop: Values,
-    /,
     num: int = 50,
     endpoint: bool = True,
     *,
@@ -55,7 +68,6 @@ def linspace(
 def linspace(
     start: Values,
     stop: Values,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
@@ -71,49 +83,32 @@ def linspace(
     >>> sm.linspace(0, 1, 5).tolist()
     [0.0, 0.25, 0.5, 0.75, 1.0]
     """
-    num = operator.index(num)
-    steps = num - bool(endpoint)
-    if isinstance(start, Sequence | Array) or isinstance(stop, Sequence | Array):
-        first, last = _ends("linspace", start, stop, device)
-        wide = result_type(*(x if isinstance(end, Sequence) else end for x, end in ((first, start), (last, stop))), 0.0)
-        first, last, device = first.astype(wide), last.astype(wide), first.device
-        gap = last - first
-        counts = native.linspace(0, num - 1, num, dtype=wide, device=device).reshape(num, *(1,) * gap.ndim)
-        points = counts * (gap / max(steps, 1)) + first
-        if endpoint and num > 1:
-            points = native.where(counts == steps, last, points)
-        if dtype is not None:
-            points = (native.floor(points) if result_type(dtype).kind in "iu" else points).astype(dtype)
-        points = native.moveaxis(points, 0, axis)
-    else:
-        points = native.linspace(start, stop, num, dtype=dtype, device=device, endpoint=bool(endpoint))
-        if not retstep:
-            return points
-        gap = inexact(operand("linspace", stop, points.device)) - start
-    return (points, gap / steps if steps > 0 else gap * float("nan")) if retstep else points
+    points = _spaced("linspace", (start, stop), num, endpoint, None, dtype, axis, device)
+    if not retstep:
+        return points
+    first, last = _spaced("linspace", (start, stop), 2, True, None, None, 0, device)
+    steps = operator.index(num) - bool(endpoint)
+    return points, (last - first) / steps if steps > 0 else (last - first) * float("nan")
 
 
 def logspace(
     start: Values,
     stop: Values,
-    /,
     num: int = 50,
     endpoint: bool = True,
-    base: float = 10.0,
+    base: Values = 10.0,
     dtype: DTypeLike | None = None,
     axis: int = 0,
     *,
     device: Device | str | None = None,
 ) -> Array:
-    """`base` to the power of each number of `linspace`."""
-    powers = native.pow(base, linspace(start, stop, num, endpoint, axis=axis, device=device))
-    return powers if dtype is None else powers.astype(dtype)
+    """`base` to the power of each number of `linspace`. The base broadcasts with the ends."""
+    return _spaced("logspace", (start, stop), num, endpoint, base, dtype, axis, device)
 
 
 def geomspace(
     start: Values,
     stop: Values,
-    /,
     num: int = 50,
     endpoint: bool = True,
     dtype: DTypeLike | None = None,
@@ -122,24 +117,24 @@ def geomspace(
     device: Device | str | None = None,
 ) -> Array:
     """`num` numbers from `start` to `stop`, each a constant multiple of the one before. Neither end may be zero."""
-    first, last = _ends("geomspace", start, stop, device)
-    if ((first == 0) | (last == 0)).any():
-        raise ValueError("geomspace: a geometric sequence can't include zero")
-    wide = result_type(first, last, default_float(first))
-    first, last = first.astype(wide), last.astype(wide)
-    sign = native.sign(first)
-    points = sign * logspace(native.log10(first / sign), native.log10(last / sign), num, endpoint)
-    points[:1] = first
-    if endpoint and num > 1:
-        points[-1] = last
-    return native.moveaxis(points if dtype is None else points.astype(dtype), 0, axis)
+    return _spaced("geomspace", (start, stop), num, endpoint, None, dtype, axis, device)
 
 
-def indices(dimensions: Iterable[int], /, dtype: DTypeLike = int, *, device: Device | str | None = None) -> Array:
-    """The index along each axis of every position in a grid, stacked along a new first axis."""
+def indices(
+    dimensions: Iterable[int], dtype: DTypeLike = int, sparse: bool = False, *, device: Device | str | None = None
+) -> Any:
+    """The index along each axis of every position in a grid, stacked along a new first axis.
+
+    With `sparse` they come in a tuple, and each has length 1 along the other axes.
+    """
     dimensions = [operator.index(length) for length in dimensions]
     if any(length < 0 for length in dimensions):
         raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative length")
-    lines = [native.arange(length, dtype=dtype, device=device) for length in dimensions]
-    grids = [native.broadcast_to(spread(line, axis, len(lines)), dimensions) for axis, line in enumerate(lines)]
+    lines = tuple(
+        spread(native.arange(length, dtype=dtype, device=device), axis, len(dimensions))
+        for axis, length in enumerate(dimensions)
+    )
+    if sparse:
+        return lines
+    grids = [native.broadcast_to(line, dimensions) for line in lines]
     return native.stack(grids) if grids else native.zeros(0, dtype, device=device)

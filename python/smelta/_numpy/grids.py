@@ -8,12 +8,12 @@ import numpy as np
 from .. import _smelta as native
 from .._creation import asarray, meshgrid
 from .._dtypes import result_type
-from .._smelta import Array, Device
-from .arguments import device_of, parameter
+from .._smelta import Array, Device, _operand
+from .arguments import device_of
 
-__all__ = ["c_", "mgrid", "ogrid", "r_", "s_"]
+__all__ = ["c_", "index_exp", "mgrid", "ogrid", "r_", "s_"]
 
-s_ = np.s_
+s_, index_exp = np.s_, np.index_exp
 
 
 def _bounds(name: str, span: object) -> tuple[Any, Any, Any]:
@@ -97,7 +97,7 @@ class _Join:
     def _array(self, item: object, device: Device | None) -> Array:
         if isinstance(item, slice):
             return _range(*_bounds(self._name, item), device)
-        return parameter(self._name, item, device)
+        return _operand(item, device)
 
     def _raised(self, x: Array, rank: int, place: int) -> Array:
         shape = x.shape or (1,)

@@ -31,8 +31,14 @@ pub fn find<const N: usize>(simd: Simd, sampler: Sampler) -> Compiled<MapArgs> {
 trait Method {
     const SAMPLER: Sampler;
 
-    /// A value from two words, and whether it is rejected.
-    fn attempt<M: Machine>(words: [u64; 2], y: f64, z: f64) -> (f64, bool);
+    /// A costly number that all of an element's attempts need.
+    #[inline(always)]
+    fn prepare<M: Machine>(_: f64, _: f64) -> f64 {
+        0.0
+    }
+
+    /// A value from two words, and whether it is rejected. The third number is the prepared one.
+    fn attempt<M: Machine>(words: [u64; 2], numbers: [f64; 3]) -> (f64, bool);
 
     /// Whether a search takes the place of the attempts.
     #[inline(always)]
@@ -79,18 +85,18 @@ fn sample<M: Machine, D: Method, const N: usize>(keys: &[u64; N], y: &[f64; N], 
     const { assert!(N <= CHUNK) };
     let is_searched = |lane: usize| D::is_searched(y[lane], z[lane]);
     let searched = (0..N).filter(|&lane| is_searched(lane)).count();
-    let (mut values, mut is_pending, mut first_attempt) = ([0.0; N], [false; N], 0);
+    let mut is_pending: [bool; N] = std::array::from_fn(|lane| !is_searched(lane));
+    let (mut values, mut first_attempt) = ([0.0; N], 0);
     if searched > 0 {
         values = search::<M, D, N>(keys, y, z);
         if searched == N {
             return values;
         }
-        is_pending = std::array::from_fn(|lane| !is_searched(lane));
-    } else if N > FEW {
-        (values, is_pending) = attempt::<M, D, N>(0, keys, y, z);
+    }
+    let prepared = prepare::<M, D, N>(y, z);
+    if searched == 0 && N > FEW {
+        (values, is_pending) = attempt::<M, D, N>(0, keys, [y, z, &prepared]);
         first_attempt = 1;
-    } else {
-        is_pending.fill(true);
     }
 
     let (mut pending, mut count) = ([0; CHUNK + 1], 0);
@@ -105,8 +111,8 @@ fn sample<M: Machine, D: Method, const N: usize>(keys: &[u64; N], y: &[f64; N], 
         let end = std::mem::take(&mut count);
         for start in (0..end).step_by(FEW) {
             let lanes: [usize; FEW] = std::array::from_fn(|nth| pending[(start + nth).min(end - 1)]);
-            let (keys, y, z) = (lanes.map(|at| keys[at]), lanes.map(|at| y[at]), lanes.map(|at| z[at]));
-            let (new, is_rejected) = attempt::<M, D, FEW>(number, &keys, &y, &z);
+            let [y, z, prepared] = [y, z, &prepared].map(|numbers| lanes.map(|at| numbers[at]));
+            let (new, is_rejected) = attempt::<M, D, FEW>(number, &lanes.map(|at| keys[at]), [&y, &z, &prepared]);
             for nth in 0..FEW.min(end - start) {
                 (values[lanes[nth]], pending[count]) = (new[nth], lanes[nth]);
                 count += usize::from(is_rejected[nth]);
@@ -117,11 +123,23 @@ fn sample<M: Machine, D: Method, const N: usize>(keys: &[u64; N], y: &[f64; N], 
 }
 
 #[inline(always)]
+fn prepare<M: Machine, D: Method, const N: usize>(y: &[f64; N], z: &[f64; N]) -> [f64; N] {
+    let differences =
+        |lanes: &[f64; N]| lanes.iter().fold(0, |bits, lane| bits | (lane.to_bits() ^ lanes[0].to_bits()));
+    let mut prepared = [D::prepare::<M>(y[0], z[0]); N];
+    if differences(y) | differences(z) != 0 {
+        for lane in 0..N {
+            prepared[lane] = D::prepare::<M>(y[lane], z[lane]);
+        }
+    }
+    prepared
+}
+
+#[inline(always)]
 fn attempt<M: Machine, D: Method, const N: usize>(
     number: u32,
     keys: &[u64; N],
-    y: &[f64; N],
-    z: &[f64; N],
+    [y, z, prepared]: [&[f64; N]; 3],
 ) -> ([f64; N], [bool; N]) {
     // Apart, the two loops are short enough for the processor to overlap their turns.
     let (mut firsts, mut seconds, mut values, mut is_rejected) = ([0; N], [0; N], [0.0; N], [0u64; N]);
@@ -130,7 +148,7 @@ fn attempt<M: Machine, D: Method, const N: usize>(
     }
     keep_turns_apart();
     for lane in 0..N {
-        let (value, verdict) = D::attempt::<M>([firsts[lane], seconds[lane]], y[lane], z[lane]);
+        let (value, verdict) = D::attempt::<M>([firsts[lane], seconds[lane]], [y[lane], z[lane], prepared[lane]]);
         (values[lane], is_rejected[lane]) = (value, verdict.into());
     }
     (values, is_rejected.map(|verdict| verdict != 0))
@@ -208,10 +226,15 @@ impl Method for Gamma {
     const SAMPLER: Sampler = Sampler::Gamma;
 
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], shape: f64, _: f64) -> (f64, bool) {
+    fn prepare<M: Machine>(shape: f64, _: f64) -> f64 {
+        1.0 / (9.0 * (shape - 1.0 / 3.0)).sqrt()
+    }
+
+    #[inline(always)]
+    fn attempt<M: Machine>([first, second]: [u64; 2], [shape, _, c]: [f64; 3]) -> (f64, bool) {
         let (d, [angle, height]) = (shape - 1.0 / 3.0, halves(second));
         let x = (-2.0 * M::log(open_unit(first))).sqrt() * M::cos(angle * (TAU / HALF_WORD));
-        let (u, root, square) = ((height + 0.5) / HALF_WORD, 1.0 + x / (9.0 * d).sqrt(), x * x);
+        let (u, root, square) = ((height + 0.5) / HALF_WORD, 1.0 + c * x, x * x);
         let cube = root * root * root;
         // The series of the logarithm gives this bound, which doesn't cancel for a large shape.
         let is_squeezed = square * square < (1.0 - u) * 108.0 * d * if root < 1.0 { root } else { 1.0 };
@@ -226,13 +249,18 @@ impl Method for Poisson {
     const SAMPLER: Sampler = Sampler::Poisson;
 
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], mean: f64, _: f64) -> (f64, bool) {
+    fn prepare<M: Machine>(mean: f64, _: f64) -> f64 {
+        M::log(mean)
+    }
+
+    #[inline(always)]
+    fn attempt<M: Machine>([first, second]: [u64; 2], [mean, _, log_mean]: [f64; 3]) -> (f64, bool) {
         let (b, offset, v) = (0.931 + 2.53 * mean.sqrt(), unit(first) - 0.5, open_unit(second));
         let (a, margin) = (0.02483 * b - 0.059, 0.5 - offset.abs());
         let k = ((2.0 * a / margin + b) * offset + mean + 0.43).floor();
         let is_squeezed = (margin >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2.0));
         let height = v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b);
-        let is_above = M::log(height) > k * M::log(mean) - mean - log_factorials::<M, 1>([k]);
+        let is_above = M::log(height) > k * log_mean - mean - log_factorials::<M, 1>([k]);
         (k, !is_squeezed & ((k < 0.0) | is_above))
     }
 
@@ -253,14 +281,20 @@ impl Method for Binomial {
     const SAMPLER: Sampler = Sampler::Binomial;
 
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], n: f64, p: f64) -> (f64, bool) {
+    fn prepare<M: Machine>(n: f64, p: f64) -> f64 {
+        let mode = ((n + 1.0) * p).floor();
+        log_factorials::<M, 2>([mode, n - mode])
+    }
+
+    #[inline(always)]
+    fn attempt<M: Machine>([first, second]: [u64; 2], [n, p, at_mode]: [f64; 3]) -> (f64, bool) {
         let (deviation, mode) = ((n * p * (1.0 - p)).sqrt(), ((n + 1.0) * p).floor());
         let (b, offset, v) = (1.15 + 2.53 * deviation, unit(first) - 0.5, open_unit(second));
         let (a, margin) = (0.0248 * b + 0.01 * p - 0.0873, 0.5 - offset.abs());
         let k = ((2.0 * a / margin + b) * offset + n * p + 0.5).floor();
         let is_squeezed = (margin >= 0.07) & (v <= 0.92 - 4.2 / b);
         let height = v * (2.83 + 5.1 / b) * deviation / (a / (margin * margin) + b);
-        let ways = log_factorials::<M, 2>([mode, n - mode]) - log_factorials::<M, 2>([k, n - k]);
+        let ways = at_mode - log_factorials::<M, 2>([k, n - k]);
         let is_above = M::log(height) > ways + (k - mode) * M::log(p / (1.0 - p));
         (k, (k < 0.0) | (k > n) | (!is_squeezed & is_above))
     }
@@ -287,14 +321,20 @@ impl Method for Hypergeometric {
     const SAMPLER: Sampler = Sampler::Hypergeometric;
 
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], items: f64, n: f64) -> (f64, bool) {
+    fn prepare<M: Machine>(items: f64, n: f64) -> f64 {
+        let [good, bad] = halves(items.to_bits());
+        let mode = ((n + 1.0) * (good + 1.0) / (good + bad + 2.0)).floor();
+        log_factorials::<M, 4>([mode, good - mode, n - mode, bad - n + mode])
+    }
+
+    #[inline(always)]
+    fn attempt<M: Machine>([first, second]: [u64; 2], [items, n, at_mode]: [f64; 3]) -> (f64, bool) {
         let ([good, bad], u) = (halves(items.to_bits()), open_unit(first));
         let (total, least, most) = (good + bad, if n > bad { n - bad } else { 0.0 }, if n < good { n } else { good });
-        let (mean, mode) = (n * good / total, ((n + 1.0) * (good + 1.0) / (total + 2.0)).floor());
+        let mean = n * good / total;
         let variance = mean * bad / total * (total - n) / (total - 1.0);
         let width = 1.7155277699214135 * (variance + 0.5).sqrt() + 0.8989161620588988;
         let k = (mean + 0.5 + width * (unit(second) - 0.5) / u).floor();
-        let at_mode = log_factorials::<M, 4>([mode, good - mode, n - mode, bad - n + mode]);
         let is_above = 2.0 * M::log(u) > at_mode - log_factorials::<M, 4>([k, good - k, n - k, bad - n + k]);
         (if least < most { k } else { least }, (least < most) & ((k < least) | (k > most) | is_above))
     }
@@ -307,7 +347,7 @@ impl Method for VonMises {
 
     /// In the tangent of half the angle, nothing cancels at any concentration.
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], kappa: f64, _: f64) -> (f64, bool) {
+    fn attempt<M: Machine>([first, second]: [u64; 2], [kappa, ..]: [f64; 3]) -> (f64, bool) {
         let least = 0.5 + 0.5 / ((1.0 + 4.0 * kappa * kappa).sqrt() + 2.0 * kappa);
         let tangent = (least / (least + 2.0 * kappa)).sqrt() * M::tan(PI * (unit(first) - 0.5));
         let y = least + 2.0 * kappa * (tangent * tangent / (1.0 + tangent * tangent));
@@ -321,7 +361,7 @@ impl Method for Zipf {
     const SAMPLER: Sampler = Sampler::Zipf;
 
     #[inline(always)]
-    fn attempt<M: Machine>([first, second]: [u64; 2], exponent: f64, _: f64) -> (f64, bool) {
+    fn attempt<M: Machine>([first, second]: [u64; 2], [exponent, ..]: [f64; 3]) -> (f64, bool) {
         let excess = exponent - 1.0;
         let k = M::exp(-M::log1p(unit(first) * M::expm1(-63.0 * LN_2 * excess)) / excess).floor();
         (k, unit(second) * k * M::expm1(-excess * M::log1p(1.0 / k)) < M::expm1(-LN_2 * excess))

@@ -79,7 +79,8 @@ impl Array {
         arange(start?, stop?, step?, dtype, device)
     }
 
-    /// `count` evenly spaced numbers from `start` to `stop`, both included.
+    /// `count` evenly spaced numbers from `start` to `stop`, both included. Ends that are arrays broadcast, and the
+    /// numbers run along a new first axis.
     ///
     /// ```
     /// # use smelta::{Array, DType, Device};
@@ -94,7 +95,10 @@ impl Array {
         dtype: DType,
         device: &Device,
     ) -> Result<Self> {
-        linspace(number("linspace", start.as_input())?, number("linspace", stop.as_input())?, count, dtype, device)
+        match [start.as_input(), stop.as_input()] {
+            [Input::Scalar(start), Input::Scalar(stop)] => linspace(start, stop, count, dtype, device),
+            ends => super::sequences::linspace(ends, count, dtype, device),
+        }
     }
 
     /// A matrix with ones on one diagonal and zeros elsewhere. The main diagonal is 0, and those above it are positive.

@@ -29,7 +29,7 @@ fn promoted<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; 
     settled(name, operands, |dtype, _| Ok(dtype))
 }
 
-fn inexact<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; N]> {
+pub(super) fn inexact<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; N]> {
     settled(name, operands, |dtype, device| Ok(inexact_type(dtype, device)))
 }
 
@@ -45,7 +45,7 @@ fn inexact_type(dtype: DType, device: &Device) -> DType {
     if dtype.class() < Class::Float { device.default_float() } else { dtype }
 }
 
-fn real_type(name: &str, dtype: DType) -> Result<DType> {
+pub(super) fn real_type(name: &str, dtype: DType) -> Result<DType> {
     if dtype.is_complex() {
         bail!(DType, "{name}: the operands must be real, not {dtype}");
     }
@@ -91,6 +91,23 @@ pub fn modf(x: &Array) -> Result<[Array; 2]> {
     let [x] = floats("modf", [Input::Array(x)])?;
     let whole = x.trunc();
     Ok([where_(x.isinf(), 0, &x - &whole).copysign(&x), whole])
+}
+
+/// The least common multiple of the magnitudes.
+pub fn lcm(operands: [Input; 2]) -> Result<Array> {
+    let [a, b] = promoted("lcm", operands)?;
+    if !a.dtype().is_integer() {
+        bail!(DType, "lcm isn't defined for {}", a.dtype());
+    }
+    // Of signed integers, the least is its own magnitude. Its quotients then wrap just as the product does.
+    Ok(a.floor_divide(a.gcd(&b)).abs() * b.abs())
+}
+
+/// The first times 2 to the power of the second.
+pub fn ldexp([x, powers]: [Input; 2]) -> Result<Array> {
+    let runtime = common_runtime("ldexp", &[x, powers])?;
+    let dtype = x.array().map_or(runtime.device.default_float(), Array::dtype);
+    Array::from_input("ldexp", x, dtype, runtime)?.ldexp(powers)
 }
 
 /// Degrees as radians.

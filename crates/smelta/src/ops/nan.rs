@@ -1,12 +1,12 @@
 //! Extremes that skip NaN.
 
-use smelta_core::Result;
+use smelta_core::{Class, Result};
 
 use crate::{Array, Axes, internal, try_where};
 
 /// The least element that isn't NaN, or NaN if all are.
 pub fn nanmin(x: &Array, axes: Axes) -> Result<Array> {
-    if !x.dtype().is_float() {
+    if x.dtype().class() < Class::Float {
         return x.min(axes);
     }
     nan_where_all_are(x, x.fmin(f64::INFINITY).min(axes.clone())?, axes)
@@ -14,7 +14,7 @@ pub fn nanmin(x: &Array, axes: Axes) -> Result<Array> {
 
 /// The greatest element that isn't NaN, or NaN if all are.
 pub fn nanmax(x: &Array, axes: Axes) -> Result<Array> {
-    if !x.dtype().is_float() {
+    if x.dtype().class() < Class::Float {
         return x.max(axes);
     }
     nan_where_all_are(x, x.fmax(f64::NEG_INFINITY).max(axes.clone())?, axes)

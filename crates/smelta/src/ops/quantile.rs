@@ -114,6 +114,7 @@ impl Array {
     }
 
     fn quantiles(&self, q: Input, axes: &Axes, method: QuantileMethod) -> Result<Self> {
+        self.require_order("quantile")?;
         let (rows, mut shape) = self.merged_into_rows("quantile", axes)?;
         let count = rows.shape()[1];
         if count == 0 {
@@ -159,8 +160,7 @@ impl Array {
     }
 
     /// A matrix with a row for each result of a reduction over `axes`, and the shape of those results.
-    fn merged_into_rows(&self, name: &str, axes: &Axes) -> Result<(Self, Shape)> {
-        self.require_order(name)?;
+    pub(super) fn merged_into_rows(&self, name: &str, axes: &Axes) -> Result<(Self, Shape)> {
         let mut folded = axes.resolve_folded(name, self.ndim())?;
         folded.sort_unstable();
         let kept = |(axis, &extent)| if folded.contains(&axis) { axes.keep.then_some(1) } else { Some(extent) };
@@ -181,8 +181,9 @@ impl Array {
 
     /// Puts NaN in `result` for each of these sorted rows that has one, and stores it, so that the rows can be freed.
     fn finish_statistic(&self, mut result: Self, shape: &[usize]) -> Result<Self> {
-        if self.dtype().is_float() && self.size() > 0 {
-            result = try_where(self.slice(s![.., -1])?.isnan(), f64::NAN, result)?;
+        if self.dtype().class() >= Class::Float && self.size() > 0 {
+            let last = self.slice(s![.., -1])?;
+            result = try_where(last.isnan(), &last, result)?;
         }
         let result = result.copied();
         result.eval()?;

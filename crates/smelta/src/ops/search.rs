@@ -45,6 +45,35 @@ impl Array {
         self.search(needles.as_input(), side)
     }
 
+    /// The int64 bin of each element, between edges that ascend or descend. Bin 0 is before the first edge. An element on
+    /// an edge goes to the bin of greater values, or if the bins hold their `Side::Right` edges, to that of lesser ones.
+    /// It waits to check the edges.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// # use smelta::Side;
+    /// let x = Array::from_slice(&[5, 10, 25], [3], &Device::cpu())?;
+    /// let edges = Array::from_slice(&[10, 20], [2], x.device())?;
+    /// assert_eq!(x.digitize(&edges, Side::Left)?.to_vec::<i64>()?, [0, 1, 2]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn digitize(&self, edges: &Self, held: Side) -> Result<Self> {
+        self.require_order("digitize")?;
+        edges.require_order("digitize")?;
+        if edges.ndim() != 1 {
+            bail!(Shape, "digitize: the edges must be a vector, not of shape {}", ShapeText(edges.shape()));
+        }
+        let side = if held == Side::Left { Side::Right } else { Side::Left };
+        let (earlier, later) = (edges.slice(s![..-1])?, edges.slice(s![1..])?);
+        if !later.less(&earlier).any(..)?.item()? {
+            return edges.searchsorted(self, side);
+        }
+        if later.greater(&earlier).any(..)?.item()? {
+            bail!(InvalidArgument, "digitize: the edges must ascend or descend");
+        }
+        Ok(edges.size() as i64 - edges.flip(0)?.searchsorted(self, side)?)
+    }
+
     /// Whether each element equals one of `values`. NaN equals nothing.
     ///
     /// ```
@@ -68,7 +97,6 @@ impl Array {
             bail!(Shape, "{NAME}: the sorted array must be a vector, and has the shape {}", ShapeText(self.shape()));
         };
         let sorted = self.convert(NAME, dtype)?;
-        sorted.require_order(NAME)?;
         match needles {
             Input::Scalar(number @ Scalar::Int(value)) if !number.fits(dtype) => {
                 Self::full([], if value < 0 { 0 } else { length }, DType::Int64, self.device())
@@ -85,6 +113,7 @@ impl Array {
                 needles if length == 0 || needles.size() == 0 => {
                     Self::zeros(needles.shape(), DType::Int64, self.device())
                 }
+                needles if dtype.is_complex() => sorted.complex_search(&needles, side),
                 needles => {
                     let [sorted, needles] = [sorted, needles].map(|array| array.without_half());
                     let sorted = if sorted.is_in_order() { sorted.as_table() } else { sorted.copied() };

@@ -11,7 +11,8 @@ use crate::operand::Input;
 /// Below this, memory matters less than the launches of a second half.
 const MIN_HALVED_SIZE: usize = 1 << 20;
 
-/// The direction of a sort. NaN counts as the largest value, and −0 ties with +0.
+/// The direction of a sort. NaN counts as the largest value, and −0 ties with +0. Complex numbers go by their real
+/// parts, and then by their imaginary parts.
 ///
 /// ```
 /// # use smelta::{Array, Device, Order};
@@ -105,13 +106,15 @@ impl Array {
         if self.is_trivially_sorted() {
             return Self::zeros(self.shape(), DType::Int64, self.device());
         }
+        if self.dtype().is_complex() {
+            return self.complex_order(order);
+        }
         let (_, positions) = primitives::sort(self, order == Order::Descending, false, Carried::Positions, places)?;
         Ok(positions.expect("they were asked for"))
     }
 
-    /// A view with `axis` last, if the elements have an order.
+    /// A view with `axis` last.
     pub(super) fn as_rows(&self, name: &str, axis: isize) -> Result<Self> {
-        self.require_order(name)?;
         self.moveaxis(resolve_axis(name, axis, self.ndim())? as isize, -1)
     }
 
@@ -121,6 +124,7 @@ impl Array {
         Ok(if moved.layout().is_contiguous() { moved } else { moved.copied() })
     }
 
+    /// For the functions that don't take complex numbers in the order of a sort.
     pub(super) fn require_order(&self, name: &str) -> Result<()> {
         if self.dtype().is_complex() {
             bail!(DType, "{name} isn't defined for {}, which has no order", self.dtype());
@@ -141,6 +145,9 @@ impl Array {
         if self.is_trivially_sorted() {
             return Ok(self.clone());
         }
+        if self.dtype().is_complex() {
+            return self.take_from_rows_in_range(&self.complex_order(order)?);
+        }
         let (keys, _) = primitives::sort(self, order == Order::Descending, true, Carried::Nothing, places)?;
         Ok(keys.expect("they were asked for"))
     }
@@ -150,6 +157,11 @@ impl Array {
         if self.is_trivially_sorted() {
             let positions = || Self::zeros(self.shape(), DType::Int64, self.device());
             return Ok((self.clone(), values.cloned().map_or_else(positions, Ok)?));
+        }
+        if self.dtype().is_complex() {
+            let positions = self.complex_order(order)?;
+            let moved = values.map(|values| values.take_from_rows_in_range(&positions)).transpose()?;
+            return Ok((self.take_from_rows_in_range(&positions)?, moved.unwrap_or(positions)));
         }
         let carried = values.map_or(Carried::Positions, Carried::Values);
         let (keys, values) = primitives::sort(self, order == Order::Descending, true, carried, None)?;

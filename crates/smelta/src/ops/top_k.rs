@@ -20,6 +20,7 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn top_k(&self, k: usize, axis: isize) -> Result<(Self, Self)> {
+        self.require_order("top_k")?;
         let rows = self.as_rows("top_k", axis)?;
         let length = rows.shape()[rows.ndim() - 1];
         if k > length {

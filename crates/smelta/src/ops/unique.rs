@@ -1,11 +1,11 @@
 //! The distinct elements.
 
-use smelta_core::{DType, Repeats, Result, bail};
+use smelta_core::{Class, DType, Repeats, Result, bail};
 
 use super::axes::resolve_axis;
 use super::primitives;
 use crate::operand::Input;
-use crate::{Array, Order, concat, s, try_where};
+use crate::{Array, Order, concat, s};
 
 /// Two ranks among this many items fit in one int64.
 const MAX_RANKED_ITEMS: usize = 1 << 31;
@@ -96,7 +96,7 @@ impl Array {
     fn run_starts(&self, equal_nan: bool) -> Result<Self> {
         let (earlier, later) = (self.slice(s![Ellipsis, ..-1])?, self.slice(s![Ellipsis, 1..])?);
         let mut differs = later.not_equal(&earlier);
-        if equal_nan && self.dtype().is_float() {
+        if equal_nan && self.dtype().class() >= Class::Float {
             differs &= !earlier.isnan();
         }
         concat([Self::ones(self.slice(s![Ellipsis, ..1])?.shape(), DType::Bool, self.device())?, differs], -1)
@@ -131,9 +131,9 @@ pub fn unique(
 
 /// The items along the first axis of an array, in sorted order.
 struct Runs {
-    /// The items themselves, if they are real numbers.
+    /// The items themselves, if they are numbers.
     sorted: Option<Array>,
-    /// The position that each had, unless they are real numbers and no position is wanted.
+    /// The position that each had, unless they are numbers and no position is wanted.
     order: Option<Array>,
     /// Whether each differs from the one before.
     is_start: Array,
@@ -141,7 +141,7 @@ struct Runs {
 
 impl Runs {
     fn new(items: &Array, equal_nan: bool, wants_order: bool) -> Result<Self> {
-        if items.ndim() == 1 && !items.dtype().is_complex() {
+        if items.ndim() == 1 {
             let (sorted, order) = match wants_order {
                 true => items.sorted_rows_with(None, Order::Ascending).map(|(sorted, order)| (sorted, Some(order)))?,
                 false => (items.sorted_rows(Order::Ascending)?, None),
@@ -150,14 +150,10 @@ impl Runs {
         }
         let count = items.shape()[0];
         let rows = items.reshaped(&[count, items.size() / count]);
-        let (mut keys, has_nan) = (lexical_keys(&rows)?, rows.isnan().any(1)?);
-        if items.ndim() == 1 {
-            keys = try_where(&has_nan, i64::MAX, keys)?;
-        }
-        let (keys, order) = keys.sorted_rows_with(None, Order::Ascending)?;
+        let (keys, order) = lexical_keys(&rows)?.sorted_rows_with(None, Order::Ascending)?;
         let mut is_start = keys.run_starts(false)?;
-        if !(items.dtype().is_integer() || equal_nan && items.ndim() == 1) {
-            is_start |= has_nan.take_in_range(&order, 0)?;
+        if !items.dtype().is_integer() {
+            is_start |= rows.isnan().any(1)?.take_in_range(&order, 0)?;
         }
         Ok(Self { sorted: None, order: Some(order), is_start })
     }
@@ -200,7 +196,7 @@ impl Runs {
 fn lexical_keys(rows: &Array) -> Result<Array> {
     let count = rows.shape()[0];
     if count > MAX_RANKED_ITEMS {
-        bail!(Shape, "unique: {count} complex numbers or slices are more than the limit of {MAX_RANKED_ITEMS}");
+        bail!(Shape, "unique: {count} slices are more than the limit of {MAX_RANKED_ITEMS}");
     }
     let mut columns = rows.transpose();
     if rows.dtype().is_complex() {

@@ -125,10 +125,12 @@ impl Generator {
         }
         let parameters = [Input::Array(alpha)];
         let shares = if given.iter().all(|&alpha| alpha >= 1.0) {
-            self.sample("dirichlet", parameters, &shape, |draw, [alpha]| draw.large_gamma(&alpha))?
+            self.sample("dirichlet", parameters, &shape, |draw, [alpha]| draw.large_gamma(&alpha))?.stored_in_order()?
         } else {
             // All of a vector's gamma numbers might underflow.
-            let logs = self.sample("dirichlet", parameters, &shape, |draw, [alpha]| draw.log_gamma(&alpha))?;
+            let logs = self
+                .sample("dirichlet", parameters, &shape, |draw, [alpha]| draw.log_gamma(&alpha))?
+                .stored_in_order()?;
             (&logs - logs.max(Axes::keep(-1))?).exp()
         };
         Ok(&shares / shares.sum(Axes::keep(-1))?)
