@@ -163,11 +163,12 @@ def test_counts_are_shared_among_outcomes(quick_device):
 
 def test_shared_counts_have_numpys_shapes_and_totals():
     for call in calls("""
-        multinomial(7, [1.0]); multinomial(7, [0.2, 0.3, 0]); multinomial([3, 9], [0.5, 0.5]); multinomial(0, [0.5] * 2, 3)
-        multinomial([[3], [9]], [[0.1, 0.2, 0.7]] * 4); multinomial([3, 9], [0.25] * 4, (2000, 2))
-        multinomial(5, [[0.5, 0.5]] * 3, (2, 3)); multinomial(5, [0.5, 0.5], 0); multinomial(1, [1 / 999] * 999)
-        multivariate_hypergeometric([4], 3); multivariate_hypergeometric([4, 2, 1], 7, (2, 3))
-        multivariate_hypergeometric([0, 0], 0, 2); multinomial(7, [1.0], 5000); multinomial([1, 2], [1.0])
+        multinomial(7, [1.0]); multinomial(7, [0.2, 0.3, 0]); multinomial([3, 9], [0.5, 0.5])
+        multinomial(0, [0.5] * 2, 3); multinomial([[3], [9]], [[0.1, 0.2, 0.7]] * 4)
+        multinomial([3, 9], [0.25] * 4, (2000, 2)); multinomial(5, [[0.5, 0.5]] * 3, (2, 3))
+        multinomial(5, [0.5, 0.5], 0); multinomial(1, [1 / 999] * 999); multivariate_hypergeometric([4], 3)
+        multivariate_hypergeometric([4, 2, 1], 7, (2, 3)); multivariate_hypergeometric([0, 0], 0, 2)
+        multinomial(7, [1.0], 5000); multinomial([1, 2], [1.0])
     """):
         rngs = np.random.default_rng(0), sm.random.default_rng(0, device="cpu")
         expected, found = (np.asarray(eval(f"rng.{call}", {"rng": rng})) for rng in rngs)

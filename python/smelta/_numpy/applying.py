@@ -59,7 +59,7 @@ def apply_along_axis(func1d: Callable[..., Values], axis: int, arr: Values, *arg
 
 
 def apply_over_axes(func: Callable[[Array, int], Values], a: Values, axes: int | Sequence[int]) -> Array:
-    """Calls `func(a, axis)` for each axis in turn, on the last result. An axis that it drops comes back with length 1."""
+    """Calls `func(a, axis)` for each axis in turn, on the last result. A dropped axis comes back with length 1."""
     x = _operand(a)
     for axis in integers(axes):
         axis = native._resolve_axis("apply_over_axes", axis, x.ndim)

@@ -79,7 +79,7 @@ def isrealobj(x: Values) -> bool:
 
 
 def real_if_close(a: Values, tol: float = 100) -> Array:
-    """The real parts, if each imaginary part is within `tol`, which above 1 counts epsilons. It waits for the device."""
+    """The real parts, if each imaginary part is within `tol`, which above 1 counts epsilons. It may wait."""
     z = _operand(a)
     if z.dtype.kind != "c":
         return z

@@ -188,7 +188,8 @@ def trim_zeros(filt: Values, trim: str = "fb", axis: Axes = None) -> Any:
     x, ends = _operand(filt), str(trim).lower()
     if ends not in ("f", "b", "fb", "bf"):
         raise ValueError(f"trim_zeros: trim must be 'f', 'b' or 'fb', not {trim!r}")
-    kept, is_set = [slice(None)] * x.ndim, x.astype(bool)
+    kept: list[Any] = [slice(None)] * x.ndim
+    is_set = x.astype(bool)
     for own in resolve_axes("trim_zeros", axis, x.ndim):
         line = is_set if x.ndim == 1 else is_set.any(tuple(other for other in range(x.ndim) if other != own))
         if line.any():
@@ -213,7 +214,7 @@ def delete(arr: Values, obj: _Places, axis: int | None = None) -> Array:
 
 
 def insert(arr: Values, obj: _Places, values: Values, axis: int | None = None) -> Array:
-    """A copy with `values` before some positions along an axis, or in the flattened array. It keeps the type of `arr`."""
+    """A copy with `values` before some positions along an axis, or in the flattened array. It keeps the type."""
     x = arr if isinstance(arr, Array) else _operand(arr, device_of(obj, values))
     if isinstance(obj, slice):
         length = x.size if axis is None else x.shape[native._resolve_axis("insert", axis, x.ndim)]

@@ -50,7 +50,7 @@ def _target(name: str, x: object) -> Array:
     return x
 
 
-def _values_for(x: Array, values: Values) -> Array:
+def _values_for(x: Array, values: object) -> Array:
     return asarray(values, x.dtype, device=None if isinstance(values, Array) else x.device)
 
 
@@ -116,7 +116,7 @@ def ix_(*args: _Indices) -> tuple[Array, ...]:
     return tuple(lines)
 
 
-def compress(condition: Values, a: Values, axis: int | None = None, out: Array | None = None) -> Array:
+def compress(condition: _Indices, a: Values, axis: int | None = None, out: Array | None = None) -> Array:
     """The slices along an axis, or the elements of the flattened array, at which a vector isn't zero."""
     mask, x = _operands(condition, a)
     x, axis = or_flattened("compress", x, axis)
@@ -146,7 +146,7 @@ def choose(a: _Indices, choices: Any, out: Array | None = None, mode: str = "rai
     return chosen if out is None else store_whole("choose", chosen, out)
 
 
-def put(a: Array, ind: _Indices, v: Values, mode: str = "raise") -> None:
+def put(a: Array, ind: _Indices, v: Array | ArrayLike, mode: str = "raise") -> None:
     """Assigns, in place, to some positions of the flattened array. Too few values are repeated."""
     x = _target("put", a)
     native._put(x, within("put", ind, x.size, mode, x.device), _values_for(x, v))

@@ -182,6 +182,9 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
         huge.argmin(0).unwrap(),
         Generator::new(1, square.device()).standard_normal([1000], DType::Float32).unwrap(),
         Generator::new(1, square.device()).random([1000], DType::Float32).unwrap().sum(..).unwrap(),
+        Generator::new(1, square.device()).gamma(3, 1, [100_000]).unwrap(),
+        square.frexp().unwrap().0,
+        stored_as(&[64, 64], DType::Int64).bitwise_count().unwrap(),
         (0..30).fold(odd, |x, _| x.sin()),
     ]
     .map(|array| vec![array])
