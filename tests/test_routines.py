@@ -59,6 +59,7 @@ ON_EVERY_DEVICE = """
     np.searchsorted(np.sort(z), z); np.max(c, 1)
 """
 ELEMENT_WISE = """
+    np.packbits(np.tile(np.copy(flags), 999) != 0, 1); np.unpackbits(np.tile(np.copy(octets), 9999), 1, None, "little")
     np.round(a=x, decimals=2); np.round(k * 7, -1); np.round(c / 7, 1); np.round(i, 3)
     np.around(a * 9, 0, out=np.copy(a)); np.fix(x * 3, out=np.copy(x)); np.angle(c); np.angle(z=x, deg=True)
     np.angle(i); np.angle(m); np.nan_to_num(odd); np.nan_to_num(z, nan=5, neginf=-7); np.nan_to_num(odd, posinf=x[:5])
@@ -119,6 +120,7 @@ SEQUENCES = """
     np.geomspace(1, 2, 0)
 """
 COMPLEX = """
+    np.sort_complex(a + 1j * a[::-1]); np.sort_complex([complex(0, np.nan), 1])
     np.argsort(np.copy(z), stable=True); np.sort(np.copy(c), 0); np.sort_complex(z); np.sort_complex(octets)
     np.sort_complex(x); np.partition(c, 4)[:, 4]; np.take(np.copy(c[0]), np.argpartition(c[0], 2)[2])
     np.unique(np.copy(z), True); np.median(np.copy(z))
@@ -221,6 +223,14 @@ def test_complex_numbers_compare_by_their_parts(device):
 def test_complex_numbers_sort_in_either_direction():
     a = inputs()["z"]
     assert_matches(sm.sort(sm.asarray(a, device="cpu"), descending=True), np.sort(a)[::-1])
+
+
+def test_complex_numbers_are_folded_at_positions():
+    a, positions = inputs()["c"], [0, 2, 0, 0, 8, 2, 1, 1, 0]
+    z = sm.asarray(a, device="cpu")
+    sm.maximum.at(z[0], positions, z[1])
+    np.maximum.at(a[0], positions, a[1])
+    assert_matches(z, a)
 
 
 def test_formulas_fuse(device):

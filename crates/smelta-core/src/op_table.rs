@@ -13,7 +13,7 @@
 ///   vectorise. If it is followed by `else`, the lanes that it declines, as by giving NaN, are done again by the slower one.
 ///
 /// Float16 is computed as float32, and most complex functions are formulas over their parts, so
-/// neither needs a line here.
+/// neither needs a line here. Complex numbers are ordered as in NumPy: by their real parts, and then by their imaginary parts.
 #[macro_export]
 macro_rules! op_table {
     ($callback:ident) => { $callback! {
@@ -96,21 +96,29 @@ macro_rules! op_table {
         Maximum maximum(x, y) Same cost 1 example("-7, 0, 7", "1", "[1 1 7]") {
             Bool | Signed | Unsigned: "x > y ? x : y" => x.max(y);
             Float: "x > y || x != x ? x : y" => if x > y || x.is_nan() { x } else { y };
+            Complex: "x.re != x.re || x.im != x.im || (y.re == x.re ? y.im <= x.im : y.re < x.re && x.im == x.im && y.im == y.im) ? x : y"
+                => if x.is_nan() | ((y.re == x.re) & (y.im <= x.im)) | ((y.re < x.re) & !(x.im.is_nan() | y.im.is_nan())) { x } else { y };
         }
         /// The lesser of the two, or NaN if either is.
         Minimum minimum(x, y) Same cost 1 example("-7, 0, 7", "1", "[-7  0  1]") {
             Bool | Signed | Unsigned: "x < y ? x : y" => x.min(y);
             Float: "x < y || x != x ? x : y" => if x < y || x.is_nan() { x } else { y };
+            Complex: "x.re != x.re || x.im != x.im || (x.re == y.re ? x.im <= y.im : x.re < y.re && x.im == x.im && y.im == y.im) ? x : y"
+                => if x.is_nan() | ((x.re == y.re) & (x.im <= y.im)) | ((x.re < y.re) & !(x.im.is_nan() | y.im.is_nan())) { x } else { y };
         }
         /// The greater of the two, or the one that isn't NaN.
         FMax fmax(x, y) Same cost 1 example("-7.0, f64::NAN, 7.0", "1.0", "[1. 1. 7.]") {
             Bool | Signed | Unsigned: "x > y ? x : y" => x.max(y);
             Float: "x >= y || y != y ? x : y" => if (x >= y) | y.is_nan() { x } else { y };
+            Complex: "y.re != y.re || y.im != y.im || (y.re == x.re ? y.im <= x.im : y.re < x.re && x.im == x.im && y.im == y.im) ? x : y"
+                => if y.is_nan() | ((y.re == x.re) & (y.im <= x.im)) | ((y.re < x.re) & !(x.im.is_nan() | y.im.is_nan())) { x } else { y };
         }
         /// The lesser of the two, or the one that isn't NaN.
         FMin fmin(x, y) Same cost 1 example("-7.0, f64::NAN, 7.0", "1.0", "[-7.  1.  1.]") {
             Bool | Signed | Unsigned: "x < y ? x : y" => x.min(y);
             Float: "x <= y || y != y ? x : y" => if (x <= y) | y.is_nan() { x } else { y };
+            Complex: "y.re != y.re || y.im != y.im || (x.re == y.re ? x.im <= y.im : x.re < y.re && x.im == x.im && y.im == y.im) ? x : y"
+                => if y.is_nan() | ((x.re == y.re) & (x.im <= y.im)) | ((x.re < y.re) & !(x.im.is_nan() | y.im.is_nan())) { x } else { y };
         }
 
         /// The negation.
@@ -314,18 +322,26 @@ macro_rules! op_table {
         /// Whether the first is below the second.
         Less less(x, y) Test cost 1 example("1, 2, 3", "2", "[ True False False]") {
             Bool | Signed | Unsigned | Float: "x < y" => x.lt(&y);
+            Complex: "x.re == y.re ? x.im < y.im : x.re < y.re && x.im == x.im && y.im == y.im"
+                => ((x.re == y.re) & (x.im < y.im)) | ((x.re < y.re) & !(x.im.is_nan() | y.im.is_nan()));
         }
         /// Whether the first is below or equal to the second.
         LessEqual less_equal(x, y) Test cost 1 example("1, 2, 3", "2", "[ True  True False]") {
             Bool | Signed | Unsigned | Float: "x <= y" => x.le(&y);
+            Complex: "x.re == y.re ? x.im <= y.im : x.re < y.re && x.im == x.im && y.im == y.im"
+                => ((x.re == y.re) & (x.im <= y.im)) | ((x.re < y.re) & !(x.im.is_nan() | y.im.is_nan()));
         }
         /// Whether the first is above the second.
         Greater greater(x, y) Test cost 1 example("1, 2, 3", "2", "[False False  True]") {
             Bool | Signed | Unsigned | Float: "x > y" => x.gt(&y);
+            Complex: "y.re == x.re ? y.im < x.im : y.re < x.re && x.im == x.im && y.im == y.im"
+                => ((y.re == x.re) & (y.im < x.im)) | ((y.re < x.re) & !(x.im.is_nan() | y.im.is_nan()));
         }
         /// Whether the first is above or equal to the second.
         GreaterEqual greater_equal(x, y) Test cost 1 example("1, 2, 3", "2", "[False  True  True]") {
             Bool | Signed | Unsigned | Float: "x >= y" => x.ge(&y);
+            Complex: "y.re == x.re ? y.im <= x.im : y.re < x.re && x.im == x.im && y.im == y.im"
+                => ((y.re == x.re) & (y.im <= x.im)) | ((y.re < x.re) & !(x.im.is_nan() | y.im.is_nan()));
         }
         /// Whether the value is NaN.
         IsNan isnan(x) Test cost 1 example("1.0, f64::INFINITY, f64::NAN", "", "[False False  True]") {

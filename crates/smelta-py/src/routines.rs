@@ -169,15 +169,21 @@ fn _resize(x: ArrayLike, shape: Integers) -> Result<PyArray> {
     Ok(PyArray::mutable(x.value()?.resize(shape.shape("resize")?)?))
 }
 
+#[pyfunction]
+fn _indices(py: Python, shape: Integers, dtype: PyDType, device: Option<DeviceArg>) -> Result<PyArray> {
+    Ok(Array::indices(shape.shape("indices")?, dtype.0, &device::opened(py, device)?)?.into())
+}
+
 /// `packbits`, or else `unpackbits`.
 #[pyfunction]
-fn _bits(x: ArrayLike, axis: isize, order: &str, packs: bool) -> Result<PyArray> {
+fn _bits(x: ArrayLike, axis: Option<isize>, order: &str, packs: bool) -> Result<PyArray> {
     let order = match order {
         "big" => BitOrder::Big,
         "little" => BitOrder::Little,
         _ => raise!(InvalidArgument, "bitorder is {order:?}, and must be 'big' or 'little'"),
     };
     let (py, x) = (x.py(), x.value()?);
+    let (x, axis) = or_flattened(if x.ndim() == 0 { x.reshape([1])? } else { x }, axis)?;
     Ok(released_for(py, [&x], || if packs { x.packbits(axis, order) } else { x.unpackbits(axis, order) })?.into())
 }
 
@@ -217,5 +223,6 @@ fn _spaced(
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: _angle, _array_equal, _bits, _choose, _delete, _digitize, _insert, _isclose, _lexsort);
     crate::add_functions!(module: _intersection_with_indices, _nan_to_num, _of_sets, _place, _resize, _round, _select, _spaced);
+    crate::add_functions!(module: _indices);
     Ok(())
 }

@@ -127,14 +127,7 @@ def indices(
 
     With `sparse` they come in a tuple, and each has length 1 along the other axes.
     """
-    dimensions = [operator.index(length) for length in dimensions]
-    if any(length < 0 for length in dimensions):
-        raise ValueError(f"indices: the shape {tuple(dimensions)} has a negative length")
-    lines = tuple(
-        spread(native.arange(length, dtype=dtype, device=device), axis, len(dimensions))
-        for axis, length in enumerate(dimensions)
-    )
-    if sparse:
-        return lines
-    grids = [native.broadcast_to(line, dimensions) for line in lines]
-    return native.stack(grids) if grids else native.zeros(0, dtype, device=device)
+    shape = tuple(dimensions)
+    if not sparse:
+        return native._indices(shape, dtype, device)
+    return tuple(spread(native._indices(length, dtype, device), axis, len(shape)) for axis, length in enumerate(shape))

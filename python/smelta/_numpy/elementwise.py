@@ -167,14 +167,12 @@ def packbits(a: Values, /, axis: int | None = None, bitorder: str = "big") -> Ar
     >>> sm.packbits([1, 0, 1], bitorder="little").tolist()
     [5]
     """
-    x = _operand(a)
-    return native._bits(x.reshape(-1) if axis is None or not x.ndim else x, axis or 0, bitorder, True)
+    return native._bits(a, axis, bitorder, True)
 
 
 def unpackbits(a: Values, /, axis: int | None = None, count: int | None = None, bitorder: str = "big") -> Array:
     """The inverse of `packbits`. The bits are cut or padded with zeros to `count`, or lose some if that is negative."""
-    x = _operand(a)
-    bits = native._bits(x.reshape(-1) if axis is None or not x.ndim else x, axis or 0, bitorder, False)
+    bits = native._bits(a, axis, bitorder, False)
     if count is None:
         return bits
     axis = (axis or 0) % bits.ndim

@@ -51,7 +51,9 @@ def _target(name: str, x: object) -> Array:
 
 
 def _values_for(x: Array, values: object) -> Array:
-    return asarray(values, x.dtype, device=None if isinstance(values, Array) else x.device)
+    if isinstance(values, Array):
+        return values if values.dtype is x.dtype else values.astype(x.dtype)
+    return asarray(values, x.dtype, device=x.device)
 
 
 def _is_column_major(name: str, order: str | None) -> bool:

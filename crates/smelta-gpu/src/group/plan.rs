@@ -1,6 +1,6 @@
 //! Whether a device can run a group primitive, by which algorithm, and in how much scratch.
 
-use smelta_core::{DType, DeviceInfo, Result, bail};
+use smelta_core::{DType, DeviceInfo, Reduction, Result, bail};
 
 use super::pieces::{self, Element, Order};
 use super::{Algorithm, Request, Task};
@@ -114,7 +114,9 @@ impl Request {
         let with_order = Self { descending: self.descending, algorithm: self.algorithm, ..plain };
         let (allowed, takes) = match self.task {
             Task::Reduce(op) | Task::InclusiveScan(op) | Task::ExclusiveScan(op) => {
-                if op.finds_position() || op.combine().c_source(dtype.class()).is_none() {
+                // An extreme of complex numbers has no identity to start from.
+                let lacks_identity = dtype.is_complex() && matches!(op, Reduction::Min | Reduction::Max);
+                if op.finds_position() || lacks_identity || op.combine().c_source(dtype.class()).is_none() {
                     bail!(DType, "{name}: {} isn't defined for {dtype}", op.name());
                 }
                 (plain, "a scope")

@@ -10,6 +10,9 @@ use crate::{Array, Operand};
 /// The lowest bit of each byte of a word.
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
 
+/// The most bytes that the CPU unpacks sooner in a plain loop than by a kernel on its threads.
+const MAX_UNPACKED_AT_CALL: usize = 1 << 15;
+
 /// Which bit of a byte comes first.
 ///
 /// ```
@@ -82,11 +85,23 @@ impl Array {
         }
         let rows = self.moveaxis(resolve_axis("packbits", axis, self.ndim())? as isize, -1)?.astype(DType::Bool)?;
         let length = rows.shape()[rows.ndim() - 1];
+        // One product gathers the low bits of 8 bytes in its top byte.
+        let (gatherer, octets) = (order.diagonal().swap_bytes(), length.div_ceil(8));
+        if let Some(flags) = rows.bytes_on_host().filter(|flags| !flags.is_empty()) {
+            let pack = |flags: &[u8; 8]| (u64::from_le_bytes(*flags).wrapping_mul(gatherer) >> 56) as u8;
+            let mut packed = Vec::with_capacity(flags.len() / length * octets);
+            for (whole, rest) in flags.chunks(length).map(<[u8]>::as_chunks) {
+                packed.extend(whole.iter().map(pack));
+                packed.extend(
+                    (!rest.is_empty()).then(|| pack(&std::array::from_fn(|nth| rest.get(nth).copied().unwrap_or(0)))),
+                );
+            }
+            return Self::from_slice(&packed, rows.with_rows_of(octets), self.device())?.rows_along(axis);
+        }
         let mut widths = vec![(0, 0); rows.ndim()];
         widths[rows.ndim() - 1].1 = length.next_multiple_of(8) - length;
         let rows = if length % 8 == 0 { rows } else { rows.pad_constant(widths, false)? };
-        // One product gathers the low bits of 8 bytes in its top byte.
-        let gathered = rows.rows_as(DType::UInt64, length.div_ceil(8))? * order.diagonal().swap_bytes();
+        let gathered = rows.rows_as(DType::UInt64, octets)? * gatherer;
         (gathered >> 56).astype(DType::UInt8)?.rows_along(axis)
     }
 
@@ -105,15 +120,34 @@ impl Array {
         }
         let rows = self.moveaxis(resolve_axis("unpackbits", axis, self.ndim())? as isize, -1)?;
         // Each byte of a word keeps its own bit of the element, and a sum carries that to its top.
+        let length = 8 * rows.shape()[rows.ndim() - 1];
+        if let Some(octets) = rows.bytes_on_host().filter(|octets| octets.len() <= MAX_UNPACKED_AT_CALL) {
+            let spread =
+                |&octet: &u8| ((((u64::from(octet) * LOW_BITS) & order.diagonal()) + 0x7F * LOW_BITS) >> 7) & LOW_BITS;
+            let words: Vec<u64> = octets.iter().map(spread).collect();
+            return Self::from_bytes(
+                bytemuck::cast_slice(&words),
+                DType::UInt8,
+                &rows.with_rows_of(length),
+                self.device(),
+            )?
+            .rows_along(axis);
+        }
         let kept = (rows.astype(DType::UInt64)? * LOW_BITS) & order.diagonal();
         let words = ((kept + 0x7F * LOW_BITS) >> 7) & LOW_BITS;
-        words.rows_as(DType::UInt8, 8 * rows.shape()[rows.ndim() - 1])?.rows_along(axis)
+        words.rows_as(DType::UInt8, length)?.rows_along(axis)
+    }
+
+    /// Its shape, with another length for the last axis.
+    fn with_rows_of(&self, length: usize) -> Shape {
+        let mut shape = Shape::from_slice(self.shape());
+        shape[self.ndim() - 1] = length;
+        shape
     }
 
     /// The bytes of each row, as `length` elements of another type.
     fn rows_as(&self, dtype: DType, length: usize) -> Result<Self> {
-        let mut shape = Shape::from_slice(self.shape());
-        shape[self.ndim() - 1] = length;
+        let shape = self.with_rows_of(length);
         if self.size() == 0 {
             return Self::zeros(shape, dtype, self.device());
         }

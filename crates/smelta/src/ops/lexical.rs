@@ -44,6 +44,15 @@ impl Array {
     /// ones, then come those whose real part alone is, and last the rest.
     pub(super) fn complex_order(&self, order: Order) -> Result<Self> {
         let (real, imaginary) = (self.real(), self.imag());
+        // Real parts that all differ settle it. A GPU would have to be waited for to learn that.
+        if self.is_on_host() {
+            let (sorted, positions) = real.sorted_rows_with(None, order)?;
+            let (earlier, later) = (sorted.slice(s![Ellipsis, ..-1])?, sorted.slice(s![Ellipsis, 1..])?);
+            let differs = if order == Order::Ascending { earlier.less(later) } else { later.less(earlier) };
+            if differs.all(..)?.item()? && !imaginary.isnan().any(..)?.item::<bool>()? {
+                return Ok(positions);
+            }
+        }
         let kinds = (real.isnan().astype(DType::UInt8)? << 1) | imaginary.isnan();
         order_of_rows(&[imaginary, real, kinds], order)
     }

@@ -1,4 +1,4 @@
-//! Evenly spaced numbers between ends that may be arrays, and their powers.
+//! Grids of indices, evenly spaced numbers between ends that may be arrays, and their powers.
 
 use smelta_core::{Class, DType, Op, Result, Scalar, Shape, bail};
 
@@ -9,6 +9,25 @@ use crate::operand::Input;
 use crate::{Array, Device, Operand, try_where};
 
 impl Array {
+    /// The index along each axis of every position in a grid, stacked along a new first axis.
+    ///
+    /// ```
+    /// # use smelta::{Array, Device};
+    /// # use smelta::DType;
+    /// assert_eq!(Array::indices([2, 2], DType::Int32, &Device::cpu())?.to_vec::<i32>()?, [0, 0, 1, 1, 0, 1, 0, 1]);
+    /// # Ok::<(), smelta::Error>(())
+    /// ```
+    pub fn indices(shape: impl AsRef<[usize]>, dtype: DType, device: &Device) -> Result<Self> {
+        let (shape, none) = (shape.as_ref(), Self::zeros([0], dtype, device)?);
+        check_shape("indices", shape)?;
+        let grid = |axis: usize| {
+            let line: Shape = (0..shape.len()).map(|other| if other == axis { shape[axis] } else { 1 }).collect();
+            none.counter(&line).astype(dtype)?.broadcast_to(shape)
+        };
+        let grids = (0..shape.len()).map(grid).collect::<Result<Vec<_>>>()?;
+        if grids.is_empty() { Ok(none) } else { crate::stack(grids, 0) }
+    }
+
     /// `base` to the power of each number of [`Array::linspace`]. The base broadcasts with the ends.
     ///
     /// ```

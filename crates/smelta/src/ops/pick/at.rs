@@ -29,8 +29,8 @@ pub fn apply_at(array: &mut Array, window: &Layout, index: &[Index], op: Op, val
         return array.fold_widely(&selection, &if op == Op::Add { terms } else { -terms }, Reduction::Sum);
     }
     let fold = match op {
-        Op::Minimum => Some(Reduction::Min),
-        Op::Maximum => Some(Reduction::Max),
+        Op::Minimum if !dtype.is_complex() => Some(Reduction::Min),
+        Op::Maximum if !dtype.is_complex() => Some(Reduction::Max),
         _ => is_sum.then_some(Reduction::Sum),
     };
     if let Some(fold) = fold.filter(|_| may_convert_first && !selection.pickers.is_empty()) {
