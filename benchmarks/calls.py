@@ -118,6 +118,7 @@ SHAPES = [
     *lines("""
         np.resize(v, n); np.rollaxis(cube, 2); np.fromfunction(np.add, a.shape); np.mask_indices(side, np.triu)
         np.apply_along_axis(np.sum, 1, a); np.apply_over_axes(np.sum, cube, [0, 2]); np.linspace(v, 2, side)
+        np.row_stack([x, y])
     """),
 ]  # fmt: skip
 
@@ -161,6 +162,7 @@ RANDOM = [
         rng.poisson(50, n); rng.binomial(500, 0.3, n); rng.negative_binomial(3, 0.3, n); rng.noncentral_f(3, 4, 2, n)
         rng.triangular(0, 1, 3, n); rng.hypergeometric(30, 50, 20, n); rng.multinomial(50, [0.25] * 4, n // 4)
         rng.multivariate_hypergeometric([30, 20, 10, 40], 50, n // 4); rng.permuted(a, axis=1); rng.bytes(8 * n)
+        rng.spawn(4)
     """),
     *lines("""
         rng.random(); rng.normal(); rng.integers(10); rng.beta(2, 3, n); rng.binomial(20, 0.3, n); rng.permutation(n)

@@ -59,10 +59,8 @@ def test_every_function_has_a_test():
     table = {name for name, function in functions.items() if function.__text_signature__ in signatures}
     others = {"divide", "sqrt", "reciprocal", "copysign", "nextafter", "real", "imag", "conj", "matrix_transpose"}
     # These are among NumPy's further functions, which have their own tests.
-    formulas = (
-        "deg2rad fabs float_power fmod iscomplex isneginf isposinf isreal logaddexp2 modf rad2deg rint sinc".split()
-    )
-    assert table - {*formulas, "nonzero", "matmul", "outer"} == {
+    formulas = "bitwise_count deg2rad fabs float_power fmod frexp gcd lcm ldexp logaddexp2 modf rad2deg rint spacing"
+    assert table - {*formulas.split(), "nonzero", "matmul", "outer"} == {
         *EXACT_UNARY,
         *EXACT_BINARY,
         *ULPS,

@@ -10,7 +10,9 @@ The generator is Philox4x32-10, which isn't for cryptography. What a seed gives 
 rounding of functions such as the logarithm. It isn't what NumPy gives.
 """
 
-from typing import TYPE_CHECKING
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -28,6 +30,9 @@ __all__ = [
     "standard_cauchy", "standard_exponential", "standard_gamma", "standard_normal", "standard_t", "triangular",
     "uniform", "vonmises", "wald", "weibull", "zipf",
 ]  # fmt: skip
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 # Pickles hold these names, so they mustn't depend on how this package is divided.
 for _public in (BitGenerator, Generator, MT19937, PCG64, PCG64DXSM, Philox, RandomState, SFC64):
@@ -48,54 +53,65 @@ def set_bit_generator(bitgen: BitGenerator) -> None:
     _shared._start(bitgen if isinstance(bitgen, BitGenerator) else Philox(bitgen), None)
 
 
-beta = _shared.beta
-binomial = _shared.binomial
-bytes = _shared.bytes
-chisquare = _shared.chisquare
-choice = _shared.choice
-dirichlet = _shared.dirichlet
-exponential = _shared.exponential
-f = _shared.f
-gamma = _shared.gamma
-geometric = _shared.geometric
-get_state = _shared.get_state
-gumbel = _shared.gumbel
-hypergeometric = _shared.hypergeometric
-laplace = _shared.laplace
-logistic = _shared.logistic
-lognormal = _shared.lognormal
-logseries = _shared.logseries
-multinomial = _shared.multinomial
-multivariate_normal = _shared.multivariate_normal
-negative_binomial = _shared.negative_binomial
-noncentral_chisquare = _shared.noncentral_chisquare
-noncentral_f = _shared.noncentral_f
-normal = _shared.normal
-pareto = _shared.pareto
-permutation = _shared.permutation
-poisson = _shared.poisson
-power = _shared.power
-rand = _shared.rand
-randint = _shared.randint
-randn = _shared.randn
-random = _shared.random
-random_integers = _shared.random_integers
-random_sample = _shared.random_sample
-rayleigh = _shared.rayleigh
-seed = _shared.seed
-set_state = _shared.set_state
-shuffle = _shared.shuffle
-standard_cauchy = _shared.standard_cauchy
-standard_exponential = _shared.standard_exponential
-standard_gamma = _shared.standard_gamma
-standard_normal = _shared.standard_normal
-standard_t = _shared.standard_t
-triangular = _shared.triangular
-uniform = _shared.uniform
-vonmises = _shared.vonmises
-wald = _shared.wald
-weibull = _shared.weibull
-zipf = _shared.zipf
+def _as_function(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """A function is pickled by its name. A method would take the state along, and repeat it in each process."""
+
+    @functools.wraps(method)
+    def function(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        return method(*arguments, **options)
+
+    function.__module__, function.__qualname__ = __name__, function.__name__
+    return function
+
+
+beta = _as_function(_shared.beta)
+binomial = _as_function(_shared.binomial)
+bytes = _as_function(_shared.bytes)
+chisquare = _as_function(_shared.chisquare)
+choice = _as_function(_shared.choice)
+dirichlet = _as_function(_shared.dirichlet)
+exponential = _as_function(_shared.exponential)
+f = _as_function(_shared.f)
+gamma = _as_function(_shared.gamma)
+geometric = _as_function(_shared.geometric)
+get_state = _as_function(_shared.get_state)
+gumbel = _as_function(_shared.gumbel)
+hypergeometric = _as_function(_shared.hypergeometric)
+laplace = _as_function(_shared.laplace)
+logistic = _as_function(_shared.logistic)
+lognormal = _as_function(_shared.lognormal)
+logseries = _as_function(_shared.logseries)
+multinomial = _as_function(_shared.multinomial)
+multivariate_normal = _as_function(_shared.multivariate_normal)
+negative_binomial = _as_function(_shared.negative_binomial)
+noncentral_chisquare = _as_function(_shared.noncentral_chisquare)
+noncentral_f = _as_function(_shared.noncentral_f)
+normal = _as_function(_shared.normal)
+pareto = _as_function(_shared.pareto)
+permutation = _as_function(_shared.permutation)
+poisson = _as_function(_shared.poisson)
+power = _as_function(_shared.power)
+rand = _as_function(_shared.rand)
+randint = _as_function(_shared.randint)
+randn = _as_function(_shared.randn)
+random = _as_function(_shared.random)
+random_integers = _as_function(_shared.random_integers)
+random_sample = _as_function(_shared.random_sample)
+rayleigh = _as_function(_shared.rayleigh)
+seed = _as_function(_shared.seed)
+set_state = _as_function(_shared.set_state)
+shuffle = _as_function(_shared.shuffle)
+standard_cauchy = _as_function(_shared.standard_cauchy)
+standard_exponential = _as_function(_shared.standard_exponential)
+standard_gamma = _as_function(_shared.standard_gamma)
+standard_normal = _as_function(_shared.standard_normal)
+standard_t = _as_function(_shared.standard_t)
+triangular = _as_function(_shared.triangular)
+uniform = _as_function(_shared.uniform)
+vonmises = _as_function(_shared.vonmises)
+wald = _as_function(_shared.wald)
+weibull = _as_function(_shared.weibull)
+zipf = _as_function(_shared.zipf)
 ranf = sample = random_sample
 
 if TYPE_CHECKING:
