@@ -33,6 +33,7 @@ from ._io import *
 from ._manipulation import *
 from ._numpy import borrowed as _borrowed
 from ._numpy import methods as _methods
+from ._numpy.applying import *
 from ._numpy.creation import *
 from ._numpy.elementwise import *
 from ._numpy.grids import *

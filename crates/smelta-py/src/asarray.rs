@@ -10,13 +10,13 @@ use smelta::{Array, DType, Device};
 use smelta_core::{Class, MAX_RANK, Shape};
 
 use crate::array::PyArray;
+use crate::array_like::device_of;
 use crate::attributes::astype;
 use crate::device::{self, DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, host_only, raise};
-use crate::memory::{Order, laid_out};
 use crate::gil::released_unless;
-use crate::array_like::device_of;
+use crate::memory::{Order, laid_out};
 use crate::nested::{self, Numbers, is_nest};
 use crate::operand::Operand;
 
@@ -85,7 +85,9 @@ pub fn asarray<'py>(
 #[pyfunction]
 #[pyo3(name = "array")]
 #[pyo3(signature = (object, dtype=None, *, copy=Some(true), order=Order::K, subok=false, ndmin=0, ndmax=0, device=None, like=None))]
-#[pyo3(text_signature = "(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, ndmax=0, device=None, like=None)")]
+#[pyo3(
+    text_signature = "(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, ndmax=0, device=None, like=None)"
+)]
 fn new_array<'py>(
     object: &Object<'py>,
     dtype: Option<PyDType>,
@@ -135,7 +137,11 @@ fn asanyarray<'py>(
 /// A row-major array with at least one axis, which is `a` if that is one already.
 #[pyfunction]
 #[pyo3(signature = (a, dtype=None, *, like=None))]
-fn ascontiguousarray<'py>(a: &Object<'py>, dtype: Option<PyDType>, like: Option<&PyArray>) -> Result<Bound<'py, PyArray>> {
+fn ascontiguousarray<'py>(
+    a: &Object<'py>,
+    dtype: Option<PyDType>,
+    like: Option<&PyArray>,
+) -> Result<Bound<'py, PyArray>> {
     new_array(a, dtype, None, Order::C, false, 1, 0, None, like)
 }
 
@@ -197,7 +203,8 @@ fn upload(object: &Object, dtype: Option<PyDType>, device: &Device) -> Result<Op
             return copied(py, &bytes, dtype, &shape, device).map(Some);
         }
         // Smelta's arrays are joined where they are, with no trip through the host.
-        let part = |item: PyResult<Object>| asarray(&item?, dtype, Some(DeviceArg(device.clone())), None)?.get().value(py);
+        let part =
+            |item: PyResult<Object>| asarray(&item?, dtype, Some(DeviceArg(device.clone())), None)?.get().value(py);
         let joined = || Ok(smelta::stack(object.try_iter()?.map(part).collect::<Result<Vec<_>>>()?, 0)?);
         return device_of(object).map(|_| joined()).transpose();
     }

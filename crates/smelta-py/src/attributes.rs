@@ -1,7 +1,7 @@
 //! An array's attributes, its copies and conversions, and starting its work.
 
-use pyo3::exceptions::PyAttributeError;
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
@@ -11,12 +11,12 @@ use smelta_core::ShapeText;
 
 use crate::arguments::Integers;
 use crate::array::PyArray;
+use crate::array_like::ArrayLike;
 use crate::device::{DeviceArg, PyDevice};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
-use crate::gil::released;
-use crate::array_like::ArrayLike;
 use crate::function::or_on_host;
+use crate::gil::released;
 use crate::memory::{Order, laid_out};
 use crate::parts::for_type;
 use crate::scalar::State;

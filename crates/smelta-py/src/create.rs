@@ -7,10 +7,10 @@ use smelta_core::{Class, Scalar};
 
 use crate::arguments::{Integers, count, diagonal};
 use crate::array::PyArray;
+use crate::array_like::{ArrayLike, device_of};
 use crate::device::{self, DeviceArg};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, raise};
-use crate::array_like::{ArrayLike, device_of};
 use crate::memory::{Order, laid_out};
 use crate::operand::{Operand, number};
 
@@ -214,7 +214,11 @@ fn eye(
 ) -> Result<PyArray> {
     let (rows, columns) = (count("eye", "rows", N)?, count("eye", "columns", M.unwrap_or(N))?);
     let device = device::opened(py, device::or_that_of(py, device, like))?;
-    laid_out(py, Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device)?, order == Order::F)
+    laid_out(
+        py,
+        Array::eye(rows, columns, k, dtype::or_default(dtype, Class::Float, &device), &device)?,
+        order == Order::F,
+    )
 }
 
 /// The matrices in the last two axes, with zeros above the diagonal `k`. A vector is each row of a square.

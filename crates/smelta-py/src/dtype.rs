@@ -10,9 +10,9 @@ use smelta::{DType, Device};
 use smelta_core::{Class, Constant, Scalar};
 
 use crate::array::PyArray;
-use crate::error::{Result, host_only, raise};
 use crate::asarray::asarray;
 use crate::device;
+use crate::error::{Result, host_only, raise};
 use crate::function::or_on_host;
 use crate::operand::Operand;
 use crate::scalar::ScalarValue;
@@ -83,7 +83,8 @@ fn _dtype(dtype: PyDType) -> PyDType {
 #[pyfunction]
 fn _register_classes(py: Python, classes: Vec<Bound<PyAny>>) -> PyResult<()> {
     let classes = classes.into_iter().map(|class| Ok((class.extract::<PyDType>()?.0, class)));
-    _ = CLASSES.set(py, classes.map(|pair| pair.map(|(dtype, class)| (class.unbind(), dtype))).collect::<PyResult<_>>()?);
+    _ = CLASSES
+        .set(py, classes.map(|pair| pair.map(|(dtype, class)| (class.unbind(), dtype))).collect::<PyResult<_>>()?);
     Ok(())
 }
 

@@ -8,10 +8,11 @@ use smelta::internal::{self, Input};
 use smelta_core::{Op, Scalar};
 
 use crate::array::PyArray;
+use crate::array_like::{array_on, device_of};
 use crate::at_hand::{self, Place};
 use crate::error::{Result, raise};
 use crate::operand::{Operand, combine};
-use crate::array_like::{array_on, device_of};
+use crate::options::Optional;
 use crate::out::{Out, deliver};
 use crate::pick::nonzero;
 
@@ -79,7 +80,8 @@ smelta_core::op_table!(functions);
 #[pyo3(name = "where", signature = (condition, *choices), text_signature = "(condition, x=None, y=None, /)")]
 fn where_(condition: &Bound<PyAny>, choices: &Bound<PyTuple>) -> Result<Py<PyAny>> {
     Ok(match choices.len() {
-        2 => choose(condition, &*choices.get_borrowed_item(0)?, &*choices.get_borrowed_item(1)?)?.into_py_any(condition.py())?,
+        2 => choose(condition, &*choices.get_borrowed_item(0)?, &*choices.get_borrowed_item(1)?)?
+            .into_py_any(condition.py())?,
         0 => nonzero(condition.extract()?)?.into_any().unbind(),
         _ => raise!(InvalidArgument, "where: give both x and y, or neither"),
     })
@@ -91,12 +93,17 @@ fn choose(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Res
     combine("where", operands, |[condition, x1, x2]| smelta::try_where(condition, x1, x2)).map(PyArray::mutable)
 }
 
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
-
 /// Limits the elements to the range from `min` to `max`, which broadcast and promote. NaN in any of them gives NaN.
 #[pyfunction]
 #[pyo3(signature = (a, min=None, max=None, out=None, *, a_min=None, a_max=None))]
-fn clip(a: &Bound<PyAny>, min: Given, max: Given, out: Out, a_min: Given, a_max: Given) -> Result<Py<PyAny>> {
+fn clip(
+    a: &Bound<PyAny>,
+    min: Optional,
+    max: Optional,
+    out: Out,
+    a_min: Optional,
+    a_max: Optional,
+) -> Result<Py<PyAny>> {
     if min.and(a_min).or(max.and(a_max)).is_some() {
         raise!(InvalidArgument, "clip: a_min and a_max mean the same as min and max, so give only one of each");
     }
@@ -106,19 +113,20 @@ fn clip(a: &Bound<PyAny>, min: Given, max: Given, out: Out, a_min: Given, a_max:
     let [low, high] = bounds.map(|bound| bound.map(|bound| Operand::on(bound, Some(x.device()))).transpose());
     let (low, high) = (low?, high?);
     let whole = Operand::Array(x.clone());
-    let limited = combine("clip", [&whole, low.as_ref().unwrap_or(&whole), high.as_ref().unwrap_or(&whole)], |inputs| {
-        // An integer beyond the type's range is no bound at all.
-        let (lowest, highest) = match x.dtype() {
-            dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
-            _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
-        };
-        match (low.as_ref().map(|_| inputs[1]), high.as_ref().map(|_| inputs[2])) {
-            (None, None) => Ok(x.clone()),
-            (Some(low), None) if !x.dtype().is_integer() => x.try_maximum(low),
-            (None, Some(high)) if !x.dtype().is_integer() => x.try_minimum(high),
-            (low, high) => x.try_clip(low.unwrap_or(Input::Scalar(lowest)), high.unwrap_or(Input::Scalar(highest))),
-        }
-    });
+    let limited =
+        combine("clip", [&whole, low.as_ref().unwrap_or(&whole), high.as_ref().unwrap_or(&whole)], |inputs| {
+            // An integer beyond the type's range is no bound at all.
+            let (lowest, highest) = match x.dtype() {
+                dtype if dtype.is_integer() => (Scalar::Int(i128::MIN), Scalar::Int(i128::MAX)),
+                _ => (Scalar::Float(f64::NEG_INFINITY), Scalar::Float(f64::INFINITY)),
+            };
+            match (low.as_ref().map(|_| inputs[1]), high.as_ref().map(|_| inputs[2])) {
+                (None, None) => Ok(x.clone()),
+                (Some(low), None) if !x.dtype().is_integer() => x.try_maximum(low),
+                (None, Some(high)) if !x.dtype().is_integer() => x.try_minimum(high),
+                (low, high) => x.try_clip(low.unwrap_or(Input::Scalar(lowest)), high.unwrap_or(Input::Scalar(highest))),
+            }
+        });
     deliver(py, "clip", limited?, out)
 }
 
@@ -126,7 +134,7 @@ fn clip(a: &Bound<PyAny>, min: Given, max: Given, out: Out, a_min: Given, a_max:
 impl PyArray {
     /// Limits the elements to the range from `min` to `max`.
     #[pyo3(signature = (min=None, max=None, out=None))]
-    fn clip(slf: &Bound<Self>, min: Given, max: Given, out: Out) -> Result<Py<PyAny>> {
+    fn clip(slf: &Bound<Self>, min: Optional, max: Optional, out: Out) -> Result<Py<PyAny>> {
         clip(slf, min, max, out, None, None)
     }
 }

@@ -80,7 +80,8 @@ impl Function {
         };
         let (target, value) = (out.get(), result.get().value(py)?);
         drop(result);
-        if target.describe(py) != (value.dtype(), value.device().clone()) || *target.layout(py).shape != *value.shape() {
+        if target.describe(py) != (value.dtype(), value.device().clone()) || *target.layout(py).shape != *value.shape()
+        {
             return general();
         }
         target.replace(py, value)?;

@@ -163,7 +163,8 @@ fn _as_strided(x: &Bound<PyArray>, shape: Integers, strides: Integers, is_writab
 
 /// Whether an axis steps by less than the span of those that step by less.
 fn may_overlap(layout: &Layout) -> bool {
-    let mut axes: Vec<_> = layout.axes().filter(|axis| axis.0 > 1).map(|axis| (axis.1.unsigned_abs(), axis.0)).collect();
+    let mut axes: Vec<_> =
+        layout.axes().filter(|axis| axis.0 > 1).map(|axis| (axis.1.unsigned_abs(), axis.0)).collect();
     axes.sort_unstable();
     axes.into_iter().try_fold(0, |span, (step, length)| (step > span).then(|| span + step * (length - 1))).is_none()
 }

@@ -65,7 +65,8 @@ impl Operand {
     /// One of a call's operands, for [`combine`]. Data on the host goes to the device of the arrays among `all`.
     #[inline(always)]
     pub fn among(_name: &str, object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
-        let upload = || array_on(object, all.iter().find_map(|each| device_of(each)).as_ref())?.get().value(object.py());
+        let upload =
+            || array_on(object, all.iter().find_map(|each| device_of(each)).as_ref())?.get().value(object.py());
         Self::parse_to_combine(object)?.map_or_else(|| upload().map(Self::Array), Ok)
     }
 

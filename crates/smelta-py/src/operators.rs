@@ -8,11 +8,11 @@ use smelta::Array;
 use smelta_core::{Op, ShapeText};
 
 use crate::array::PyArray;
+use crate::asarray::asarray;
 use crate::at_hand::{self, Place};
+use crate::device::DeviceArg;
 use crate::elementwise::apply;
 use crate::error::{Result, raise};
-use crate::asarray::asarray;
-use crate::device::DeviceArg;
 use crate::function::or_on_host;
 use crate::operand::{Operand, is_host_data};
 
@@ -88,7 +88,9 @@ impl PyArray {
         let operand = match Operand::parse_to_combine(other)? {
             Some(operand) => operand,
             // As in NumPy, only the elements of a labelled array count here.
-            None => Operand::Array(asarray(other, None, Some(DeviceArg(slf.get().describe(py).1)), None)?.get().value(py)?),
+            None => {
+                Operand::Array(asarray(other, None, Some(DeviceArg(slf.get().describe(py).1)), None)?.get().value(py)?)
+            }
         };
         let result = apply(op, [&Operand::of(py, slf.get())?, &operand])?;
         // The operands are dropped before the write, which they would otherwise force to copy.

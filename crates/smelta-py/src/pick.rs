@@ -3,18 +3,18 @@
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use smelta::{Array, DType};
 use smelta::internal::{self, Input, resolve_axis};
+use smelta::{Array, DType};
 use smelta_core::Op;
 
 use crate::arguments::{Integers, or_flattened};
 use crate::array::PyArray;
+use crate::array_like::{ArrayLike, array_on, device_of};
 use crate::error::{Result, host_only, raise};
 use crate::gil::{released_for, released_unless};
 use crate::host::as_index;
 use crate::index::Key;
 use crate::operand::Operand;
-use crate::array_like::{ArrayLike, array_on, device_of};
 use crate::out::{Out, deliver};
 
 /// The slices at some positions along an axis, or the elements at some positions of the flattened array.
@@ -57,8 +57,15 @@ fn take_along_axis(arr: &Bound<PyAny>, indices: &Bound<PyAny>, axis: Option<isiz
 /// Assigns, in place, to the elements that `take_along_axis` reads. Where an index is repeated, the last value wins.
 #[pyfunction]
 #[pyo3(signature = (arr, indices, values, axis=Some(-1)), text_signature = "(arr, indices, values, axis=-1)")]
-fn put_along_axis(arr: &Bound<PyAny>, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: Option<isize>) -> Result<()> {
-    let Ok(x) = arr.cast::<PyArray>().map(Bound::get) else { host_only!("put_along_axis: it writes to a Smelta array") };
+fn put_along_axis(
+    arr: &Bound<PyAny>,
+    indices: &Bound<PyAny>,
+    values: &Bound<PyAny>,
+    axis: Option<isize>,
+) -> Result<()> {
+    let Ok(x) = arr.cast::<PyArray>().map(Bound::get) else {
+        host_only!("put_along_axis: it writes to a Smelta array")
+    };
     let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::for_assignment(values, x)?);
     let (values, window) = (values.input_for("put_along_axis", x.dtype(py).0)?, x.layout(py));
     x.write(py, &window, |cell, window| match axis {
@@ -116,7 +123,8 @@ fn _apply_at(name: &str, x: &PyArray, key: &Bound<PyAny>, values: &PyArray) -> R
 #[pyfunction]
 #[pyo3(signature = (x, indices, values, /, *, axis=0))]
 fn scatter_add(x: &PyArray, indices: &Bound<PyAny>, values: &Bound<PyAny>, axis: isize) -> Result<()> {
-    let (py, indices, values) = (indices.py(), as_index(indices, x)?, Operand::on(values, Some(&x.describe(indices.py()).1))?);
+    let (py, indices, values) =
+        (indices.py(), as_index(indices, x)?, Operand::on(values, Some(&x.describe(indices.py()).1))?);
     let (values, window) = (values.input_for("scatter_add", x.dtype(py).0)?, x.layout(py));
     x.write(py, &window, |cell, window| internal::scatter_add(cell, window, &indices, values, axis))
 }

@@ -8,11 +8,11 @@ use smelta_core::ShapeText;
 use crate::arguments::{Integers, count};
 use crate::array::{PyArray, Reading};
 use crate::array_like::{self, values};
-use crate::function::or_on_host;
-use crate::out::{Out, deliver};
 use crate::at_hand;
 use crate::error::{Result, raise};
+use crate::function::or_on_host;
 use crate::operand::{Operand, is_host_data};
+use crate::out::{Out, deliver};
 
 /// One operand. Data on the host goes to the device of the other.
 fn read(name: &str, object: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Reading> {

@@ -15,7 +15,9 @@ pub fn is_called_by(py: Python, modules: &[&str]) -> bool {
     // SAFETY: the result is the running frame's dictionary, or null.
     let globals = unsafe { Bound::from_borrowed_ptr_or_opt(py, ffi::PyEval_GetGlobals()) };
     let caller = globals.and_then(|globals| globals.get_item(intern!(py, "__name__")).ok());
-    caller.is_some_and(|name| name.cast::<PyString>().is_ok_and(|name| name.to_str().is_ok_and(|name| modules.contains(&name))))
+    caller.is_some_and(|name| {
+        name.cast::<PyString>().is_ok_and(|name| name.to_str().is_ok_and(|name| modules.contains(&name)))
+    })
 }
 
 #[pymethods]

@@ -10,8 +10,9 @@ use crate::array_like::ArrayLike;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::options::accumulator;
 use crate::out::{Out, deliver};
-use crate::reduce::{accumulator, function_and_method};
+use crate::reduce::function_and_method;
 
 /// Along an axis, or along the flattened array.
 fn scan(
@@ -22,8 +23,8 @@ fn scan(
     out: Out,
     include_initial: bool,
 ) -> Result<Py<PyAny>> {
-    let (py, dtype) = (x.py(), accumulator(x, dtype, out).map(|dtype| dtype.0));
-    let x = x.get().value(py)?;
+    let (py, x) = (x.py(), x.get().value(x.py())?);
+    let dtype = accumulator(&x, dtype, out)?;
     let (x, axis) = if x.ndim() == 0 { (x.reshape([1])?, axis.unwrap_or(0)) } else { or_flattened(x, axis)? };
     deliver(py, op.name(), released(py, || cumulative(&x, op, axis, dtype, include_initial))?, out)
 }
@@ -31,7 +32,9 @@ fn scan(
 /// As the standard says, the axis may be left out only if there is no choice.
 fn require_axis(x: &ArrayLike, op: Reduction, axis: Option<isize>) -> Result<()> {
     match (axis, x.get().ndim(x.py())) {
-        (None, rank @ 2..) => raise!(InvalidArgument, "cumulative_{}: an array of dimension {rank} needs an axis", op.name()),
+        (None, rank @ 2..) => {
+            raise!(InvalidArgument, "cumulative_{}: an array of dimension {rank} needs an axis", op.name())
+        }
         _ => Ok(()),
     }
 }

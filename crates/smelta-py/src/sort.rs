@@ -7,12 +7,11 @@ use crate::arguments::{count, or_flattened};
 use crate::array::PyArray;
 use crate::array_like::{self, ArrayLike};
 use crate::error::{Result, raise};
+use crate::options::Optional;
 
 fn direction(descending: bool) -> Order {
     if descending { Order::Descending } else { Order::Ascending }
 }
-
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// The elements, sorted along an axis, or flattened and sorted if it is `None`.
 ///
@@ -24,7 +23,7 @@ fn sort(
     a: ArrayLike,
     axis: Option<isize>,
     kind: Option<&str>,
-    order: Given,
+    order: Optional,
     stable: Option<bool>,
     descending: Option<bool>,
 ) -> Result<PyArray> {
@@ -44,7 +43,7 @@ fn argsort(
     a: ArrayLike,
     axis: Option<isize>,
     kind: Option<&str>,
-    order: Given,
+    order: Optional,
     stable: Option<bool>,
     descending: Option<bool>,
 ) -> Result<PyArray> {

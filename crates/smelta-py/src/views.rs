@@ -6,14 +6,14 @@ use smelta::Array;
 use smelta::internal::{layouts, resolve_axis};
 use smelta_core::{Layout, ShapeText, bail};
 
-use crate::arguments::{Integers, axes, diagonal};
+use crate::arguments::{Integers, axes, count, diagonal};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, arrays, values_in};
 use crate::attributes::check_cast;
 use crate::dtype::PyDType;
+use crate::error::{Result, raise};
 use crate::memory::Order;
 use crate::out::{Out, deliver};
-use crate::error::{Result, raise};
 
 fn rearranged(x: &Bound<PyArray>, change: impl FnOnce(&Layout) -> smelta::Result<Layout>) -> Result<PyArray> {
     PyArray::view(x, change(&x.get().layout(x.py()))?)
@@ -256,7 +256,13 @@ fn pieces(name: &str, arrays: &Bound<PyAny>, dtype: Option<PyDType>, casting: &s
 #[pyfunction]
 #[pyo3(signature = (arrays, /, axis=Some(0), out=None, *, dtype=None, casting="same_kind"))]
 #[pyo3(text_signature = "(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')")]
-fn concat(arrays: &Bound<PyAny>, axis: Option<isize>, out: Out, dtype: Option<PyDType>, casting: &str) -> Result<Py<PyAny>> {
+fn concat(
+    arrays: &Bound<PyAny>,
+    axis: Option<isize>,
+    out: Out,
+    dtype: Option<PyDType>,
+    casting: &str,
+) -> Result<Py<PyAny>> {
     let mut pieces = pieces("concat", arrays, dtype, casting)?;
     if axis.is_none() {
         pieces = pieces.iter().map(|array| array.reshape([-1])).collect::<smelta::Result<_>>()?;
@@ -272,6 +278,12 @@ fn concat(arrays: &Bound<PyAny>, axis: Option<isize>, out: Out, dtype: Option<Py
 #[pyo3(signature = (arrays, axis=0, out=None, *, dtype=None, casting="same_kind"))]
 fn stack(arrays: &Bound<PyAny>, axis: isize, out: Out, dtype: Option<PyDType>, casting: &str) -> Result<Py<PyAny>> {
     deliver(arrays.py(), "stack", smelta::stack(pieces("stack", arrays, dtype, casting)?, axis)?, out)
+}
+
+#[pyfunction]
+fn _tile(py: Python, x: &PyArray, repetitions: Vec<isize>) -> Result<PyArray> {
+    let counts = repetitions.iter().map(|&each| count("tile", "repetitions", each)).collect::<Result<Vec<_>>>()?;
+    Ok(PyArray::mutable(x.value(py)?.tile(counts)?))
 }
 
 #[pyfunction]
@@ -302,7 +314,11 @@ impl PyArray {
     #[pyo3(signature = (*axes))]
     fn transpose(slf: &Bound<Self>, axes: &Bound<PyTuple>) -> Result<Self> {
         let is_reversal = axes.len() <= 1 && axes.iter().all(|order| order.is_none());
-        if is_reversal { Self::reversed_axes(slf) } else { permute_dims(ArrayLike(slf.clone()), Some(Integers::spread(axes)?)) }
+        if is_reversal {
+            Self::reversed_axes(slf)
+        } else {
+            permute_dims(ArrayLike(slf.clone()), Some(Integers::spread(axes)?))
+        }
     }
 
     /// A view with two axes swapped.
@@ -349,7 +365,7 @@ impl PyArray {
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: reshape_in_order, ravel, transpose, swapaxes);
     crate::add_functions!(module: permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims);
-    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, unstack, _roll, _resolve_axis);
+    crate::add_functions!(module: broadcast_to, broadcast_shapes, concat, stack, unstack, _tile, _roll, _resolve_axis);
     crate::add_functions!(module: _diagonal, diagonal_of_axes, _sliding_windows, atleast_1d, atleast_2d, atleast_3d);
     Ok(())
 }

@@ -18,9 +18,11 @@ pub use crate::ops::at_hand::{
     AtHand, Fresh, Number, apply_at_hand, apply_to_numbers, gather_at_hand, multiply_at_hand,
 };
 pub use crate::ops::axes::resolve_axis;
+pub use crate::ops::compare::isclose;
 pub use crate::ops::diagonals::fill_diagonal;
 pub use crate::ops::eager::point;
 pub use crate::ops::einsum::subscripts::{Sublist, Subscripts};
+pub use crate::ops::floats::greatest_float;
 pub use crate::ops::formulas;
 pub use crate::ops::layouts;
 pub use crate::ops::masked::{fit_mask, masked_variance};
@@ -34,15 +36,11 @@ pub use crate::ops::pick::scatter::{put, put_along_axis, put_cyclically, scatter
 pub use crate::ops::promote::{common_type, weak_type};
 pub use crate::ops::quantile::fractions::{Fractions, Nans};
 pub use crate::ops::scan::cumulative;
+pub use crate::ops::sequences::{geometric_type, logspace, type_between};
 pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
 use crate::random::Generator;
 use crate::{Array, DType, Device, Index};
-
-/// NumPy's further distributions.
-pub mod distributions {
-    pub use crate::random::distributions::*;
-}
 
 /// Applies a row of the op table to operands, of which at least one is an array.
 pub fn apply(op: Op, operands: &[Input]) -> Result<Array> {
@@ -193,6 +191,16 @@ pub fn resume_generator(seed: u64, draws: u64, device: &Device) -> Generator {
     let mut generator = Generator::new(seed, device);
     generator.draws = draws;
     generator
+}
+
+/// [`Generator::uniform`] for a range that may descend.
+pub fn uniform_either_way(
+    generator: &mut Generator,
+    [low, high]: [Input; 2],
+    shape: &[usize],
+    dtype: DType,
+) -> Result<Array> {
+    generator.between(low, high, shape, dtype, false)
 }
 
 /// Installs the wrapper around kernels that an operation runs early, because the graph has to be cut.

@@ -1,6 +1,5 @@
 """What a ufunc does with its options, and its methods. What raises `_HostOnly` here is left to NumPy's."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +9,15 @@ from numpy.typing import DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array, Device, _HostOnly, _operand, _operands
-from .arguments import Axes, along, device_of, in_order, inexact, mask_of, resolve_axes, scalar_if_bare
+from .arguments import Axes, along, device_of, in_order, resolve_axes, scalar_if_bare
 from .out import accumulator, store, store_whole
 
 _Function = Callable[..., Any]
 
+# The devices have reductions by these.
+_FOLDS = {
+    "add", "fmax", "fmin", "logaddexp", "logical_and", "logical_or", "logical_xor", "maximum", "minimum", "multiply",
+}  # fmt: skip
 # The order of their operands doesn't matter, so they fold as a tree.
 _ASSOCIATIVE = {
     "bitwise_and", "bitwise_or", "bitwise_xor", "fmax", "fmin", "gcd", "hypot", "lcm", "logaddexp", "logaddexp2",
@@ -67,32 +70,6 @@ def outer(ufunc: _Function, A: Any, B: Any, **options: Any) -> Any:
     return ufunc(first.reshape(first.shape + (1,) * second.ndim), second, **options)
 
 
-def _parity(x: Array, axis: Axes, keepdims: bool) -> Array:
-    return x.astype(bool).sum(axis, keepdims=keepdims) % 2 == 1
-
-
-def _log_sum(x: Array, axis: Axes, keepdims: bool) -> Array:
-    x = inexact(x)
-    peak = x.max(axis, keepdims=True, initial=-math.inf)
-    shift = native.where(native.isfinite(peak), peak, 0)
-    total = native.log(native.exp(x - shift).sum(axis, keepdims=True)) + shift
-    return total if keepdims else scalar_if_bare(total.squeeze(resolve_axes("logaddexp", axis, x.ndim)))
-
-
-_REDUCTIONS: dict[str, _Function] = {
-    "add": native.sum,
-    "multiply": native.prod,
-    "maximum": native.max,
-    "minimum": native.min,
-    "logical_or": native.any,
-    "logical_and": native.all,
-    "fmax": native.nanmax,
-    "fmin": native.nanmin,
-    "logaddexp": _log_sum,
-    "logical_xor": _parity,
-}
-
-
 def _by_halves(ufunc: Any, x: Array, axis: Axes, keepdims: bool) -> Array:
     axes = resolve_axes(ufunc.__name__, axis, x.ndim)
     for one in axes:
@@ -106,20 +83,14 @@ def reduce(
     ufunc: Any, array: Any, axis: Any, dtype: DTypeLike | None, out: Any, keepdims: bool, initial: Any, where: Any
 ) -> Any:
     name, x = ufunc.__name__, _operand(array)
-    dtype, axis = accumulator(x, dtype, out), None if x.ndim == 0 and axis == 0 else axis
-    x = x if dtype is None else x.astype(dtype)
-    if (name not in _REDUCTIONS and name not in _ASSOCIATIVE) or x.size == 0:
+    if name in _FOLDS:
+        return native._reduce(name, x, axis, dtype, out, keepdims, initial, where)
+    if name not in _ASSOCIATIVE or x.size == 0 or x.ndim == 0 or where is not True:
         raise _HostOnly(f"{name}.reduce goes in order")
-    if where is not True:
-        if (idle := initial if ufunc.identity is None else ufunc.identity) is None:
-            raise ValueError(f"{name}: it has no identity, so where needs an initial value")
-        x = native.where(mask_of(name, where, x), x, _operand(idle, x.device).astype(x.dtype))
-    if name in _REDUCTIONS:
-        result = _REDUCTIONS[name](x, axis, keepdims=bool(keepdims))
-    else:
-        # An element alone is still combined with the identity, which takes the sign from a divisor.
-        result = _by_halves(ufunc, x, axis, keepdims)
-        result = result if ufunc.identity is None else ufunc(result, _operand(ufunc.identity, x.device).astype(x.dtype))
+    x = x if dtype is None else x.astype(dtype)
+    result = _by_halves(ufunc, x, axis, keepdims)
+    # An element alone is still combined with the identity, which takes the sign from a divisor.
+    result = result if ufunc.identity is None else ufunc(result, _operand(ufunc.identity, x.device).astype(x.dtype))
     result = result if dtype is None else result.astype(dtype)
     result = result if initial is None else ufunc(result, asarray(initial, result.dtype, device=x.device))
     return result if out is None else store_whole(name, result, out)
@@ -156,8 +127,6 @@ def accumulate(ufunc: Any, array: Any, axis: int, dtype: DTypeLike | None, out: 
 
 def reduceat(ufunc: Any, array: Any, indices: Any, axis: int, dtype: DTypeLike | None, out: Any) -> Any:
     name, (x, starts) = ufunc.__name__, _operands(array, indices)
-    if name not in _REDUCTIONS:
-        raise _HostOnly(f"{name}.reduceat goes in order")
     if starts.size and starts.dtype.kind not in "biu":
         raise TypeError(f"{name}: indices must be integers, not {starts.dtype}")
     dtype, axis = accumulator(x, dtype, out), native._resolve_axis(name, axis, x.ndim)

@@ -6,12 +6,12 @@ use pyo3::types::PyTuple;
 use smelta::internal::resolve_axis;
 use smelta_core::Scalar;
 
-use super::options::{NumberOrArray, Object, Optional, Placement, given};
 use crate::arguments::{Integers, count};
 use crate::array::PyArray;
 use crate::array_like::ArrayLike;
 use crate::error::{Result, raise};
 use crate::gil::released_for;
+use crate::options::{NumberOrArray, Object, Optional, Placement, given};
 
 /// The differences of neighbours along an axis, taken `n` times, after joining on `prepend` and `append`.
 ///

@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 use smelta::Array;
 use smelta::internal::{Sublist, Subscripts};
 
-use super::options::{Object, Optional, accumulator, cast};
 use crate::array::PyArray;
 use crate::array_like::arrays;
 use crate::dtype::PyDType;
 use crate::error::{Result, host_only, raise};
+use crate::options::{Object, Optional, accumulator, cast};
 use crate::out::{Out, deliver};
 
 fn sublist(items: &Object) -> Result<Sublist> {

@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString, PyTuple};
 use smelta::{Array, Binning, DType, s};
 
-use super::options::{NumberOrArray, Object, Optional, Placement, truth};
 use crate::arguments::count;
 use crate::array::PyArray;
 use crate::error::{Result, host_only, raise};
 use crate::gil::{released, released_for};
+use crate::options::{NumberOrArray, Object, Optional, Placement, truth};
 
 const DEFAULT_BINS: usize = 10;
 

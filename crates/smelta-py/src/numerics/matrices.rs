@@ -6,7 +6,6 @@ use smelta::internal::{self, layouts};
 use smelta::{Array, DType, Device, linalg};
 use smelta_core::{Class, ShapeText};
 
-use super::options::{Object, Optional, accumulator, cast, truth};
 use crate::arguments::{count, diagonal};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, device_of, value_on, values};
@@ -15,6 +14,7 @@ use crate::dtype::{self, PyDType};
 use crate::error::{Result, host_only, raise};
 use crate::gil::{released, released_unless};
 use crate::operand::Operand;
+use crate::options::{Object, Optional, accumulator, cast, truth};
 use crate::out::{Out, deliver};
 
 type Indices<'py> = Result<Bound<'py, PyTuple>>;

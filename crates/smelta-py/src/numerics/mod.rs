@@ -5,7 +5,6 @@ mod einsum;
 mod histograms;
 mod matrices;
 mod nan;
-mod options;
 mod padding;
 mod polynomials;
 mod quantiles;

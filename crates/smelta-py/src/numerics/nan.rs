@@ -1,14 +1,10 @@
 //! Reductions that skip NaN. Where nothing else is left they give NumPy's result, without its warning.
 
-// The signatures are NumPy's.
-#![allow(clippy::too_many_arguments)]
-
 use pyo3::prelude::*;
 use smelta::internal::{self, fit_mask, not_nan, replace_nan};
 use smelta::{Array, DType, try_where};
 use smelta_core::{Class, Reduction};
 
-use super::options::{Object, Optional, Placement, accumulator, cast, folded, given, mask, truth};
 use crate::arguments::{Integers, or_flattened};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, value_on, values};
@@ -16,6 +12,7 @@ use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released_for;
 use crate::operand::Operand;
+use crate::options::{Object, Optional, Placement, accumulator, cast, folded, given, mask, truth};
 use crate::out::{Out, deliver};
 
 /// The array, and the mask in its shape if there is one.

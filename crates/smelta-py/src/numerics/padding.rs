@@ -6,11 +6,11 @@ use smelta::internal::{self, Border, resolve_axis};
 use smelta::{Array, DType, Device, PadMode, PadStatistic, s};
 use smelta_core::{Scalar, ShapeText};
 
-use super::options::{Defaulted, NumberOrArray, Object, Optional, cast};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, device_of, value_on};
 use crate::error::{Result, host_only, raise};
 use crate::gil::released_for;
+use crate::options::{Defaulted, NumberOrArray, Object, Optional, cast};
 
 #[derive(Clone, Copy)]
 enum Mode {

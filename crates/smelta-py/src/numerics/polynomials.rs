@@ -4,12 +4,12 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use smelta::{DType, s};
 
-use super::options::{Object, Optional, Placement, truth};
 use crate::arguments::count;
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, values};
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::options::{Object, Optional, Placement, truth};
 
 /// The value at `x` of the polynomial with the coefficients `p`, the highest power's first.
 #[pyfunction]

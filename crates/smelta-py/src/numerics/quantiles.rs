@@ -1,17 +1,14 @@
 //! Medians and quantiles. They never change their input, so `overwrite_input` makes no difference.
 
-// The signatures are NumPy's.
-#![allow(clippy::too_many_arguments)]
-
 use pyo3::prelude::*;
 use smelta::QuantileMethod;
 use smelta::internal::{Fractions, Nans};
 
-use super::options::{NumberOrArray, Object, Optional, Placement, folded, truth};
 use crate::arguments::Integers;
 use crate::array_like::ArrayLike;
 use crate::error::{Result, raise};
 use crate::gil::released;
+use crate::options::{NumberOrArray, Object, Optional, Placement, folded, truth};
 use crate::out::{Out, deliver};
 
 const METHODS: [(&str, QuantileMethod); 13] = [

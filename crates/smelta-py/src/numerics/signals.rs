@@ -6,12 +6,12 @@
 use pyo3::prelude::*;
 use smelta::{Array, Overlaps};
 
-use super::options::{Defaulted, Object};
 use crate::array::PyArray;
 use crate::array_like::{ArrayLike, values};
 use crate::device::{self, DeviceArg};
 use crate::error::{Result, host_only, raise};
 use crate::gil::released_for;
+use crate::options::{Defaulted, Object};
 
 /// The convolution of two vectors, by direct sums.
 ///

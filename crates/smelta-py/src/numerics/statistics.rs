@@ -7,13 +7,13 @@ use smelta::internal::common_type;
 use smelta::{Array, concat};
 use smelta_core::ShapeText;
 
-use super::options::{Object, Optional, Placement, folded, truth};
 use crate::arguments::Integers;
 use crate::array::PyArray;
 use crate::array_like::ArrayLike;
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::{released, released_unless};
+use crate::options::{Object, Optional, Placement, folded, truth};
 use crate::out::{Out, deliver};
 
 /// The greatest element along some axes less the least.

@@ -32,18 +32,34 @@ impl Array {
             (ReduceOp::Max, None) => self.max(axes),
             (ReduceOp::Any, None) => self.any(axes),
             (ReduceOp::All, None) => self.all(axes),
+            (ReduceOp::NanMin, None) => self.nanmin(axes),
+            (ReduceOp::NanMax, None) => self.nanmax(axes),
+            (ReduceOp::Parity, None) => Ok((self.astype(DType::Bool)?.sum(axes)? & 1).equal(1)),
+            (ReduceOp::LogSumExp, None) => self.log_sum_exp(axes),
             _ => self.reduce_kept(op, axes, mask, initial),
         }
+    }
+
+    fn log_sum_exp(&self, axes: Axes) -> Result<Self> {
+        let (x, dtype) = self.as_inexact()?;
+        let least = Self::full([], f64::NEG_INFINITY, x.dtype(), x.device())?;
+        let peaks = x.reduce(ReduceOp::Max, Axes::keep(axes.clone()), None, Some(&least))?;
+        let shifts = try_where(peaks.isfinite(), &peaks, 0)?;
+        let sums = (&x - &shifts).exp().sum(axes)?;
+        (sums.log() + shifts.reshaped(sums.shape())).astype(dtype)
     }
 
     fn reduce_kept(&self, op: ReduceOp, axes: Axes, mask: Option<&Self>, initial: Option<&Self>) -> Result<Self> {
         if initial.is_some_and(|initial| initial.ndim() > 0) {
             bail!(Shape, "the initial value of a reduction must be one number");
         }
-        let is_extreme = matches!(op, ReduceOp::Min | ReduceOp::Max);
+        let is_extreme = matches!(op, ReduceOp::Min | ReduceOp::Max | ReduceOp::NanMin | ReduceOp::NanMax);
         let idle = match initial {
             Some(initial) if is_extreme => initial.astype(self.dtype())?,
-            None if is_extreme => bail!(InvalidArgument, "min and max have no identity, so where needs an initial value"),
+            None if is_extreme => {
+                bail!(InvalidArgument, "min and max have no identity, so where needs an initial value")
+            }
+            _ if op == ReduceOp::LogSumExp => Self::full([], f64::NEG_INFINITY, self.as_inexact()?.1, self.device())?,
             _ => Self::full([], matches!(op, ReduceOp::Prod | ReduceOp::All), self.dtype(), self.device())?,
         };
         if is_extreme && self.size() == 0 {
@@ -51,12 +67,18 @@ impl Array {
         }
         let kept = mask.map_or(Ok(self.clone()), |mask| try_where(fit_mask("reduce", self, mask)?, self, &idle))?;
         let folded = kept.reduce(op, axes, None, None)?;
-        let Some(initial) = initial.map(|initial| initial.astype(folded.dtype())).transpose()? else { return Ok(folded) };
+        let Some(initial) = initial.map(|initial| initial.astype(folded.dtype())).transpose()? else {
+            return Ok(folded);
+        };
         match op {
             ReduceOp::Sum => folded.try_add(initial),
             ReduceOp::Prod => folded.try_multiply(initial),
             ReduceOp::Min | ReduceOp::All => folded.try_minimum(initial),
             ReduceOp::Max | ReduceOp::Any => folded.try_maximum(initial),
+            ReduceOp::NanMin => folded.try_fmin(initial),
+            ReduceOp::NanMax => folded.try_fmax(initial),
+            ReduceOp::Parity => folded.try_logical_xor(initial),
+            ReduceOp::LogSumExp => folded.try_logaddexp(initial),
         }
     }
 

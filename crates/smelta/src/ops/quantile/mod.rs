@@ -145,7 +145,6 @@ impl Array {
 
     /// A matrix with a row for each result of a reduction over `axes`, and the shape of those results.
     pub(super) fn merged_into_rows(&self, name: &str, axes: &Axes) -> Result<(Self, Shape)> {
-        self.require_order(name)?;
         let mut folded = axes.resolve_folded(name, self.ndim())?;
         folded.sort_unstable();
         let kept = |(axis, &extent)| if folded.contains(&axis) { axes.keep.then_some(1) } else { Some(extent) };
@@ -159,7 +158,7 @@ impl Array {
     fn sorted_about(&self, positions: &[f64]) -> Result<Self> {
         let last = self.shape()[1].saturating_sub(1);
         let sides = positions.iter().flat_map(|&position| [position as usize, last.min(position as usize + 1)]);
-        let mut places: Vec<_> = sides.chain(self.dtype().is_float().then_some(last)).collect();
+        let mut places: Vec<_> = sides.chain((self.dtype().class() >= Class::Float).then_some(last)).collect();
         places.sort_unstable();
         self.partitioned_rows(&places)
     }

@@ -1,4 +1,4 @@
-//! The arguments that NumPy's numerical functions have in common.
+//! The arguments that NumPy's functions have in common.
 
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -49,6 +49,18 @@ pub fn mask<'a, 'py>(argument: Optional<'a, 'py>) -> Optional<'a, 'py> {
 /// A flag, which may be anything that is true or false.
 pub fn truth(object: &Object) -> PyResult<bool> {
     Ok(object.is_truthy()? && !is_no_value(object))
+}
+
+/// The same, as a type.
+#[derive(Clone, Copy)]
+pub struct Truth(pub bool);
+
+impl FromPyObject<'_, '_> for Truth {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        truth(&object).map(Self)
+    }
 }
 
 pub fn folded(axis: Option<Integers>, keepdims: bool) -> Axes {
