@@ -109,11 +109,7 @@ def choose(self: Array, choices: Any, out: Any = None, mode: Any = "raise") -> A
 
 def compress(self: Array, condition: _Values, axis: int | None = None, out: Any = None) -> Any:
     """The slices along an axis, or the elements of the flattened array, at which a vector is true."""
-    return smelta.compress(condition, self, axis, **_out(out))
-
-
-def _out(out: Any) -> dict[str, Any]:
-    return {} if out is None else {"out": out}
+    return smelta.compress(condition, self, axis, out)
 
 
 def diagonal(self: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
@@ -166,7 +162,7 @@ def put(self: Array, indices: _Values, values: _Values, mode: Any = "raise") -> 
 
 def round(self: Array, decimals: int = 0, out: Any = None) -> Any:
     """The elements, rounded to a number of decimal places."""
-    return smelta.round(self, decimals, **_out(out))
+    return smelta.round(self, decimals, out)
 
 
 def setflags(self: Array, write: bool | None = None, align: bool | None = None, uic: bool | None = None) -> None:
@@ -194,7 +190,7 @@ def trace(
     self: Array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None, out: Any = None
 ) -> Any:
     """The sum along the diagonal of two axes."""
-    return smelta.trace(self, offset, axis1, axis2, dtype, **_out(out))
+    return smelta.trace(self, offset, axis1, axis2, dtype, out)
 
 
 def view(self: Array, dtype: Any = None, type: Any = None) -> Any:
