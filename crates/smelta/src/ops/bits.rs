@@ -125,13 +125,9 @@ impl Array {
             let spread =
                 |&octet: &u8| ((((u64::from(octet) * LOW_BITS) & order.diagonal()) + 0x7F * LOW_BITS) >> 7) & LOW_BITS;
             let words: Vec<u64> = octets.iter().map(spread).collect();
-            return Self::from_bytes(
-                bytemuck::cast_slice(&words),
-                DType::UInt8,
-                &rows.with_rows_of(length),
-                self.device(),
-            )?
-            .rows_along(axis);
+            let flags =
+                Self::from_bytes(bytemuck::cast_slice(&words), DType::Bool, &rows.with_rows_of(length), self.device());
+            return flags?.astype(DType::UInt8)?.rows_along(axis);
         }
         let kept = (rows.astype(DType::UInt64)? * LOW_BITS) & order.diagonal();
         let words = ((kept + 0x7F * LOW_BITS) >> 7) & LOW_BITS;

@@ -2,12 +2,13 @@
 
 use std::borrow::Borrow;
 
-use smelta_core::{DType, Result, ShapeText, bail};
+use smelta_core::{DType, Layout, Result, ShapeText, bail};
 
+use super::pick::scatter::put_cyclically;
 use super::promote::{common_runtime, common_shape, common_type_of};
 use crate::operand::Input;
 use crate::schedule::limits::MAX_PIECES;
-use crate::{Array, Operand, stack, try_where};
+use crate::{Array, Operand, s, stack, try_where};
 
 /// At each position, the value of the first case whose condition is true there, or else `default`. All broadcast.
 ///
@@ -87,6 +88,12 @@ impl Array {
     pub fn place(&mut self, mask: &Self, values: &Self) -> Result<()> {
         if values.size() == 0 && mask.any(..)?.item()? {
             bail!(InvalidArgument, "place: there are no values to assign");
+        }
+        // The CPU learns the mask's count with no wait, and then touches only those elements.
+        if self.is_on_host() && values.size() > 1 && self.size() > 0 {
+            let positions = self.checked_mask("place", mask, values)?.flattened().true_positions()?;
+            let (values, whole) = (values.flattened().slice(s![..positions.size()])?, Layout::contiguous(self.shape()));
+            return put_cyclically(self, &whole, &positions, &values);
         }
         self.assign_under("place", mask, values, |mask| {
             Ok(mask.flattened().cumulative_sum(0)?.reshaped(mask.shape()) - 1)
