@@ -117,7 +117,7 @@ def test_parameters_broadcast_across_methods_and_extremes(quick_device):
     rng = sm.random.default_rng(SEED, device=quick_device)
     for found, means in [
         (rng.poisson([0, 2, 50], (9000, 3)), [0, 2, 50]),
-        (rng.binomial([0, 7, 7, 7, 400], np.array([0.5, 0, 1, 0.3, 0.9]), (9000, 5)), [0, 0, 7, 2.1, 360]),
+        (rng.binomial([0, 7, 7, 7, 400], np.float32([0.5, 0, 1, 0.3, 0.9]), (9000, 5)), [0, 0, 7, 2.1, 360]),
         (rng.gamma([0, 0.5, 9], 2, (9000, 3)), [0, 1, 18]),
         (rng.beta(1e-4, [1e-4], (9000, 1)), [0.5]),
         (rng.dirichlet([0, 1, 3], 9000), [0, 0.25, 0.75]),

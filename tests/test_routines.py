@@ -93,6 +93,7 @@ CHOICES = """
     np.setxor1d(x, 2)
 """
 EDITS = """
+    np.insert(np.arange(30_000).reshape(2, -1), [7, -1, 7, 0, 15_000], k, 1)
     np.delete(a, -1, 0); np.delete(a, slice(1, 3), 1); np.delete(x, slice(None, None, -3))
     np.delete(x, slice(5, 2, -1)); np.delete(x, slice(7, 2)); np.delete(a, [0, 0, -1]); np.delete(x, m)
     np.delete(a, [], 1); np.delete(a, m[:4], 1); np.delete(x, i[0]); np.delete(x, slice(None)); np.insert(a, 1, 9, 1)

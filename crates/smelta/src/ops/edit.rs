@@ -8,6 +8,9 @@ use super::promote::{common_runtime, describe};
 use crate::operand::{AsInput, Input};
 use crate::{Array, Index, Operand, Order, concat, s, try_where};
 
+/// With this many elements for each insertion, the CPU copies the runs between them sooner than it gathers.
+const MIN_COPIED_RUN: usize = 1 << 12;
+
 impl Array {
     /// A copy without the slices that an index picks along an axis: a position, a range, an array of positions or a
     /// mask. Unless those lie side by side, it waits for the device.
@@ -111,8 +114,19 @@ impl Array {
         let (least, most) = places.range_within(-length..=length)?.into_inner();
         check(least).and(check(most))?;
 
-        // Each new slice moves on by those that come before it, and the old ones fill the gaps.
         let places = try_where(places.less(0), &places + length as i64, &places)?;
+        if self.is_on_host() && self.size() / places.size() >= MIN_COPIED_RUN {
+            let mut sorted: Vec<_> = places.to_vec::<i64>()?.into_iter().map(|place| place as usize).zip(0..).collect();
+            sorted.sort_unstable();
+            let (mut pieces, mut start) = (Vec::new(), 0);
+            for (place, nth) in sorted {
+                pieces.extend([self.narrowed(axis, start, place - start, 1), values.narrowed(axis, nth, 1, 1)]);
+                start = place;
+            }
+            pieces.push(self.narrowed(axis, start, length as usize - start, 1));
+            return concat(pieces, axis as isize);
+        }
+        // Each new slice moves on by those that come before it, and the old ones fill the gaps.
         let mut ranks = places.zeros_like();
         let turns = self.counter(places.shape());
         ranks.scatter_in_range(&places.argsort(0, Order::Ascending)?, Input::Array(&turns), Repeats::Never)?;
