@@ -20,6 +20,8 @@ def test_it_calls_every_function_that_numpy_has_too():
     called = set(re.findall(r"([\w.]+)\(", " ".join(call for calls in groups.values() for call in calls)))
     spaces = {"np": (sm, np), "np.fft": (sm.fft, np.fft), "np.linalg": (sm.linalg, np.linalg)}
     for prefix, (ours, theirs) in (spaces | {"rng": (sm.random.Generator, np.random.Generator)}).items():
-        shared = {name: getattr(ours, name) for name in vars(ours).keys() & set(dir(theirs)) - UNTIMED if name[0] != "_"}
+        shared = {
+            name: getattr(ours, name) for name in vars(ours).keys() & set(dir(theirs)) - UNTIMED if name[0] != "_"
+        }
         functions = {name for name, value in shared.items() if callable(value) and not isinstance(value, type)}
         assert functions and not {name for name in functions if f"{prefix}.{name}" not in called}

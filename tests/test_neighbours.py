@@ -24,7 +24,12 @@ def minimize(xp):
     def cost(x):
         return xp.sum((x - xp.arange(3)) ** 2 + xp.cosh(x))
 
-    ways = [{}, {"method": "Nelder-Mead"}, {"method": "L-BFGS-B", "jac": gradient}, {"method": "SLSQP", "jac": gradient}]
+    ways = [
+        {},
+        {"method": "Nelder-Mead"},
+        {"method": "L-BFGS-B", "jac": gradient},
+        {"method": "SLSQP", "jac": gradient},
+    ]
     return [scipy.optimize.minimize(cost, xp.ones(3), **way).x for way in ways]
 
 

@@ -33,7 +33,13 @@ def test_each_function_takes_numpys_keywords():
     missing = {}
     for theirs, ours in SPACES[:3]:
         for name, own in vars(ours).items():
-            if isinstance(own, sm._smelta._Function) and name not in ("errstate", "matmul", "matvec", "vecmat", "vecdot"):
+            if isinstance(own, sm._smelta._Function) and name not in (
+                "errstate",
+                "matmul",
+                "matvec",
+                "vecmat",
+                "vecdot",
+            ):
                 missing[name] = set(keywords(getattr(theirs, name))) - set(keywords(own)) - idle
     assert len(missing) > 300 and {name: lacking for name, lacking in missing.items() if lacking} == {}
 

@@ -32,7 +32,7 @@ from ._info import __array_namespace_info__ as __array_namespace_info__
 from ._io import *
 from ._manipulation import *
 from ._numpy import borrowed as _borrowed
-from ._numpy import methods as _methods
+from ._numpy import methods as _methods  # noqa: F401
 from ._numpy.applying import *
 from ._numpy.creation import *
 from ._numpy.elementwise import *

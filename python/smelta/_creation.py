@@ -77,7 +77,7 @@ def upload_operand(obj: object, device: Device) -> Array:
     """An operand that isn't a Smelta array, on `device`. As in NumPy, a number is a scalar."""
     if is_foreign(obj):
         raise _HostOnly(f"a {type(obj).__name__} has rules of its own; to take just its elements, use smelta.asarray")
-    x = asarray(obj, device=device)
+    x = on_device(obj, device) if isinstance(obj, np.ndarray) else asarray(obj, device=device)
     return x if x.ndim else x[()]
 
 

@@ -81,20 +81,20 @@ def _scalar_type(name: str) -> ScalarType:
     return ScalarType(name, (theirs,), members | {"__slots__": ()})
 
 
-bool = _scalar_type("bool")
-int8 = _scalar_type("int8")
-int16 = _scalar_type("int16")
-int32 = _scalar_type("int32")
-int64 = _scalar_type("int64")
-uint8 = _scalar_type("uint8")
-uint16 = _scalar_type("uint16")
-uint32 = _scalar_type("uint32")
-uint64 = _scalar_type("uint64")
-float16 = _scalar_type("float16")
-float32 = _scalar_type("float32")
-float64 = _scalar_type("float64")
-complex64 = _scalar_type("complex64")
-complex128 = _scalar_type("complex128")
+bool: ScalarType = _scalar_type("bool")
+int8: ScalarType = _scalar_type("int8")
+int16: ScalarType = _scalar_type("int16")
+int32: ScalarType = _scalar_type("int32")
+int64: ScalarType = _scalar_type("int64")
+uint8: ScalarType = _scalar_type("uint8")
+uint16: ScalarType = _scalar_type("uint16")
+uint32: ScalarType = _scalar_type("uint32")
+uint64: ScalarType = _scalar_type("uint64")
+float16: ScalarType = _scalar_type("float16")
+float32: ScalarType = _scalar_type("float32")
+float64: ScalarType = _scalar_type("float64")
+complex64: ScalarType = _scalar_type("complex64")
+complex128: ScalarType = _scalar_type("complex128")
 _register_classes([value for value in list(globals().values()) if type(value) is ScalarType])
 
 # The standard's names for kinds of types, with NumPy's letters for them.
@@ -138,7 +138,7 @@ class IntegerInfo:
 
 
 def _dtype_of(value: DTypeLike | Array) -> DType:
-    if type(value) in (int, float, complex):
+    if isinstance(value, int | float | complex) and not isinstance(value, np.generic):
         raise _HostOnly("a number isn't a data type")
     return _dtype(value.dtype if isinstance(value, Array | np.generic) else value)
 

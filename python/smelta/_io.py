@@ -31,7 +31,7 @@ def load(
     """Reads a `.npy` file, given by its name or as a binary file object, which is left just past the array.
 
     A `.npz` archive gives a mapping that reads each array when it is asked for, and is closed by `close` or `with`.
-    Text, records and mapped files are NumPy's arrays. So are objects, which need `allow_pickle` and a file that you trust.
+    Text, records and mapped files are NumPy's arrays. So are objects, which need `allow_pickle`: trust the file.
 
     >>> import io
     >>> file = io.BytesIO()

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from ._smelta import (
     Array,
-    _HostOnly,
     _operand,
     _operands,
     _resolve_axis,
@@ -21,12 +20,6 @@ from ._smelta import (
 )
 
 __all__ = ["broadcast_arrays", "roll", "sliding_window_view", "tile"]
-
-
-def require_arrays(name: str, *arrays: object) -> None:
-    for x in arrays:
-        if not isinstance(x, Array):
-            raise _HostOnly(f"{name}: expected a Smelta array, not {type(x).__name__}; convert it with asarray")
 
 
 def integers(values: Any) -> list[int]:

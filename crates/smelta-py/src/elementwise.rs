@@ -25,14 +25,14 @@ pub fn unary(op: Op, x: &Bound<PyAny>) -> Result<PyArray> {
     if let Some(result) = at_hand::unary(x.py(), op, Place::parse(x)) {
         return Ok(result);
     }
-    apply(op, [&Operand::among(op.name(), x, &[])?]).map(PyArray::from)
+    apply(op, [&Operand::among(x, &[])?]).map(PyArray::from)
 }
 
 fn binary<'py>(op: Op, x1: &Bound<'py, PyAny>, x2: &Bound<PyAny>) -> Result<Bound<'py, PyArray>> {
     if let Some(result) = at_hand::binary(op, x1, x2) {
         return Ok(result?);
     }
-    let result = apply(op, [&Operand::among(op.name(), x1, &[x2])?, &Operand::among(op.name(), x2, &[x1])?])?;
+    let result = apply(op, [&Operand::among(x1, &[x2])?, &Operand::among(x2, &[x1])?])?;
     Ok(PyArray::from(result).into_pyobject(x1.py())?)
 }
 
@@ -88,7 +88,7 @@ fn where_(condition: &Bound<PyAny>, choices: &Bound<PyTuple>) -> Result<Py<PyAny
 }
 
 fn choose(condition: &Bound<PyAny>, x1: &Bound<PyAny>, x2: &Bound<PyAny>) -> Result<PyArray> {
-    let operand = |object| Operand::among("where", object, &[condition, x1, x2]);
+    let operand = |object| Operand::among(object, &[condition, x1, x2]);
     let operands = [&operand(condition)?, &operand(x1)?, &operand(x2)?];
     combine("where", operands, |[condition, x1, x2]| smelta::try_where(condition, x1, x2)).map(PyArray::mutable)
 }

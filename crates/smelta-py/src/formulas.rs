@@ -17,7 +17,7 @@ macro_rules! functions {
             #[pyo3(signature = ($($operand),+, /))]
             fn $name($($operand: &Bound<PyAny>),+) -> Result<PyArray> {
                 let (name, all) = (stringify!($name), [$($operand),+]);
-                combine(name, [$(&Operand::among(name, $operand, &all)?),+], formulas::$name).map(PyArray::from)
+                combine(name, [$(&Operand::among($operand, &all)?),+], formulas::$name).map(PyArray::from)
             }
         )*
 

@@ -164,8 +164,8 @@ fn check_apart<'a, 'py: 'a>(written: impl Iterator<Item = &'a Bound<'py, PyAny>>
 fn hold<'a>(object: &'a Bound<PyAny>, is_written: bool) -> Result<Held<'a>> {
     Ok(match object.cast::<PyArray>().map(Bound::get) {
         Ok(array) if is_written => Held::Written(array, array.writable_cell()?, array.layout(object.py())),
-        _ => match Operand::require("a kernel's launch", object)? {
-            array @ Operand::Array(_) => Held::Read(array),
+        _ => match Operand::parse(object)? {
+            Some(array @ Operand::Array(_)) => Held::Read(array),
             _ => Held::Read(Operand::Weak(number("a kernel's launch", object)?)),
         },
     })

@@ -64,7 +64,7 @@ impl Operand {
 
     /// One of a call's operands, for [`combine`]. Data on the host goes to the device of the arrays among `all`.
     #[inline(always)]
-    pub fn among(_name: &str, object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
+    pub fn among(object: &Bound<PyAny>, all: &[&Bound<PyAny>]) -> Result<Self> {
         let upload =
             || array_on(object, all.iter().find_map(|each| device_of(each)).as_ref())?.get().value(object.py());
         Self::parse_to_combine(object)?.map_or_else(|| upload().map(Self::Array), Ok)
@@ -74,12 +74,6 @@ impl Operand {
     #[inline(always)]
     pub fn on(object: &Bound<PyAny>, device: Option<&Device>) -> Result<Self> {
         Self::parse(object)?.map_or_else(|| array_on(object, device)?.get().value(object.py()).map(Self::Array), Ok)
-    }
-
-    /// The same for the default device.
-    #[inline(always)]
-    pub fn require(_name: &str, object: &Bound<PyAny>) -> Result<Self> {
-        Self::on(object, None)
     }
 
     /// A value to assign to `target`. It may also be anything that `asarray` takes.

@@ -73,7 +73,7 @@ impl PyArray {
                 && (other.is_instance_of::<PyList>() || other.is_instance_of::<PyTuple>())
         };
         let operand = Operand::parse_to_combine(other).and_then(|operand| match operand {
-            None if is_host_data(other) && !is_repetition() => Operand::among(op.name(), other, &[slf]).map(Some),
+            None if is_host_data(other) && !is_repetition() => Operand::among(other, &[slf]).map(Some),
             operand => Ok(operand),
         });
         match operand {

@@ -16,7 +16,7 @@ use crate::out::{Out, deliver};
 
 /// One operand. Data on the host goes to the device of the other.
 fn read(name: &str, object: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Reading> {
-    match Operand::among(name, object, &[other])? {
+    match Operand::among(object, &[other])? {
         Operand::Array(array) => Ok(Reading { array, is_shared: false }),
         Operand::Shared(array) => Ok(Reading { array, is_shared: true }),
         _ => raise!(Shape, "{name}: each operand must be an array, not a number; to scale one, use *"),

@@ -28,7 +28,7 @@ fn operand(object: Object, device: &Device) -> Result<Operand> {
         || object.is_exact_instance_of::<PyInt>()
         || object.is_exact_instance_of::<PyBool>()
         || object.is_exact_instance_of::<PyComplex>();
-    if is_weak { Operand::require("", object) } else { value_on(object, device).map(Operand::Array) }
+    if is_weak { Operand::on(object, None) } else { value_on(object, device).map(Operand::Array) }
 }
 
 fn input(operand: &Operand) -> Input<'_> {

@@ -7,10 +7,6 @@ import numpy as np
 from .._smelta import Array
 from .wrapping import wraps_in
 
-# It copies a piece that has a base. Smelta's copy would hold the same buffer.
-if not hasattr(Array, "base"):
-    Array.base = None  # type: ignore[attr-defined]
-
 
 @wraps_in("distributed.shuffle._core", "_handle_datetime")
 def _measurable(own: Any, buf: object) -> object:

@@ -73,7 +73,9 @@ def _owner(host: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return host
 
 
-def hand_over(function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any], comes_back: bool = True) -> Any:
+def hand_over(
+    function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any], comes_back: bool = True
+) -> Any:
     """Calls NumPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
     name = getattr(function, "__name__", type(function).__name__)
     given = options.get("device") or getattr(options.get("like"), "device", None)

@@ -63,7 +63,7 @@ class flatiter:
 
 
 class nditer:
-    """NumPy's iterator over several arrays, whose items here are views of Smelta's. It has no buffers or outer loops."""
+    """NumPy's iterator over several arrays, whose items here are views of Smelta's."""
 
     def __new__(cls, op: Any, flags: Any = None, *arguments: Any, **options: Any) -> Any:
         given = op if isinstance(op, list | tuple) else [op]
@@ -74,7 +74,9 @@ class nditer:
 
     def __init__(self, op: Any, flags: Any = None, op_flags: Any = None, order: Any = "K") -> None:
         self.operands = tuple(op) if isinstance(op, list | tuple) else (op,)
-        self._places = np.nditer(list(map(_laid_out_like, self.operands)), [*(flags or ()), "multi_index"], order=order)
+        self._places: Any = np.nditer(
+            list(map(_laid_out_like, self.operands)), [*(flags or ()), "multi_index"], order=order
+        )
         shape = native.broadcast_shapes(*(x.shape for x in self.operands))
         self._views = [x if x.shape == shape else native.broadcast_to(x, shape) for x in self.operands]
 
@@ -105,10 +107,10 @@ class nditer:
         self._places.close()
 
 
-def _laid_out_like(x: Array) -> np.ndarray[Any, Any]:
+def _laid_out_like(x: Array) -> Any:
     """Bytes whose axes run through memory as those of `x` do."""
     order = sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis]))
-    host = np.empty([x.shape[axis] for axis in order], bool).transpose(np.argsort(order).tolist())
+    host: Any = np.empty([x.shape[axis] for axis in order], bool).transpose(np.argsort(order).tolist())
     return host[(*(slice(None, None, -1 if stride < 0 else 1) for stride in x.strides), ...)]
 
 

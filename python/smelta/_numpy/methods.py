@@ -14,7 +14,7 @@ import smelta
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array, _HostOnly, _operand
-from .arguments import Operand, scalar_if_bare
+from .arguments import Values, scalar_if_bare
 from .iterators import flatiter
 
 _Values = Array | ArrayLike
@@ -77,7 +77,11 @@ def __round__(self: Array, ndigits: int | None = None, /) -> Any:
     """Rounds an array with no axes to a Python number."""
     if self.ndim:
         raise TypeError(f"round: only an array with no axes becomes a number; use smelta.round for {self.shape}")
-    if ndigits is not None and self.dtype.kind == "f" and abs(operator.index(ndigits)) <= np.finfo(self.dtype).precision:
+    if (
+        ndigits is not None
+        and self.dtype.kind == "f"
+        and abs(operator.index(ndigits)) <= np.finfo(self.dtype).precision
+    ):
         # NumPy rounds a scaled number, where Python rounds the exact one. Its shortest text has no stray digits.
         with np.errstate(over="ignore"):
             rounded = np.round(np.asarray(self), ndigits)
@@ -130,7 +134,7 @@ def dumps(self: Array) -> bytes:
     return pickle.dumps(self)
 
 
-def fill(self: Array, value: Operand) -> None:
+def fill(self: Array, value: Values) -> None:
     """Sets every element to a number."""
     if _operand(value, self.device).ndim:
         raise ValueError("fill: the value must be one number; assign an array with x[...] = value")

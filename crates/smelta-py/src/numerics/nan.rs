@@ -2,16 +2,14 @@
 
 use pyo3::prelude::*;
 use smelta::internal::{self, fit_mask, not_nan, replace_nan};
-use smelta::{Array, DType, try_where};
+use smelta::{Array, DType, ReduceOp};
 use smelta_core::{Class, Reduction};
 
 use crate::arguments::{Integers, or_flattened};
-use crate::array::PyArray;
-use crate::array_like::{ArrayLike, value_on, values};
+use crate::array_like::{ArrayLike, value_on};
 use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::gil::released_for;
-use crate::operand::Operand;
 use crate::options::{Object, Optional, Placement, accumulator, cast, folded, given, mask, truth};
 use crate::out::{Out, deliver};
 
@@ -23,15 +21,13 @@ fn masked(name: &str, a: &Object, r#where: Optional) -> Result<(Array, Option<Ar
     Ok((x, mask))
 }
 
-/// NumPy's `initial`, in the type and on the device of `like`.
-fn start(name: &str, initial: Optional, like: &Array) -> Result<Option<Array>> {
-    let Some(initial) = given(initial) else { return Ok(None) };
-    let value = Operand::require(name, initial)?;
-    Ok(Some(Array::full([], value.input_for(name, like.dtype())?, like.dtype(), like.device())?))
+/// NumPy's `initial`, on the device of `x`.
+fn start(initial: Optional, x: &Array) -> Result<Option<Array>> {
+    given(initial).map(|initial| value_on(initial, x.device())).transpose()
 }
 
 macro_rules! totals {
-    ($($(#[$doc:meta])* $name:ident = $fold:ident from $identity:literal by $combine:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $op:ident from $identity:literal;)*) => {$(
         $(#[$doc])*
         #[pyfunction]
         #[pyo3(signature = (a, axis=None, dtype=None, out=None, keepdims=false, initial=None, r#where=None))]
@@ -48,14 +44,9 @@ macro_rules! totals {
             let (name, (x, mask)) = (stringify!($name), masked(stringify!($name), a, r#where)?);
             let dtype = accumulator(&x, dtype, out)?;
             // NaN has to go before the elements can become integers.
-            let mut terms = cast(replace_nan(&x, $identity.into())?, dtype)?;
-            if let Some(mask) = mask {
-                terms = try_where(mask, terms, $identity == 1)?;
-            }
-            let mut total = cast(terms.$fold(folded(axis, keepdims))?, dtype)?;
-            if let Some(initial) = start(name, initial, &total)? {
-                total = total.$combine(initial)?;
-            }
+            let terms = cast(replace_nan(&x, $identity)?, dtype)?;
+            let total = terms.reduce(ReduceOp::$op, folded(axis, keepdims), mask.as_ref(), start(initial, &x)?.as_ref())?;
+            let total = cast(total, dtype)?;
             deliver(a.py(), name, total, out)
         }
     )*};
@@ -66,9 +57,9 @@ totals! {
     ///
     /// >>> sm.nansum(sm.asarray([1.0, sm.nan, 2.0])).item()
     /// 3.0
-    nansum = sum from 0 by try_add;
+    nansum = Sum from 0.0;
     /// `prod`, with NaN as 1.
-    nanprod = prod from 1 by try_multiply;
+    nanprod = Prod from 1.0;
 }
 
 macro_rules! running {
@@ -93,7 +84,7 @@ running! {
 }
 
 macro_rules! extremes {
-    ($($(#[$doc:meta])* $name:ident by $combine:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $op:ident;)*) => {$(
         $(#[$doc])*
         #[pyfunction]
         #[pyo3(signature = (a, axis=None, out=None, keepdims=false, initial=None, r#where=None))]
@@ -108,13 +99,8 @@ macro_rules! extremes {
         ) -> Result<Py<PyAny>> {
             let (name, (x, mask)) = (stringify!($name), masked(stringify!($name), a, r#where)?);
             let (py, axes) = (a.py(), folded(axis, keepdims));
-            let found = match (start(name, initial, &x)?, mask) {
-                (None, None) => released_for(py, [&x], || x.$name(axes))?,
-                (None, Some(_)) => raise!(InvalidArgument, "{name}: it has no identity, so where needs an initial value"),
-                (Some(initial), _) if x.size() == 0 => initial.broadcast_to(x.sum(axes)?.shape())?,
-                (Some(initial), None) => x.$combine(initial)?.$name(axes)?,
-                (Some(initial), Some(mask)) => try_where(mask, x.$combine(&initial)?, initial)?.$name(axes)?,
-            };
+            let initial = start(initial, &x)?;
+            let found = released_for(py, [&x], || x.reduce(ReduceOp::$op, axes, mask.as_ref(), initial.as_ref()))?;
             deliver(py, name, found, out)
         }
     )*};
@@ -122,9 +108,9 @@ macro_rules! extremes {
 
 extremes! {
     /// The least element that isn't NaN, or NaN if all are.
-    nanmin by try_fmin;
+    nanmin = NanMin;
     /// The greatest element that isn't NaN, or NaN if all are.
-    nanmax by try_fmax;
+    nanmax = NanMax;
 }
 
 macro_rules! positions {
@@ -225,39 +211,8 @@ spreads! {
     nanstd = Array::sqrt;
 }
 
-/// The mean of the elements at which `mask` is true.
-#[pyfunction]
-fn _masked_mean(
-    x: &Object,
-    mask: &Object,
-    axis: Option<Integers>,
-    dtype: Option<PyDType>,
-    keepdims: bool,
-) -> Result<PyArray> {
-    let ([x, mask], dtype) = (values([x, mask])?, dtype.map(|dtype| dtype.0));
-    Ok(cast(cast(x, dtype)?.mean_where(&mask, folded(axis, keepdims))?, dtype)?.into())
-}
-
-/// Their variance, about the given means if there are any.
-#[pyfunction]
-#[pyo3(signature = (x, mask, axis, dtype, correction, keepdims, mean=None))]
-fn _masked_variance(
-    x: &Object,
-    mask: &Object,
-    axis: Option<Integers>,
-    dtype: Option<PyDType>,
-    correction: f64,
-    keepdims: bool,
-    mean: Optional,
-) -> Result<PyArray> {
-    let (place, dtype) = (Placement::among([Some(x), Some(mask), mean]), dtype.map(|dtype| dtype.0));
-    let (x, mask, means) = (cast(place.value(x)?, dtype)?, place.value(mask)?, place.optional(mean)?);
-    let variance = internal::masked_variance(&x, &mask, means.as_ref(), folded(axis, keepdims), correction)?;
-    Ok(cast(variance, dtype)?.into())
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: nansum, nanprod, nancumsum, nancumprod, nanmin, nanmax, nanargmin, nanargmax);
-    crate::add_functions!(module: nanmean, nanvar, nanstd, _masked_mean, _masked_variance);
+    crate::add_functions!(module: nanmean, nanvar, nanstd);
     Ok(())
 }
