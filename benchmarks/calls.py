@@ -101,6 +101,7 @@ SORTING = [
 
 SHAPES = [
     *each("np.{}(a)", """
+        asanyarray asfortranarray
         array asarray ascontiguousarray atleast_1d atleast_2d atleast_3d copy diag diagonal empty_like flip fliplr
         flipud from_dlpack isscalar matrix_transpose ndim ones_like ravel rot90 shape size squeeze trace transpose tril
         triu unstack zeros_like"""),

@@ -43,7 +43,7 @@ def test_asarray_converts(device):
     assert_matches(sm.asarray(np.array([0.1]), dtype=sm.float32, device=device), np.array([0.1], np.float32))
     assert sm.asarray([1, 2**64 - 1], dtype=sm.uint64, device=device).tolist() == [1, 2**64 - 1]
     assert sm.asarray([2**100], dtype=sm.float32, device=device).tolist() == [2.0**100]
-    for values, dtype in [([300], sm.int8), (-1, sm.uint8), ([2**70], None)]:
+    for values, dtype in [([300], sm.int8), (-1, sm.uint8), ([2**70], sm.int64)]:
         with pytest.raises(OverflowError):
             sm.asarray(values, dtype=dtype, device=device)
     for values in ({1}, [1j]):

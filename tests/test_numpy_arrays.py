@@ -18,7 +18,9 @@ def run(code, xp):
 
 
 PROGRAMS = calls("""
-    x.strides; x.T[::-2].strides; x[1:].base is x; x.base; x.flags.c_contiguous; x.T.flags["F"]; x[:, 1].flags.contiguous
+    x.strides; x.T[::-2].strides; x[1:].base is x; x.base; x.flags.c_contiguous; x.T.flags["F"]
+    x[:, 1].flags.contiguous; xp.sort(x, kind="quick")
+    xp.gradient([-(2.0**62), 0], [-1, 2**63 - 1])
     x.ravel("F"); x.T.ravel("K"); x.T.flatten("A"); x.reshape(2, 6, order="F"); xp.reshape(x.T, -1, "F"); x.tobytes("F")
     x.T.ravel("F")[1] = -1 ⇒ 0; x.copy("F").strides; xp.zeros((2, 3), "i1", "F").strides; xp.asfortranarray(x).strides
     x.astype("i2", order="F").strides; xp.isfortran(x.T); xp.ones_like(x, shape=2); xp.full((2, 2), [1, 2]); bytes(x)
@@ -37,7 +39,8 @@ PROGRAMS = calls("""
     for v in xp.nditer(x, op_flags=["readwrite"]): v[...] = 2 * v ⇒ 0; [int(a + b) for a, b in xp.nditer([x, x[0]])]
     xp.float32(0.1); xp.int8(3.9); xp.uint8(x); xp.float32("1.5"); xp.bool(2); xp.int32(x[1, 1]) + 1; xp.float32()
     isinstance(x[0, 0], xp.int32); isinstance(x[0, 0], xp.int8); x.dtype == xp.int32; x.dtype.type == xp.int32
-    xp.issubdtype(xp.float32, xp.floating); xp.issubdtype(x.dtype, xp.int32); xp.dtype(xp.half); xp.finfo(xp.float32).nmant
+    xp.issubdtype(xp.float32, xp.floating); xp.issubdtype(x.dtype, xp.int32); xp.dtype(xp.half)
+    xp.finfo(xp.float32).nmant
     with xp.printoptions(precision=2, suppress=True): text = str(x.astype("f4") / 7) ⇒ text
 """)
 
@@ -79,7 +82,8 @@ def test_complex_values_become_real_with_numpys_warning(device):
 
 
 NESTS = calls("""
-    [1, 2.5]; [[s, 1], [2, 3]]; [s, s]; (i, 300); [i, s]; [True, 2]; [[1], [2**63]]; [1, np.float32(2)]; [np.int32(1), i]
+    [1, 2.5]; [[s, 1], [2, 3]]; [s, s]; (i, 300); [i, s]; [True, 2]; [[1], [2**63]]; [1, np.float32(2)]
+    [np.int32(1), i]
     [s, 1j]; [[], []]; [x[0], x[1]]; [[s, s, s], x[0]]; [0.5, x[0, 0]]; [x[0, 0] > 0, False]
 """)
 

@@ -145,10 +145,10 @@ def test_a_large_trip_warns_once():
 NOT_NUMBERS = calls("""
     xp.array(["b", "a"]); xp.unique(["b", "a", "b"]); xp.where(x > 1, "a", "b"); xp.zeros(2, object); x.astype(str)
     xp.full(2, "a"); xp.full(2, None); xp.concatenate([["a"], x]); xp.array([(1, 2)], "i4,f4"); xp.where(x > 1, x, None)
-    xp.arange("2020-01-30", "2020-02-02", dtype="datetime64[D]"); x * xp.timedelta64(1, "D"); xp.array([2**70, None])
+    xp.arange("2020-01-30", "2020-02-02", dtype="datetime64[D]"); x * xp.timedelta64(1, "D"); xp.array([2**70])
     xp.datetime64("2020-01-01") + x; xp.ones(1, xp.longdouble); xp.ma.masked_greater(x, 1); xp.strings.upper(["a"])
-    xp.genfromtxt(["a,b", "1,x"], delimiter=",", names=True, dtype=None); xp.sqrt(pd.Series([4.0])); xp.matrix([[1]]) * 2
-    x.astype(">u2").tobytes(); xp.array(x, ">f4")
+    xp.genfromtxt(["a,b", "1,x"], delimiter=",", names=True, dtype=None); xp.sqrt(pd.Series([4.0]))
+    xp.matrix([[1]]) * 2; x.astype(">u2").tobytes(); xp.array(x, ">f4")
 """)
 
 

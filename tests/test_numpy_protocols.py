@@ -119,7 +119,7 @@ def test_bad_archives(x, tmp_path):
         archive.writestr("a.npy", "not an array")
     flipped = whole.getvalue().replace(np.float64(3).tobytes(), bytes(8))
     for data in (whole.getvalue()[:-30], flipped, objects.getvalue(), other.getvalue()):
-        with pytest.raises(ValueError, match="load: "):
+        with pytest.raises(ValueError, match="load: |allow_pickle"):
             sm.load(io.BytesIO(data), device="cpu")["a"]
     with pytest.raises(ValueError, match="arr_0"):
         sm.savez(tmp_path / "a", x, arr_0=x)

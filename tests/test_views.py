@@ -221,9 +221,7 @@ def test_calling_the_class_makes_an_array(device):
     x[...] = 5
     columns.T.reshape(-1)[:] = range(6)
     assert (x + columns).tolist() == [[5, 7, 9], [6, 8, 10]]
-    with pytest.raises(TypeError, match="no buffer"):
-        sm.ndarray(2, "uint8", bytearray(2))
-    with pytest.raises(TypeError, match="subclass"):
-        type("Derived", (sm.ndarray,), {})(2)
+    sm.ndarray(2, "uint8", memory := bytearray(2))[1] = 7
+    assert memory == b"\0\7" and type("Derived", (sm.ndarray,), {})(2).shape == (2,)
     with pytest.raises(ValueError, match="negative"):
         sm.ndarray(-1)

@@ -124,20 +124,24 @@ def test_another_library_cannot_write_to_a_copy(device):
         io.BytesIO(bytes(100)).readinto(out)
 
 
-def test_data_on_the_host_is_never_the_target_of_a_write(device):
-    x, host = sm.arange(2, device=device), np.zeros(2, int)
+def test_data_on_the_host_takes_a_write_as_in_numpy(device):
+    host = np.zeros(2, int)
     writes = [
-        lambda: np.add.at(host, x, 1),
-        lambda: sm.add.at(host, [0], x[1]),
-        lambda: np.copyto(host, x),
-        lambda: np.put(host, x, 1),
-        lambda: sm.fill_diagonal(host[None], x),
-        lambda: np.add(x, 1, out=host),
-        lambda: host.__iadd__(x),
+        lambda x: np.add.at(host, x, 1),
+        lambda x: sm.add.at(host, [0], x[1]),
+        lambda x: np.copyto(host, x),
+        lambda x: np.put(host, x, 1),
+        lambda x: sm.fill_diagonal(host[None], x + 1),
+        lambda x: np.add(x, 1, out=host),
+        lambda x: host.__iadd__(x),
     ]
     for write in writes:
-        with pytest.raises(TypeError, match="asarray"):
-            write()
+        results = []
+        for x in (np.arange(2), sm.arange(2, device=device)):
+            host[...] = 0
+            write(x)
+            results.append(host.tolist())
+        assert results[0] == results[1] != [0, 0]
 
 
 KEYS = [

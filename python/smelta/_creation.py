@@ -54,6 +54,8 @@ def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any
     host = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
     if host.dtype.kind == "O" and is_untyped and all(isinstance(item, int | float | complex) for item in host.flat):
         # Only integers of over 64 bits make NumPy keep numbers as objects.
+        if dtype is None and all(isinstance(item, int) for item in host.flat):
+            raise _HostOnly("asarray: no device has integers of over 64 bits")
         dtype = result_type(zeros((), dtype=bool, device=device), *host.flat) if dtype is None else dtype
     elif host.dtype.kind not in "biufc":
         raise _HostOnly(

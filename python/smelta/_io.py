@@ -44,7 +44,7 @@ def load(
     name = source if isinstance(source, str) else _name_of_binary("load", file, "read")
     if mmap_mode is not None:
         raise _HostOnly("load: only NumPy maps files")
-    options = {"allow_pickle": allow_pickle, "fix_imports": fix_imports, "encoding": encoding}
+    options = {"allow_pickle": allow_pickle, "pickle_kwargs": {"fix_imports": fix_imports, "encoding": encoding}}
     if _is_archive(source):
         from ._archives import Archive
 
@@ -63,11 +63,7 @@ def or_numpys(read: Callable[[], Array], reopen: Callable[[], Any], options: dic
         return read()
     except TypeError:
         with reopen() as file:
-            return np.lib.format.read_array(file, options["allow_pickle"], _for_pickle(options))
-
-
-def _for_pickle(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options[key] for key in ("encoding", "fix_imports")}
+            return np.lib.format.read_array(file, **options)
 
 
 def _rewound(file: Any, start: int | None) -> Any:
@@ -114,7 +110,7 @@ def save(file: _File, arr: Any, allow_pickle: bool = True) -> None:
         _smelta._save_to(file, _name_of_binary("save", file, "write"), array)
 
 
-def savez(file: _File, /, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
+def savez(file: _File, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
     """Writes arrays to a `.npz` archive, under their keywords, or else as `arr_0`, `arr_1` and so on.
 
     A name gains `.npz` if it lacks that. Otherwise the file is treated as by `save`.
@@ -122,7 +118,7 @@ def savez(file: _File, /, *args: Any, allow_pickle: bool = True, **kwds: Any) ->
     _save_archive("savez", file, args, kwds)
 
 
-def savez_compressed(file: _File, /, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
+def savez_compressed(file: _File, *args: Any, allow_pickle: bool = True, **kwds: Any) -> None:
     """As `savez`, with each array compressed."""
     _save_archive("savez_compressed", file, args, kwds)
 

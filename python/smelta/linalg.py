@@ -24,7 +24,7 @@ from . import _smelta
 from ._dtypes import finfo, result_type
 from ._numpy.arguments import Values, default_float, scalar_if_bare
 from ._numpy.out import store_whole
-from ._smelta import Array, _HostOnly, _operand, _operands, matmul, matrix_transpose, tensordot, vecdot
+from ._smelta import Array, _HostOnly, _operand, _operands, matmul, matrix_transpose, vecdot
 
 __all__ = [
     "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh", "inv", "lstsq",
@@ -86,6 +86,11 @@ def tensorsolve(a: Values, b: Values, axes: Sequence[int] | None = None) -> Arra
     if a.size != math.prod(shape) ** 2:
         raise LinAlgError(f"tensorsolve: the shape {a.shape} isn't square once it is split after {b.ndim} axes")
     return solve(a.reshape((math.prod(shape),) * 2), b.reshape(-1)).reshape(shape)
+
+
+def tensordot(x1: Values, x2: Values, /, *, axes: Any = 2) -> Array:
+    """`smelta.tensordot`."""
+    return _smelta.tensordot(x1, x2, axes)
 
 
 def tensorinv(a: Values, ind: int = 2) -> Array:

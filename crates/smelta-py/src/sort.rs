@@ -88,10 +88,10 @@ fn _argpartition(py: Python, x: &PyArray, kth: Vec<isize>, axis: isize) -> Resul
     Ok(x.compute(py, |x| x.argpartition(&kth, axis))?.into())
 }
 
-/// Checks NumPy's options. A stable sort serves for every kind.
+/// Checks NumPy's options. It goes by a kind's first letter, and a stable sort serves for every one.
 fn check_numpy_options(name: &str, kind: Option<&str>, order: Option<&Bound<PyAny>>) -> Result<()> {
     const KINDS: [&str; 4] = ["quicksort", "mergesort", "heapsort", "stable"];
-    if let Some(kind) = kind.filter(|kind| !KINDS.contains(kind)) {
+    if let Some(kind) = kind.filter(|kind| !KINDS.iter().any(|known| kind.to_lowercase().starts_with(&known[..1]))) {
         raise!(InvalidArgument, "{name}: the kind {kind:?} isn't one of {}", KINDS.join(", "));
     }
     if order.is_some() {

@@ -36,7 +36,9 @@ def call_function(
     if not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented
     theirs = getattr(function, "_implementation", function)
-    if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _EXPECT_NUMPYS_ARRAYS:
+    caller = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
+    # A function that was given `like` has no `_implementation`, and NumPy itself is its caller.
+    if caller in _EXPECT_NUMPYS_ARRAYS and theirs is not function:
         return hand_over(theirs, arguments, options, comes_back=False)
     # Numbers and lists become arrays on this device, as does what is made with `like=x`.
     with device:

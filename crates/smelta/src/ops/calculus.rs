@@ -105,7 +105,12 @@ fn gradient(f: &Array, spacing: Input, axis: usize, edge_order: usize) -> Result
             }
             // Integers are subtracted first, since time stamps have more digits than a float.
             let dtype = if coordinates.dtype().is_integer() { DType::Int64 } else { coordinates.dtype() };
-            let steps = coordinates.astype(dtype)?.diff(1, 0, None, None)?.or_default_float()?;
+            let mut steps = coordinates.astype(dtype)?.diff(1, 0, None, None)?.or_default_float()?;
+            if dtype.is_integer() {
+                // A step too long for an integer has no such digits to lose.
+                let rough = coordinates.astype(steps.dtype())?.diff(1, 0, None, None)?;
+                steps = try_where(rough.abs().less(2f64.powi(62)), steps, rough)?;
+            }
             let steps = steps.before_axes(f.ndim() - 1 - axis);
             let step = |nth| steps.narrowed(0, nth, 1, 1);
             let [behind, ahead] = steps.neighbours(0);
