@@ -10,7 +10,7 @@ import smelta as sm
 
 # They touch no elements, or take their time in files.
 UNTIMED = set(
-    """broadcast_shapes can_cast errstate finfo iinfo isdtype issubdtype seterr isfortran may_share_memory shares_memory
+    """broadcast_shapes can_cast errstate finfo iinfo isdtype issubdtype seterr isfortran require may_share_memory shares_memory
    
     load loadtxt save savetxt savez savez_compressed""".split()
 )

@@ -12,6 +12,9 @@ import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
+from sklearn.cluster import KMeans
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
 
 import smelta as sm
 from support import require
@@ -53,7 +56,7 @@ def solve_ivp(xp):
 def sparse_products(xp):
     x, dense = xp.arange(3.0), xp.eye(3) + xp.eye(3, k=1)
     matrices = [kind(dense) for kind in (scipy.sparse.csr_array, scipy.sparse.csc_matrix, scipy.sparse.coo_array)]
-    return [product for a in matrices for product in (a @ x, x @ a, a.dot(x), (a @ dense)[0])]
+    return [product for a in matrices for product in (a @ x, x @ a, a.dot(x), (a @ dense)[0], np.ravel(a + dense)[:3])]
 
 
 def drawn(plot, **options):
@@ -69,6 +72,7 @@ def plots(xp):
     return [
         drawn(lambda axes: axes.bar(t, t**2, t[5], yerr=abs(t) / 8)),
         drawn(lambda axes: axes.hist(t**2, xp.linspace(0, 1, 5), weights=t + 2)),
+        drawn(lambda axes: (axes.hist(x[:, :3] + y[:, :3]), axes.boxplot(x[:, 3:6]))),
         drawn(lambda axes: axes.streamplot(x, y, -y, x, 0.2, color=x * y, linewidth=x + 2)),
         drawn(lambda axes: axes.plot_surface(x, y, x * y, cmap="gray"), projection="3d"),
         drawn(lambda axes: (axes.plot(t, t * 2), axes.scatter(t, t, c=t), axes.imshow(x), axes.contour(x, y, x * y))),
@@ -97,12 +101,19 @@ def pictures(xp):
     return [np.asarray(Image.fromarray(each)).ravel()[:8] for each in pixels]
 
 
+def estimators(xp):
+    xp.random.seed(3)
+    train, _ = train_test_split(xp.arange(20.0).reshape(10, 2) ** 2)
+    return [*scale(xp.array(train))[0], KMeans(2, random_state=0).fit(xp.array(train)).inertia_]
+
+
 def text(xp):
     return json.loads(json.dumps((xp.arange(4).reshape(2, 2) / 2).tolist()))
 
 
 @pytest.mark.parametrize(
-    "program", [minimize, curve_fit, fsolve, solve_ivp, sparse_products, plots, frames, labelled, pictures, text]
+    "program",
+    [minimize, curve_fit, fsolve, solve_ivp, sparse_products, plots, frames, labelled, pictures, estimators, text],
 )
 def test_a_program_gives_numpys_answers(device, program):
     if device != "cpu" and not device.is_gpu:

@@ -1,5 +1,6 @@
 """An array's memory, order, flat form and subclasses, and the scalar types, act as NumPy's do."""
 
+import ctypes
 import textwrap
 
 import numpy as np
@@ -40,6 +41,14 @@ PROGRAMS = calls("""
     xp.float32(0.1); xp.int8(3.9); xp.uint8(x); xp.float32("1.5"); xp.bool(2); xp.int32(x[1, 1]) + 1; xp.float32()
     isinstance(x[0, 0], xp.int32); isinstance(x[0, 0], xp.int8); x.dtype == xp.int32; x.dtype.type == xp.int32
     xp.issubdtype(xp.float32, xp.floating); xp.issubdtype(x.dtype, xp.int32); xp.dtype(xp.half)
+    xp.random.randint(2, 3) ** 100; (x.astype("f4") * xp.random.rand()).dtype; (xp.random.rand() < 2) + True
+    xp.maximum(x.astype("f2"), -xp.random.randn()).dtype; x += xp.random.randint(1, 2) ⇒ isinstance(xp.random.choice(1), int)
+    (x * xp.random.default_rng().integers(1)).dtype; (xp.matrix([[1, 2, 3]]) * x); (x.T * xp.matrix([[1], [2], [3]]))
+    y = xp.zeros_like(x.T) ⇒ y.ravel("F")[1] = 5 ⇒ y; x.T.astype("i1").strides; xp.array(x.T).strides; xp.copy(x.T).strides
+    xp.multiply(x.astype("u1"), 300, dtype="i4"); xp.subtract(x > 1, x > 2, dtype="i1"); xp.less(x, 2.5, dtype=bool)
+    xp.require(x.T, None, "CW").strides; xp.require(x, "i4", ["WRITEABLE"]).fill(1); x.flat > 3; next(xp.nditer(x))
+    m = xp.ma.masked_greater(x, 3) ⇒ xp.ma.getmask(m)[0] = True ⇒ m; xp.array([["a", x[0, 1]]]); xp.complex64(1, 2)
+    import bisect ⇒ bisect.bisect(x[0], 1.5); xp.testing.assert_equal({"a": x}, {"a": x}); xp.ndarray[int] is None
     xp.finfo(xp.float32).nmant
     with xp.printoptions(precision=2, suppress=True): text = str(x.astype("f4") / 7) ⇒ text
 """)
@@ -105,6 +114,14 @@ def test_a_power_of_a_scalar_has_the_bits_of_an_arrays():
         for exponent in (0, 1, 2, 3, 5, 2.0, 0.5, -1.0, 1.5, x[1]):
             for nth in range(len(values)):
                 assert_matches(x[nth] ** exponent, (x**exponent)[nth], label=f"{x[nth]} ** {exponent}")
+
+
+def test_c_code_writes_through_an_address():
+    x = sm.zeros(1000, "uint8", device="cpu")
+    before, address = x + 1, x[1:].ctypes.data
+    x += 2
+    ctypes.memset(address, 7, 999)
+    assert (x[:2].tolist(), x.sum().item(), before.max().item()) == ([2, 7], 2 + 7 * 999, 1)
 
 
 def test_a_type_still_stands_for_its_dtype():

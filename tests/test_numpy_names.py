@@ -46,7 +46,7 @@ def test_each_function_takes_numpys_keywords():
 
 def test_modules_can_be_imported_as_numpys_are():
     code = """
-        import smelta.testing, smelta.typing as typing
+        import smelta.testing, smelta.lib.recfunctions, smelta.typing as typing
         from smelta.polynomial.legendre import leggauss
         from smelta.lib.stride_tricks import as_strided
         from smelta import *

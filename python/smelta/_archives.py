@@ -19,6 +19,16 @@ def _reading(name: str) -> Iterator[None]:
         raise ValueError(f"load: {name} is a damaged .npz archive: {error}") from error
 
 
+class _Attributes:
+    def __init__(self, archive: "Archive") -> None:
+        self._archive = archive
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._archive:
+            raise AttributeError(f"the archive has no array {name!r}")
+        return self._archive[name]
+
+
 class Archive(Mapping[str, Any]):
     """The arrays of a `.npz` file by name. Each is read whenever it is asked for."""
 
@@ -32,6 +42,11 @@ class Archive(Mapping[str, Any]):
     def files(self) -> list[str]:
         """The names."""
         return list(self._members)
+
+    @property
+    def f(self) -> Any:
+        """The arrays as attributes."""
+        return _Attributes(self)
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._members:

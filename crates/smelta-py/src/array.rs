@@ -32,7 +32,7 @@ use crate::scalar::{PyScalar, ScalarValue};
 /// >>> (x + 1).tolist()
 /// [[8, 1], [8, 1]]
 // Naming the base keeps PyO3 from writing the conversion to Python, which has to choose the class.
-#[pyclass(frozen, weakref, subclass, extends = PyAny, name = "Array", module = "smelta")]
+#[pyclass(frozen, weakref, subclass, sequence, extends = PyAny, name = "Array", module = "smelta")]
 pub struct PyArray {
     storage: Storage,
     access: AtomicU8,

@@ -16,7 +16,7 @@ use crate::device::{self, DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
 use crate::error::{Result, host_only, raise};
 use crate::gil::released_unless;
-use crate::memory::{Order, laid_out};
+use crate::memory::{Order, in_order};
 use crate::nested::{self, Numbers, is_nest};
 use crate::operand::Operand;
 
@@ -47,13 +47,10 @@ fn as_ordered_array<'py>(
     like: Option<&PyArray>,
 ) -> Result<Bound<'py, PyArray>> {
     let (py, x) = (a.py(), asarray(a, dtype, device::or_that_of(a.py(), device, like), copy)?);
-    if order.holds(py, x.get()) {
-        return Ok(x);
-    }
-    if copy == Some(false) {
+    if copy == Some(false) && !order.holds(py, x.get()) {
         raise!(InvalidArgument, "asarray: a change of order needs a copy, and copy is False");
     }
-    Ok(laid_out(py, x.get().value(py)?, order == Order::F)?.into_pyobject(py)?)
+    in_order(x, a, order)
 }
 
 pub fn asarray<'py>(

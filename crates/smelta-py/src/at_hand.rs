@@ -31,6 +31,7 @@ impl<'a> Place<'a> {
     #[inline(always)]
     pub fn of(py: Python<'a>, array: &'a PyArray) -> Option<Self> {
         match array.storage() {
+            Storage::Scalar(scalar) if scalar.is_weak => None,
             Storage::Scalar(scalar) => Some(Self::Scalar(scalar.state(py), &scalar.device)),
             Storage::Cell(cell) => Some(Self::Cell(cell, None)),
             Storage::Window { layout, part: None, .. } => Some(Self::Cell(array.cell()?, Some(layout.borrow(py)))),
@@ -43,7 +44,7 @@ impl<'a> Place<'a> {
         if let Ok(array) = object.cast_exact::<PyArray>() {
             Self::of(object.py(), array.get())
         } else if let Ok(scalar) = object.cast_exact::<PyScalar>() {
-            Self::of(object.py(), scalar.as_super().get())
+            Self::of(object.py(), scalar.as_super().get()).or_else(|| weak_number(object).map(Self::Host))
         } else if let Ok(float) = object.cast_exact::<PyFloat>() {
             Some(Self::Host(Number::Float(float.value())))
         } else if let Some(integer) = integer(object) {
@@ -190,6 +191,17 @@ fn write(whole: &mut Array, region: &Layout, value: &Bound<PyAny>) -> Option<()>
     let value = Place::parse(value)?;
     let source = value.cell().map(Mutex::try_lock).transpose().ok()?;
     value.at_hand(source.as_deref())?.write_to(whole, region).then_some(())
+}
+
+#[inline(never)]
+fn weak_number(object: &Bound<PyAny>) -> Option<Number<'static>> {
+    let scalar = object.cast_exact::<PyScalar>().ok()?.as_super().get().scalar()?;
+    let State::Known(known) = *scalar.state(object.py()) else { return None };
+    match Scalar::from_bytes(&known.bits, known.dtype) {
+        Scalar::Float(value) => Some(Number::Float(value)),
+        Scalar::Int(value) => value.try_into().ok().map(Number::Int),
+        _ => None,
+    }
 }
 
 /// One of NumPy's commonest scalars.

@@ -1,6 +1,5 @@
 //! An array's attributes, its copies and conversions, and starting its work.
 
-use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -17,7 +16,7 @@ use crate::dtype::PyDType;
 use crate::error::{Result, raise};
 use crate::function::or_on_host;
 use crate::gil::released;
-use crate::memory::{Order, laid_out};
+use crate::memory::{Order, in_order, laid_out};
 use crate::parts::for_type;
 use crate::scalar::State;
 
@@ -111,14 +110,9 @@ impl PyArray {
             check_cast(py, "astype", slf.get().dtype(py).0, dtype, casting)?;
         }
         let wanted = if dtype.is_none() { Ok(PyDType(DType::Float64)) } else { dtype.extract() };
-        let converted = wanted.and_then(|wanted| {
-            let x = astype(slf, wanted, copy, device)?.into_bound(py);
-            match order.holds(py, x.get()) {
-                true => Ok(x.into_any()),
-                false => laid_out(py, x.get().value(py)?, order == Order::F)?.into_bound_py_any(py),
-            }
-        });
-        or_on_host(converted, ["numpy", "astype"], [slf, dtype])
+        let converted = wanted
+            .and_then(|wanted| Ok(in_order(astype(slf, wanted, copy, device)?.into_bound(py), slf, order)?.into_any()));
+        or_on_host(converted, || py.import("numpy")?.getattr("astype"), [slf, dtype])
     }
 
     /// Computes the array and copies it to another device. On its own device, it is the result itself.

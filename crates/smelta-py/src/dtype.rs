@@ -3,7 +3,7 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyComplex, PyTuple};
 use smallvec::SmallVec;
 use smelta::internal::{common_type, weak_type};
 use smelta::{DType, Device};
@@ -90,8 +90,15 @@ fn _register_classes(py: Python, classes: Vec<Bound<PyAny>>) -> PyResult<()> {
 
 /// Converts a number to a scalar of this type, or anything that `asarray` takes to an array.
 #[pyfunction]
-#[pyo3(signature = (class, value=None, /))]
-fn _construct<'py>(class: &Bound<'py, PyAny>, value: Option<&Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyAny>> {
+#[pyo3(signature = (class, value=None, imag=None, /))]
+fn _construct<'py>(
+    class: &Bound<'py, PyAny>,
+    value: Option<&Bound<'py, PyAny>>,
+    imag: Option<&Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    if imag.is_some() {
+        return _construct(class, Some(&class.py().get_type::<PyComplex>().call1((value, imag))?), None);
+    }
     let (py, dtype) = (class.py(), class.extract::<PyDType>()?);
     let zero = 0i8.into_pyobject(py)?.into_any();
     let value = value.unwrap_or(&zero);
@@ -103,7 +110,11 @@ fn _construct<'py>(class: &Bound<'py, PyAny>, value: Option<&Bound<'py, PyAny>>)
         return Ok(ScalarValue::known(Constant::new(number, dtype.0), &device).into_object(py)?.into_any());
     }
     let array = asarray(value, Some(dtype), None, None).map_err(PyErr::from);
-    let array = or_on_host(array.map(Bound::into_any), ["numpy", "array"], [value, dtype.into_pyobject(py)?.as_any()])?;
+    let array = or_on_host(
+        array.map(Bound::into_any),
+        || py.import("numpy")?.getattr("array"),
+        [value, dtype.into_pyobject(py)?.as_any()],
+    )?;
     if array.getattr("ndim")?.eq(0)? { array.get_item(()) } else { Ok(array) }
 }
 

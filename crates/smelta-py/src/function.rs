@@ -42,16 +42,16 @@ pub fn hand_over<'py>(
     HAND_OVER.import(py, "smelta._numpy.host", "hand_over")?.call1((function, arguments, options))
 }
 
-/// An outcome, or if only the host can give one, that of a function in a module.
+/// An outcome, or if only the host can give one, that of a function there.
 pub fn or_on_host<'py>(
     outcome: PyResult<Object<'py>>,
-    [module, name]: [&str; 2],
+    function: impl FnOnce() -> PyResult<Object<'py>>,
     operands: [&Object<'py>; 2],
 ) -> PyResult<Object<'py>> {
     let py = operands[0].py();
     match outcome {
         Err(error) if error.is_instance_of::<HostOnly>(py) => {
-            hand_over(&py.import(module)?.getattr(name)?, &PyTuple::new(py, operands)?, None)
+            hand_over(&function()?, &PyTuple::new(py, operands)?, None)
         }
         outcome => outcome,
     }

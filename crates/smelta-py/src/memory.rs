@@ -19,7 +19,7 @@ pub enum Order {
     F,
     /// Column-major for an array that is just that, and otherwise row-major.
     A,
-    /// That of the array's strides, or for a copy, row-major.
+    /// That of the array's strides, or for a copy, as `A`.
     K,
 }
 
@@ -41,7 +41,7 @@ impl Order {
     /// Whether it means column-major, for what is made from an array.
     #[inline]
     pub fn is_fortran(self, py: Python, model: &PyArray) -> bool {
-        self == Self::F || self == Self::A && Self::F.holds(py, model) && !Self::C.holds(py, model)
+        self == Self::F || self != Self::C && !Self::C.holds(py, model) && Self::F.holds(py, model)
     }
 
     /// Whether an array already lies so.
@@ -52,6 +52,17 @@ impl Order {
             Self::F => layouts::transpose(&x.layout(py)).is_contiguous() && !x.is_part(),
             Self::A | Self::K => true,
         }
+    }
+}
+
+/// What was made from `model`, or is that itself, in the order asked for.
+#[inline]
+pub fn in_order<'py>(x: Bound<'py, PyArray>, model: &Bound<PyAny>, order: Order) -> Result<Bound<'py, PyArray>> {
+    let py = x.py();
+    let is_fortran = model.cast::<PyArray>().map_or(order == Order::F, |model| order.is_fortran(py, model.get()));
+    match if is_fortran { Order::F } else { order }.holds(py, x.get()) {
+        true => Ok(x),
+        false => Ok(laid_out(py, x.get().value(py)?, is_fortran)?.into_pyobject(py)?),
     }
 }
 

@@ -16,6 +16,7 @@ use crate::dtype::PyDType;
 use crate::error::{Result, host_only, raise};
 use crate::gil::released;
 use crate::parts::for_type;
+use crate::scalar::as_weak;
 
 pub enum Operand {
     Array(Array),
@@ -42,6 +43,8 @@ impl Operand {
             Ok(Some(Self::Weak(Scalar::Float(float.value()))))
         } else if object.is_exact_instance_of::<PyInt>() {
             Self::integer(object).map(Some)
+        } else if let Some(number) = as_weak(object) {
+            Self::python_number(&number?)
         } else if let Ok(array) = object.cast::<PyArray>() {
             read(array.get()).map(Some)
         } else {

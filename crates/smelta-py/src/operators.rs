@@ -2,7 +2,9 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::basic::CompareOp;
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 use smelta::Array;
 use smelta_core::{Op, ShapeText};
@@ -15,6 +17,7 @@ use crate::elementwise::apply;
 use crate::error::{Result, raise};
 use crate::function::or_on_host;
 use crate::operand::{Operand, is_host_data};
+use crate::scalar::as_weak;
 
 /// The side of an operator on which the array stands.
 #[derive(Clone, Copy)]
@@ -33,9 +36,44 @@ impl Side {
     }
 }
 
+/// The function in Python's `operator` module, which asks both operands as the operator itself does.
+fn pythons_operator(py: Python<'_>, op: Op) -> PyResult<Bound<'_, PyAny>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let name = match op {
+        Op::Add => intern!(py, "add"),
+        Op::Subtract => intern!(py, "sub"),
+        Op::Multiply => intern!(py, "mul"),
+        Op::Divide => intern!(py, "truediv"),
+        Op::FloorDivide => intern!(py, "floordiv"),
+        Op::Remainder => intern!(py, "mod"),
+        Op::Pow => intern!(py, "pow"),
+        Op::BitwiseAnd => intern!(py, "and_"),
+        Op::BitwiseOr => intern!(py, "or_"),
+        Op::BitwiseXor => intern!(py, "xor"),
+        Op::BitwiseLeftShift => intern!(py, "lshift"),
+        Op::BitwiseRightShift => intern!(py, "rshift"),
+        Op::Less => intern!(py, "lt"),
+        Op::LessEqual => intern!(py, "le"),
+        Op::Greater => intern!(py, "gt"),
+        Op::GreaterEqual => intern!(py, "ge"),
+        Op::Equal => intern!(py, "eq"),
+        Op::NotEqual => intern!(py, "ne"),
+        _ => unreachable!("{op:?} has no operator"),
+    };
+    MODULE.get_or_try_init(py, || py.import("operator").map(Bound::unbind))?.bind(py).getattr(name)
+}
+
 /// `left op right`, of which one at least is an array.
 #[inline(never)]
 pub fn binary(op: Op, left: &Bound<PyAny>, right: &Bound<PyAny>) -> Result<Py<PyAny>> {
+    match (as_weak(left), as_weak(right)) {
+        (None, None) => {}
+        (own, other) => {
+            let (own, other) = (own.transpose()?, other.transpose()?);
+            let operands = (own.as_ref().unwrap_or(left), other.as_ref().unwrap_or(right));
+            return Ok(pythons_operator(left.py(), op)?.call1(operands)?.unbind());
+        }
+    }
     match at_hand::binary(op, left, right) {
         Some(result) => Ok(result?.into_any().unbind()),
         None => record_binary(op, left, right),
@@ -59,6 +97,9 @@ pub fn in_place(op: Op, array: &Bound<PyAny>, other: &Bound<PyAny>) -> Result<Py
 
 impl PyArray {
     fn unary(&self, py: Python, op: Op) -> Result<Self> {
+        if self.scalar().is_some_and(|scalar| scalar.is_weak) {
+            return apply(op, [&Operand::of(py, self)?]).map(crate::scalar::weak);
+        }
         if let Some(result) = at_hand::unary(py, op, Place::of(py, self)) {
             return Ok(result);
         }
@@ -79,7 +120,9 @@ impl PyArray {
         match operand {
             Ok(Some(other)) => Ok(Self::from(apply(op, side.order(&Operand::of(py, this)?, &other))?).into_py_any(py)?),
             Ok(None) => Ok(py.NotImplemented()),
-            Err(error) => Ok(or_on_host(Err(error.into()), ["numpy", op.name()], side.order(slf, other))?.unbind()),
+            Err(error) => {
+                Ok(or_on_host(Err(error.into()), || pythons_operator(py, op), side.order(slf, other))?.unbind())
+            }
         }
     }
 

@@ -148,7 +148,7 @@ fn operator(x1: &Bound<PyAny>, x2: &Bound<PyAny>, other: &Bound<PyAny>) -> Resul
         return Ok(py.NotImplemented());
     }
     let product = matmul(x1, x2).map_err(PyErr::from).and_then(|product| product.into_bound_py_any(py));
-    Ok(or_on_host(product, ["numpy", "matmul"], [x1, x2])?.unbind())
+    Ok(or_on_host(product, || py.import("operator")?.getattr("matmul"), [x1, x2])?.unbind())
 }
 
 #[pymethods]
@@ -157,7 +157,7 @@ impl PyArray {
     #[pyo3(name = "dot", signature = (b, /, out=None))]
     fn dot_method<'py>(slf: &Bound<'py, Self>, b: &Bound<'py, PyAny>, out: Out) -> PyResult<Bound<'py, PyAny>> {
         let product = dot_into(slf, b, out).map(|product| product.into_bound(slf.py())).map_err(PyErr::from);
-        if out.is_some() { product } else { or_on_host(product, ["numpy", "dot"], [slf, b]) }
+        if out.is_some() { product } else { or_on_host(product, || slf.py().import("numpy")?.getattr("dot"), [slf, b]) }
     }
 
     fn __matmul__(slf: &Bound<Self>, other: &Bound<PyAny>) -> Result<Py<PyAny>> {

@@ -66,11 +66,11 @@ impl PyArray {
         Ok(fields)
     }
 
-    /// Its class. Two modules take a mask or a field of colours only if `isinstance` says that it is NumPy's array,
+    /// Its class. A few modules take a mask, a field of colours or a dense matrix only if `isinstance` says that it is NumPy's array,
     /// and then ask nothing of it that this one lacks.
     #[getter(__class__)]
     fn class<'py>(slf: &Bound<'py, Self>) -> Bound<'py, PyType> {
-        match is_called_by(slf.py(), &["pandas.core.common", "matplotlib.streamplot"]) {
+        match is_called_by(slf.py(), &["pandas.core.common", "matplotlib.streamplot", "scipy.sparse._sputils"]) {
             true => slf.py().get_type::<PyUntypedArray>(),
             false => slf.get_type(),
         }

@@ -13,11 +13,16 @@ use smelta_core::{Class, Scalar, Shape};
 use crate::arguments::{Integers, count};
 use crate::array::PyArray;
 use crate::array_like::value_on;
+use crate::asarray::asarray;
 use crate::device::{self, DeviceArg, PyDevice};
 use crate::dtype::{self, PyDType};
+use crate::error::HostOnly;
 use crate::error::Result;
 use crate::gil::released;
+use crate::host::read_bits;
 use crate::operand::Operand;
+use crate::scalar::{ScalarValue, weak};
+use smelta_core::Constant;
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -76,7 +81,14 @@ impl Call<'_, '_> {
     }
 
     fn array(&self, given: Object) -> Result<Array> {
-        value_on(given, &self.device)
+        // As in NumPy, only the elements of a labelled array count here.
+        let home = (!given.is_instance_of::<PyArray>()).then(|| DeviceArg(self.device.clone()));
+        match value_on(given, &self.device).map_err(PyErr::from) {
+            Err(error) if error.is_instance_of::<HostOnly>(self.py) => {
+                asarray(given, None, home, None)?.get().value(self.py)
+            }
+            outcome => Ok(outcome?),
+        }
     }
 
     #[inline]
@@ -118,8 +130,15 @@ impl Call<'_, '_> {
             None if arrays().next().is_none() => Shape::new(),
             None => layouts::broadcast_shapes(name, &arrays().map(Array::shape).collect::<Vec<_>>())?,
         };
+        if shape.is_empty() && arrays().next().is_none() && self.device.supports(DType::Float64) {
+            // The host draws the same number, and a program that branches on it needn't wait for a GPU.
+            let host = Call { device: Device::cpu(), ..*self };
+            let number = host.with(true, |rng| draw(rng, inputs, &shape))?;
+            let number = Constant { bits: read_bits(self.py, &number)?, dtype: number.dtype() };
+            return Ok(ScalarValue::known(number, &self.device).weakened().into());
+        }
         let is_quick = self.is_few(&shape) && arrays().all(internal::is_quick_to_read);
-        Ok(self.with(is_quick, |rng| draw(rng, inputs, &shape))?.into())
+        Ok(weak(self.with(is_quick, |rng| draw(rng, inputs, &shape))?))
     }
 }
 

@@ -24,6 +24,8 @@ pub struct ScalarValue {
     state: GilCell<State>,
     pub device: Device,
     pub dtype: DType,
+    /// Whether it stands for one of Python's numbers, as a random draw does, and so takes the type of what it meets.
+    pub is_weak: bool,
     was_hashed: AtomicBool,
 }
 
@@ -49,6 +51,10 @@ impl ScalarValue {
         Self::new(constant.dtype, device.clone(), State::Known(constant))
     }
 
+    pub fn weakened(self) -> Self {
+        Self { is_weak: true, ..self }
+    }
+
     /// As a Python object.
     #[inline(always)]
     pub fn into_object(self, py: Python) -> PyResult<Bound<PyArray>> {
@@ -62,7 +68,7 @@ impl ScalarValue {
 
     #[inline]
     fn new(dtype: DType, device: Device, state: State) -> Self {
-        Self { dtype, device, state: GilCell::new(state), was_hashed: AtomicBool::new(false) }
+        Self { dtype, device, state: GilCell::new(state), is_weak: false, was_hashed: AtomicBool::new(false) }
     }
 
     pub fn to_array(&self, py: Python) -> Result<Array> {
@@ -133,6 +139,9 @@ impl PyScalar {
         if is_called_by(py, &["json.encoder"]) {
             return Ok(slf.get_type().into_any());
         }
+        if let Some(number) = as_weak(slf) {
+            return Ok(number?.get_type().into_any());
+        }
         PyDType(slf.as_super().get().describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))
     }
 
@@ -169,11 +178,41 @@ impl PyScalar {
     }
 }
 
+/// Python's number for a weak scalar.
+#[inline(always)]
+pub fn as_weak<'py>(object: &Bound<'py, PyAny>) -> Option<Result<Bound<'py, PyAny>>> {
+    let array = object.cast_exact::<PyScalar>().ok()?.as_super().get();
+    array.scalar()?.is_weak.then(|| array.item(object.py()))
+}
+
+/// A result for which NumPy has one of Python's numbers, if it has no axes.
+pub fn weak(value: Array) -> PyArray {
+    match value.ndim() {
+        0 => ScalarValue::from(value).weakened().into(),
+        _ => value.into(),
+    }
+}
+
 /// A scalar as an array that can be written, and any other array as it is.
 #[pyfunction]
 fn _as_mutable<'py>(x: &Bound<'py, PyArray>) -> Result<Bound<'py, PyArray>> {
     match x.get().scalar() {
         Some(value) => Ok(PyArray::mutable(value.to_array(x.py())?).into_pyobject(x.py())?),
+        None => Ok(x.clone()),
+    }
+}
+
+/// A scalar that is weak or isn't, and any other array as it is.
+#[pyfunction]
+fn _with_weakness<'py>(x: &Bound<'py, PyArray>, is_weak: bool) -> Result<Bound<'py, PyArray>> {
+    match x.get().scalar().filter(|scalar| scalar.is_weak != is_weak) {
+        Some(scalar) => {
+            let value = match *scalar.state(x.py()) {
+                State::Known(constant) => ScalarValue::known(constant, &scalar.device),
+                State::Unread(ref array) => ScalarValue::unread(array.clone()),
+            };
+            Ok(ScalarValue { is_weak, ..value }.into_object(x.py())?)
+        }
         None => Ok(x.clone()),
     }
 }
@@ -187,6 +226,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     // This is how the abstract classes of `collections.abc` are told.
     OF_SEQUENCES.iter().try_for_each(|name| class.setattr(name, module.py().None()))?;
     module.add_class::<PyScalar>()?;
-    crate::add_functions!(module: _as_mutable);
+    crate::add_functions!(module: _as_mutable, _with_weakness);
     Ok(())
 }

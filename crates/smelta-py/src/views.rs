@@ -38,7 +38,7 @@ fn reshaped(layout: &Layout, shape: &[usize]) -> Option<Layout> {
 #[pyo3(name = "reshape", signature = (a, /, shape, order=Order::C, *, copy=None))]
 #[pyo3(text_signature = "(a, /, shape, order='C', *, copy=None)")]
 fn reshape_in_order(a: ArrayLike, mut shape: Integers, order: Order, copy: Option<bool>) -> Result<PyArray> {
-    if !order.is_fortran(a.py(), a.get()) {
+    if order == Order::K || !order.is_fortran(a.py(), a.get()) {
         return reshape(&a, shape, copy);
     }
     shape.0.reverse();

@@ -19,13 +19,6 @@ def scalar_if_bare(x: Array) -> Array:
     return x if x.ndim else x[()]
 
 
-def in_order(x: Array, order: object) -> Array:
-    """The array as NumPy's `order` would lay it out, which decides what later reshapes are views."""
-    if order not in ("C", "F") or x.ndim == 0:
-        return x
-    return x.ravel().reshape(x.shape) if order == "C" else x.T.ravel().reshape(x.shape[::-1]).T
-
-
 def device_of(*values: object) -> Device | None:
     for value in values:
         if isinstance(value, Array):

@@ -12,7 +12,10 @@ import numpy as np
 
 def _theirs(module: str) -> Any:
     """NumPy's module for one of the package's. Some, such as `emath`, can't be imported by that name."""
-    return functools.reduce(getattr, module.split(".")[1:], np)
+    parent, _, last = module.rpartition(".")
+    if not parent:
+        return np
+    return getattr(_theirs(parent), last, None) or importlib.import_module(f"{_theirs(parent).__name__}.{last}")
 
 
 @functools.cache
@@ -45,10 +48,12 @@ class Finder:
     """Lets `import smelta.testing` and the like work. It comes after the finders of real files."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if not name.startswith("smelta.") or "._" in name or name.split(".")[1] not in np.__all__:
+        if not name.startswith("smelta.") or "._" in name:
             return None
-        parent, _, last = name.rpartition(".")
-        is_there = isinstance(getattr(_theirs(parent), last, None), ModuleType)
+        try:
+            is_there = isinstance(_theirs(name), ModuleType)
+        except ImportError:
+            is_there = False
         return ModuleSpec(name, self, is_package=True) if is_there else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -9,17 +9,16 @@ from numpy.typing import DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array, Device, _operand
-from .arguments import Values, in_order, spread
+from .arguments import Values, spread
 
 __all__ = ["copy", "geomspace", "indices", "linspace", "logspace"]
 
 _NUMBERS = (int, float, complex)
 
 
-def copy(a: Values, order: str = "K", subok: bool = False) -> Array:
+def copy(a: Values, order: Any = "K", subok: bool = False) -> Array:
     """An array with the same elements, which shares no writes with `a`."""
-    x = asarray(_operand(a), copy=True)
-    return x if order == "K" else in_order(x, order)
+    return asarray(_operand(a), order=order, copy=True)
 
 
 def _spaced(

@@ -38,7 +38,7 @@ def call_function(
     theirs = getattr(function, "_implementation", function)
     caller = sys._getframe(1).f_globals.get("__name__", "").partition(".")[0]
     # A function that was given `like` has no `_implementation`, and NumPy itself is its caller.
-    if caller in _EXPECT_NUMPYS_ARRAYS and theirs is not function:
+    if caller in _EXPECT_NUMPYS_ARRAYS and theirs is not function and function is not np.may_share_memory:
         return hand_over(theirs, arguments, options, comes_back=False)
     # Numbers and lists become arrays on this device, as does what is made with `like=x`.
     with device:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _smelta as native
-from .._creation import asarray, meshgrid
+from .._creation import asarray, is_foreign, meshgrid
 from .._dtypes import result_type
 from .._smelta import Array, Device, _operand
 from .arguments import device_of
@@ -97,7 +97,7 @@ class _Join:
     def _array(self, item: object, device: Device | None) -> Array:
         if isinstance(item, slice):
             return _range(*_bounds(self._name, item), device)
-        return _operand(item, device)
+        return asarray(item, device=device) if is_foreign(item) else _operand(item, device)
 
     def _raised(self, x: Array, rank: int, place: int) -> Array:
         shape = x.shape or (1,)

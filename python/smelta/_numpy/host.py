@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._creation import on_device
-from .._smelta import Array, Device, _Function, _note_offload, broadcast_to
+from .._smelta import Array, Device, Scalar, _Function, _note_offload, broadcast_to
 
 # Copying so much takes milliseconds, where a call on the device takes microseconds.
 _LARGE_BYTES = 8 << 20
@@ -23,8 +23,8 @@ _warned: set[str] = set()
 class _Trip:
     """What one call has taken to the host."""
 
-    def __init__(self, device: Device | None) -> None:
-        self.device = device
+    def __init__(self, device: Device | None, keeps_arrays: bool) -> None:
+        self.device, self.keeps_arrays = device, keeps_arrays
         self.bytes = 0
         self.has_crossed = False
         self.written: list[tuple[Array, np.ndarray[Any, Any]]] = []
@@ -35,17 +35,22 @@ class _Trip:
 
     def there(self, value: Any, is_written: bool = False) -> Any:
         if isinstance(value, Array):
+            if self.keeps_arrays and value.ndim:
+                return value
             self._cross(value)
-            if isinstance(value, np.generic):
-                return np.asarray(value)[()]
+            if type(value) is Scalar:
+                return np.asarray(value)[()] if isinstance(value, np.generic) else value.item()
             if not is_written:
                 return np.asarray(value)
             self.written.append((value, np.array(value)))
             return self.written[-1][1]
         if type(value) in (list, tuple):
             return type(value)(self.there(item, is_written) for item in value)
+        if type(value) is dict:
+            return {key: self.there(item) for key, item in value.items()}
         if isinstance(value, np.ndarray):
-            self.owners.add(id(_owner(value)))
+            parts = (value, getattr(value, "_mask", None))
+            self.owners.update(id(_owner(part)) for part in parts if isinstance(part, np.ndarray))
         return getattr(value, "_theirs", value) if isinstance(value, _Function | type) else value
 
     def back(self, value: Any) -> Any:
@@ -79,11 +84,11 @@ def hand_over(
     """Calls NumPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
     name = getattr(function, "__name__", type(function).__name__)
     given = options.get("device") or getattr(options.get("like"), "device", None)
-    trip = _Trip(None if given is None else Device(given))
-    if name not in _COLLECTING or isinstance(next(iter(arguments), None), Array | np.ndarray):
-        first_out = function.nin if isinstance(function, np.ufunc) else len(arguments)
-        is_written = [nth >= first_out or nth == 0 and name in _IN_PLACE for nth in range(len(arguments))]
-        arguments = list(map(trip.there, arguments, is_written))
+    is_collecting = name in _COLLECTING and isinstance(next(iter(arguments), None), list | tuple)
+    trip = _Trip(None if given is None else Device(given), is_collecting)
+    first_out = function.nin if isinstance(function, np.ufunc) else len(arguments)
+    is_written = [nth >= first_out or nth == 0 and name in _IN_PLACE for nth in range(len(arguments))]
+    arguments = list(map(trip.there, arguments, is_written))
     options = {key: trip.there(value, key == "out") for key, value in options.items() if key not in ("device", "like")}
     result = function(*arguments, **options)
     for x, copy in trip.written:

@@ -1,6 +1,5 @@
 """NumPy's ways to go through an array's elements, with writes that reach it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -52,14 +51,13 @@ class flatiter:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         return self.base.ravel().__array__(dtype, copy)
 
-    def _compare(self, method: str, other: Any) -> Any:
-        return getattr(self.base.ravel(), method)(other.copy() if isinstance(other, flatiter) else other)
 
-    def __eq__(self, other: object) -> Any:
-        return self._compare("__eq__", other)
+def _comparing(method: str) -> Any:
+    return lambda self, other: getattr(self.copy(), method)(other.copy() if isinstance(other, flatiter) else other)
 
-    def __ne__(self, other: object) -> Any:
-        return self._compare("__ne__", other)
+
+for _method in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
+    setattr(flatiter, _method, _comparing(_method))
 
 
 class nditer:
@@ -97,8 +95,12 @@ class nditer:
     def __setitem__(self, operand: int, value: Any) -> None:
         self[operand][...] = value
 
-    def __iter__(self) -> Iterator[Any]:
-        return (self.value for _ in self._places)
+    def __iter__(self) -> "nditer":
+        return self
+
+    def __next__(self) -> Any:
+        next(self._places)
+        return self.value
 
     def __enter__(self) -> "nditer":
         return self

@@ -3,6 +3,8 @@
 import builtins
 import operator
 import pickle
+import types
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -215,6 +217,26 @@ def view(self: Array, dtype: Any = None, type: Any = None) -> Any:
     return view_as(type, x, self)
 
 
+def to_numpy(self: Array) -> np.ndarray[Any, Any]:
+    """`numpy.asarray` of it. Matplotlib asks for this, and would otherwise take a matrix for a list of rows."""
+    return np.asarray(self)
+
+
+# The loans of the arrays whose addresses C code may have, by their `id`.
+_lent: dict[int, object] = {}
+
+
+def _ctypes(self: Array) -> Any:
+    if self.device != "cpu":
+        raise ValueError(f"ctypes: C code can't reach an array on {self.device}; move it with to_device('cpu')")
+    owner = self if self.base is None else self.base
+    # An address has to last as long as the array does.
+    if id(owner) not in _lent:
+        _lent[id(owner)] = np.from_dlpack(owner)
+        weakref.finalize(owner, _lent.pop, id(owner))
+    return np.from_dlpack(self).ctypes
+
+
 def _set_flat(self: Array, value: _Values) -> None:
     flatiter(self)[:] = value
 
@@ -227,13 +249,14 @@ def _init_subclass(cls: type[Array]) -> None:
 
 for _method in (
     __bytes__, __round__, argpartition, byteswap, choose, compress, diagonal, dump, dumps, fill, getfield, partition,
-    put, round, setfield, setflags, tobytes, tofile, trace, view,
+    put, round, setfield, setflags, to_numpy, tobytes, tofile, trace, view,
 ):  # fmt: skip
     _method.__qualname__ = f"Array.{_method.__name__}"
     setattr(Array, _method.__name__, _method)
 for _name, _member in {
     "__init_subclass__": classmethod(_init_subclass),
-    "ctypes": property(lambda x: np.asarray(x).ctypes, doc="NumPy's `ctypes` of a read-only copy on the host."),
+    "__class_getitem__": classmethod(types.GenericAlias),
+    "ctypes": property(_ctypes, doc="NumPy's `ctypes` of the elements themselves, which must be on `cpu`."),
     "data": property(lambda x: np.asarray(x).data, doc="A read-only buffer with a copy of the elements."),
     "flags": property(Flags, doc="What there is to know of the layout, and whether it may be written."),
     "flat": property(flatiter, _set_flat, doc="The elements in row-major order, to go through, index or assign to."),

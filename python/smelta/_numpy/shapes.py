@@ -9,7 +9,18 @@ from .. import _smelta as native
 from .._smelta import Array, _HostOnly, _operand
 from .arguments import Values, resolve_axes
 
-__all__ = ["fliplr", "flipud", "isfortran", "may_share_memory", "ndim", "rot90", "shape", "shares_memory", "size"]
+__all__ = [
+    "fliplr",
+    "flipud",
+    "isfortran",
+    "may_share_memory",
+    "ndim",
+    "require",
+    "rot90",
+    "shape",
+    "shares_memory",
+    "size",
+]
 
 
 def shape(a: Any) -> tuple[int, ...]:
@@ -42,7 +53,23 @@ def shares_memory(a: object, b: object, /, max_work: int | None = None) -> bool:
     return native._may_share_elements(a, b)
 
 
-may_share_memory = shares_memory
+def may_share_memory(a: object, b: object, /, max_work: int | None = None) -> bool:
+    """As `shares_memory`. A read-only NumPy array may be a snapshot, which scikit-learn then knows to copy."""
+    for own, host in ((a, b), (b, a)):
+        if isinstance(own, Array) and isinstance(host, np.ndarray):
+            return not host.flags.writeable
+    return shares_memory(a, b)
+
+
+def require(a: Any, dtype: Any = None, requirements: Any = None) -> Array:
+    """The array, or a copy, in the order "C" or "F", writable with "W", and no view with "O"."""
+    letters = {word[0].upper() for word in requirements or ()}
+    if not letters <= set("ACEFOW") or letters >= {"C", "F"}:
+        raise ValueError(f"require: {requirements} can't all be met; the letters are A, C, E, F, O and W")
+    order: Any = "C" if "C" in letters else "F" if "F" in letters else "K"
+    x = native.asarray(a, dtype, order)
+    is_lacking = "W" in letters and not x.flags.writeable or "O" in letters and x.base is not None
+    return x.copy(order) if is_lacking else x
 
 
 def flipud(m: Values) -> Array:

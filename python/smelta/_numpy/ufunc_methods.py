@@ -9,11 +9,12 @@ from numpy.typing import DTypeLike
 from .. import _smelta as native
 from .._creation import asarray
 from .._smelta import Array, Device, _HostOnly, _operand, _operands
-from .arguments import Axes, along, device_of, in_order, resolve_axes, scalar_if_bare
+from .arguments import Axes, along, device_of, resolve_axes, scalar_if_bare
 from .out import accumulator, store, store_whole
 
 _Function = Callable[..., Any]
 
+_TESTS = {name for name, each in vars(np).items() if isinstance(each, np.ufunc) and "f->?" in " ".join(each.types)}
 # The devices have reductions by these.
 _FOLDS = {
     "add", "fmax", "fmin", "logaddexp", "logical_and", "logical_or", "logical_xor", "maximum", "minimum", "multiply",
@@ -32,7 +33,7 @@ def call(
     out: tuple[object, ...] = (),
     where: object = True,
     casting: Any = "same_kind",
-    order: object = None,
+    order: Any = None,
     dtype: DTypeLike | None = None,
     subok: object = None,
     **options: Any,
@@ -43,13 +44,18 @@ def call(
         raise _HostOnly(f"{name}: only NumPy takes {', '.join(options)}")
     device = device_of(*inputs, *out, where)
     with Device(device):
-        results = function(*inputs, **options)
         # For a comparison or a test, `dtype` names only the result's type.
-        if dtype is not None and not (np.dtype(dtype) == np.bool and getattr(results, "dtype", None) == np.bool):
-            results = function(*(_cast(name, x, native._dtype(dtype), casting) for x in inputs), **options)
+        if dtype is None or np.dtype(dtype) == np.bool and name in _TESTS:
+            results = function(*inputs, **options)
+        else:
+            cast = [_cast(name, x, native._dtype(dtype), casting) for x in inputs[: 1 if name == "ldexp" else None]]
+            results = function(*cast, *inputs[len(cast) :], **options)
             if any(result.dtype != dtype for result in (results if isinstance(results, tuple) else [results])):
                 raise _HostOnly(f"{name}: no device computes a result of {np.dtype(dtype)} from that type")
-    results = [in_order(result, order) for result in (results if isinstance(results, tuple) else [results])]
+    results = [
+        result if order is None or not result.ndim else asarray(result, order=order)
+        for result in (results if isinstance(results, tuple) else [results])
+    ]
     for nth, target in enumerate(out):
         if target is Ellipsis:
             results[nth] = asarray(results[nth])

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
-from ._bits import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox
+from ._bits import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, Seed
 from ._generator import Generator, default_rng
 from ._legacy import RandomState
 
@@ -41,6 +41,13 @@ for _public in (BitGenerator, Generator, MT19937, PCG64, PCG64DXSM, Philox, Rand
 # The module's functions are its methods. It has no device, so each call is on the default one.
 _shared = object.__new__(RandomState)
 _shared._start(None, None)
+
+
+def seed(seed: Seed = None) -> None:
+    """Starts the module's functions again from a seed. It seeds NumPy's too, from which SciPy and pandas draw."""
+    _shared.seed(seed)
+    key = _shared._draws.state[0]
+    np.random.seed(key if key < 2**32 else divmod(key, 2**32))
 
 
 def get_bit_generator() -> BitGenerator:
@@ -98,7 +105,6 @@ random = _as_function(_shared.random)
 random_integers = _as_function(_shared.random_integers)
 random_sample = _as_function(_shared.random_sample)
 rayleigh = _as_function(_shared.rayleigh)
-seed = _as_function(_shared.seed)
 set_state = _as_function(_shared.set_state)
 shuffle = _as_function(_shared.shuffle)
 standard_cauchy = _as_function(_shared.standard_cauchy)

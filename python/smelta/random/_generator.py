@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._smelta import Array, Device, _Draws, _HostOnly, _resolve_axis, arange, asarray, take
+from .._smelta import Array, Device, _Draws, _HostOnly, _resolve_axis, _with_weakness, arange, asarray, take
 from ._bits import ALGORITHM, BitGenerator, Philox, Seed, Size, key_of
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ class Generator:
     ) -> Array:
         """Integers from `low` up to `high`, which is among them if `endpoint` is true. One bound is `high`, from 0."""
         low, high = (0, low) if high is None else (low, high)
-        return self._draws.integers(low, high, size, dtype, bool(endpoint))
+        return _with_weakness(self._draws.integers(low, high, size, dtype, bool(endpoint)), dtype is int)
 
     def standard_normal(self, size: Size = None, dtype: DTypeLike | None = None, out: _Out = None) -> Array:
         """Normal numbers with a mean of 0 and a standard deviation of 1."""
@@ -345,7 +345,7 @@ class Generator:
         chances = p if p is None or isinstance(p, Array) else asarray(p, device=self.device)
         chosen = self._draws.choice(count, size, bool(replace), chances)
         if isinstance(items, int):
-            return chosen
+            return _with_weakness(chosen, True)
         return take(items, chosen, axis=axis) if isinstance(items, Array) else items.take(np.asarray(chosen), axis)
 
     def _array(self, values: Values) -> Array | np.ndarray[Any, Any]:
