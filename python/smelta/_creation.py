@@ -51,7 +51,13 @@ def _leading_array(nested: object) -> Array | None:
 def _host_array(obj: object, dtype: DType | None, device: Device) -> NDArray[Any]:
     """The elements in row-major order, in the machine's byte order and their final type."""
     is_untyped = isinstance(obj, list | tuple | range | int | float | complex) and not isinstance(obj, np.generic)
-    host = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
+    try:
+        host = np.asarray(memoryview(obj) if isinstance(obj, bytes) else obj)
+    except ValueError:
+        # NumPy makes text only of its own scalars, which the hand-over gives it.
+        if is_untyped and any(isinstance(item, str) for item in np.asarray(obj, object).flat):
+            raise _HostOnly("asarray: the elements must be numbers, not text") from None
+        raise
     if host.dtype.kind == "O" and is_untyped and all(isinstance(item, int | float | complex) for item in host.flat):
         # Only integers of over 64 bits make NumPy keep numbers as objects.
         if dtype is None and all(isinstance(item, int) for item in host.flat):
