@@ -75,6 +75,10 @@ class ScalarType(type):
         def __call__(cls, value: Any = 0, /) -> Array: ...
 
 
+# What `isinstance` takes a random integer for, where NumPy's is an `int`.
+WeakInteger = type("WeakInteger", (int, np.signedinteger), {})
+
+
 def _scalar_type(name: str) -> ScalarType:
     theirs = np.dtype(name).type
     members = {"__new__": _construct, "__module__": "smelta", "__doc__": _construct.__doc__, "_theirs": theirs}

@@ -39,13 +39,15 @@ struct Call<'a, 'py> {
     py: Python<'py>,
     state: &'a Mutex<(u64, u64)>,
     device: Device,
+    /// Whether each draw is one number, and no vector.
+    is_univariate: bool,
 }
 
 impl Draws {
     #[inline]
     fn call<'py>(&self, py: Python<'py>) -> Result<Call<'_, 'py>> {
         let device = self.device.clone().map_or_else(|| device::or_default(py, None), Ok)?;
-        Ok(Call { py, state: &self.state, device })
+        Ok(Call { py, state: &self.state, device, is_univariate: true })
     }
 }
 
@@ -130,7 +132,7 @@ impl Call<'_, '_> {
             None if arrays().next().is_none() => Shape::new(),
             None => layouts::broadcast_shapes(name, &arrays().map(Array::shape).collect::<Vec<_>>())?,
         };
-        if shape.is_empty() && arrays().next().is_none() && self.device.supports(DType::Float64) {
+        if self.is_univariate && shape.is_empty() && arrays().next().is_none() && self.device.supports(DType::Float64) {
             // The host draws the same number, and a program that branches on it needn't wait for a GPU.
             let host = Call { device: Device::cpu(), ..*self };
             let number = host.with(true, |rng| draw(rng, inputs, &shape))?;
@@ -276,7 +278,7 @@ impl Draws {
     }
 
     fn multinomial(&self, n: Object, pvals: Object, size: Option<Integers>) -> Result<PyArray> {
-        let call = self.call(n.py())?;
+        let call = Call { is_univariate: false, ..self.call(n.py())? };
         let (chances, has_size) = (call.array(pvals)?, size.is_some());
         let leading = &chances.shape()[..chances.ndim().saturating_sub(1)];
         call.sample("multinomial", [n], size, |rng, [n], shape| match has_size {

@@ -139,10 +139,11 @@ impl PyScalar {
         if is_called_by(py, &["json.encoder"]) {
             return Ok(slf.get_type().into_any());
         }
-        if let Some(number) = as_weak(slf) {
-            return Ok(number?.get_type().into_any());
+        let array = slf.as_super().get();
+        if array.scalar().is_some_and(|scalar| scalar.is_weak && scalar.dtype.is_integer()) {
+            return py.import("smelta._dtypes")?.getattr("WeakInteger");
         }
-        PyDType(slf.as_super().get().describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))
+        PyDType(array.describe(py).0).into_pyobject(py)?.getattr(intern!(py, "type"))
     }
 
     fn __getattribute__<'py>(slf: &Bound<'py, Self>, name: &Bound<'py, PyString>) -> Result<Bound<'py, PyAny>> {

@@ -39,7 +39,7 @@ class _Trip:
                 return value
             self._cross(value)
             if type(value) is Scalar:
-                return np.asarray(value)[()] if isinstance(value, np.generic) else value.item()
+                return np.asarray(value)[()]
             if not is_written:
                 return np.asarray(value)
             self.written.append((value, np.array(value)))
