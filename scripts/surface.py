@@ -77,7 +77,8 @@ def signature(value: object) -> str:
 def python() -> Iterator[str]:
     classes = set()
     for module in (importlib.import_module("smelta" + name) for name in PYTHON_MODULES):
-        for name in getattr(module, "__all__", None) or dir(module):
+        # The names that are NumPy's own come and go with its versions.
+        for name in vars(module).get("__all__") or list(vars(module)):
             value = getattr(module, name)
             if name.startswith("_") and not name.startswith(("__array", "__version")) or isinstance(value, ModuleType):
                 continue

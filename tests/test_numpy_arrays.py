@@ -42,9 +42,11 @@ PROGRAMS = calls("""
     isinstance(x[0, 0], xp.int32); isinstance(x[0, 0], xp.int8); x.dtype == xp.int32; x.dtype.type == xp.int32
     xp.issubdtype(xp.float32, xp.floating); xp.issubdtype(x.dtype, xp.int32); xp.dtype(xp.half)
     xp.random.randint(2, 3) ** 100; (x.astype("f4") * xp.random.rand()).dtype; (xp.random.rand() < 2) + True
-    xp.maximum(x.astype("f2"), -xp.random.randn()).dtype; x += xp.random.randint(1, 2) ⇒ isinstance(xp.random.choice(1), int)
+    xp.maximum(x.astype("f2"), -xp.random.randn()).dtype
+    x += xp.random.randint(1, 2) ⇒ isinstance(xp.random.choice(1), int)
     (x * xp.random.default_rng().integers(1)).dtype; (xp.matrix([[1, 2, 3]]) * x); (x.T * xp.matrix([[1], [2], [3]]))
-    y = xp.zeros_like(x.T) ⇒ y.ravel("F")[1] = 5 ⇒ y; x.T.astype("i1").strides; xp.array(x.T).strides; xp.copy(x.T).strides
+    y = xp.zeros_like(x.T) ⇒ y.ravel("F")[1] = 5 ⇒ y; x.T.astype("i1").strides; xp.array(x.T).strides
+    xp.copy(x.T).strides
     xp.multiply(x.astype("u1"), 300, dtype="i4"); xp.subtract(x > 1, x > 2, dtype="i1"); xp.less(x, 2.5, dtype=bool)
     xp.require(x.T, None, "CW").strides; xp.require(x, "i4", ["WRITEABLE"]).fill(1); x.flat > 3; next(xp.nditer(x))
     m = xp.ma.masked_greater(x, 3) ⇒ xp.ma.getmask(m)[0] = True ⇒ m; xp.array([["a", x[0, 1]]]); xp.complex64(1, 2)
