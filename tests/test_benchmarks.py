@@ -10,9 +10,8 @@ import smelta as sm
 
 # They touch no elements, or take their time in files.
 UNTIMED = set(
-    """broadcast_shapes can_cast errstate finfo iinfo isdtype issubdtype seterr isfortran require may_share_memory shares_memory
-   
-    load loadtxt save savetxt savez savez_compressed""".split()
+    """broadcast_shapes can_cast errstate finfo iinfo isdtype isfortran issubdtype may_share_memory require seterr
+    shares_memory load loadtxt save savez savez_compressed""".split()
 )
 
 

@@ -46,6 +46,9 @@ fn as_ordered_array<'py>(
     #[pyo3(from_py_with = copy_rule)] copy: Option<bool>,
     like: Option<&PyArray>,
 ) -> Result<Bound<'py, PyArray>> {
+    if let (Ok(x), None, Order::K, None, None, None) = (a.cast_exact::<PyArray>(), dtype, order, &device, copy, like) {
+        return Ok(x.clone());
+    }
     let (py, x) = (a.py(), asarray(a, dtype, device::or_that_of(a.py(), device, like), copy)?);
     if copy == Some(false) && !order.holds(py, x.get()) {
         raise!(InvalidArgument, "asarray: a change of order needs a copy, and copy is False");

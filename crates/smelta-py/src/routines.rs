@@ -11,8 +11,9 @@ use crate::array::PyArray;
 use crate::array_like::{ArrayLike, device_of, value_on, values, values_in};
 use crate::device::{self, DeviceArg};
 use crate::dtype::PyDType;
-use crate::error::{Result, raise};
+use crate::error::{Result, host_only, raise};
 use crate::gil::{released_for, released_unless};
+use crate::host::upload_like;
 use crate::operand::Operand;
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
@@ -99,14 +100,33 @@ fn _choose(py: Python, names: &PyArray, choices: Vec<Bound<PyAny>>) -> Result<Py
     Ok(released_for(py, [&names], || names.choose(&choices))?.into())
 }
 
-/// `place`, or else `putmask`.
+/// Assigns, in place, the next of `vals` at each element that a mask keeps. Too few values are repeated.
 #[pyfunction]
-fn _place(py: Python, x: &PyArray, mask: &PyArray, values: &PyArray, is_in_turn: bool) -> Result<()> {
+fn place(arr: Object, mask: Object, vals: Object) -> Result<()> {
+    assign_under("place", arr, mask, vals, Array::place)
+}
+
+/// Assigns, in place, at each position that a mask keeps, the value at that position. Too few values are repeated.
+#[pyfunction]
+#[pyo3(signature = (a, /, mask, values))]
+fn putmask(a: Object, mask: Object, values: Object) -> Result<()> {
+    assign_under("putmask", a, mask, values, Array::putmask)
+}
+
+fn assign_under(
+    name: &str,
+    target: Object,
+    mask: Object,
+    values: Object,
+    assign: fn(&mut Array, &Array, &Array) -> smelta::Result<()>,
+) -> Result<()> {
+    let Ok(x) = target.cast::<PyArray>().map(Bound::get) else { host_only!("{name}: it writes to a Smelta array") };
     x.check_writable()?;
-    let (mut changed, mask, values) = (x.value(py)?, mask.value(py)?, values.value(py)?);
-    released_for(py, [&mask], || {
-        if is_in_turn { changed.place(&mask, &values) } else { changed.putmask(&mask, &values) }
-    })?;
+    let (py, mut changed) = (target.py(), x.value(target.py())?);
+    let values =
+        if values.is_instance_of::<PyArray>() { value_on(values, changed.device()) } else { upload_like(values, x) };
+    let (mask, values) = (value_on(mask, changed.device())?, values?);
+    released_for(py, [&mask], || assign(&mut changed, &mask, &values))?;
     x.replace(py, changed)
 }
 
@@ -222,7 +242,7 @@ fn _spaced(
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     crate::add_functions!(module: _angle, _array_equal, _bits, _choose, _delete, _digitize, _insert, _isclose, _lexsort);
-    crate::add_functions!(module: _intersection_with_indices, _nan_to_num, _of_sets, _place, _resize, _round, _select, _spaced);
+    crate::add_functions!(module: _intersection_with_indices, _nan_to_num, _of_sets, place, putmask, _resize, _round, _select, _spaced);
     crate::add_functions!(module: _indices);
     Ok(())
 }

@@ -15,7 +15,7 @@ from .out import store_whole
 
 __all__ = [
     "argpartition", "argwhere", "choose", "compress", "copyto", "digitize", "extract", "flatnonzero", "intersect1d",
-    "ix_", "lexsort", "mask_indices", "partition", "place", "put", "putmask", "ravel_multi_index", "setdiff1d",
+    "ix_", "lexsort", "mask_indices", "partition", "put", "ravel_multi_index", "setdiff1d",
     "setxor1d", "sort_complex", "union1d", "unravel_index",
 ]  # fmt: skip
 
@@ -152,18 +152,6 @@ def put(a: Array, ind: _Indices, v: Array | ArrayLike, mode: str = "raise") -> N
     """Assigns, in place, to some positions of the flattened array. Too few values are repeated."""
     x = _target("put", a)
     native._put(x, within("put", ind, x.size, mode, x.device), _values_for(x, v))
-
-
-def place(arr: Array, mask: Values, vals: Values) -> None:
-    """Assigns the values in turn, in place, to the elements at which a mask is true. Too few are repeated."""
-    x = _target("place", arr)
-    native._place(x, _operand(mask, x.device), _values_for(x, vals), True)
-
-
-def putmask(a: Array, /, mask: Values, values: Values) -> None:
-    """As `place`, but each element has its turn at the values, whether or not it is assigned to."""
-    x = _target("putmask", a)
-    native._place(x, _operand(mask, x.device), _values_for(x, values), False)
 
 
 def copyto(dst: Array, src: Values, casting: Any = "same_kind", where: Values = True) -> None:

@@ -251,10 +251,13 @@ fn types<const N: usize>(op: Op, kinds: [Kind; N], device: &Device) -> Option<(D
 /// A row of the op table on numbers.
 #[inline(always)]
 pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &Device) -> Option<Constant> {
-    let (eager, (dtype, result)) = (
-        device.opened()?.scheduler.eager(0)?,
-        types(op, std::array::from_fn::<_, N, _>(|nth| numbers[nth].kind()), device)?,
-    );
+    let eager = device.opened()?.scheduler.eager(0)?;
+    if let [x, y] = numbers[..]
+        && let Some(result) = apply_to_doubles(op, x, y)
+    {
+        return Some(result);
+    }
+    let (dtype, result) = types(op, std::array::from_fn::<_, N, _>(|nth| numbers[nth].kind()), device)?;
     let mut operands = [constant(0, dtype); N];
     for (operand, number) in operands.iter_mut().zip(&numbers) {
         operand.bits = number.bits(dtype)?.to_le_bytes();
@@ -263,6 +266,32 @@ pub fn apply_to_numbers<const N: usize>(op: Op, numbers: [Number; N], device: &D
         return power(eager, &operands, numbers[N - 1]);
     }
     eager.apply_to_constants(op, &operands, result)
+}
+
+/// The commonest case by far. These round correctly everywhere, and finding a device's loop would take longer than all the rest.
+#[inline(always)]
+fn apply_to_doubles(op: Op, x: Number, y: Number) -> Option<Constant> {
+    let value = |number| match number {
+        Number::Float(value) => Some((value, false)),
+        Number::Int(value) => Some((value as f64, false)),
+        Number::Strong(&Constant { bits, dtype: DType::Float64 }) => {
+            Some((f64::from_bits(u128::from_le_bytes(bits) as u64), true))
+        }
+        _ => None,
+    };
+    let ((x, is_typed), (y, is_other_typed)) = (value(x)?, value(y)?);
+    let (real, truth) =
+        (|z: f64| constant(z.to_bits().into(), DType::Float64), |z: bool| constant(z.into(), DType::Bool));
+    Some(match op {
+        _ if !(is_typed || is_other_typed) => return None,
+        Op::Add => real(x + y),
+        Op::Subtract => real(x - y),
+        Op::Multiply => real(x * y),
+        Op::Divide => real(x / y),
+        Op::Less => truth(x < y),
+        Op::Greater => truth(x > y),
+        _ => return None,
+    })
 }
 
 /// A base and an exponent of one type. It takes the same short cuts for one of Python's exponents as a kernel does.
