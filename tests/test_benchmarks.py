@@ -11,7 +11,7 @@ import smelta as sm
 # They touch no elements, or take their time in files.
 UNTIMED = set(
     """broadcast_shapes can_cast errstate finfo iinfo isdtype isfortran issubdtype may_share_memory require seterr
-    shares_memory load loadtxt save savez savez_compressed""".split()
+    shares_memory load loadtxt save savetxt savez savez_compressed""".split()
 )
 
 

@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from . import _smelta
 from ._creation import asarray
 from ._smelta import Array, Device, _HostOnly
 
-__all__ = ["load", "loadtxt", "save", "savez", "savez_compressed"]
+__all__ = ["load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"]
 
 _File = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes] | io.IOBase
 
@@ -50,25 +51,34 @@ def load(
 
         return Archive(source, name, Device(device), options)
     if isinstance(source, str):
-        return or_numpys(lambda: _smelta._load(name, device), lambda: open(source, "rb"), options)
-    start = source.tell() if hasattr(source, "seekable") and source.seekable() else None
-    return or_numpys(
-        lambda: _smelta._load_from(source, _bytes_left(source), name, device), lambda: _rewound(source, start), options
-    )
+        reopen = (lambda: open(source, "rb")) if os.path.isfile(source) else None
+        return or_numpys(lambda: _smelta._load(name, device), reopen, options)
+    rewind = partial(_rewound, source, source.tell()) if hasattr(source, "seekable") and source.seekable() else None
+    return or_numpys(lambda: _smelta._load_from(source, _bytes_left(source), name, device), rewind, options)
 
 
-def or_numpys(read: Callable[[], Array], reopen: Callable[[], Any], options: dict[str, Any]) -> Any:
-    """The array that `read` gives, or NumPy's if it is of a type that no device has."""
+def or_numpys(read: Callable[[], Array], reopen: Callable[[], Any] | None, options: dict[str, Any]) -> Any:
+    """The array that `read` gives, or NumPy's if it is of a type that no device has and can be read again."""
     try:
         return read()
-    except TypeError:
-        with reopen() as file:
-            return np.lib.format.read_array(file, **options)
+    except ValueError:
+        if reopen is None or not _has_other_type(reopen):
+            raise
+    with reopen() as file:
+        return np.lib.format.read_array(file, **options)
 
 
-def _rewound(file: Any, start: int | None) -> Any:
-    if start is None:
-        raise ValueError("load: an array that isn't of numbers can only be read from a file that can seek")
+def _has_other_type(reopen: Callable[[], Any]) -> bool:
+    formats = np.lib.format
+    with contextlib.suppress(Exception), reopen() as file:
+        read_header = (
+            formats.read_array_header_1_0 if formats.read_magic(file) == (1, 0) else formats.read_array_header_2_0
+        )
+        return read_header(file)[2].char not in "?bhilqBHILQefdFD"
+    return False
+
+
+def _rewound(file: Any, start: int) -> Any:
     file.seek(start)
     return contextlib.nullcontext(file)
 
@@ -158,6 +168,21 @@ def loadtxt(
     wanted = asarray(0.0, device=device).dtype if dtype is float else _smelta._dtype(dtype)
     layout = (comments, delimiter, converters, skiprows, usecols, unpack, ndmin, encoding, max_rows)
     return asarray(np.loadtxt(fname, wanted, *layout, quotechar=quotechar), device=device)
+
+
+def savetxt(
+    fname: Any,
+    X: Any,
+    fmt: Any = "%.18e",
+    delimiter: str = " ",
+    newline: str = "\n",
+    header: str = "",
+    footer: str = "",
+    comments: str = "# ",
+    encoding: str | None = None,
+) -> None:
+    """Writes a vector or a matrix as text with `numpy.savetxt`."""
+    np.savetxt(fname, np.asarray(X), fmt, delimiter, newline, header, footer, comments, encoding)
 
 
 def _name_of_binary(operation: str, file: object, method: str) -> str:

@@ -88,7 +88,7 @@ def tensorsolve(a: Values, b: Values, axes: Sequence[int] | None = None) -> Arra
     return solve(a.reshape((math.prod(shape),) * 2), b.reshape(-1)).reshape(shape)
 
 
-def tensordot(x1: Values, x2: Values, /, *, axes: Any = 2) -> Array:
+def tensordot(x1: Values, x2: Values, /, axes: Any = 2) -> Array:
     """`smelta.tensordot`."""
     return _smelta.tensordot(x1, x2, axes)
 

@@ -1,4 +1,4 @@
-"""NumPy's ways with the functions in which Smelta's own follow the Array API standard. They serve calls of NumPy's."""
+"""The few of NumPy's functions that aren't just Smelta's, mostly because those follow the Array API standard."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 import smelta
 
-from .._smelta import Array
+from .._smelta import Array, empty_like
 
 
 def _reversed_keys(x: Array) -> Array:
@@ -54,6 +54,8 @@ def _real_if_possible(solve: Callable[[Array], Any]) -> Callable[..., Any]:
 
 NUMPYS_WAYS: dict[str, Callable[..., Any]] = {
     "numpy.argsort": _argsort,
+    # Dask learns from its `TypeError` that there are no records, and then keeps its work on the device.
+    "numpy.empty_like": empty_like,
     "numpy.linalg.eig": _real_if_possible(smelta.linalg.eig),
     "numpy.linalg.eigvals": _real_if_possible(smelta.linalg.eigvals),
     "numpy.sort": _sort,

@@ -58,7 +58,7 @@ impl Header {
             text.expect(":")?;
             match key {
                 "descr" if text.accept("[") || text.accept("(") => {
-                    bail!(DType, "it has a structured dtype; save each field as an array of its own")
+                    bail!(Format, "it has a structured dtype; save each field as an array of its own")
                 }
                 "descr" => element = Some(parse_type(text.string()?)?),
                 "fortran_order" => order = Some(text.boolean()?),
@@ -126,7 +126,7 @@ fn parse_type(descr: &str) -> Result<(DType, bool)> {
         Some('M' | 'm') => "it holds dates or durations; save them as int64",
         _ => "Smelta has no such type",
     };
-    bail!(DType, "its dtype is {:?}: {cause}", excerpt(descr))
+    bail!(Format, "its dtype is {:?}: {cause}", excerpt(descr))
 }
 
 #[cfg(test)]

@@ -49,7 +49,12 @@ fn in_pairs(values: &Array, rank: usize) -> Result<Array> {
 fn numbers(values: &NumberOrArray, rank: usize) -> Result<Vec<[Scalar; 2]>> {
     Ok(match values {
         NumberOrArray::Number(number) => vec![[*number; 2]; rank],
-        NumberOrArray::Array(values) => internal::to_scalars(&in_pairs(values, rank)?)?.as_chunks().0.to_vec(),
+        NumberOrArray::Array(values) => {
+            // Reading the broadcast itself would take a kernel.
+            let (_, numbers) = (in_pairs(values, rank)?, internal::to_scalars(values)?);
+            let rows = numbers.chunks(values.shape().last().copied().unwrap_or(1));
+            rows.cycle().take(rank).map(|row| [row[0], row[row.len() - 1]]).collect()
+        }
     })
 }
 

@@ -156,6 +156,9 @@ impl Array {
 
     /// The elements of a small array, whatever their type.
     pub(crate) fn to_scalars(&self) -> Result<Vec<Scalar>> {
+        if let (1, Some(constant)) = (self.size(), self.node.constant()) {
+            return Ok(vec![Scalar::from_bytes(&constant.bits, constant.dtype)]);
+        }
         let dtype = self.dtype();
         Ok(self.to_bytes()?.chunks(dtype.size()).map(|bytes| Scalar::from_bytes(bytes, dtype)).collect())
     }
