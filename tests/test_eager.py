@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(os.environ.get("SMELTA_EAGER") == "0", reason="i
 # So many elements of any type are left to a kernel.
 LARGE = 1 << 16
 OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift lt le eq ne".split()
-UFUNCS = sorted(name for name in sm._smelta.__all__ if isinstance(getattr(np, name, None), np.ufunc))
+UFUNCS = sorted(name for name in dir(sm._smelta) if isinstance(getattr(np, name, None), np.ufunc))
+assert len(UFUNCS) > 70
 
 
 def on_cpu(host):
@@ -49,7 +50,7 @@ def with_extremes(dtype, seed):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_a_function_gives_what_its_kernel_does(dtype):
-    for name in set(UFUNCS) - {"matmul", "modf", "vecdot"}:
+    for name in set(UFUNCS) - {"frexp", "matmul", "modf", "vecdot"}:
         function = getattr(sm, name)
         hosts = [with_extremes(dtype, seed) for seed in range(getattr(np, name).nin)]
         small, large = ([on_cpu(np.resize(host, size)) for host in hosts] for size in (40, LARGE))

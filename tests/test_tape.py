@@ -40,7 +40,7 @@ def gpu(device):
 )
 def test_a_step_has_the_bits_of_its_kernel(gpu, dtype):
     require(gpu, dtype)
-    names = set(UFUNCS) - {"matmul", "vecdot", "modf", "divmod"}
+    names = set(UFUNCS) - {"frexp", "matmul", "modf", "vecdot"}
     if dtype == "int8" and "llvmpipe" in device_info(gpu)["name"]:
         # Mesa 22 crashes on its fused kernel.
         names.remove("bitwise_right_shift")
