@@ -153,7 +153,7 @@ impl Array {
     }
 
     /// The sorted rows, and for each element its value from `values`, or else the position that it had.
-    pub(super) fn sorted_rows_with(&self, values: Option<&Self>, order: Order) -> Result<(Self, Self)> {
+    pub(crate) fn sorted_rows_with(&self, values: Option<&Self>, order: Order) -> Result<(Self, Self)> {
         if self.is_trivially_sorted() {
             let positions = || Self::zeros(self.shape(), DType::Int64, self.device());
             return Ok((self.clone(), values.cloned().map_or_else(positions, Ok)?));

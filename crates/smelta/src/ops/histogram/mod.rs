@@ -129,7 +129,7 @@ impl Array {
     }
 
     /// The count or the total weight of each integer from 0 up to `length`. The elements are all among those.
-    pub(super) fn totals_by_integer(&self, length: usize, weights: Option<&Self>) -> Result<Self> {
+    pub(crate) fn totals_by_integer(&self, length: usize, weights: Option<&Self>) -> Result<Self> {
         if weights.is_none() && self.size() > 0 && i32::try_from(length).is_ok() {
             return primitives::histogram(self, Bins::Integers(length));
         }

@@ -1,0 +1,12 @@
+//! Sparse matrices, their products, and iterative solvers.
+
+mod indices;
+mod matrix;
+mod operator;
+mod product;
+mod rows;
+mod triplets;
+
+pub use self::matrix::{Compressed, Matrix};
+pub use self::operator::Operator;
+pub use self::triplets::Triplets;
