@@ -1,6 +1,6 @@
 //! Single operations that are done at the call, with no kernel.
 
-use crate::{Bits, Buffer, DType, IndexedAxis, Layout, Lookup, Op, Reduction, Scalar};
+use crate::{Bits, Buffer, DType, IndexedAxis, Layout, Lookup, Op, Packing, Reduction, Scalar};
 
 /// One element. It is aligned, and its type comes last, because it is copied several times for each operation.
 #[derive(Clone, Copy)]
@@ -107,6 +107,11 @@ pub trait Eager: Send + Sync {
 
     /// The product of two matrices of one type. A vector is a row on the left and a column on the right.
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed>;
+
+    /// The product with a vector of a sparse matrix of so many `rows`, whose tables are whole buffers.
+    unsafe fn multiply_sparse(&self, _: Packing, _tables: &[Values], _rows: usize, _x: Values) -> Option<Computed> {
+        None
+    }
 
     /// Writes values, which broadcast to a region and lie elsewhere, into a buffer that no other thread uses. It says
     /// whether it did.

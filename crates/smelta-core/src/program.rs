@@ -1,6 +1,6 @@
 //! What a kernel computes, apart from any size, stride or scalar.
 
-use crate::{DType, Op, Reduction};
+use crate::{DType, Op, Packing, Reduction};
 
 /// A value's place in [`Program::values`].
 pub type Id = u16;
@@ -33,7 +33,9 @@ pub enum Instr {
     /// Whether the index is within the guard of an access that has no buffer.
     Within { access: u16 },
     /// Reads the table of an access, which starts where a load would read. Operands past its arity are 0.
-    Lookup { kind: Lookup, access: u16, nth: u16, operands: [Id; 2] },
+    Lookup { kind: Lookup, access: u16, nth: u16, operands: [Id; 3] },
+    /// Stands for a further table of a [`Lookup::Dot`], its only user. It has that table's type.
+    Table { access: u16, nth: u16 },
     /// One of the launch's scalars.
     Scalar(u16),
     /// An element-wise operation. Operands past its arity are 0. Those of a row of the op table have one type.
@@ -54,12 +56,24 @@ pub enum Lookup {
     },
     /// The fold, in order, of the elements from one int64 index up to another. It doesn't find a position.
     Fold(Reduction),
+    /// The product of the table with a row of a sparse matrix, whose own tables are the operands. Those are trusted to
+    /// be as the packing says, and the matrix to have a column for each element.
+    Dot(Packing),
 }
 
 impl Lookup {
     /// The number of its operands.
     pub fn arity(self) -> usize {
-        if matches!(self, Self::Fold(_)) { 2 } else { 1 }
+        match self {
+            Self::Gather | Self::Search { .. } => 1,
+            Self::Fold(_) => 2,
+            Self::Dot(packing) => packing.tables(),
+        }
+    }
+
+    /// The number of tables that it reads.
+    pub fn tables(self) -> usize {
+        1 + if let Self::Dot(packing) = self { packing.tables() } else { 0 }
     }
 
     /// Its name in explanations and in kernels' source.
@@ -69,6 +83,9 @@ impl Lookup {
             Self::Search { after_ties: false } => "search_left",
             Self::Search { after_ties: true } => "search_right",
             Self::Fold(_) => "fold_segment",
+            Self::Dot(Packing::Diagonals(_)) => "sparse_diagonals",
+            Self::Dot(Packing::Rows(_)) => "sparse_rows",
+            Self::Dot(Packing::Slices(_)) => "sparse_slices",
         }
     }
 }
@@ -114,6 +131,7 @@ impl Instr {
             Self::Load { access, .. }
             | Self::Index { access, .. }
             | Self::Within { access }
+            | Self::Table { access, .. }
             | Self::Lookup { access, .. } => Some(access),
             _ => None,
         }

@@ -7,7 +7,8 @@ use std::mem::MaybeUninit;
 
 use smallvec::SmallVec;
 use smelta_core::{
-    Backend, Bits, Buffer, Computed, Constant, DType, Eager, IndexedAxis, Layout, Lookup, Op, Reduction, Values,
+    Backend, Bits, Buffer, Computed, Constant, DType, Eager, IndexedAxis, Layout, Lookup, Op, Packing, Reduction,
+    Values,
 };
 
 use crate::loops::CHUNK;
@@ -273,12 +274,43 @@ impl Eager for Cpu {
                 results,
                 count,
                 run: 1,
+                steps: [0; 2],
+                tables: LookupArgs::NO_TABLES,
                 identity,
             };
             let result_type = if matches!(kind, Lookup::Search { .. }) { DType::Int64 } else { dtype };
             // SAFETY: each lane has a table and its operands.
             self.computed(count, result_type, |results| unsafe { run(&args(results)) })
         })
+    }
+
+    unsafe fn multiply_sparse(&self, packing: Packing, tables: &[Values], rows: usize, x: Values) -> Option<Computed> {
+        let Values::Stored(buffer, layout, dtype) = x else { return None };
+        let run = lookup::find(self.simd, Lookup::Dot(packing), dtype)?;
+        let mut matrix = LookupArgs::NO_TABLES;
+        for (table, values) in matrix.iter_mut().zip(tables) {
+            let Values::Stored(buffer, layout, _) = values else { return None };
+            *table = (buffer.memory() as *const u8, layout.size());
+        }
+        // All the lanes are one run, so only the first one's start and row are read.
+        let firsts = [layout.offset as i64, 0];
+        let [starts, first_row] =
+            [0, 1].map(|nth| Chunks { start: (&raw const firsts[nth]).cast_mut().cast(), step: 0 });
+        let args = |results| LookupArgs {
+            buffer: buffer.memory() as *const u8,
+            dtype,
+            table: IndexedAxis { length: layout.shape[0], stride: layout.strides[0] },
+            starts,
+            operands: [first_row; 2],
+            results,
+            count: rows,
+            run: rows,
+            steps: [0, 1],
+            tables: matrix,
+            identity: Bits::default(),
+        };
+        // SAFETY: as the caller promises.
+        self.computed(rows, dtype, |results| unsafe { run(&args(results)) })
     }
 
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed> {

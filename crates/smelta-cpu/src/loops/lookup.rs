@@ -24,13 +24,19 @@ pub struct LookupArgs {
     pub operands: [Chunks; 2],
     pub results: *mut u8,
     pub count: usize,
-    /// The lanes come in runs of this many, which have one index and consecutive starts.
+    /// The lanes come in runs of this many. A gather's have one index and consecutive starts.
     pub run: usize,
+    /// For a sparse product, whose operand is the row, how the start and the row change along a run.
+    pub steps: [isize; 2],
+    /// Its matrix's tables, with their lengths.
+    pub tables: [(*const u8, usize); 3],
     /// What a fold starts from.
     pub identity: Bits,
 }
 
 impl LookupArgs {
+    pub const NO_TABLES: [(*const u8, usize); 3] = [(std::ptr::null(), 0); 3];
+
     /// # Safety
     /// The operand has that lane and type.
     #[inline(always)]
@@ -76,6 +82,7 @@ pub fn find(simd: Simd, kind: Lookup, dtype: DType) -> Option<Compiled<LookupArg
         (Lookup::Search { after_ties: true }, size) => searching::<true>(size),
         (Lookup::Search { after_ties: false }, size) => searching::<false>(size),
         (Lookup::Fold(op), _) => fold::find(simd, op, dtype)?.segments?,
+        (Lookup::Dot(packing), _) => super::sparse::find(simd, packing, dtype)?,
     })
 }
 

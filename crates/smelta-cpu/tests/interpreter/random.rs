@@ -145,7 +145,7 @@ impl Generator {
         let buffer = self.input(dtype, starts.span().1 + table.length as isize * table.stride);
         let access = self.builder.access(Some(buffer), &starts, 0);
         self.builder.kernel.accesses[usize::from(access)].table = Some(table);
-        let operands = [operands[0], if folds { operands[1] } else { 0 }];
+        let operands = [operands[0], if folds { operands[1] } else { 0 }, 0];
         self.builder.kernel.program.push(dtype, Instr::Lookup { kind, access, nth: 0, operands });
     }
 

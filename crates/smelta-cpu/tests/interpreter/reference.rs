@@ -117,13 +117,14 @@ pub fn evaluate(kernel: &Kernel, memory: &[Vec<u8>]) -> Vec<Vec<u8>> {
                 let made = positions(kernel, access, nth).into_iter().zip(within(kernel, access));
                 made.map(|(at, is_made)| element(if is_made { at } else { 0 })).collect()
             }
+            Instr::Table { .. } => unreachable!("these kernels have no sparse product"),
             Instr::Within { access } => within(kernel, access).into_iter().map(Scalar::Bool).collect(),
             Instr::Lookup { kind, access, nth, operands } => {
                 let Access { buffer, table, .. } = *kernel.access(access);
                 let (bytes, length, stride) =
                     (&memory[buffer.unwrap()], table.unwrap().length as i128, table.unwrap().stride);
                 let look_up = |(at, start): (usize, isize)| {
-                    let [first, last] = operands.map(|id| values[usize::from(id)][at].parts().0 as i128);
+                    let [first, last, _] = operands.map(|id| values[usize::from(id)][at].parts().0 as i128);
                     let element = |place: i128| {
                         Scalar::from_bytes(&bytes[(start + place as isize * stride) as usize * dtype.size()..], dtype)
                     };

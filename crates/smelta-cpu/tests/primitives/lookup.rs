@@ -9,7 +9,7 @@ fn look_up(cpu: &Cpu, kind: Lookup, table: &Data, operands: &Data) -> Data {
     let (count, dtype) = (operands.len(), if kind == Lookup::Gather { table.dtype } else { DType::Int64 });
     let mut program = Program::default();
     let operand = program.push(operands.dtype, Instr::Load { access: 1, nth: 0 });
-    let value = program.push(dtype, Instr::Lookup { kind, access: 0, nth: 0, operands: [operand, 0] });
+    let value = program.push(dtype, Instr::Lookup { kind, access: 0, nth: 0, operands: [operand, 0, 0] });
     program.stores.push(Store { access: 2, value });
     let mut accesses = [0, 1, 2].map(|buffer| Access::in_order(buffer, &[count]));
     (accesses[0].strides[0], accesses[0].table) = (0, Some(IndexedAxis { length: table.len(), stride: 1 }));

@@ -1,7 +1,7 @@
 //! What kind of work a fused kernel is, which decides its profile's key and the way that it is tiled.
 
 use smallvec::SmallVec;
-use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Op, Ranges};
+use smelta_core::{Access, DType, Id, Instr, Kernel, Level, Lookup, Op, Ranges};
 
 use super::tiling::{WARP, floor_power};
 use super::variant::{Lanes, access_types};
@@ -94,6 +94,8 @@ impl<'a> Typed<'a> {
             match value.instr {
                 Instr::Apply { op, .. } => cost += op.cost() as usize * size,
                 Instr::Load { access, .. } if !self.is_usual(self.kernel.access(access)) => cost += 1,
+                // A work-item takes one row, so that its neighbours' loads coalesce with its own.
+                Instr::Lookup { kind: Lookup::Dot(_), .. } => (cost, words) = (cost + MAX_COST_OF_PAIRS, words + size),
                 Instr::Lookup { .. } => (cost, words) = (cost + 16, words + size),
                 Instr::Load { .. } | Instr::Reduce { .. } => (cost, words) = (cost + 1, words + size),
                 _ => {}

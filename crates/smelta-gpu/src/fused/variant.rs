@@ -156,9 +156,10 @@ pub(super) fn access_types(kernel: &Kernel) -> SmallVec<[(DType, usize); 8]> {
             Instr::Lookup { kind: Lookup::Search { .. }, access, nth, operands } => {
                 (access, nth, kernel.program.value(operands[0]).dtype)
             }
-            Instr::Load { access, nth } | Instr::Index { access, nth } | Instr::Lookup { access, nth, .. } => {
-                (access, nth, value.dtype)
-            }
+            Instr::Load { access, nth }
+            | Instr::Index { access, nth }
+            | Instr::Table { access, nth }
+            | Instr::Lookup { access, nth, .. } => (access, nth, value.dtype),
             _ => continue,
         };
         let (dtype, unrolled) = &mut types[usize::from(access)];

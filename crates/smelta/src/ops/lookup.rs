@@ -7,7 +7,7 @@ use crate::graph::{Action, Recipe, Source};
 
 impl Array {
     /// The same elements, in a form that is worth storing whole.
-    pub(super) fn as_table(&self) -> Self {
+    pub(crate) fn as_table(&self) -> Self {
         if !(self.node.is_formula() && self.is_part_of_node()) {
             return self.clone();
         }
@@ -20,7 +20,7 @@ impl Array {
     ///
     /// # Panics
     /// If a table isn't within the node.
-    pub(super) fn look_up(&self, kind: Lookup, starts: Layout, table: IndexedAxis, operands: &[&Self]) -> Self {
+    pub(crate) fn look_up(&self, kind: Lookup, starts: Layout, table: IndexedAxis, operands: &[&Self]) -> Self {
         let ((first, last), reach) = (starts.span(), (table.length as isize - 1) * table.stride);
         assert!(
             table.length > 0 && first + reach.min(0) >= 0 && last + reach.max(0) < self.node.layout.size() as isize

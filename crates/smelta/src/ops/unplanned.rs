@@ -46,7 +46,7 @@ impl Array {
     }
 
     /// Whether a sum of so many terms would be done at the call, once they are stored.
-    pub(super) fn sums_at_call(&self, terms: usize) -> bool {
+    pub(crate) fn sums_at_call(&self, terms: usize) -> bool {
         (1..=MAX_TERMS).contains(&terms) && self.is_on_host() && self.runtime().scheduler.eager(0).is_some()
     }
 

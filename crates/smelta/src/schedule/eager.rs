@@ -10,7 +10,7 @@ use std::sync::atomic::fence;
 
 use smallvec::SmallVec;
 use smelta_core::{
-    Api, Buffer, Computed, Constant, DType, Eager, Elements, Layout, Op, Result, Values, fork, lock_patiently,
+    Api, Buffer, Computed, Constant, DType, Eager, Elements, Layout, Lookup, Op, Result, Values, fork, lock_patiently,
 };
 
 use super::limits::{
@@ -99,6 +99,7 @@ impl Scheduler {
                 (&Action::Reduce { op, axes }, [Source::Array(array)]) => {
                     eager.reduce(op, operands[0], &array.layout().shape, axes)
                 }
+                (Action::Lookup { kind: Lookup::Dot(_), .. }, _) => None,
                 (&Action::Lookup { kind, table }, _) => eager.look_up(kind, operands[0], table, &operands[1..]),
                 _ => None,
             }

@@ -64,9 +64,11 @@ impl fmt::Display for StepText<'_> {
         let operations: Vec<_> = operations.iter().map(counted).collect();
         let operations = if operations.is_empty() { "copy".into() } else { operations.join(", ") };
 
+        let has_sparse_product = kernel.program.values.iter().any(|value| matches!(value.instr, Instr::Table { .. }));
         let bytes = |buffer: usize, node: &Node| {
             let reached = |(access, unrolled): (&Access, usize)| match access.table {
                 _ if access.buffer != Some(buffer) => 0,
+                Some(_) if has_sparse_product => node.layout.size(),
                 Some(_) => kernel.outer_size().saturating_mul(kernel.row_size()),
                 None => kernel.footprint(access) * unrolled,
             };

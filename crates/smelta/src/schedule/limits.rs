@@ -182,6 +182,7 @@ pub(crate) fn lookup_cost(kind: Lookup, length: usize, bytes: usize) -> u32 {
         Lookup::Gather => STORE_COST + 1,
         Lookup::Search { .. } => 6 * (length.ilog2() + 1),
         Lookup::Fold(_) => 2 * STORE_COST,
+        Lookup::Dot(_) => 16 * STORE_COST,
     }
 }
 

@@ -240,19 +240,32 @@ impl<'a> Lowering<'a> {
         self.repeat(dtype, count, |nth| Instr::Apply { op, operands: values.map(|values| values.nth(nth)) })
     }
 
-    fn look_up(&mut self, dtype: DType, kind: Lookup, [table, first, last]: [Operand; 3]) -> Values {
-        let Operand::Use(table) = table else { unreachable!("a table is an array") };
-        let table = self.plan.uses[table as usize];
-        let buffer = self.input(table.item);
-        let access = self.access(Some(buffer), table.map);
-        let operands = [self.operand(first), if kind.arity() > 1 { self.operand(last) } else { Values::one(0) }];
-        let tables = self.plan.maps[table.map].inner.0;
-        self.repeat(dtype, tables.max(operands[0].count).max(operands[1].count), |nth| Instr::Lookup {
+    fn look_up(&mut self, dtype: DType, kind: Lookup, [table, given @ ..]: [Operand; 4]) -> Values {
+        let (access, tables, _) = self.table(table);
+        let mut operands = [Values::one(0); 3];
+        for (values, &operand) in operands.iter_mut().zip(&given[..kind.arity()]) {
+            *values = if kind.tables() > 1 {
+                let (access, count, dtype) = self.table(operand);
+                self.repeat(dtype, count, |nth| Instr::Table { access, nth: nth as u16 })
+            } else {
+                self.operand(operand)
+            };
+        }
+        self.repeat(dtype, operands.iter().fold(tables, |most, values| most.max(values.count)), |nth| Instr::Lookup {
             kind,
             access,
             nth: (nth % tables) as u16,
             operands: operands.map(|values| values.nth(nth)),
         })
+    }
+
+    /// A table's access, the length of its unrolled axis, and its type.
+    fn table(&mut self, table: Operand) -> (u16, usize, DType) {
+        let Operand::Use(table) = table else { unreachable!("a table is an array") };
+        let table = self.plan.uses[table as usize];
+        let buffer = self.input(table.item);
+        let dtype = self.graph.items[table.item].node.dtype;
+        (self.access(Some(buffer), table.map), self.plan.maps[table.map].inner.0, dtype)
     }
 
     fn choose(&mut self, dtype: DType, pieces: &'a [(Guard, Operand)]) -> Values {

@@ -1,6 +1,6 @@
 //! Estimates of what each item of a graph takes to compute, if all that is pending beneath it is computed with it.
 
-use smelta_core::{Layout, Reduction};
+use smelta_core::{Layout, Lookup, Reduction};
 
 use super::limits;
 use super::regions;
@@ -70,6 +70,9 @@ impl Graph {
             Some(Action::Copy | Action::Iota) => self.summarize_operands(edges, size),
             Some(Action::Reduce { op, axes }) => self.summarize_reduction(index, op, axes),
             Some(Action::Join(ref regions) | Action::Update(ref regions)) => self.summarize_pieces(index, regions),
+            Some(Action::Lookup { kind: kind @ Lookup::Dot(_), table }) => {
+                Summary::load(size).then(limits::lookup_cost(kind, table.length, 0))
+            }
             Some(Action::Lookup { kind, table }) => {
                 let (item, starts) = self.operand(&edges[0]).expect("a table is an array");
                 let reached = starts.footprint().saturating_mul(table.length);

@@ -5,8 +5,10 @@ mod matrix;
 mod operator;
 mod product;
 mod rows;
+mod triangular;
 mod triplets;
 
 pub use self::matrix::{Compressed, Matrix};
 pub use self::operator::Operator;
+pub use self::triangular::Triangle;
 pub use self::triplets::Triplets;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smelta_core::{DType, Reduction, Result};
+use smelta_core::{Csr, DType, Reduction, Result};
 
 use super::Triplets;
 use super::indices::index_type;
@@ -27,12 +27,7 @@ impl Rows {
     /// The arrays are as the fields say, but may be pending, and the indices may be of any integer type.
     pub fn new(shape: [usize; 2], starts: &Array, columns: &Array, values: Array) -> Result<Self> {
         let dtype = index_type(shape[0].max(shape[1]).max(values.size()));
-        let own = |indices: &Array| {
-            let indices = indices.astype(dtype)?;
-            if indices.view.is_some() || crate::sharing::is_shared(&indices) { Ok(indices.copied()) } else { Ok(indices) }
-        };
-        let (starts, columns): (Result<_>, Result<_>) = (own(starts), own(columns));
-        let (starts, columns) = (starts?, columns?);
+        let (starts, columns) = (unshared(starts.astype(dtype)?), unshared(columns.astype(dtype)?));
         crate::eval([&starts, &columns])?;
         Ok(Self { shape, starts, columns, values, storages: Arc::default() })
     }
@@ -100,6 +95,20 @@ impl Rows {
         Self { values, storages: Arc::default(), ..self.clone() }
     }
 
+    /// The same with its values stored as a whole node.
+    pub fn stored(&self) -> Result<Self> {
+        let values = unshared(self.values.clone());
+        values.eval()?;
+        Ok(Self { values, ..self.clone() })
+    }
+
+    /// For a back end. It is [`stored`](Self::stored), and has entries and int32 indices.
+    pub fn csr(&self) -> Csr<'_> {
+        let [starts, columns, values] =
+            [&self.starts, &self.columns, &self.values].map(|array| array.elements().buffer);
+        Csr { shape: self.shape, starts, columns, values }
+    }
+
     /// The entries where a vector of bools is true.
     pub fn filter(&self, keeps: &Array) -> Result<Self> {
         let kept = keeps.true_positions()?;
@@ -126,6 +135,11 @@ impl Rows {
         let rows = self.entry_rows()?.take_in_range(&order, 0)?;
         Self::from_ordered([self.shape[1], self.shape[0]], &columns, &rows, values)
     }
+}
+
+/// The same elements as a whole node that no other library can write.
+pub(super) fn unshared(array: Array) -> Array {
+    if array.view.is_some() || crate::sharing::is_shared(&array) { array.copied() } else { array }
 }
 
 /// The row of each of `count` entries, in the type of `starts`, which rise from 0 to `count`.

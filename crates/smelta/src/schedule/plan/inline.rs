@@ -1,7 +1,7 @@
 //! Computing a node within the kernel that uses it.
 
 use smallvec::SmallVec;
-use smelta_core::{Bound, Guard, Layout};
+use smelta_core::{Bound, Guard, IndexedAxis, Layout};
 
 use super::{How, Operand, Planner, Use};
 use crate::graph::Action;
@@ -74,7 +74,7 @@ impl Planner<'_> {
             self.plan.lists.push(operands);
             entry.unrolled.map_or(How::Choose { list }, |count| How::Unroll { list, count })
         } else {
-            How::Compute([(); 3].map(|()| operands.next().map_or(Operand::Use(0), |(_, operand)| operand)))
+            How::Compute([(); 4].map(|()| operands.next().map_or(Operand::Use(0), |(_, operand)| operand)))
         };
         Ok(())
     }
@@ -104,7 +104,7 @@ impl Planner<'_> {
             Some(Action::Iota) => budget.accesses += 1,
             // A split reduction stores partial results.
             Some(Action::Reduce { op, .. }) => budget.accesses += 1 + usize::from(op.finds_position()),
-            Some(Action::Lookup { .. }) => budget.scalar_bytes += 2 * size_of::<usize>(),
+            Some(Action::Lookup { kind, .. }) => budget.scalar_bytes += 2 * size_of::<usize>() * kind.tables(),
             _ => {}
         }
         budget.instructions += entry.unrolled.unwrap_or(0) * entry.needs.len()
@@ -141,12 +141,21 @@ impl Planner<'_> {
             Entry { domain: self.domain_for_repeats(this)?, span: this.span, needs: SmallVec::new(), unrolled: None };
         for nth in 0..self.graph.edges(this.item).len() {
             let mut need = self.need(this, nth, this.map, &item.node.layout, entry.domain.as_deref())?;
-            if let (0, Some(Action::Lookup { table, .. })) = (nth, &item.action) {
-                need.map = self.number(self.plan.maps[need.map].to_tables(*table).ok_or(Reason::Piece)?);
+            if let Some(Action::Lookup { kind, table }) = item.action
+                && nth < kind.tables()
+            {
+                let table = if nth == 0 { table } else { self.whole_table(&self.graph.edges(this.item)[nth]) };
+                need.map = self.number(self.plan.maps[need.map].to_tables(table).ok_or(Reason::Piece)?);
             }
             entry.needs.push(need);
         }
         Ok(entry)
+    }
+
+    /// The axis by which the places that an edge sees, which run on from the first, reach all the rest of its node.
+    fn whole_table(&self, edge: &Edge) -> IndexedAxis {
+        let (item, starts) = self.graph.operand(edge).expect("a table is an array");
+        IndexedAxis { length: self.graph.items[item].size + 1 - starts.footprint(), stride: 1 }
     }
 
     /// Sees whether a use may be computed for each of its repeats, and gives the domain for that if it is another.

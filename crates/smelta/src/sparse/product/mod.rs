@@ -1,48 +1,63 @@
 //! Products of sparse matrices.
+//!
+//! With a dense operand, each row's sum is a look-up of the graph, and so fuses with the work around it.
 
-use smelta_core::{DType, Reduction, Result, ShapeText, bail};
+mod diagonals;
+mod slices;
+mod sparse;
+mod storage;
 
-use super::rows::rows_of;
-use super::{Matrix, Triplets};
-use crate::{Array, concat, s};
+use smelta_core::{Class, DType, Result, ShapeText, bail};
 
-#[derive(Default)]
-pub(super) struct Storages {}
+pub(super) use self::storage::Storages;
+use super::Matrix;
+use crate::Array;
+use crate::operand::Input;
+use crate::ops::layouts::check_shape;
+use crate::ops::promote::{common_runtime, common_type_of};
 
 impl Matrix {
-    /// Its product with a vector or a dense matrix. An absent entry counts as no term, even beside a NaN.
+    /// Its product with a vector or a dense matrix. An absent entry is no term, even beside a NaN.
+    ///
+    /// The product is recorded like any other operation, so `(&b - a.matmul(&x)?).square().sum(..)` stores no vector.
     pub fn matmul(&self, x: &Array) -> Result<Array> {
-        if !matches!(x.shape(), &[depth] | &[depth, _] if depth == self.shape()[1]) {
+        let [height, width] = self.shape();
+        if !matches!(x.shape(), &[depth] | &[depth, _] if depth == width) {
             bail!(Shape, "matmul: the shapes {} and {} don't fit", ShapeText(&self.shape()), ShapeText(x.shape()));
         }
-        let (rows, dtype) = (self.rows()?, self.dtype().promote(x.dtype()));
-        let values = if x.ndim() == 2 { rows.values.expand_dims(1)? } else { rows.values.clone() };
-        let terms = values.try_multiply(x.take_in_range(&rows.columns, 0)?)?;
-        let terms = if dtype.size() < 4 { terms.astype(DType::Int64)? } else { terms };
-        rows.fold(Reduction::Sum, &terms)?.astype(dtype)
+        let dtype = product_type(&self.given().0.values, x)?;
+        if self.nnz() == 0 || x.size() == 0 {
+            return Array::zeros([&[height], &x.shape()[1..]].concat(), dtype, self.device());
+        }
+        if let &[_, count] = x.shape() {
+            check_shape("matmul", &[height, count])?;
+        }
+        let x = x.astype(dtype)?.astype(sum_type(dtype))?;
+        // Each entry takes a whole row of a dense matrix, which should be one run of memory.
+        let is_across = x.ndim() == 2 && x.shape()[1] > 1 && x.layout().strides[1] != 1;
+        let x = if is_across { x.copied() } else { x.as_table() };
+        let rows = self.rows()?;
+        rows.storages.for_product(rows, x.dtype())?.multiply(&x)?.astype(dtype)
     }
 
     /// The product of a vector or a dense matrix with it.
     pub fn rmatmul(&self, x: &Array) -> Result<Array> {
+        if !matches!(x.shape(), &[depth] | &[_, depth] if depth == self.shape()[0]) {
+            bail!(Shape, "matmul: the shapes {} and {} don't fit", ShapeText(x.shape()), ShapeText(&self.shape()));
+        }
         Ok(self.transpose().matmul(&x.transpose())?.transpose())
     }
+}
 
-    /// Its product with another sparse matrix. Sums that come to zero aren't stored.
-    pub fn matmul_sparse(&self, other: &Self) -> Result<Self> {
-        let (left, right) = (self.rows()?, other.rows()?);
-        let counts = right.lengths()?.take_in_range(&left.columns, 0)?;
-        let starts = concat([Array::zeros([1], DType::Int64, self.device())?, counts.cumulative_sum(0)?], 0)?;
-        let total: i64 = starts.slice(s![-1])?.item()?;
-        let entries = rows_of(&starts, total as usize)?;
-        let firsts = right.starts.take_in_range(&left.columns, 0)? - starts.slice(s![..-1])?;
-        let others = Array::arange(0, total, 1, DType::Int64, self.device())? + firsts.take_in_range(&entries, 0)?;
-        let product = Self::from_triplets(&Triplets {
-            shape: [left.shape[0], right.shape[1]],
-            rows: left.entry_rows()?.take_in_range(&entries, 0)?,
-            columns: right.columns.take_in_range(&others, 0)?,
-            values: left.values.take_in_range(&entries, 0)? * right.values.take_in_range(&others, 0)?,
-        })?;
-        let rows = product.rows()?;
-        Ok(rows.filter(&rows.values.not_equal(0))?.into())
-    }
+/// The type of the product of two matrices with these values, which must be on one device.
+pub(super) fn product_type(left: &Array, right: &Array) -> Result<DType> {
+    let operands = [Input::Array(left), Input::Array(right)];
+    common_runtime("matmul", &operands)?;
+    let dtype = common_type_of(&operands, left.device());
+    Ok(if dtype == DType::Float16 { DType::Float32 } else { dtype })
+}
+
+/// The type in which kernels add such terms. Integers wrap to the same bits in any type that is as wide.
+fn sum_type(dtype: DType) -> DType {
+    if dtype.class() >= Class::Float { dtype } else { DType::Int64 }
 }
