@@ -5,10 +5,12 @@ mod matrix;
 mod operator;
 mod product;
 mod rows;
+mod solvers;
 mod triangular;
 mod triplets;
 
 pub use self::matrix::{Compressed, Matrix};
 pub use self::operator::Operator;
+pub use self::solvers::*;
 pub use self::triangular::Triangle;
 pub use self::triplets::Triplets;

@@ -1,0 +1,241 @@
+//! Lanczos's method with thick restarts, after Wu and Simon. The basis is on the device, and its small matrix on the host.
+
+use smelta_core::{DType, Result, bail, interrupt};
+
+use super::super::Status;
+use super::super::basis::Basis;
+use super::super::operators::product;
+use super::super::vectors::{epsilon, host_norm, pass, read, read_all, scaled, settle, unit_of, vector_for};
+use super::{EigenOptions, Which};
+use crate::random::Generator;
+use crate::sparse::Operator;
+use crate::{Array, Device, linalg};
+
+/// The fewest vectors beyond those sought that leave room to search for more.
+const SPARE: usize = 6;
+/// A search ends once the next pair's residual is this much of its distance from those found. A missed vector would by
+/// then have had to be that much weaker in the random start.
+const CERTAINTY: f64 = 0.01;
+
+/// A Ritz pair.
+#[derive(Clone)]
+pub(super) struct Pair {
+    pub value: f64,
+    /// Its vector, in terms of the basis.
+    weights: Vec<f64>,
+    /// Its residual is this multiple of the vector after the basis.
+    coupling: f64,
+}
+
+pub(super) struct Lanczos<'a> {
+    name: &'a str,
+    operator: &'a dyn Operator,
+    options: &'a EigenOptions<'a>,
+    count: usize,
+    /// The vectors that a cycle ends with. The basis has one more, from which the next cycle goes on.
+    size: usize,
+    basis: Basis<'a>,
+    /// The lower triangle of the operator's projection, with a row for that vector too.
+    projection: Vec<f64>,
+    generator: Generator,
+    dtype: DType,
+    /// Products are divided by this, which keeps their squares in range.
+    unit: f64,
+    pub steps: usize,
+}
+
+impl<'a> Lanczos<'a> {
+    pub fn new(
+        name: &'a str,
+        operator: &'a dyn Operator,
+        metric: Option<&'a dyn Operator>,
+        count: usize,
+        options: &'a EigenOptions<'a>,
+        device: &Device,
+    ) -> Result<Self> {
+        let (side, dtype) = (operator.shape()[0], operator.dtype());
+        let size = options.basis_size.unwrap_or((2 * count + 1).max(20)).max(count + SPARE).min(side);
+        let like = Array::zeros([side], dtype, device)?;
+        let (basis, generator) = (Basis::new(size + 1, &like, metric)?, Generator::new(options.seed, device));
+        let projection = crate::ops::transfer::host_buffer((size + 1) * size)?;
+        let mut lanczos =
+            Self { name, operator, options, count, size, basis, projection, generator, dtype, unit: 1.0, steps: 0 };
+        let random = lanczos.random()?;
+        lanczos.unit = unit_of(&product(operator, &random)?)?;
+        let start = options.start.map_or(Ok(random), |start| vector_for(name, "v0", start, side, dtype))?;
+        let norm = read(&lanczos.basis.put(0, scaled(&start, unit_of(&start)?.recip()))?)?;
+        if !norm.is_normal() {
+            bail!(LinearAlgebra, "{name}: the first vector has the norm {norm}");
+        }
+        Ok(lanczos)
+    }
+
+    /// The pairs that have converged, from the most wanted on.
+    ///
+    /// One vector's Krylov space has just one direction of each eigenspace. So once enough pairs have converged, it
+    /// searches the rest of the space from a new vector, and again for as long as that finds better ones.
+    pub fn solve(&mut self) -> Result<(Vec<Pair>, Status)> {
+        let (count, side, which) = (self.count, self.operator.shape()[0], self.options.which);
+        let mut cycles_left = self.options.max_cycles.unwrap_or(side.saturating_mul(10));
+        let (mut kept, mut found) = (0, None::<Vec<f64>>);
+        let is_sure = self.size == side || count == 1 && self.options.start.is_none();
+        loop {
+            self.fill(kept)?;
+            cycles_left -= 1;
+            let mut pairs = self.ritz_pairs()?;
+            let noise = 64.0 * epsilon(self.dtype) * pairs.iter().fold(0.0, |most, pair| pair.value.abs().max(most));
+            let (wanted, others) = pairs.split_at(count);
+            let converged = wanted.iter().filter(|pair| self.has_converged(pair)).count();
+            let measures: Vec<_> = wanted.iter().map(|pair| which.measure(pair.value)).collect();
+            let is_same = |(new, old): (&f64, &f64)| (new - old).abs() <= noise + self.options.tolerance * new.abs();
+            let is_news = found.as_ref().is_none_or(|found| !measures.iter().zip(found).all(is_same));
+            let is_clear = |pair: &Pair| {
+                let distance = measures.iter().map(|measure| (measure - which.measure(pair.value)).abs());
+                self.has_converged(pair) || pair.coupling.abs() <= CERTAINTY * distance.fold(f64::INFINITY, f64::min)
+            };
+            let ends = if which == Which::BothEnds { 2 } else { 1 };
+            let is_done = is_sure || !is_news && others.iter().take(ends).all(is_clear);
+            if converged == count && is_done || cycles_left == 0 {
+                pairs.truncate(count);
+                pairs.retain(|pair| self.has_converged(pair));
+                pairs.iter_mut().for_each(|pair| pair.value *= self.unit);
+                return Ok((pairs, if converged == count { Status::Converged } else { Status::StepLimit }));
+            }
+            if converged == count && is_news {
+                (kept, found) = (count, Some(measures));
+                pairs.iter_mut().for_each(|pair| pair.coupling = 0.0);
+                self.restart(&pairs[..kept])?;
+                self.put_random(kept)?;
+            } else {
+                // Neighbours that are kept widen the gap to the rest of the spectrum.
+                kept = count + (self.size - count) * 2 / 5;
+                self.restart(&pairs[..kept])?;
+                self.basis.write(kept, self.basis.row(self.size)?)?;
+            }
+        }
+    }
+
+    /// The vectors of some pairs, as rows.
+    pub fn vectors(&self, pairs: &[Pair]) -> Result<Array> {
+        let weights = pairs.iter().flat_map(|pair| &pair.weights).map(Into::into);
+        let vectors = self.basis.combine(weights, &[pairs.len(), self.size])?;
+        vectors.eval().map(|()| vectors)
+    }
+
+    fn has_converged(&self, pair: &Pair) -> bool {
+        // An eigenvalue near zero can't be had to a precision of its own.
+        let (epsilon, scale) = (epsilon(self.dtype), self.projection[self.projection.len() - 1]);
+        pair.coupling.abs() <= (self.options.tolerance.max(epsilon) * pair.value.abs()).max(4.0 * epsilon * scale)
+    }
+
+    /// All the pairs, from the most wanted on.
+    fn ritz_pairs(&self) -> Result<Vec<Pair>> {
+        let (size, (square, last_row)) = (self.size, self.projection.split_at(self.size * self.size));
+        let eigen = linalg::eigh(&Array::from_slice(square, [size, size], &Device::cpu())?)?;
+        let (values, vectors) = (eigen.values.to_vec::<f64>()?, eigen.vectors.transpose().to_vec::<f64>()?);
+        let pair = |nth: usize| {
+            let weights = vectors[nth * size..][..size].to_vec();
+            Pair { value: values[nth], coupling: last_row[size - 1] * weights[size - 1], weights }
+        };
+        Ok(self.options.which.order(&values).into_iter().map(pair).collect())
+    }
+
+    /// Makes some pairs' vectors the start of the basis.
+    fn restart(&mut self, pairs: &[Pair]) -> Result<()> {
+        self.basis.write(0, self.vectors(pairs)?)?;
+        // A pair that has converged is cut loose, lest rounding disturb it again.
+        let couplings: Vec<_> =
+            pairs.iter().map(|pair| if self.has_converged(pair) { 0.0 } else { pair.coupling }).collect();
+        self.projection.fill(0.0);
+        for (nth, (pair, coupling)) in pairs.iter().zip(couplings).enumerate() {
+            self.projection[nth * self.size + nth] = pair.value;
+            self.projection[pairs.len() * self.size + nth] = coupling;
+        }
+        Ok(())
+    }
+
+    /// Takes steps from a row until the basis is full. A GPU takes them all before the host looks.
+    fn fill(&mut self, mut next: usize) -> Result<()> {
+        let (size, mut last_norm) = (self.size, None);
+        let mut batch = if *self.generator.device() == Device::cpu() { 1 } else { size };
+        while next < size {
+            let (rows, mut pieces) = (next..size.min(next + batch), Vec::new());
+            for nth in rows.clone() {
+                let [alpha, components, norm] = self.step(nth, last_norm.as_ref())?;
+                last_norm = Some(norm.clone());
+                pieces.extend([alpha, norm, components]);
+            }
+            let numbers = read_all(&pieces)?;
+            let mut rest = &numbers[..];
+            for nth in rows {
+                let (own, later) = rest.split_at(nth + 3);
+                let (alpha, mut beta, removed) = (own[0].re, own[1].re, host_norm(&own[2..]));
+                if !(alpha + beta + removed).is_finite() {
+                    bail!(LinearAlgebra, "{}: a product has NaN or infinity", self.name);
+                }
+                (rest, next, self.steps) = (later, nth + 1, self.steps + 1);
+                let is_noise = beta <= epsilon(self.dtype) * alpha.abs();
+                let is_spent = is_noise || beta < removed || next == self.operator.shape()[0];
+                if is_spent {
+                    beta *= self.mend(next, is_noise)?;
+                }
+                self.projection[nth * size + nth] = alpha;
+                self.projection[next * size + nth] = beta;
+                if is_spent {
+                    // Later steps built on the vector as it was, and there may be more like it.
+                    (last_norm, batch) = (None, 1);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the vector after the nth. It gives the diagonal element, what the last pass removed, and the norm that was left.
+    fn step(&mut self, nth: usize, last_norm: Option<&Array>) -> Result<[Array; 3]> {
+        interrupt::check()?;
+        let v = self.basis.row(nth)?;
+        let mut w = scaled(&product(self.operator, &v)?, self.unit.recip());
+        if let Some(norm) = last_norm {
+            w = w - norm * self.basis.row(nth - 1)?;
+        }
+        let along = self.basis.inner(&v, &w)?;
+        settle([&w, &along])?;
+        let alpha = along.real();
+        pass([&w, &alpha])?;
+        w = w - &alpha * v;
+        // The recurrence does the work of a first pass, except after a restart.
+        if last_norm.is_none() {
+            self.basis.project_out(nth + 1, &mut w)?;
+        }
+        let components = self.basis.project_out(nth + 1, &mut w)?;
+        Ok([alpha, components, self.basis.put(nth + 1, w)?])
+    }
+
+    /// Mends a vector that is mostly rounding, as after an invariant subspace. It gives the share of it that was real.
+    fn mend(&mut self, nth: usize, is_noise: bool) -> Result<f64> {
+        if nth == self.operator.shape()[0] {
+            return Ok(0.0);
+        }
+        let share = if is_noise { 0.0 } else { self.put_orthogonal(nth, self.basis.row(nth)?, 1)? };
+        if share > 0.5 { Ok(share) } else { self.put_random(nth).map(|()| 0.0) }
+    }
+
+    fn put_random(&mut self, nth: usize) -> Result<()> {
+        let random = self.random()?;
+        self.put_orthogonal(nth, random, 2).map(drop)
+    }
+
+    fn put_orthogonal(&mut self, nth: usize, mut w: Array, passes: usize) -> Result<f64> {
+        for _ in 0..passes {
+            self.basis.project_out(nth, &mut w)?;
+        }
+        read(&self.basis.put(nth, w)?)
+    }
+
+    fn random(&mut self) -> Result<Array> {
+        let random =
+            (self.generator.random([self.operator.shape()[0]], self.dtype.real())? - 0.5).astype(self.dtype)?;
+        random.eval().map(|()| random)
+    }
+}
