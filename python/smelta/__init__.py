@@ -64,20 +64,21 @@ _sys.meta_path.append(_borrowed.Finder())
 
 if _TYPE_CHECKING:
     from . import boost as boost
+    from . import scipy as scipy
 
 
 def __getattr__(name: str) -> _Any:
-    # The trainer takes as long to import as all the rest.
-    if name == "boost":
-        return _import_module(".boost", __name__)
+    # Each of these takes as long to import as all the rest.
+    if name in ("boost", "scipy"):
+        return _import_module(f".{name}", __name__)
     if name == "__all__":
         # A program for NumPy that imports everything still expects Python's `eval`.
-        return [name for name in __dir__() if name[0] != "_" and name not in ("boost", "eval")]
+        return [name for name in __dir__() if name[0] != "_" and name not in ("boost", "eval", "scipy")]
     return _borrowed.attribute(__name__, name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*_borrowed.names(__name__), "boost"})
+    return sorted({*_borrowed.names(__name__), "boost", "scipy"})
 
 
 # pip puts NVRTC in a site-packages folder, which may also be the one that holds this package.

@@ -111,6 +111,12 @@ pub fn is_stored_on_host(array: &Array) -> bool {
     array.device().info().api == Api::Cpu && !array.node.is_pending()
 }
 
+/// Whether two arrays are clones of one value.
+#[inline]
+pub fn is_same(array: &Array, other: &Array) -> bool {
+    std::sync::Arc::ptr_eq(&array.node, &other.node) && array.view == other.view
+}
+
 /// Whether a device is open. Opening one may take seconds.
 pub fn is_open(device: &Device) -> bool {
     device.opened().is_some()

@@ -1,6 +1,13 @@
 //! Sparse matrices, their products, and iterative solvers.
 
+mod build;
+mod convert;
+mod elementwise;
 mod indices;
+mod join;
+mod merge;
+mod reduce;
+mod select;
 mod matrix;
 mod operator;
 mod product;

@@ -1,0 +1,34 @@
+//! The native half of `smelta.scipy.sparse`.
+
+mod arrays;
+mod base;
+mod matrix;
+
+use pyo3::prelude::*;
+use smelta::sparse::Matrix;
+
+use self::base::Sparse;
+use self::matrix::PyMatrix;
+use crate::error::{Result, raise};
+
+/// The value that one of the package's sparse matrices has now, or `None` for any other object.
+#[allow(dead_code)]
+pub(crate) fn matrix_of(object: &Bound<PyAny>) -> Result<Option<Matrix>> {
+    let Ok(sparse) = object.cast::<Sparse>() else { return Ok(None) };
+    if sparse.get().is_vector() {
+        raise!(Shape, "sparse: a matrix needs two axes, and this sparse array has one");
+    }
+    sparse.get().matrix(object.py()).map(Some)
+}
+
+/// A matrix as a `csr_array`.
+#[allow(dead_code)]
+pub(crate) fn csr_array(py: Python<'_>, matrix: Matrix) -> Result<Bound<'_, PyAny>> {
+    Ok(py.import("smelta.scipy.sparse")?.getattr("csr_array")?.call1((PyMatrix(matrix),))?)
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<Sparse>()?;
+    module.add_class::<PyMatrix>()?;
+    Ok(())
+}
