@@ -73,6 +73,19 @@ impl Arrays {
         own
     }
 
+    /// Checks them, and then converts the indices that are of another type.
+    pub fn with_index_type(mut self, py: Python, dtype: DType) -> Result<Self> {
+        let mut checked = Checked::clone(&*self.checked(py)?);
+        for nth in 1..3 {
+            if self.arrays[nth].get().describe(py).0 != dtype {
+                let converted = PyArray::mutable(self.arrays[nth].get().value(py)?.astype(dtype)?);
+                (checked.seen[nth], self.arrays[nth]) = (Some(converted.whole(py)?), Py::new(py, converted)?);
+            }
+        }
+        self.keep(checked);
+        Ok(self)
+    }
+
     /// Arrays of its own, with the same elements.
     pub fn copied(&self, py: Python) -> Result<Self> {
         let checked = self.checked(py)?;

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
 use smelta::sparse::{Matrix, Triplets};
-use smelta::{Array, internal};
+use smelta::{Array, DType, internal};
 
 use super::arrays::Arrays;
 use super::matrix::PyMatrix;
@@ -80,12 +80,10 @@ impl Sparse {
     }
 
     /// Checks and takes the values, the index pointers or the rows, and the other indices.
-    fn _set_arrays(&self, py: Python, format: &str, shape: [usize; 2], arrays: [Py<PyArray>; 3]) -> Result<()> {
+    fn _set_arrays(&self, py: Python, format: &str, shape: [usize; 2], arrays: [Py<PyArray>; 3], is_wide: bool) -> Result<()> {
         let shape = if format == "csc" { [shape[1], shape[0]] } else { shape };
         let arrays = Arrays::new(format == "coo", format == "csc", shape, arrays);
-        arrays.checked(py)?;
-        self.set(arrays);
-        Ok(())
+        arrays.with_index_type(py, if is_wide { DType::Int64 } else { DType::Int32 }).map(|arrays| self.set(arrays))
     }
 
     /// Takes a value. With `is_wide`, its indices show as int64.
