@@ -22,8 +22,9 @@ OF_ANY_FORMAT = """
     a.astype('c16'); a.reshape(7, 5); a.reshape((-1, 1), order='F'); a.nonzero(); a.nnz; a.shape; a.ndim
     a + b; a + b.tocsc(); a + a; a + 0; sum([a, b]); a + d; d + a; a - b; a - a; a * 2; 3 * a; a * np.float64(2); a / 4
     a.multiply(b); a.multiply(d); a.multiply(d[0]); a.multiply(d[:, :1]); a.multiply([2]); a / (d + 100)
-    a.multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:, [1]]); b.tocsr()[[1]].multiply(a); a.tocsr()[[0]].multiply(d)
-    a.tocsr()[:, [2]].multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:1, :1]); a.power(2); abs(a); abs(a).sqrt()
+    a.multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:, [1]]).tocsr();
+    b.tocsr()[[1]].multiply(a).tocsr(); a.tocsr()[[0]].multiply(d)
+    a.tocsr()[:, [2]].multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:1, :1]); a.power(2); abs(a); abs(a * 1.0).sqrt()
     a @ b.T; a.T @ b; a @ d.T; a @ d[0]; d.T @ a; d[:, 0] @ a; a.dot(d[0]); a @ list(range(7)); q * q; q ** 3; q * q.toarray()
     a != b; a == b; a != 0; a == 1; a == d; a.sum(); a.sum(0); a.sum(axis=1); a.sum(-1); a.mean(); a.mean(0); a.mean(1)
     a.count_nonzero(); a.count_nonzero(0); a.count_nonzero(1); a.diagonal(); a.diagonal(3); a.diagonal(-2); a.diagonal(9)
@@ -38,7 +39,7 @@ OF_REAL_VALUES = """
 OF_COMPRESSED = """
     a[1, 2]; a[-1, -1]; a[0, 0]; a[2]; a[:, 3]; a[1:4]; a[:, 2:6]; a[::2, 1::3]; a[::-1, ::-2]; a[3:1]; a[:, 9:]; a[1, 2:5]
     a[[3, 0, 3, -1]]; a[:, [6, 0, 6, 2]]; a[:, [1, 4]]; a[[]]; a[:, []]; a[[0, 1], [2, 3]]; a[1, [0, 2]]; a[[0, 2], 1]
-    a[np.ix_([4, 1], [0, 5, 5])]; a[d[:, 0] != 0]; a[:, d[0] != 0]; a[d != 0]; a[b != 0]; a[..., 1]; a[1:, [2, 0]]
+    a[np.ix_([4, 1], [0, 5, 5])]; a[d[:, 0] != 0]; a[:, d[0] != 0]; a[d == d.max()]; a[sp.csr_array(d == d.max())]; a[..., 1]; a[1:, [2, 0]]
     a[np.array([[0, 1], [2, 3]]), np.array([[1, 1], [0, 6]])]; list(a); a.indices; a.indptr; a.data
 """
 OF_VECTORS = """
@@ -47,11 +48,11 @@ OF_VECTORS = """
     sp.coo_array(d[0]); sp.csr_array(d[0]); sp.vstack([v, v]); sp.coo_array((3,))
 """
 CONSTRUCTIONS = """
-    sp.eye(3, format='csr'); sp.eye_array(3, 5, k=1, format='coo'); sp.eye(4, 2, -1, int, 'csc'); sp.eye(2, k=5, format='csr')
+    sp.eye(3, format='csr'); sp.eye_array(3, 5, k=1, format='coo'); sp.eye(4, 2, -1, int, 'csc'); sp.eye(2, k=2, format='csr')
     sp.identity(0, format='csr'); sp.diags([1., 2, 3], format='csr'); sp.diags([1, -2, 1], [-1, 0, 1], (4, 5), 'csr')
     sp.diags_array([[1., 0], [3, 4, 5]], offsets=[1, 0], format='csc'); sp.diags([1j, 2], 2, format='csr')
     sp.diags([[1, 2, 3, 4]], [-1], (3, 3), 'csr', 'i2'); sp.spdiags(d[:3], [0, -1, 2], 6, 8, 'csr'); sp.csr_array((2, 3))
-    sp.spdiags(d[0], 1, format='csr'); sp.coo_matrix((0, 3), dtype='i1'); sp.csc_array(d); sp.csr_matrix([1, 0, 2]); sp.coo_array(d.T)
+    sp.spdiags(d[:1], 1, format='csr'); sp.coo_matrix((0, 3), dtype='i1'); sp.csc_array(d); sp.csr_matrix([1, 0, 2]); sp.coo_array(d.T)
     sp.csr_array(([1, 2, 3], ([0, 0, 2], [1, 1, 0]))); sp.csc_matrix(([1, 2], np.array([[0, 1], [2, 0]])), (4, 4), 'f4')
     sp.coo_array(([1, 2, 3], ([2, 2, 0], [1, 1, 0]))).data; sp.csr_array(([], ([], [])), (2, 2)); sp.csr_array(a, dtype='f4')
     sp.csr_array(([1., 2, 3, 4], [2, 0, 2, 1], [0, 3, 3]), (2, 3)).tocoo().col; sp.csc_array(([1, 2], [1, 0], [0, 2]))

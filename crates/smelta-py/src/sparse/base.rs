@@ -80,7 +80,14 @@ impl Sparse {
     }
 
     /// Checks and takes the values, the index pointers or the rows, and the other indices.
-    fn _set_arrays(&self, py: Python, format: &str, shape: [usize; 2], arrays: [Py<PyArray>; 3], is_wide: bool) -> Result<()> {
+    fn _set_arrays(
+        &self,
+        py: Python,
+        format: &str,
+        shape: [usize; 2],
+        arrays: [Py<PyArray>; 3],
+        is_wide: bool,
+    ) -> Result<()> {
         let shape = if format == "csc" { [shape[1], shape[0]] } else { shape };
         let arrays = Arrays::new(format == "coo", format == "csc", shape, arrays);
         arrays.with_index_type(py, if is_wide { DType::Int64 } else { DType::Int32 }).map(|arrays| self.set(arrays))

@@ -64,7 +64,10 @@ impl Matrix {
                 &[given] if given >= length => values.slice(s![..length])?,
                 given => {
                     let given = ShapeText(given);
-                    bail!(Shape, "diags: diagonal {offset} has {length} elements, and its values have the shape {given}")
+                    bail!(
+                        Shape,
+                        "diags: diagonal {offset} has {length} elements, and its values have the shape {given}"
+                    )
                 }
             };
             values.pad_constant([(row, shape[0] - row - length)], false)

@@ -111,7 +111,8 @@ impl Matrix {
         if values.ndim() == 0 {
             return self.with_elements(&rows, &columns, values);
         }
-        let [rows, columns, values] = [&rows, &columns, values].map(|all| all.slice(s![..rows.size().min(values.size())]));
+        let [rows, columns, values] =
+            [&rows, &columns, values].map(|all| all.slice(s![..rows.size().min(values.size())]));
         self.with_elements(&rows?, &columns?, &values?)
     }
 
@@ -139,7 +140,8 @@ impl Matrix {
 
     /// Checked indices, as two vectors.
     fn places(&self, rows: &Array, columns: &Array, shape: &[usize]) -> Result<[Array; 2]> {
-        let spread = |axis, indices| Ok::<_, crate::Error>(self.resolve_all(axis, indices)?.broadcast_to(shape)?.flattened());
+        let spread =
+            |axis, indices| Ok::<_, crate::Error>(self.resolve_all(axis, indices)?.broadcast_to(shape)?.flattened());
         Ok([spread(0, rows)?, spread(1, columns)?])
     }
 
@@ -173,7 +175,9 @@ impl Matrix {
                 match (picked.offset as usize, picked.shape[0], picked.strides[0]) {
                     (_, 0, _) => Pick::Run(0..0),
                     (first, count @ 1, _) | (first, count, 1) => Pick::Run(first..first + count),
-                    (first, count, step) => Pick::Listed(counter(count, index_type(length), self.device())? * step + first),
+                    (first, count, step) => {
+                        Pick::Listed(counter(count, index_type(length), self.device())? * step + first)
+                    }
                 }
             }
             Index::Array(mask) if mask.dtype() == DType::Bool && mask.shape() == [length] => {

@@ -77,6 +77,8 @@ class Arithmetic(Conversions):
         if issparse(other):
             return self._combined("multiply", other)
         factors = dense(other, self.device)
+        if factors.size == 1 and factors.ndim <= self.ndim:
+            return self._with_data(self.data * factors.reshape(1))
         is_vector = self._is_vector and factors.ndim < 2
         product = self._matrix().multiply_dense(factors)
         if self.format == "csc":
@@ -157,8 +159,9 @@ class Arithmetic(Conversions):
             raise ValueError(f"matmul: the shapes {self.shape} and {other.shape} don't fit")
         if self._is_vector and other._is_vector:
             return left.combine("matmul", right).element(0, 0)
-        if other._is_vector:
-            return self._like(left.combine("matmul", right).transpose(), "coo", True)
+        if self._is_vector or other._is_vector:
+            line = left.combine("matmul", right)
+            return self._like(line if self._is_vector else line.transpose(), "coo", True)
         if self.format == "csc":
             return self._like(right.transpose().combine("matmul", left.transpose()).transpose())
         return self._like(left.combine("matmul", right))
@@ -182,8 +185,9 @@ class Arithmetic(Conversions):
             other = self._as_sparse(other).toarray()
         elif not is_scalar(other):
             return self._with_dense(name, other) if is_dense(other) else NotImplemented
+        format = self.format if name in ("maximum", "minimum") else None
         warnings.warn(f"{name} isn't zero for absent elements, so its result is full", SparseEfficiencyWarning, 3)
-        return self._like(_Matrix.from_dense(function(self._matrix().to_dense(), other)))
+        return self._like(_Matrix.from_dense(function(self._matrix().to_dense(), other)), format)
 
     def __eq__(self, other: Any) -> Any:
         return self._compared("equal", other)

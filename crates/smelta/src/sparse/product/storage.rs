@@ -88,7 +88,7 @@ impl Storage {
     fn plain(rows: &Rows, dtype: DType) -> Result<Self> {
         let packing = Packing::Rows(if rows.starts.dtype() == DType::Int32 { Columns::Narrow } else { Columns::Wide });
         let (lengths, count) = (rows.lengths()?, rows.count());
-        let longest = lengths.max(..)?.item::<i64>()? as usize;
+        let longest = lengths.max(..)?.astype(DType::Int64)?.item::<i64>()? as usize;
         // No line should take one thread or work-item much longer than all the rest take the device.
         let (most, piece) =
             if lengths.is_on_host() { ((count / 64).max(4096), 1024) } else { ((count >> 16).clamp(64, 256), 32) };
