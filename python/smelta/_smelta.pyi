@@ -1454,3 +1454,65 @@ class _Sparse:
     def _reshaped(self, shape: _Pair) -> list[Array]: ...
     def __matmul__(self, other: Any, /) -> Any: ...
     def __rmatmul__(self, other: Any, /) -> Any: ...
+
+@final
+class _Operator:
+    def __new__(
+        cls, shape: Sequence[int], dtype: DTypeLike, matvec: Callable[[Array], Any], rmatvec: Callable[[Array], Any]
+    ) -> Self: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+    def apply(self, x: Array, is_adjoint: bool) -> Array: ...
+
+@final
+class _Lu:
+    def __new__(cls, matrix: object) -> Self: ...
+    def solve(self, b: object, trans: str) -> Array: ...
+
+def _iterate(
+    method: str,
+    a: object,
+    b: Array,
+    x0: Array | None,
+    preconditioner: object,
+    *,
+    rtol: float,
+    atol: float = 0.0,
+    max_steps: int | None = None,
+    on_iterate: Callable[[Array], object] | None = None,
+    on_residual: Callable[[float], object] | None = None,
+    restart: int = 20,
+    max_cycles: int | None = None,
+    shift: float = 0.0,
+) -> tuple[Array, str, int]: ...
+def _fit(
+    method: str,
+    a: object,
+    b: Array,
+    x0: Array | None,
+    limits: Sequence[float],
+    max_steps: int | None,
+    wants_variances: bool,
+) -> tuple[Array, int, int, list[float], Array | None]: ...
+def _spectrum(
+    method: str,
+    a: object,
+    k: int,
+    device: Device,
+    *,
+    which: str,
+    v0: Array | None,
+    ncv: int | None,
+    maxiter: int | None,
+    tol: float,
+    seed: int,
+    wants_vectors: bool = True,
+    mass: object = None,
+    sigma: float | None = None,
+    mode: str = "normal",
+    inverse: object = None,
+) -> tuple[list[Array], bool]: ...
+def _sparse_norm(matrix: object, order: str) -> Array: ...
+def _sparse_line_norms(matrix: object, order: float, of_columns: bool) -> Array: ...

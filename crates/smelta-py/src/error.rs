@@ -1,5 +1,7 @@
 //! Smelta's errors as Python's exceptions.
 
+use std::cell::Cell;
+
 use pyo3::exceptions::{
     PyIndexError, PyKeyboardInterrupt, PyMemoryError, PyOverflowError, PyRuntimeError, PyTypeError, PyValueError,
 };
@@ -21,6 +23,16 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// An exception to raise, so that `?` works on the errors of both sides. It is boxed to keep results small.
 pub struct Error(Box<PyErr>);
 
+thread_local!(static RAISED: Cell<Option<Error>> = const { Cell::new(None) });
+
+/// Runs Python code for work that has let go of the GIL. An exception interrupts that work, and is raised after it.
+pub fn called_back<T>(call: impl FnOnce(Python) -> Result<T>) -> smelta::Result<T> {
+    crate::gil::attached(call).map_err(|raised| {
+        RAISED.set(Some(raised));
+        smelta::Error::new(ErrorKind::Interrupted, "a callback raised an exception")
+    })
+}
+
 impl From<smelta::Error> for Error {
     #[cold]
     fn from(error: smelta::Error) -> Self {
@@ -35,6 +47,7 @@ impl From<smelta::Error> for Error {
             Overflow => PyOverflowError::new_err(message),
             OutOfMemory => PyMemoryError::new_err(message),
             Io(kind) => std::io::Error::new(kind, message).into(),
+            Interrupted if let Some(raised) = RAISED.take() => return raised,
             // The signal is still pending, so Python raises it as usual.
             Interrupted => Python::attach(|py| py.check_signals().err()).unwrap_or(PyKeyboardInterrupt::new_err(())),
             _ => PyRuntimeError::new_err(message),

@@ -10,16 +10,22 @@ thread_local! {
     static IS_RELEASED: Cell<bool> = const { Cell::new(false) };
 }
 
+struct Restore(bool);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        IS_RELEASED.set(self.0);
+    }
+}
+
+/// Takes the GIL back within [`released`], for Python code that may itself use arrays.
+pub fn attached<T>(work: impl FnOnce(Python) -> T) -> T {
+    let _restore = Restore(IS_RELEASED.replace(false));
+    Python::attach(work)
+}
+
 /// Runs `work` without the GIL. Use it in place of `Python::detach`, so that [`release_if_held`] knows.
 pub fn released<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> T {
-    struct Restore(bool);
-
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            IS_RELEASED.set(self.0);
-        }
-    }
-
     py.detach(|| {
         let _visit = crate::fork::Visit::begin();
         let _restore = Restore(IS_RELEASED.replace(true));

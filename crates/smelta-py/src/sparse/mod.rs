@@ -3,6 +3,8 @@
 mod arrays;
 mod base;
 mod matrix;
+mod operator;
+mod solvers;
 
 use pyo3::prelude::*;
 use smelta::sparse::Matrix;
@@ -12,7 +14,6 @@ use self::matrix::PyMatrix;
 use crate::error::{Result, raise};
 
 /// The value that one of the package's sparse matrices has now, or `None` for any other object.
-#[allow(dead_code)]
 pub(crate) fn matrix_of(object: &Bound<PyAny>) -> Result<Option<Matrix>> {
     let Ok(sparse) = object.cast::<Sparse>() else { return Ok(None) };
     if sparse.get().is_vector() {
@@ -30,5 +31,6 @@ pub(crate) fn csr_array(py: Python<'_>, matrix: Matrix) -> Result<Bound<'_, PyAn
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Sparse>()?;
     module.add_class::<PyMatrix>()?;
+    solvers::register(module)?;
     Ok(())
 }

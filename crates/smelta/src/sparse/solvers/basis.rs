@@ -73,7 +73,9 @@ impl<'a> Basis<'a> {
 
     /// Sums of the first rows, with a row of `weights` for each sum. `shape` is that of the weights.
     pub fn combine(&self, weights: impl IntoIterator<Item = Complex<f64>>, shape: &[usize]) -> Result<Array> {
-        let weights: Vec<_> = weights.into_iter().map(|weight| Scalar::Complex(weight.re, weight.im)).collect();
+        let is_complex = self.vectors.dtype().is_complex();
+        let scalar = |z: Complex<f64>| if is_complex { Scalar::Complex(z.re, z.im) } else { Scalar::Float(z.re) };
+        let weights: Vec<_> = weights.into_iter().map(scalar).collect();
         let weights = Array::from_scalars(&weights, self.vectors.dtype(), self.vectors.device())?.reshaped(shape);
         weights.matmul(&self.vectors.slice(s![..shape[shape.len() - 1]])?)
     }
