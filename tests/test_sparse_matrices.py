@@ -87,7 +87,14 @@ def operands(sp, kind="csr_array", dtype="f8", seed=0, density=0.4):
         return (values * (rng.random(shape) < density)).astype(dtype)
 
     make = getattr(sp, kind)
-    return {"sp": sp, "np": np, "a": make(table(5, 7)), "b": make(table(5, 7)), "q": make(table(5, 5)), "d": table(5, 7)}
+    return {
+        "sp": sp,
+        "np": np,
+        "a": make(table(5, 7)),
+        "b": make(table(5, 7)),
+        "q": make(table(5, 5)),
+        "d": table(5, 7),
+    }
 
 
 def assert_same(own, theirs, case):
@@ -123,7 +130,7 @@ def test_each_type(dtype):
     compare(OF_ANY_FORMAT + OF_COMPRESSED + ("" if dtype == "c8" else OF_REAL_VALUES), dtype=dtype)
 
 
-@pytest.mark.parametrize("seed, density", enumerate([0, 0.05, 0.15, 0.7, 1, 1]))
+@pytest.mark.parametrize("seed, density", list(enumerate([0, 0.05, 0.15, 0.7, 1, 1])))
 def test_any_pattern(seed, density):
     compare(OF_ANY_FORMAT + OF_REAL_VALUES + OF_COMPRESSED, kind=CLASSES[seed % 4], seed=seed, density=density)
 

@@ -12,6 +12,7 @@ mod decoding;
 mod file;
 pub mod frame;
 mod load;
+pub mod market;
 mod matching;
 pub mod npy;
 mod plan;

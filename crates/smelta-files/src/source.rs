@@ -37,6 +37,15 @@ impl Source {
         if !file.metadata().map_err(io_error)?.is_file() {
             file = spooled(&mut file).map_err(io_error)?;
         }
+        Self::of(file, encoding)
+    }
+
+    /// The rest of a stream.
+    pub fn copy_of(stream: &mut dyn Read, encoding: &str) -> Result<Self> {
+        Self::of(spooled(stream).map_err(io_error)?, encoding)
+    }
+
+    fn of(file: File, encoding: &str) -> Result<Self> {
         let mut source = Self { file, is_gzip: false, encoding: decoding::named(encoding)? };
         source.is_gzip = source.start(2)? == [0x1f, 0x8b];
         let start = source.start(512)?;

@@ -19,7 +19,7 @@ use crate::gil::released;
 const CHUNK_BYTES: usize = 4 << 20;
 
 /// A file object as a Rust stream, for use without the GIL.
-struct Stream {
+pub struct Stream {
     file: Py<PyAny>,
     has_been_read: bool,
     /// What the object raised, to be raised again unchanged.
@@ -27,13 +27,19 @@ struct Stream {
 }
 
 impl Stream {
-    fn run<T: Send>(file: &Bound<PyAny>, work: impl FnOnce(&mut Self) -> smelta::Result<T> + Send) -> Result<T> {
+    pub fn run<T: Send>(file: &Bound<PyAny>, work: impl FnOnce(&mut Self) -> smelta::Result<T> + Send) -> Result<T> {
         let mut stream = Self { file: file.clone().unbind(), has_been_read: false, exception: None };
         let result = released(file.py(), || work(&mut stream));
         match stream.exception {
             Some(exception) => Err(exception.into()),
             None => Ok(result?),
         }
+    }
+
+    /// With this, a file that has nothing left just ends, and raises no `EOFError`.
+    pub fn allowing_empty(&mut self) -> &mut Self {
+        self.has_been_read = true;
+        self
     }
 
     fn call(&mut self, call: impl FnOnce(&Bound<PyAny>) -> PyResult<usize>) -> io::Result<usize> {

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 
 use smelta_core::{Api, Computed, Constant, DeviceInfo, Layout, Op, Result, Unavailable};
 pub use smelta_core::{BlockingHook, overlap};
+pub use smelta_files::market::Reader as MarketReader;
 pub use smelta_gpu::{DiskCache, add_library_root};
 
 pub use crate::device::{after_fork, before_exit};
@@ -40,6 +41,7 @@ pub use crate::ops::sequences::{geometric_type, logspace, type_between};
 pub use crate::ops::unique::unique;
 pub use crate::print::{python_repr, text};
 use crate::random::Generator;
+pub use crate::sparse::market::{read_market, write_market};
 use crate::{Array, DType, Device, Index};
 
 /// Applies a row of the op table to operands, of which at least one is an array.

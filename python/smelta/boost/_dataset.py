@@ -18,7 +18,7 @@ _FIELDS = ("label", "weight", "group", "init_score")
 class Dataset(Binning):
     """Features and labels, as LightGBM's `Dataset`. They are binned when they are first needed, or by `construct`.
 
-    `data` is a NumPy array or a list of them, a pandas, Polars or Arrow frame, a SciPy sparse matrix, a Smelta array
+    `data` is a NumPy array or a list of them, a pandas, Polars or Arrow frame, a sparse matrix, a Smelta array
     on any device, or the path of a file. It is dropped once it has been binned, unless `free_raw_data` is False.
     A validation set takes its bins from its `reference`, or from the training set that it is used with.
     """

@@ -70,9 +70,9 @@ def features(data: Any) -> Features:
     if not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
-    indices = np.ascontiguousarray(table.indices)
+    indices, starts = np.ascontiguousarray(table.indices), np.asarray(table.indptr)
     indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
-    return _floats(table.data), indices, table.indptr.astype(np.uintp), table.shape[1]
+    return _floats(table.data), indices, starts.astype(np.uintp), table.shape[1]
 
 
 def row_count(table: Features) -> int:

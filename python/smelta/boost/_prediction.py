@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._smelta import Array, LightGBMError, _main_name, _Model, _predict_file
+from .._smelta import Array, LightGBMError, _main_name, _Model, _predict_file, _Sparse
 from . import _columns, _frames, _inputs, _log, _params
 from ._binning import Binning
 
@@ -63,7 +64,7 @@ def predict(model: _Model, data: Any, kind: str, params: _params.Params) -> Any:
         step = max(_WALKS // trees, 1 << 13) // (32 if kind == "contrib" else 1)
         if kind == "contrib" and _inputs.is_sparse(data):
             pieces = _pieces(model, table, kind, min(step, max(_CONTRIBUTIONS // width, 1)))
-            return _sparse(pieces, width, model.classes(), "csc" if data.format == "csc" else "csr")
+            return _sparse(pieces, width, model.classes(), data)
         parts = list(_pieces(model, table, kind, step))
         values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if is_flat:
@@ -90,10 +91,14 @@ def _pieces(model: _Model, table: _inputs.Features, kind: str, step: int) -> Ite
         yield model.predict(table if rows <= step else _inputs.rows_of(table, start, start + step), kind)
 
 
-def _sparse(pieces: Iterator[NDArray[np.float64]], width: int, classes: int, form: str) -> Any:
-    """A matrix, or one for each class."""
-    import scipy.sparse
-
-    whole = scipy.sparse.vstack([scipy.sparse.csr_matrix(piece.reshape(-1, width)) for piece in pieces], form)
+def _sparse(pieces: Iterator[NDArray[np.float64]], width: int, classes: int, data: Any) -> Any:
+    """A matrix, or one for each class, of the data's library."""
+    is_own = isinstance(data, _Sparse)
+    sparse, where = (
+        import_module("smelta.scipy.sparse" if is_own else "scipy.sparse"),
+        {"device": data.device} if is_own else {},
+    )
+    blocks = [sparse.csr_matrix(piece.reshape(-1, width), **where) for piece in pieces]
+    whole = sparse.vstack(blocks, "csc" if data.format == "csc" else "csr")
     each = width // classes
     return whole if classes == 1 else [whole[:, start : start + each] for start in range(0, width, each)]

@@ -12,7 +12,7 @@ const POWERS: [f64; 23] = {
 
 /// Adds the digits from `at` on to a number, which wraps.
 #[inline(always)]
-fn digits(bytes: &[u8], at: &mut usize, number: &mut u64) -> usize {
+pub(crate) fn digits(bytes: &[u8], at: &mut usize, number: &mut u64) -> usize {
     let start = *at;
     while let Some(digit @ 0..10) = bytes.get(*at).map(|byte| byte.wrapping_sub(b'0')) {
         *number = number.wrapping_mul(10).wrapping_add(digit.into());

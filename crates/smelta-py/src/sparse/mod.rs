@@ -2,6 +2,7 @@
 
 mod arrays;
 mod base;
+mod market;
 mod matrix;
 mod operator;
 mod solvers;
@@ -32,5 +33,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Sparse>()?;
     module.add_class::<PyMatrix>()?;
     solvers::register(module)?;
+    market::register(module)?;
     Ok(())
 }

@@ -25,7 +25,7 @@ mod files;
 pub mod internal;
 mod model;
 mod params;
-mod placement;
+pub(crate) mod placement;
 mod ranks;
 mod snapshots;
 mod stopping;

@@ -12,7 +12,7 @@ use crate::runtime::Engine;
 /// Below this many values, starting a GPU and waiting for it take longer than the CPU's whole work.
 const SMALL: usize = 2_000_000;
 
-pub(super) fn host(threads: i32) -> Result<Host> {
+pub(crate) fn host(threads: i32) -> Result<Host> {
     let Engine::Cpu(cpu) = &Device::cpu().runtime()?.engine else { unreachable!("it is the CPU") };
     Ok(Host::new(cpu, threads))
 }

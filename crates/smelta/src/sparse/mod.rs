@@ -5,6 +5,7 @@ mod convert;
 mod elementwise;
 mod indices;
 mod join;
+pub(crate) mod market;
 mod matrix;
 mod merge;
 mod operator;
@@ -16,6 +17,9 @@ mod solvers;
 mod triangular;
 mod triplets;
 
+pub use smelta_files::market::{Field, Symmetry};
+
+pub use self::market::{MarketOptions, MatrixMarket, read_matrix_market, write_matrix_market};
 pub use self::matrix::{Compressed, Matrix};
 pub use self::operator::Operator;
 pub use self::solvers::*;

@@ -47,7 +47,9 @@ __all__ = [
 ]  # fmt: skip
 
 _ON_HOST = {
-    name.format(format) for format in ("bsr", "dia", "dok", "lil") for name in ("{}_array", "{}_matrix", "isspmatrix_{}")
+    name.format(format)
+    for format in ("bsr", "dia", "dok", "lil")
+    for name in ("{}_array", "{}_matrix", "isspmatrix_{}")
 }
 
 

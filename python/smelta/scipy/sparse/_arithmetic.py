@@ -16,7 +16,9 @@ from ._arguments import dense, is_dense, is_scalar, issparse
 from ._conversions import Conversions
 
 # Each gives zero for zero.
-_FUNCTIONS = "arcsin arcsinh arctan arctanh ceil deg2rad expm1 floor log1p rad2deg rint sign sin sinh sqrt tan tanh trunc"
+_FUNCTIONS = (
+    "arcsin arcsinh arctan arctanh ceil deg2rad expm1 floor log1p rad2deg rint sign sin sinh sqrt tan tanh trunc"
+)
 
 
 class SparseWarning(Warning):
@@ -78,7 +80,7 @@ class Arithmetic(Conversions):
             return self._combined("multiply", other)
         factors = dense(other, self.device)
         if factors.size == 1 and factors.ndim <= self.ndim:
-            return self._with_data(self.data * factors.reshape(1))
+            return (self.tocsr() if self.format == "coo" else self).multiply(factors.reshape(())[()])
         is_vector = self._is_vector and factors.ndim < 2
         product = self._matrix().multiply_dense(factors)
         if self.format == "csc":

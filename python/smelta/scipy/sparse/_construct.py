@@ -209,7 +209,9 @@ def random_array(
         raise ValueError(f"random: the density must be from 0 to 1, not {density}")
     lengths, source = shape_of(shape, True), random_state if rng is None else rng
     device = Device(device or (source.device if isinstance(source, smelta.random.Generator) else None))
-    source = smelta.random if source is None else source if hasattr(source, "bytes") else smelta.random.Generator(source)
+    source = (
+        smelta.random if source is None else source if hasattr(source, "bytes") else smelta.random.Generator(source)
+    )
     count, seed = round(density * math.prod(lengths)), int.from_bytes(source.bytes(8), "little")
     data, *coords = _Matrix.random((math.prod(lengths[:-1]), lengths[-1]), count, dtype_on(dtype, device), seed, device)
     if data_sampler is not None:
