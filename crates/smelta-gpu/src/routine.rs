@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use smelta_core::{DType, DeviceInfo, Reduction, Result};
+use smelta_core::{DType, DeviceInfo, Packing, Reduction, Result};
 
-use crate::fused::{ProducerSpec, producer_source};
+use crate::fused::{ProducerSpec, dot_source, producer_source};
 use crate::group::pieces::{self, Element};
 use crate::prelude::dialect;
 use crate::{custom, fourier, guest, product, tape};
@@ -63,6 +63,8 @@ pub(crate) enum Piece {
     Input,
     /// Arithmetic on `T`, and `View`.
     Numbers,
+    /// `DOT`, and its `TABLES` and `TABLE_PARAMETERS`.
+    Dot(Packing, DType),
     /// The `STAGES` of a Fourier transform.
     Stages { length: usize, is_double: bool },
 }
@@ -138,6 +140,7 @@ impl Builtin {
                         + include_str!("primitives/input.cl")
                 }
                 Piece::Numbers => include_str!("linear/numbers.cl").into(),
+                Piece::Dot(packing, dtype) => dot_source(packing, dtype),
                 Piece::Stages { length, is_double } => fourier::stages_source(length, is_double),
             };
         }

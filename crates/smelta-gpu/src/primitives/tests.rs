@@ -25,7 +25,12 @@ impl Allocator for Nowhere {
     unsafe fn free(&self, _: u64, _: usize) {}
 }
 
-fn nvidia() -> DeviceInfo {
+/// A buffer that has no memory.
+pub(crate) fn buffer_on(device: &DeviceInfo) -> Buffer {
+    Pool::new(Box::new(Nowhere), device, None).allocate(1 << 20).unwrap()
+}
+
+pub(crate) fn nvidia() -> DeviceInfo {
     DeviceInfo { api: Api::Cuda, shuffle: Shuffle::Ptx, groups_make_progress: true, ..DeviceInfo::made_up() }
 }
 
@@ -197,7 +202,7 @@ fn every_group_primitive() -> Spec {
 #[test]
 fn every_family_compiles_for_cuda() {
     let device = nvidia();
-    let buffer = Pool::new(Box::new(Nowhere), &device, None).allocate(1 << 20).unwrap();
+    let buffer = buffer_on(&device);
     let profiles = Profiles::new(&device, None);
     let picker = profiles.picker();
     let mut script = Script::new(&picker);

@@ -1,10 +1,12 @@
 //! The work on sparse matrices that doesn't fuse.
 
+mod conjugate_gradients;
 #[cfg(test)]
 mod tests;
 
 use smelta_core::{Backend, Buffer, Csr, DType, Factors, Result, SparsePrimitives, Triangular};
 
+pub use self::conjugate_gradients::Descent;
 use crate::Gpu;
 use crate::prelude::{c_type, has_warps};
 use crate::primitives::clear;

@@ -5,6 +5,7 @@ mod base;
 mod market;
 mod matrix;
 mod operator;
+mod preconditioners;
 mod solvers;
 
 use pyo3::prelude::*;
@@ -32,6 +33,7 @@ pub(crate) fn csr_array(py: Python<'_>, matrix: Matrix) -> Result<Bound<'_, PyAn
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Sparse>()?;
     module.add_class::<PyMatrix>()?;
+    preconditioners::register(module)?;
     solvers::register(module)?;
     market::register(module)?;
     Ok(())

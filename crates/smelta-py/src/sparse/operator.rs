@@ -36,7 +36,6 @@ pub(crate) fn operator_of(object: &Bound<PyAny>, device: &Device) -> Result<Shar
 }
 
 /// An operator on `device` as a `LinearOperator`, which solvers apply without Python.
-#[allow(dead_code)]
 pub(crate) fn linear_operator<'py>(
     py: Python<'py>,
     operator: SharedOperator,

@@ -15,7 +15,7 @@ use crate::gil::released;
 
 type Object<'py> = Bound<'py, PyAny>;
 
-fn optional_array(object: Option<&Object>, device: &Device) -> Result<Option<Array>> {
+pub(super) fn optional_array(object: Option<&Object>, device: &Device) -> Result<Option<Array>> {
     object.map(|object| value_on(object, device)).transpose()
 }
 
@@ -23,7 +23,7 @@ fn optional_operator(object: Option<&Object>, device: &Device) -> Result<Option<
     object.map(|object| operator_of(object, device)).transpose()
 }
 
-fn required_matrix(name: &str, object: &Object) -> Result<Matrix> {
+pub(super) fn required_matrix(name: &str, object: &Object) -> Result<Matrix> {
     let Some(matrix) = matrix_of(object)? else { raise!(DType, "{name}: the matrix must be sparse") };
     Ok(matrix)
 }

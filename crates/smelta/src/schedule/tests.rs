@@ -1,11 +1,12 @@
 //! The planner's decisions on made-up devices, and the compilation of what it plans.
 
-use smelta_core::{Api, DeviceInfo, Op, Shuffle};
+use smelta_core::{Api, Columns, DeviceInfo, Op, Packing, Shuffle};
 
 use super::limits::{Memory, Target};
 use super::{Reason, Step, steps};
 use crate::internal::{Input, apply};
 use crate::random::Generator;
+use crate::sparse::product::Storage;
 use crate::{Array, Axes, DType, Device, ReduceOp, s};
 
 fn stored_as(shape: &[usize], dtype: DType) -> Array {
@@ -189,6 +190,15 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
     ]
     .map(|array| vec![array])
     .into();
+    let packings = [Packing::Diagonals(5), Packing::Rows(Columns::Wide), Packing::Slices(Columns::Offsets)];
+    for (packing, dtype) in packings.into_iter().zip([DType::Complex64, DType::Int64, DType::Float64]) {
+        let types = match packing {
+            Packing::Diagonals(_) => vec![dtype, DType::Int64],
+            Packing::Rows(columns) | Packing::Slices(columns) => [&columns.types()[..], &[dtype]].concat(),
+        };
+        let storage = Storage::new(packing, types.into_iter().map(|dtype| stored_as(&[70_000], dtype)), 60_000, 5);
+        families.push(vec![storage.unwrap().multiply(&stored_as(&[300], dtype)).unwrap().sum(..).unwrap()]);
+    }
     for dtype in DType::ALL {
         let (x, y) = (stored_as(&[64, 64], dtype), stored_as(&[64, 64], dtype));
         let ops = Op::TABLE.iter().map(|&op| apply(op, &[Input::Array(&x), Input::Array(&y)][..op.arity()]));

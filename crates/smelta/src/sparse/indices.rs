@@ -61,3 +61,10 @@ pub(super) fn check_starts(axis: &str, starts: &Array, count: usize, entries: us
         ref facts => bail!(InvalidArgument, "sparse: the first index pointer is {}, and must be 0", facts[0]),
     }
 }
+
+impl Array {
+    /// Waits for its one element, which is an integer of any type and isn't negative.
+    pub(super) fn to_count(&self) -> Result<usize> {
+        Ok(self.astype(DType::Int64)?.item::<i64>()? as usize)
+    }
+}

@@ -46,7 +46,7 @@ const BATCH: usize = 4;
 
 /// The name and text of the function that takes a vector as a look-up takes its table, then the row, and then the
 /// matrix's tables.
-pub(crate) fn dot_function(functions: &mut Functions, packing: Packing, dtype: DType) -> (String, String) {
+pub(super) fn dot_function(functions: &mut Functions, packing: Packing, dtype: DType) -> (String, String) {
     let sum = if dtype.is_complex() {
         "{total.re + (value.re * element.re - value.im * element.im), \
           total.im + (value.re * element.im + value.im * element.re)}"
@@ -79,4 +79,20 @@ pub(crate) fn dot_function(functions: &mut Functions, packing: Packing, dtype: D
         format!("$T {name}(GLOBAL const $T* x, index_t first, index_t step, index_t length, index_t row, {rest}\n}}");
     let zero = if dtype.is_complex() { "{0, 0}" } else { "0" };
     (name, text.replace("$zero", zero).replace("$T", c_type(dtype)))
+}
+
+/// That function for a hand-written kernel, as `DOT`, with macros that declare and pass its tables.
+pub(crate) fn dot_source(packing: Packing, dtype: DType) -> String {
+    let mut functions = Functions::default();
+    let (name, text) = dot_function(&mut functions, packing, dtype);
+    functions.define_last(&name, text);
+    let types = match packing {
+        Packing::Diagonals(_) => vec![dtype, DType::Int64],
+        Packing::Rows(columns) | Packing::Slices(columns) => [&columns.types()[..], &[dtype]].concat(),
+    };
+    let declare = |(nth, &dtype): (usize, &DType)| format!("GLOBAL const {}* table{nth}", c_type(dtype));
+    let parameters = types.iter().enumerate().map(declare).collect::<Vec<_>>().join(", ");
+    let tables = (0..types.len()).map(|nth| format!("table{nth}")).collect::<Vec<_>>().join(", ");
+    let macros = format!("#define DOT {name}\n#define TABLES {tables}\n#define TABLE_PARAMETERS {parameters}\n");
+    format!("typedef u32 index_t;\n{}\n{macros}", functions.definitions())
 }

@@ -9,6 +9,9 @@ mod storage;
 
 use smelta_core::{Class, DType, Result, ShapeText, bail};
 
+pub(super) use self::sparse::multiply;
+#[cfg(test)]
+pub(crate) use self::storage::Storage;
 pub(super) use self::storage::Storages;
 use super::Matrix;
 use crate::Array;

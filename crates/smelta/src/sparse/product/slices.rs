@@ -53,7 +53,7 @@ struct Slices {
 impl Slices {
     fn new(firsts: Array, lengths: Array) -> Result<Self> {
         let starts = running_starts(&lengths.max(1)?)?;
-        Ok(Self { steps: starts.slice(s![-1])?.item::<i64>()? as usize, firsts, lengths, starts })
+        Ok(Self { steps: starts.slice(s![-1])?.to_count()?, firsts, lengths, starts })
     }
 
     fn fill(&self, plain: &Storage, lines: usize, has_short_offsets: bool) -> Result<Storage> {

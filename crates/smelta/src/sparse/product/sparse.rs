@@ -56,7 +56,7 @@ pub(in crate::sparse) fn multiply(left: &Rows, right: &Rows) -> Result<Rows> {
     // SAFETY: both have entries, int32 indices and that type, and the left one's rows are short enough for a GPU.
     let counts = unsafe { runtime.backend.count_entries(&factors)? };
     let starts = left.values.result(DType::Int64, &[shape[0] + 1], counts).cumulative_sum(0)?.stored_in_order()?;
-    let total = starts.slice(s![-1])?.item::<i64>()? as usize;
+    let total = starts.slice(s![-1])?.to_count()?;
     if total == 0 {
         let none = Array::zeros([0], dtype, device)?;
         return Rows::new(shape, &starts, &Array::zeros([0], DType::Int32, device)?, none);
@@ -97,11 +97,11 @@ fn multiply_by_sorting(left: &Rows, right: &Rows) -> Result<Rows> {
     let (shape, entry_rows) = ([left.shape[0], right.shape[1]], left.entry_rows()?);
     let most = MAX_LISTED.min(entry_rows.runtime().backend.pool().limit() / (4 * LISTED_BYTES));
     let term_starts = running_starts(&terms_of_entries(left, right)?)?;
-    let item = |array: &Array, nth: usize| array.slice(s![nth])?.item::<i64>().map(|number| number as usize);
+    let item = |array: &Array, nth: usize| array.slice(s![nth])?.to_count();
     let (mut done, mut unfinished, mut first) = (Vec::<[Array; 3]>::new(), None::<[Array; 3]>, 0);
     while first < left.count() {
         let before = item(&term_starts, first)?;
-        let end = term_starts.searchsorted((before + most) as i64, Side::Right)?.item::<i64>()? as usize - 1;
+        let end = term_starts.searchsorted((before + most) as i64, Side::Right)?.to_count()? - 1;
         let end = end.max(first + 1);
         let (starts, count) = (term_starts.slice(s![first..end + 1])? - before, item(&term_starts, end)? - before);
         let owners = rows_of(&starts, count)?;

@@ -34,7 +34,7 @@ struct Stages {
 
 /// A matrix as *lines*, each of which is summed by one index of a kernel. A line is a row, or a piece of a long one.
 #[derive(Clone)]
-pub(in crate::sparse) struct Storage {
+pub(crate) struct Storage {
     pub packing: Packing,
     /// Each is a whole node, and is stored.
     pub tables: SmallVec<[Array; 3]>,
@@ -58,7 +58,13 @@ impl Storages {
         }
     }
 
-    pub fn packed(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
+    /// The best storage whose lines are the rows themselves, if there is one.
+    pub fn with_rows_in_order(&self, rows: &Rows, dtype: DType) -> Result<Option<&Storage>> {
+        let all = [self.packed(rows, dtype)?, self.plain(rows, dtype)?];
+        Ok(all.into_iter().find(|storage| storage.places.is_none() && storage.pieces.is_none()))
+    }
+
+    fn packed(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
         once(&self.stages(dtype).packed, || {
             let plain = self.plain(rows, dtype)?;
             match plain.packed(rows) {
@@ -88,7 +94,7 @@ impl Storage {
     fn plain(rows: &Rows, dtype: DType) -> Result<Self> {
         let packing = Packing::Rows(if rows.starts.dtype() == DType::Int32 { Columns::Narrow } else { Columns::Wide });
         let (lengths, count) = (rows.lengths()?, rows.count());
-        let longest = lengths.max(..)?.astype(DType::Int64)?.item::<i64>()? as usize;
+        let longest = lengths.max(..)?.astype(DType::Int64)?.to_count()?;
         // No line should take one thread or work-item much longer than all the rest take the device.
         let (most, piece) =
             if lengths.is_on_host() { ((count / 64).max(4096), 1024) } else { ((count >> 16).clamp(64, 256), 32) };
@@ -99,7 +105,7 @@ impl Storage {
         }
         let counts = (lengths.astype(DType::Int64)? + (piece - 1)).floor_divide(piece);
         let firsts = running_starts(&counts)?;
-        let lines = firsts.slice(s![-1])?.item::<i64>()? as usize;
+        let lines = firsts.slice(s![-1])?.to_count()?;
         let owners = rows_of(&firsts, lines)?;
         let nth = owners.counter(&[lines]) - firsts.take_in_range(&owners, 0)?;
         let starts = (rows.starts.take_in_range(&owners, 0)? + nth * piece).astype(rows.starts.dtype())?;
@@ -138,7 +144,7 @@ impl Storage {
     }
 
     /// Whether its lines are rows, whose columns can be written as [`Columns::Offsets`].
-    pub fn has_short_offsets(&self, rows: &Rows) -> Result<bool> {
+    pub(super) fn has_short_offsets(&self, rows: &Rows) -> Result<bool> {
         if self.pieces.is_some() || rows.starts.dtype() != DType::Int32 {
             return Ok(false);
         }

@@ -5,7 +5,7 @@ use smelta_core::Result;
 use super::progress::{Method, Progress};
 use super::system::{Iterate, Run, System};
 use super::vectors::{dot, new_if, pass, ratio, settle, squares};
-use super::{Solution, SolveOptions, Status};
+use super::{Solution, SolveOptions, Status, descent};
 use crate::Array;
 use crate::sparse::Operator;
 
@@ -25,7 +25,9 @@ use crate::sparse::Operator;
 /// ```
 pub fn cg(a: &dyn Operator, b: &Array, options: &SolveOptions) -> Result<Solution> {
     let system = System::new("cg", a, b, options)?;
-    system.solve(|from, target, limit| run(&system, from, target, limit))
+    system.solve(|from, target, limit| {
+        descent::try_run(&system, &from, target, limit)?.map_or_else(|| run(&system, from, target, limit), Ok)
+    })
 }
 
 /// Takes up to `limit` steps, until the recurrence's residual is at most `target`.

@@ -6,6 +6,7 @@
 mod basis;
 mod bicgstab;
 mod cg;
+mod descent;
 mod eigen;
 mod gmres;
 mod least_squares;

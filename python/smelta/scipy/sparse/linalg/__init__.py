@@ -16,6 +16,8 @@ from ._least_squares import lsmr, lsqr
 from ._norm import norm
 from ._operands import aslinearoperator
 from ._operator import LinearOperator
+from ._preconditioners import amg, block_jacobi, chebyshev, ic0, ilu0, jacobi
+from ._triangular import spsolve_triangular
 
 __all__ = [
     "ArpackError",
@@ -23,17 +25,24 @@ __all__ = [
     "LinearOperator",
     "MatrixRankWarning",
     "SuperLU",
+    "amg",
     "aslinearoperator",
     "bicgstab",
+    "block_jacobi",
     "cg",
+    "chebyshev",
     "eigsh",
     "factorized",
     "gmres",
+    "ic0",
+    "ilu0",
+    "jacobi",
     "lsmr",
     "lsqr",
     "minres",
     "norm",
     "splu",
     "spsolve",
+    "spsolve_triangular",
     "svds",
 ]

@@ -6,25 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ...._smelta import Array, Device, _Lu, _Sparse, zeros
+from ...._smelta import Array, _Lu, zeros
 from ....linalg import LinAlgError
-from .. import csr_array
-from ._operands import device_for, is_sparse, vector
+from ._operands import device_for, is_sparse, sparse_on, vector
 
 
 class MatrixRankWarning(UserWarning):
     """`spsolve` was given a singular matrix."""
 
 
-def _sparse(A: Any, device: Device) -> Any:
-    return A if isinstance(A, _Sparse) else csr_array(A, device=device)
-
-
 class SuperLU:
     """The factors that `splu` gives. It has SciPy's name, but they are faer's, which doesn't show `L` and `U`."""
 
     def __init__(self, A: Any) -> None:
-        matrix = _sparse(A, device_for(A))
+        matrix = sparse_on(A, device_for(A))
         self.shape: tuple[int, int] = matrix.shape
         try:
             self._factors = _Lu(matrix)
@@ -66,7 +61,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     As in SciPy, a singular matrix gives `MatrixRankWarning` and a result of NaN.
     """
     device = device_for(A, b)
-    matrix, sides = _sparse(A, device), vector(b.toarray() if is_sparse(b) else b, device)
+    matrix, sides = sparse_on(A, device), vector(b.toarray() if is_sparse(b) else b, device)
     if sides.ndim > 2 or sides.shape[0] != matrix.shape[0]:
         raise ValueError(f"spsolve: the matrix has the shape {matrix.shape}, and b {sides.shape}")
     try:

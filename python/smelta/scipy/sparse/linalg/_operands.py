@@ -96,6 +96,11 @@ def device_for(*operands: Any) -> Device:
     return device_of(*operands) or Device()
 
 
+def sparse_on(A: Any, device: Device) -> Any:
+    """One of the package's sparse matrices, which goes to the device unless it is one already."""
+    return A if isinstance(A, _Sparse) else csr_array(A, device=device)
+
+
 def vector(x: Any, device: Device) -> Array:
     """A vector, which may have come as a column."""
     array = _operand(np.asarray(x) if isinstance(x, np.matrix) else x, device)
