@@ -164,7 +164,10 @@ impl Storage {
             sums = sums.take_in_range(places, 0)?;
         }
         match &self.pieces {
-            Some([firsts, counts]) => sums.reduce_segments(Reduction::Sum, 0, firsts, counts),
+            // Storing them first gives the same kernels, and so the same order, whichever form they came from.
+            Some([firsts, counts]) => {
+                sums.eval().and_then(|()| sums.reduce_segments(Reduction::Sum, 0, firsts, counts))
+            }
             None => Ok(sums),
         }
     }
