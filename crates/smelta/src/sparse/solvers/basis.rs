@@ -8,9 +8,19 @@ use crate::ops::layouts::check_shape;
 use crate::sparse::Operator;
 use crate::{Array, Complex, s};
 
-/// No view of it may be alive when it is written, or it would be copied.
+/// A vector of a basis as it was before it was normalised.
+///
+/// Operators are given this in place of a row. A sparse product would copy a row, and a function that kept one would
+/// have the whole basis copied.
+pub(super) struct Direction {
+    pub vector: Array,
+    pub norm: Array,
+    /// The reciprocal of the norm, or zero.
+    pub scale: Array,
+}
+
 pub(super) struct Basis<'a> {
-    /// A row is read only once it has been written.
+    /// A row is read only once it has been written. No view may be alive during a write.
     vectors: Array,
     /// The matrix of the inner product, unless that is the identity.
     metric: Option<&'a dyn Operator>,
@@ -58,17 +68,17 @@ impl<'a> Basis<'a> {
         w.eval().map(|()| components)
     }
 
-    /// Gives a vector's norm, and writes its direction in a row if there is one of that number.
-    pub fn put(&mut self, nth: usize, w: Array) -> Result<Array> {
+    /// Normalises a vector, and writes it in a row if there is one of that number.
+    pub fn put(&mut self, nth: usize, w: Array) -> Result<Direction> {
         let squares = if self.metric.is_some() { self.inner(&w, &w)?.real().abs() } else { squares(&w)? };
         settle([&w, &squares])?;
         let norm = squares.sqrt();
         let scale = inverse(&norm);
         pass([&w, &norm, &scale])?;
         if nth < self.vectors.shape()[0] {
-            self.write(nth, w * scale)?;
+            self.write(nth, &w * &scale)?;
         }
-        Ok(norm)
+        Ok(Direction { vector: w, norm, scale })
     }
 
     /// Sums of the first rows, with a row of `weights` for each sum. `shape` is that of the weights.

@@ -2,7 +2,7 @@
 
 use smelta_core::{Result, bail, interrupt};
 
-use super::basis::Basis;
+use super::basis::{Basis, Direction};
 use super::progress::Pace;
 use super::system::System;
 use super::vectors::{epsilon, host_norm, read_all, read_norm};
@@ -83,12 +83,12 @@ struct Arnoldi<'a> {
 impl Arnoldi<'_> {
     /// Takes up to `length` steps from a residual and its norm, and says whether it met NaN or infinity.
     fn cycle(&mut self, z: Array, norm: f64, goal: f64, length: usize) -> Result<(Hessenberg, bool)> {
-        self.basis.write(0, z * norm.recip())?;
+        let mut last = self.basis.put(0, z * norm.recip())?;
         let mut small = Hessenberg { columns: Vec::new(), rotations: Vec::new(), side: vec![norm.into()] };
         while small.columns.len() < length {
             let batch = small.columns.len()..length.min(small.columns.len() + self.pace.batch());
             let mut pieces = Vec::new();
-            batch.clone().try_for_each(|nth| self.step(nth, &mut pieces))?;
+            batch.clone().try_for_each(|nth| self.step(nth, &mut last, &mut pieces))?;
             let mut numbers = read_all(&pieces)?.into_iter();
             for nth in batch {
                 let mut column = vec![Complex::ZERO; nth + 1];
@@ -115,14 +115,15 @@ impl Arnoldi<'_> {
         Ok((small, false))
     }
 
-    /// Adds the vector after the nth, and lists the pieces of the Hessenberg matrix's column.
-    fn step(&mut self, nth: usize, pieces: &mut Vec<Array>) -> Result<()> {
+    /// Adds the vector after the `last`, which is the nth, and lists the pieces of the Hessenberg matrix's column.
+    fn step(&mut self, nth: usize, last: &mut Direction, pieces: &mut Vec<Array>) -> Result<()> {
         interrupt::check()?;
-        let mut w = self.system.precondition(&self.system.apply(&self.basis.row(nth)?)?)?;
+        let mut w = self.system.precondition(&(self.system.apply(&last.vector)? * &last.scale))?;
         for _ in 0..self.passes {
             pieces.push(self.basis.project_out(nth + 1, &mut w)?);
         }
-        pieces.push(self.basis.put(nth + 1, w)?);
+        *last = self.basis.put(nth + 1, w)?;
+        pieces.push(last.norm.clone());
         Ok(())
     }
 

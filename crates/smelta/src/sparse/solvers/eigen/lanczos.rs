@@ -3,7 +3,7 @@
 use smelta_core::{DType, Result, bail, interrupt};
 
 use super::super::Status;
-use super::super::basis::Basis;
+use super::super::basis::{Basis, Direction};
 use super::super::operators::product;
 use super::super::vectors::{epsilon, host_norm, pass, read, read_all, scaled, settle, unit_of, vector_for};
 use super::{EigenOptions, Which};
@@ -16,6 +16,8 @@ const SPARE: usize = 6;
 /// A search ends once the next pair's residual is this much of its distance from those found. A missed vector would by
 /// then have had to be that much weaker in the random start.
 const CERTAINTY: f64 = 0.01;
+/// The most that vectors of the basis may overlap, in single and in double precision. Results are about ten times better.
+const MAX_LOSS: [f64; 2] = [1e-5, 2e-13];
 
 /// A Ritz pair.
 #[derive(Clone)]
@@ -32,15 +34,19 @@ pub(super) struct Lanczos<'a> {
     operator: &'a dyn Operator,
     options: &'a EigenOptions<'a>,
     count: usize,
-    /// The vectors that a cycle ends with. The basis has one more, from which the next cycle goes on.
+    /// The vectors that a cycle ends with. The next cycle goes on from the one after them.
     size: usize,
     basis: Basis<'a>,
+    /// The latest vector in it, once there is one.
+    last: Option<Direction>,
     /// The lower triangle of the operator's projection, with a row for that vector too.
     projection: Vec<f64>,
     generator: Generator,
     dtype: DType,
     /// Products are divided by this, which keeps their squares in range.
     unit: f64,
+    /// The steps in a row that go unchecked.
+    gap: usize,
     pub steps: usize,
 }
 
@@ -54,16 +60,29 @@ impl<'a> Lanczos<'a> {
         device: &Device,
     ) -> Result<Self> {
         let (side, dtype) = (operator.shape()[0], operator.dtype());
-        let size = options.basis_size.unwrap_or((2 * count + 1).max(20)).max(count + SPARE).min(side);
+        let size = options.basis_size.unwrap_or((2 * count + 1).max(count + 24)).max(count + SPARE).min(side);
         let like = Array::zeros([side], dtype, device)?;
-        let (basis, generator) = (Basis::new(size + 1, &like, metric)?, Generator::new(options.seed, device));
+        let (basis, generator) = (Basis::new(size, &like, metric)?, Generator::new(options.seed, device));
         let projection = crate::ops::transfer::host_buffer((size + 1) * size)?;
-        let mut lanczos =
-            Self { name, operator, options, count, size, basis, projection, generator, dtype, unit: 1.0, steps: 0 };
+        let mut lanczos = Self {
+            name,
+            operator,
+            options,
+            count,
+            size,
+            basis,
+            last: None,
+            projection,
+            generator,
+            dtype,
+            unit: 1.0,
+            gap: 0,
+            steps: 0,
+        };
         let random = lanczos.random()?;
         lanczos.unit = unit_of(&product(operator, &random)?)?;
         let start = options.start.map_or(Ok(random), |start| vector_for(name, "v0", start, side, dtype))?;
-        let norm = read(&lanczos.basis.put(0, scaled(&start, unit_of(&start)?.recip()))?)?;
+        let norm = lanczos.put_orthogonal(0, scaled(&start, unit_of(&start)?.recip()), 0)?;
         if !norm.is_normal() {
             bail!(LinearAlgebra, "{name}: the first vector has the norm {norm}");
         }
@@ -107,10 +126,12 @@ impl<'a> Lanczos<'a> {
                 self.restart(&pairs[..kept])?;
                 self.put_random(kept)?;
             } else {
-                // Neighbours that are kept widen the gap to the rest of the spectrum.
-                kept = count + (self.size - count) * 2 / 5;
+                // Neighbours that are kept widen the gap to the rest of the spectrum. Within the spectrum, cycles that
+                // are all alike can stall.
+                let percent = if which == Which::SmallestMagnitude { [15, 45][cycles_left % 2] } else { 35 };
+                kept = count + ((self.size - count) * percent / 100).max(ends + 1);
                 self.restart(&pairs[..kept])?;
-                self.basis.write(kept, self.basis.row(self.size)?)?;
+                self.basis.write(kept, self.last_vector())?;
             }
         }
     }
@@ -120,6 +141,10 @@ impl<'a> Lanczos<'a> {
         let weights = pairs.iter().flat_map(|pair| &pair.weights).map(Into::into);
         let vectors = self.basis.combine(weights, &[pairs.len(), self.size])?;
         vectors.eval().map(|()| vectors)
+    }
+
+    fn last_vector(&self) -> Array {
+        self.last.as_ref().map(|last| &last.vector * &last.scale).expect("the basis has a vector")
     }
 
     fn has_converged(&self, pair: &Pair) -> bool {
@@ -155,27 +180,38 @@ impl<'a> Lanczos<'a> {
     }
 
     /// Takes steps from a row until the basis is full. A GPU takes them all before the host looks.
-    fn fill(&mut self, mut next: usize) -> Result<()> {
-        let (size, mut last_norm) = (self.size, None);
+    ///
+    /// Orthogonality is lost gradually, so only two steps after each gap are *checked* against the whole basis. What
+    /// they remove measures the loss, and if that is too much then the gap's steps are taken again.
+    fn fill(&mut self, first: usize) -> Result<()> {
+        let (size, epsilon, side) = (self.size, epsilon(self.dtype), self.operator.shape()[0]);
+        let max_loss = MAX_LOSS[usize::from(self.dtype.is_double())];
         let mut batch = if *self.generator.device() == Device::cpu() { 1 } else { size };
+        // The rows up to `trusted` are orthogonal, and the recurrence has run since `origin`.
+        let (mut next, mut origin, mut trusted, mut worst) = (first, first, first, 0f64);
         while next < size {
-            let (rows, mut pieces) = (next..size.min(next + batch), Vec::new());
+            let (rows, mut pieces, period) = (next..size.min(next + batch), Vec::new(), self.gap + 2);
+            let is_checked = |nth: usize, origin: usize| (nth + 1 - origin) % period < 2 || nth + 1 == size;
             for nth in rows.clone() {
-                let [alpha, components, norm] = self.step(nth, last_norm.as_ref())?;
-                last_norm = Some(norm.clone());
-                pieces.extend([alpha, norm, components]);
+                self.step(nth, nth > origin, is_checked(nth, origin), &mut pieces)?;
             }
             let numbers = read_all(&pieces)?;
             let mut rest = &numbers[..];
+            self.steps += rows.len();
             for nth in rows {
-                let (own, later) = rest.split_at(nth + 3);
+                let (own, later) = rest.split_at(if is_checked(nth, origin) { nth + 3 } else { 2 });
                 let (alpha, mut beta, removed) = (own[0].re, own[1].re, host_norm(&own[2..]));
                 if !(alpha + beta + removed).is_finite() {
                     bail!(LinearAlgebra, "{}: a product has NaN or infinity", self.name);
                 }
-                (rest, next, self.steps) = (later, nth + 1, self.steps + 1);
-                let is_noise = beta <= epsilon(self.dtype) * alpha.abs();
-                let is_spent = is_noise || beta < removed || next == self.operator.shape()[0];
+                let (is_noise, loss) = (beta <= epsilon * alpha.abs(), removed / (beta * max_loss));
+                let is_spent = is_noise || beta < removed || nth + 1 == side;
+                if trusted < nth && (is_spent || loss > 1.0) {
+                    self.put_orthogonal(trusted, self.basis.row(trusted)?.stored_copy()?, 0)?;
+                    (next, origin, self.gap, worst) = (trusted, trusted, self.gap / 2, 0.5);
+                    break;
+                }
+                (rest, next, worst) = (later, nth + 1, worst.max(loss));
                 if is_spent {
                     beta *= self.mend(next, is_noise)?;
                 }
@@ -183,33 +219,45 @@ impl<'a> Lanczos<'a> {
                 self.projection[next * size + nth] = beta;
                 if is_spent {
                     // Later steps built on the vector as it was, and there may be more like it.
-                    (last_norm, batch) = (None, 1);
+                    (origin, trusted, batch) = (next, next, 1);
                     break;
                 }
+                trusted = if is_checked(nth, origin) { next } else { trusted };
             }
         }
+        self.gap = match worst {
+            ..0.125 => size.min(self.gap + 2),
+            ..0.25 => size.min(self.gap + 1),
+            ..=0.5 => self.gap,
+            _ => self.gap.saturating_sub(1),
+        };
         Ok(())
     }
 
-    /// Adds the vector after the nth. It gives the diagonal element, what the last pass removed, and the norm that was left.
-    fn step(&mut self, nth: usize, last_norm: Option<&Array>) -> Result<[Array; 3]> {
+    /// Adds the vector after the nth, which `follows` the one before by the recurrence, or else by a restart.
+    ///
+    /// It lists the diagonal element, the one below, and the components that a check removed.
+    fn step(&mut self, nth: usize, follows: bool, is_checked: bool, pieces: &mut Vec<Array>) -> Result<()> {
         interrupt::check()?;
-        let v = self.basis.row(nth)?;
-        let mut w = scaled(&product(self.operator, &v)?, self.unit.recip());
-        if let Some(norm) = last_norm {
+        let Direction { vector, norm, scale } = self.last.take().expect("the basis has a vector");
+        let mut w = scaled(&(product(self.operator, &vector)? * &scale), self.unit.recip());
+        if follows {
             w = w - norm * self.basis.row(nth - 1)?;
         }
-        let along = self.basis.inner(&v, &w)?;
+        let along = self.basis.inner(&vector, &w)?;
         settle([&w, &along])?;
-        let alpha = along.real();
-        pass([&w, &alpha])?;
-        w = w - &alpha * v;
-        // The recurrence does the work of a first pass, except after a restart.
-        if last_norm.is_none() {
+        let alpha = along.real() * &scale;
+        let weight = &alpha * scale;
+        pass([&w, &alpha, &weight])?;
+        w = w - weight * vector;
+        // The recurrence does the work of a first pass.
+        if !follows {
             self.basis.project_out(nth + 1, &mut w)?;
         }
-        let components = self.basis.project_out(nth + 1, &mut w)?;
-        Ok([alpha, components, self.basis.put(nth + 1, w)?])
+        let components = is_checked.then(|| self.basis.project_out(nth + 1, &mut w)).transpose()?;
+        pieces.extend([alpha, self.last.insert(self.basis.put(nth + 1, w)?).norm.clone()]);
+        pieces.extend(components);
+        Ok(())
     }
 
     /// Mends a vector that is mostly rounding, as after an invariant subspace. It gives the share of it that was real.
@@ -217,7 +265,8 @@ impl<'a> Lanczos<'a> {
         if nth == self.operator.shape()[0] {
             return Ok(0.0);
         }
-        let share = if is_noise { 0.0 } else { self.put_orthogonal(nth, self.basis.row(nth)?, 1)? };
+        let vector = if nth < self.size { self.basis.row(nth)?.stored_copy()? } else { self.last_vector() };
+        let share = if is_noise { 0.0 } else { self.put_orthogonal(nth, vector, 1)? };
         if share > 0.5 { Ok(share) } else { self.put_random(nth).map(|()| 0.0) }
     }
 
@@ -230,7 +279,7 @@ impl<'a> Lanczos<'a> {
         for _ in 0..passes {
             self.basis.project_out(nth, &mut w)?;
         }
-        read(&self.basis.put(nth, w)?)
+        read(&self.last.insert(self.basis.put(nth, w)?).norm)
     }
 
     fn random(&mut self) -> Result<Array> {

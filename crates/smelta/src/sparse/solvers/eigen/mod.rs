@@ -46,7 +46,7 @@ impl<'a> EigenOptions<'a> {
         Self { start: vector.into(), ..self }
     }
 
-    /// The vectors in the basis, which must be more than are sought.
+    /// The vectors in the basis, which must be more than are sought. By default it is twice as many, or 24 more.
     pub fn basis_size(self, vectors: impl Into<Option<usize>>) -> Self {
         Self { basis_size: vectors.into(), ..self }
     }
