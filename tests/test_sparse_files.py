@@ -12,7 +12,6 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-import smelta as sm
 from smelta.scipy import sparse
 from smelta.scipy.io import mminfo, mmread, mmwrite
 

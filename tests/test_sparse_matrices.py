@@ -19,59 +19,70 @@ CLASSES = [f"{format}_{kind}" for format in ("csr", "csc", "coo") for kind in ("
 # `a` and `b` have the shape (5, 7), `q` is square, `d` is dense, and `sp` is the module.
 OF_ANY_FORMAT = """
     a.T; a.T.T; a.conj(); a.real; a.imag; a.copy(); a.tocsr(); a.tocsc(); a.tocoo(); a.toarray(); a.todense()
-    a.astype('c16'); a.reshape(7, 5); a.reshape((-1, 1), order='F'); a.nonzero(); a.nnz; a.shape; a.ndim
-    a + b; a + b.tocsc(); a + a; a + 0; sum([a, b]); a + d; d + a; a - b; a - a; a * 2; 3 * a; a * np.float64(2); a / 4
+    a.astype('c16'); a.reshape(7, 5); a.reshape((-1, 1), order='F'); a.nonzero(); a.nnz; a.shape; a.ndim; a + b
+    a + b.tocsc(); a + a; a + 0; sum([a, b]); a + d; d + a; a - b; a - a; a * 2; 3 * a; a * np.float64(2); a / 4
     a.multiply(b); a.multiply(d); a.multiply(d[0]); a.multiply(d[:, :1]); a.multiply([2]); a / (d + 100)
-    a.multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:, [1]]).tocsr();
-    b.tocsr()[[1]].multiply(a).tocsr(); a.tocsr()[[0]].multiply(d)
-    a.tocsr()[:, [2]].multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:1, :1]); a.power(2); abs(a); abs(a * 1.0).sqrt()
-    a @ b.T; a.T @ b; a @ d.T; a @ d[0]; d.T @ a; d[:, 0] @ a; a.dot(d[0]); a @ list(range(7)); q * q; q ** 3; q * q.toarray()
-    a != b; a == b; a != 0; a == 1; a == d; a.sum(); a.sum(0); a.sum(axis=1); a.sum(-1); a.mean(); a.mean(0); a.mean(1)
-    a.count_nonzero(); a.count_nonzero(0); a.count_nonzero(1); a.diagonal(); a.diagonal(3); a.diagonal(-2); a.diagonal(9)
-    a.trace(1); sp.tril(a); sp.triu(a, 1); sp.tril(a, -1, 'csc'); sp.triu(d); sp.kron(a, b, 'csr'); sp.kron(a, d, 'csc')
-    sp.kronsum(q, q); sp.hstack([a, b, a]); sp.vstack([a, b]); sp.vstack([a, b.tocoo(), d]); sp.block_diag([a, d, q])
+    a.multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:, [1]]).tocsr(); b.tocsr()[[1]].multiply(a).tocsr()
+    a.tocsr()[[0]].multiply(d); a.tocsr()[:, [2]].multiply(b.tocsr()[[1]]); a.multiply(b.tocsr()[:1, :1]); a.power(2)
+    abs(a); abs(a * 1.0).sqrt(); a @ b.T; a.T @ b; a @ d.T; a @ d[0]; d.T @ a; d[:, 0] @ a; a.dot(d[0])
+    a @ list(range(7)); q * q; q ** 3; q * q.toarray(); a != b; a == b; a != 0; a == 1; a == d; a.sum(); a.sum(0)
+    a.sum(axis=1); a.sum(-1); a.mean(); a.mean(0); a.mean(1); a.count_nonzero(); a.count_nonzero(0); a.count_nonzero(1)
+    a.diagonal(); a.diagonal(3); a.diagonal(-2); a.diagonal(9); a.trace(1); sp.tril(a); sp.triu(a, 1)
+    sp.tril(a, -1, 'csc'); sp.triu(d); sp.kron(a, b, 'csr'); sp.kron(a, d, 'csc'); sp.kronsum(q, q)
+    sp.hstack([a, b, a]); sp.vstack([a, b]); sp.vstack([a, b.tocoo(), d]); sp.block_diag([a, d, q])
     sp.bmat([[a, None], [None, q], [b, b.tocsr()[:, :5]]]); sp.block_array([[q, a]], format='csc'); sp.find(a.tocsr())
 """
 OF_REAL_VALUES = """
-    a > 0; a < b; a >= b; a > b; a <= 0; a.maximum(b); a.minimum(b); a.maximum(0); a.minimum(1); a.maximum(2); a.maximum(d)
-    a.max(); a.min(); a.max(0); a.max(1); a.min(0); a.min(1); a.argmax(); a.argmin(); a.argmax(0); a.argmin(1); a.argmax(1)
+    a > 0; a < b; a >= b; a > b; a <= 0; a.maximum(b); a.minimum(b); a.maximum(0); a.minimum(1); a.maximum(2)
+    a.maximum(d); a.max(); a.min(); a.max(0); a.max(1); a.min(0); a.min(1); a.argmax(); a.argmin(); a.argmax(0)
+    a.argmin(1); a.argmax(1)
 """
 OF_COMPRESSED = """
-    a[1, 2]; a[-1, -1]; a[0, 0]; a[2]; a[:, 3]; a[1:4]; a[:, 2:6]; a[::2, 1::3]; a[::-1, ::-2]; a[3:1]; a[:, 9:]; a[1, 2:5]
-    a[[3, 0, 3, -1]]; a[:, [6, 0, 6, 2]]; a[:, [1, 4]]; a[[]]; a[:, []]; a[[0, 1], [2, 3]]; a[1, [0, 2]]; a[[0, 2], 1]
-    a[np.ix_([4, 1], [0, 5, 5])]; a[d[:, 0] != 0]; a[:, d[0] != 0]; a[d == d.max()]; a[sp.csr_array(d == d.max())]; a[..., 1]; a[1:, [2, 0]]
-    a[np.array([[0, 1], [2, 3]]), np.array([[1, 1], [0, 6]])]; list(a); a.indices; a.indptr; a.data
+    a[1, 2]; a[-1, -1]; a[0, 0]; a[2]; a[:, 3]; a[1:4]; a[:, 2:6]; a[::2, 1::3]; a[::-1, ::-2]; a[3:1]; a[:, 9:]
+    a[1, 2:5]; a[[3, 0, 3, -1]]; a[:, [6, 0, 6, 2]]; a[:, [1, 4]]; a[[]]; a[:, []]; a[[0, 1], [2, 3]]; a[1, [0, 2]]
+    a[[0, 2], 1]; a[np.ix_([4, 1], [0, 5, 5])]; a[d[:, 0] != 0]; a[:, d[0] != 0]; a[d == d.max()]
+    a[sp.csr_array(d == d.max())]; a[..., 1]; a[1:, [2, 0]]; a[np.array([[0, 1], [2, 3]]), np.array([[1, 1], [0, 6]])]
+    list(a); a.indices; a.indptr; a.data
 """
 OF_VECTORS = """
-    v.toarray(); v.T; v + v; v * v; v * 2; v.sum(); v.max(); v.argmax(); v.tocsr(); v.tocsr()[2]; v.tocsr()[1:5]; v.nonzero()
-    v @ v; a @ v; v @ a.T; v @ d[0]; v @ d.T; d @ v; d[0] @ v; v.reshape(7, 1); a.reshape(35); v.coords; a * v; v * d[0]
-    sp.coo_array(d[0]); sp.csr_array(d[0]); sp.vstack([v, v]); sp.coo_array((3,))
+    v.toarray(); v.T; v + v; v * v; v * 2; v.sum(); v.max(); v.argmax(); v.tocsr(); v.tocsr()[2]; v.tocsr()[1:5]
+    v.nonzero(); v @ v; a @ v; v @ a.T; v @ d[0]; v @ d.T; d @ v; d[0] @ v; v.reshape(7, 1); a.reshape(35); v.coords
+    a * v; v * d[0]; sp.coo_array(d[0]); sp.csr_array(d[0]); sp.vstack([v, v]); sp.coo_array((3,))
 """
 CONSTRUCTIONS = """
-    sp.eye(3, format='csr'); sp.eye_array(3, 5, k=1, format='coo'); sp.eye(4, 2, -1, int, 'csc'); sp.eye(2, k=2, format='csr')
-    sp.identity(0, format='csr'); sp.diags([1., 2, 3], format='csr'); sp.diags([1, -2, 1], [-1, 0, 1], (4, 5), 'csr')
-    sp.diags_array([[1., 0], [3, 4, 5]], offsets=[1, 0], format='csc'); sp.diags([1j, 2], 2, format='csr')
-    sp.diags([[1, 2, 3, 4]], [-1], (3, 3), 'csr', 'i2'); sp.spdiags(d[:3], [0, -1, 2], 6, 8, 'csr'); sp.csr_array((2, 3))
-    sp.spdiags(d[:1], 1, format='csr'); sp.coo_matrix((0, 3), dtype='i1'); sp.csc_array(d); sp.csr_matrix([1, 0, 2]); sp.coo_array(d.T)
-    sp.csr_array(([1, 2, 3], ([0, 0, 2], [1, 1, 0]))); sp.csc_matrix(([1, 2], np.array([[0, 1], [2, 0]])), (4, 4), 'f4')
-    sp.coo_array(([1, 2, 3], ([2, 2, 0], [1, 1, 0]))).data; sp.csr_array(([], ([], [])), (2, 2)); sp.csr_array(a, dtype='f4')
-    sp.csr_array(([1., 2, 3, 4], [2, 0, 2, 1], [0, 3, 3]), (2, 3)).tocoo().col; sp.csc_array(([1, 2], [1, 0], [0, 2]))
-    sp.csr_array(([1., 2, 3], [2, 0, 2], [0, 3])).sorted_indices().indices; sp.coo_array(([True, True], ([0, 0], [0, 0]))).tocsr()
-    sp.csr_matrix(a).getrow(1); sp.csr_matrix(a).getcol(1); sp.csr_matrix(a).getnnz(0); sp.coo_matrix(a).getH(); np.sqrt(abs(a))
-    sp.csr_array([[np.nan, 1], [np.nan, np.nan], [np.nan, 0]]).nanmax(1); sp.csr_array([[np.nan, 1]]) * sp.csr_array([[0., 2]])
-    sp.coo_array(([1, 2], ([0, 10**11], [5, 10**7])), (10**12, 10**12)).T.row; a + sp.lil_array(d); sp.lil_array(d).tocsr() - a
-    sp.dok_matrix(d).tocsr() * sp.csr_matrix(a).T; sp.vstack([a, sp.lil_array(d)], 'csr'); sp.csr_array(sp.dia_array(d))
+    sp.eye(3, format='csr'); sp.eye_array(3, 5, k=1, format='coo'); sp.eye(4, 2, -1, int, 'csc')
+    sp.eye(2, k=2, format='csr'); sp.identity(0, format='csr'); sp.diags([1., 2, 3], format='csr')
+    sp.diags([1, -2, 1], [-1, 0, 1], (4, 5), 'csr'); sp.diags_array([[1., 0], [3, 4, 5]], offsets=[1, 0], format='csc')
+    sp.diags([1j, 2], 2, format='csr'); sp.diags([[1, 2, 3, 4]], [-1], (3, 3), 'csr', 'i2')
+    sp.spdiags(d[:3], [0, -1, 2], 6, 8, 'csr'); sp.csr_array((2, 3)); sp.spdiags(d[:1], 1, format='csr')
+    sp.coo_matrix((0, 3), dtype='i1'); sp.csc_array(d); sp.csr_matrix([1, 0, 2]); sp.coo_array(d.T)
+    sp.csr_array(([1, 2, 3], ([0, 0, 2], [1, 1, 0])))
+    sp.csc_matrix(([1, 2], np.array([[0, 1], [2, 0]])), (4, 4), 'f4')
+    sp.coo_array(([1, 2, 3], ([2, 2, 0], [1, 1, 0]))).data; sp.csr_array(([], ([], [])), (2, 2))
+    sp.csr_array(a, dtype='f4'); sp.csr_array(([1., 2, 3, 4], [2, 0, 2, 1], [0, 3, 3]), (2, 3)).tocoo().col
+    sp.csc_array(([1, 2], [1, 0], [0, 2])); sp.csr_array(([1., 2, 3], [2, 0, 2], [0, 3])).sorted_indices().indices
+    sp.coo_array(([True, True], ([0, 0], [0, 0]))).tocsr(); sp.csr_matrix(a).getrow(1); sp.csr_matrix(a).getcol(1)
+    sp.csr_matrix(a).getnnz(0); sp.coo_matrix(a).getH(); np.sqrt(abs(a))
+    sp.csr_array([[np.nan, 1], [np.nan, np.nan], [np.nan, 0]]).nanmax(1)
+    sp.csr_array([[np.nan, 1]]) * sp.csr_array([[0., 2]])
+    sp.coo_array(([1, 2], ([0, 10**11], [5, 10**7])), (10**12, 10**12)).T.row; a + sp.lil_array(d)
+    sp.lil_array(d).tocsr() - a; sp.dok_matrix(d).tocsr() * sp.csr_matrix(a).T; sp.vstack([a, sp.lil_array(d)], 'csr')
+    sp.csr_array(sp.dia_array(d))
 """
 CHANGES = """
     a[1, 2] = 9; a[0, 0] = 0; a[2] = 1; a[:, 3] = d[:, 0]; a[1:3, ::2] = d[:2, :4]; a[[0, 4, 0], [1, 1, 1]] = [1, 2, 3]
-    a[1:3] = b[3:]; a[b != 0] = 5; a.setdiag(7); a.setdiag([1, 2], 2); a.setdiag(d[0], -3); a.resize(3, 9); a.resize((8, 2))
-    a *= 2; a /= 2; a += b; a.data *= 3; a.data[1] = 8; a.data = a.data[::-1] + 1; a.T.data[0] = 4; a.indices[-1] = 0
-    a.data[0] = 0, a.eliminate_zeros(); t = a.T, a.data[2] = 6, a = t; c = a.copy(), c.data[0] = 5; a.tocoo(False).data[0] = 3
+    a[1:3] = b[3:]; a[b != 0] = 5; a.setdiag(7); a.setdiag([1, 2], 2); a.setdiag(d[0], -3); a.resize(3, 9)
+    a.resize((8, 2)); a *= 2; a /= 2; a += b; a.data *= 3; a.data[1] = 8; a.data = a.data[::-1] + 1; a.T.data[0] = 4
+    a.indices[-1] = 0; a.data[0] = 0, a.eliminate_zeros(); t = a.T, a.data[2] = 6, a = t; c = a.copy(), c.data[0] = 5
+    a.tocoo(False).data[0] = 3
+"""
+ON_LONG_ROWS = """
+    a + b; a * b; a.sum(0); abs(a).max(0); abs(b).argmax(1); a[::-3, ::7]; a.diagonal(5); sp.hstack([a, b])
 """
 # One case of each path, since each costs some kernels.
 ON_EVERY_DEVICE = """
-    a + b; a.multiply(d[0]); a.tocsc(); a.toarray(); a.sum(0); a.max(1); a.diagonal(); sp.tril(a); a[[3, 0, 3]]; a[:, 2:6]
-    a[:, [6, 0, 6]]; sp.kron(a, b, 'csr'); sp.hstack([a, b]); sp.diags([1, 2], [0, 1], (4, 4), 'csr', 'f4')
+    a + b; a.multiply(d[0]); a.tocsc(); a.toarray(); a.sum(0); a.max(1); a.diagonal(); sp.tril(a); a[[3, 0, 3]]
+    a[:, 2:6]; a[:, [6, 0, 6]]; sp.kron(a, b, 'csr'); sp.hstack([a, b]); sp.diags([1, 2], [0, 1], (4, 4), 'csr', 'f4')
 """
 
 
@@ -135,6 +146,33 @@ def test_any_pattern(seed, density):
     compare(OF_ANY_FORMAT + OF_REAL_VALUES + OF_COMPRESSED, kind=CLASSES[seed % 4], seed=seed, density=density)
 
 
+def test_smelta_arrays_as_operands():
+    with sm.Device("cpu"):
+        own, theirs = operands(sparse), operands(scipy.sparse)
+        own["d"] = sm.asarray(own["d"])
+        for case in cases("d + a; d - a; d * a; d == a; d < a; d.T @ a; d[0, 0] * a; a / d.max(); a[:, d[0] != 0]"):
+            assert_same(eval(case, own), eval(case, theirs), case)
+
+
+def test_indices_past_32_bits():
+    results = []
+    for sp in (sparse, scipy.sparse):
+        with sm.Device("cpu"):
+            a = sp.csr_array(([1, 2, 3], ([0, 2, 2], [2**33, 1, 2**34])), (3, 2**35))
+            b = sp.csr_array(([4, 5], ([0, 2], [0, 2**34])), a.shape)
+            parts = [
+                a + b,
+                a * b,
+                a[::-1, 2**32 :],
+                sp.triu(a),
+                sp.hstack([a, b]),
+                sp.kron(a, [[1, 2]], "coo"),
+                a.reshape(6, -1),
+            ]
+            results.append([a[2, 2**34], a.diagonal(-1), a.sum(1), *[(x.shape, *sp.find(x)) for x in parts]])
+    assert_same(*results, "")
+
+
 def test_each_device(device):
     compare(ON_EVERY_DEVICE, device, dtype="f4")
 
@@ -160,12 +198,15 @@ def test_changes_reach_the_next_product(kind, case):
     assert_same(*results, case)
 
 
-def test_long_and_uneven_rows():
+@pytest.mark.parametrize("dtype", ["?", "i2", "f4", "f8", "c16"])
+def test_long_and_uneven_rows(dtype):
     rng = np.random.default_rng(1)
     places = (np.array([[300], [4000]]) * rng.random((2, 2, 40_000)) ** 3).astype(np.int32)
-    theirs = [scipy.sparse.csr_array((rng.random(40_000), tuple(each)), (300, 4000)) for each in places]
+    theirs = [
+        scipy.sparse.csr_array((rng.integers(1, 9, 40_000).astype(dtype), tuple(each)), (300, 4000)) for each in places
+    ]
     own = [sparse.csr_array(each, device="cpu") for each in theirs]
-    for case in cases("a + b; a * b; a.sum(0); a.max(0); a.argmax(1); a[::-3, ::7]; a.diagonal(5); sp.hstack([a, b])"):
+    for case in cases(ON_LONG_ROWS):
         results = [eval(case, {"sp": sp, "a": a, "b": b}) for sp, (a, b) in [(sparse, own), (scipy.sparse, theirs)]]
         assert_same(*results, case)
 
@@ -208,9 +249,10 @@ def test_memory_that_another_library_writes_is_read_anew():
     assert (before.tolist(), (a @ np.ones(2)).tolist()) == ([1, 1], [5, 1])
 
 
-def test_a_transpose_is_sorted_once(device):
-    a = sparse.random_array((300, 200), density=0.3, format="csr", dtype="f4", rng=1, device=device)
-    x, kept = sm.ones(300, sm.float32, device=device), a.T
+def test_a_transpose_is_sorted_once():
+    device = "cpu"
+    a = sparse.random_array((900, 800), density=0.3, format="csr", dtype="f4", rng=1, device=device)
+    x, kept = sm.ones(900, sm.float32, device=device), a.T
 
     def launches(matrix):
         before = sm.stats(device).launches

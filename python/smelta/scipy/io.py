@@ -34,8 +34,8 @@ def _opened(operation: str, source: Any) -> Iterator[tuple[Any, str]]:
             return
         import bz2
 
-        with bz2.open(path) as file:
-            yield file, f"{operation}: {path}"
+        with bz2.open(path) as unpacked:
+            yield unpacked, f"{operation}: {path}"
     elif hasattr(source, "read"):
         file = io.BytesIO(source.read().encode(errors="replace")) if isinstance(source.read(0), str) else source
         yield file, f"{operation}: {getattr(source, 'name', 'the file')}"

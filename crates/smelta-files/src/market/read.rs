@@ -180,7 +180,8 @@ impl Cursor<'_> {
     #[inline(always)]
     fn float(&mut self, what: &str) -> Result<f64> {
         self.skip_blanks();
-        let (number, length) = number::plain(&self.bytes[self.at..], Some(b'.'));
+        // Most files have 16 or 17 digits, which is past the quick way of `number::plain`.
+        let (number, length) = fast_float2::parse_partial(&self.bytes[self.at..]).unwrap_or_default();
         if self.take(length) { Ok(number) } else { self.unusual(what, "a number", any_float) }
     }
 
@@ -214,7 +215,7 @@ fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-/// Also `inf`, `nan`, and Fortran's `1.5D+02`.
+/// Also Fortran's `1.5D+02`.
 fn any_float(word: &str) -> Option<f64> {
     word.replace(['d', 'D'], "e").parse().ok()
 }

@@ -64,7 +64,7 @@ impl Sparse {
         if !matches!(x.array.ndim(), 1 | 2) {
             return Ok(None);
         }
-        let bytes = matrix.nnz().max(x.array.size()) * matrix.dtype().size();
+        let bytes = matrix.nnz().max(matrix.shape()[0]).max(x.array.size()).saturating_mul(matrix.dtype().size());
         let is_quick = internal::is_quick_on(matrix.device(), bytes) && internal::is_stored_on_host(&x.array);
         let result = x.then(|x| Ok(released_unless(py, is_quick, || product(&matrix, &x))?))?;
         Ok(Some(PyArray::from(result).into_py_any(py)?))

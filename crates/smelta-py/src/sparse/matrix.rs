@@ -109,10 +109,6 @@ impl PyMatrix {
         Self(self.0.transpose())
     }
 
-    fn to_device(&self, py: Python, device: DeviceArg) -> Result<Self> {
-        made(py, || self.0.to_device(&device.0))
-    }
-
     fn to_dense(&self, py: Python) -> Result<PyArray> {
         dense(py, || self.0.to_dense())
     }

@@ -9,7 +9,7 @@ use super::{Matrix, Triplets};
 use crate::operand::Input;
 use crate::ops::promote::common_runtime;
 use crate::random::Generator;
-use crate::{Array, Device, Side, concat, s, stack};
+use crate::{Array, Device, concat, s, stack};
 
 impl Matrix {
     /// A matrix with no entries.
@@ -88,12 +88,8 @@ impl Matrix {
             return Self::zeros(shape, table.dtype(), table.device());
         }
         let (width, elements) = (table.shape()[1], table.flattened());
-        let kept = elements.astype(DType::Bool)?.true_positions()?;
-        let starts = if kept.size() == table.size() {
-            counter(shape[0] + 1, DType::Int64, table.device())? * width
-        } else {
-            kept.searchsorted(counter(shape[0] + 1, DType::Int64, table.device())? * width, Side::Left)?
-        };
+        let keeps = table.not_equal(false);
+        let (kept, starts) = (keeps.flattened().true_positions()?, starts_from(&keeps.sum(1)?)?);
         let values = elements.take_in_range(&kept, 0)?;
         values.eval()?;
         let rows = kept.floor_divide(width);

@@ -89,7 +89,7 @@ impl Rows {
 
     pub fn without_zeros(&self) -> Result<Self> {
         self.values.eval()?;
-        let keeps = self.values.astype(DType::Bool)?;
+        let keeps = self.values.not_equal(false);
         if keeps.all(..)?.item()? { Ok(self.clone()) } else { self.filter(&keeps) }
     }
 }

@@ -1,11 +1,11 @@
 //! Finding places among a matrix's entries, and the union of two matrices' places.
 
-use smelta_core::{DType, Repeats, Result};
+use smelta_core::{DType, Reduction, Repeats, Result};
 
 use super::build::{counter, starts_from};
 use super::indices::index_type;
 use super::rows::Rows;
-use crate::internal::is_same;
+use crate::internal::{cumulative, is_same};
 use crate::operand::Input;
 use crate::{Array, s, try_where};
 
@@ -41,6 +41,9 @@ impl Rows {
         if self.has_places_of(other)? {
             return Ok([self.clone(), self.with_values(other.values.clone())]);
         }
+        if self.suits_loops() && other.suits_loops() && self.values.dtype() == other.values.dtype() {
+            return self.aligned_by_loops(other);
+        }
         let spread = |count: usize, places: &Array, values: &Array| {
             let mut all = Array::zeros([count], values.dtype(), values.device())?;
             all.scatter_in_range(places, Input::Array(values), Repeats::Never).map(|()| all)
@@ -58,7 +61,7 @@ impl Rows {
         let (dtype, device) = (index_type(count), self.values.device());
         let places = (positions + added.slice(s![..-1])?).astype(dtype)?;
         let is_added = spread(count, &places, &!is_stored)?;
-        let before = crate::internal::cumulative(&is_added, smelta_core::Reduction::Sum, 0, Some(dtype), false)?;
+        let before = cumulative(&is_added, Reduction::Sum, 0, Some(dtype), false)?;
         let sources = (counter(count, dtype, device)? - before).maximum(0);
         let mut columns = self.columns.take_in_range(&sources, 0)?;
         let values = try_where(is_added, false, self.values.take_in_range(&sources, 0)?)?;
@@ -70,8 +73,9 @@ impl Rows {
     }
 
     fn has_places_of(&self, other: &Self) -> Result<bool> {
-        let are_equal = |own: &Array, other: &Array| Ok(is_same(own, other) || own.array_equal(other, false)?);
-        let same: Result<bool> = are_equal(&self.starts, &other.starts);
-        Ok(self.count() == other.count() && same? && are_equal(&self.columns, &other.columns)?)
+        let are_equal = |own, other| if is_same(own, other) { Ok(true) } else { own.array_equal(other, false) };
+        Ok(self.count() == other.count()
+            && are_equal(&self.starts, &other.starts)?
+            && are_equal(&self.columns, &other.columns)?)
     }
 }

@@ -12,6 +12,7 @@ mod operator;
 mod preconditioners;
 pub(crate) mod product;
 mod reduce;
+mod row_loops;
 mod rows;
 mod select;
 mod solvers;

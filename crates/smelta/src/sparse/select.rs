@@ -6,6 +6,7 @@ use smelta_core::{DType, Repeats, Result, ShapeText, bail};
 
 use super::build::{counter, diagonal_of, starts_from};
 use super::indices::index_type;
+use super::row_loops::MIN_ENTRIES;
 use super::rows::{Rows, rows_of};
 use super::{Matrix, Triplets};
 use crate::operand::Input;
@@ -223,7 +224,11 @@ impl Rows {
 
     /// The rows that a vector of integers in range picks.
     pub fn take_rows(&self, rows: &Array) -> Result<Self> {
-        let runs = Runs::new(&self.starts, rows)?;
+        let (starts, count) = Runs::measure(&self.starts, rows)?;
+        if self.suits_loops() && count >= MIN_ENTRIES {
+            return self.take_rows_by_loops(rows, &starts);
+        }
+        let runs = Runs::new(&self.starts, rows, (starts, count))?;
         let [columns, values] = [&self.columns, &self.values].map(|all| all.take_in_range(&runs.members, 0));
         let (columns, values) = (columns?, values?);
         crate::eval([&columns, &values])?;
@@ -248,7 +253,7 @@ impl Rows {
             return Self::new(shape, &kept.starts, &firsts.take_in_range(&kept.columns, 0)?, kept.values);
         }
         // Each entry is repeated as often as its column is listed.
-        let Runs { owners, members, .. } = Runs::new(&firsts, &self.columns)?;
+        let Runs { owners, members, .. } = Runs::new(&firsts, &self.columns, Runs::measure(&firsts, &self.columns)?)?;
         Self::from_triplets(&Triplets {
             shape,
             rows: self.entry_rows()?.take_in_range(&owners, 0)?,
@@ -267,10 +272,16 @@ struct Runs {
 }
 
 impl Runs {
-    fn new(all_starts: &Array, chosen: &Array) -> Result<Self> {
-        let firsts = all_starts.take_in_range(chosen, 0)?;
-        let starts = starts_from(&(all_starts.slice(s![1..])?.take_in_range(chosen, 0)? - &firsts))?;
+    /// Where they will start, as int64, and their total length.
+    fn measure(all_starts: &Array, chosen: &Array) -> Result<(Array, usize)> {
+        let ends = all_starts.slice(s![1..])?.take_in_range(chosen, 0)?;
+        let starts = starts_from(&(ends - all_starts.take_in_range(chosen, 0)?))?;
         let count = starts.slice(s![-1])?.item::<i64>()? as usize;
+        Ok((starts, count))
+    }
+
+    fn new(all_starts: &Array, chosen: &Array, (starts, count): (Array, usize)) -> Result<Self> {
+        let firsts = all_starts.take_in_range(chosen, 0)?;
         let dtype = index_type(count.max(chosen.size())).promote(all_starts.dtype());
         let starts = starts.astype(dtype)?;
         let owners = rows_of(&starts, count)?;

@@ -25,7 +25,7 @@ Columns = Sequence[int | str] | Literal["auto"]
 
 
 def table(data: Any, estimator: object, least_rows: int) -> Any:
-    if _columns.is_frame(data) or (isinstance(data, Array | _Sparse) and data.ndim == 2):
+    if _columns.is_frame(data) or isinstance(data, _Sparse) or (isinstance(data, Array) and data.ndim == 2):
         return data
     options = {"accept_sparse": ["csr", "csc"], "ensure_all_finite": False, "ensure_min_samples": least_rows}
     return check_array(data, estimator=estimator, input_name="X", **options)

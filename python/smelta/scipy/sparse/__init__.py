@@ -43,7 +43,8 @@ __all__ = [
     "SparseEfficiencyWarning", "SparseWarning", "block_array", "block_diag", "bmat", "coo_array", "coo_matrix",
     "csc_array", "csc_matrix", "csr_array", "csr_matrix", "diags", "diags_array", "eye", "eye_array", "find", "hstack",
     "identity", "issparse", "isspmatrix", "isspmatrix_coo", "isspmatrix_csc", "isspmatrix_csr", "kron", "kronsum",
-    "load_npz", "rand", "random", "random_array", "save_npz", "sparray", "spdiags", "spmatrix", "tril", "triu", "vstack",
+    "load_npz", "rand", "random", "random_array", "save_npz", "sparray", "spdiags", "spmatrix", "tril", "triu",
+    "vstack",
 ]  # fmt: skip
 
 _ON_HOST = {

@@ -58,12 +58,12 @@ def diags_array(
     offsets: Any = 0,
     shape: Any = None,
     format: str | None = None,
-    dtype: Any = None,
+    dtype: Any = ...,
     device: Where = None,
 ) -> Any:
     """From diagonals and their offsets above the main one. It is CSR unless a format is given, and stores no zeros.
 
-    A single number fills its diagonal. Without a `dtype`, integers become floats.
+    A single number fills its diagonal. Integers become floats, unless `dtype` is given or is None.
 
     >>> sm.scipy.sparse.diags_array([-1, 2, -1], offsets=[-1, 0, 1], shape=(2, 2)).toarray().tolist()
     [[2.0, -1.0], [-1.0, 2.0]]
@@ -76,8 +76,9 @@ def diags_array(
     if len(diagonals) != len(offsets):
         raise ValueError(f"diags: {len(diagonals)} diagonals have {len(offsets)} offsets")
     device = device_among(diagonals, device)
-    lines = [smelta.asarray(line, dtype, device=device) for line in diagonals]
-    if dtype is None:
+    lines = [smelta.asarray(line, None if dtype is ... else dtype, device=device) for line in diagonals]
+    if dtype is ...:
+        dtype = None
         lines = [line if line.dtype.kind in "fc" else line.astype(dtype_on(None, device)) for line in lines]
     height, width = shape_of((lines[0].size + abs(offsets[0]),) * 2 if shape is None else shape)
     if outside := [offset for offset in offsets if not -height <= offset <= width]:
@@ -94,7 +95,7 @@ def diags(
     offsets: Any = 0,
     shape: Any = None,
     format: str | None = None,
-    dtype: Any = None,
+    dtype: Any = ...,
     *,
     device: Where = None,
 ) -> Any:

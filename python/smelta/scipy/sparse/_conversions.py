@@ -154,7 +154,7 @@ class Conversions(Base):
 
     @property
     def has_canonical_format(self) -> bool:
-        """Whether its entries are known to be sorted, with no place twice. It is found out, so setting it does nothing."""
+        """Whether its entries are known to be sorted, with no place twice. Setting it does nothing."""
         return self._check()
 
     @has_canonical_format.setter
@@ -164,13 +164,10 @@ class Conversions(Base):
     def eliminate_zeros(self) -> None:
         """Drops its stored zeros."""
         if self.format == "coo" and not self._check():
-            keeps = self.data != 0
-            self._set_arrays("coo", self._shape, [self._array(nth)[keeps] for nth in range(3)], self._is_wide_now())
+            keeps, is_wide = self.data != 0, self._array(2).dtype == np.int64
+            self._set_arrays("coo", self._shape, [self._array(nth)[keeps] for nth in range(3)], is_wide)
         elif (kept := self._matrix().without_zeros()).nnz < self.nnz:
             self._set_matrix(self.format, kept, self._is_wide)
-
-    def _is_wide_now(self) -> bool:
-        return bool(self._array(2).dtype == np.int64)
 
     def nonzero(self) -> tuple[Array, ...]:
         """The indices along each axis of the entries that aren't zero."""

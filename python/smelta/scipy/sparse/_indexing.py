@@ -113,8 +113,9 @@ class Indexing(Reductions):
         self._assign(self._matrix().with_diagonal(self._as_values(values), k))
 
     def __iter__(self) -> Iterator[Any]:
+        rows = self.tocsr()
         for row in range(self.shape[0]):
-            line = self[row]
+            line = rows[row]
             yield line if self._is_vector else line.tocsr()
 
 
