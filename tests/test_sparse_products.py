@@ -21,7 +21,7 @@ STRUCTURES = {
     "band": scattered(np.full(701, 8), 701, reach=200),
     "far columns": scattered(np.full(701, 8), 100_000),
     "uneven rows": scattered(LENGTHS.choice([0, 0, 1, 2, 3, 40], 2100), 3000),
-    "one huge row": scattered([0, 2, 9000, 0, *[3] * 100, 70, 0], 20_000),
+    "one huge row": scattered([0, 2, 9000, 0, *[3] * 100, 70, 0], 200_000),
     "one entry": scattered([0, 1, 0], 1),
     "no entries": sp.csr_array((5, 7)),
 }
@@ -108,7 +108,7 @@ def test_products_from_the_left_transposed_and_of_views(device):
         "np.concatenate([a @ x, x])",
         "np.roll(a @ x, 3) - a @ (a @ x)",
         "np.cumsum(a @ x)",
-        "m @ np.ones((5, 5), 'float32') + a @ m",
+        "m @ m[:5] + a @ m",
         "(x.__setitem__(slice(None), a @ x), x)[1]",
     ],
 )

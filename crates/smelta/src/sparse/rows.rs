@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use smelta_core::{Csr, DType, Reduction, Result};
 
 use super::Triplets;
@@ -21,6 +22,7 @@ pub(super) struct Rows {
     /// They may be pending.
     pub values: Array,
     pub storages: Arc<Storages>,
+    longest: Arc<OnceCell<usize>>,
 }
 
 impl Rows {
@@ -29,7 +31,7 @@ impl Rows {
         let dtype = index_type(shape[0].max(shape[1]).max(values.size()));
         let (starts, columns) = (unshared(starts.astype(dtype)?), unshared(columns.astype(dtype)?));
         crate::eval([&starts, &columns])?;
-        Ok(Self { shape, starts, columns, values, storages: Arc::default() })
+        Ok(Self { shape, starts, columns, values, storages: Arc::default(), longest: Arc::default() })
     }
 
     /// From entries that are in order, with no place twice.
@@ -79,6 +81,12 @@ impl Rows {
         self.starts.slice(s![1..])?.try_subtract(self.starts.slice(s![..-1])?)
     }
 
+    /// The entries in the longest row. Only the first call waits.
+    pub fn longest(&self) -> Result<usize> {
+        let measure = || if self.count() == 0 { Ok(0) } else { self.lengths()?.max(..)?.to_count() };
+        self.longest.get().copied().map_or_else(|| measure().map(|longest| *self.longest.get_or_init(|| longest)), Ok)
+    }
+
     /// The row of each entry.
     pub fn entry_rows(&self) -> Result<Array> {
         rows_of(&self.starts, self.count())
@@ -124,7 +132,8 @@ impl Rows {
     /// Folds a term for each entry along each row. An empty row gives the identity.
     pub fn fold(&self, op: Reduction, terms: &Array) -> Result<Array> {
         let (starts, lengths) = (self.starts.slice(s![..-1])?, self.lengths()?);
-        terms.reduce_segments(op, 0, &starts.astype(DType::Int64)?, &lengths.astype(DType::Int64)?)
+        let lengths = lengths.astype(DType::Int64)?.known_below(self.longest()? + 1);
+        terms.reduce_segments(op, 0, &starts.astype(DType::Int64)?, &lengths)
     }
 
     pub fn transposed(&self) -> Result<Self> {

@@ -58,7 +58,7 @@ impl Rows {
         if self.count() == 0 || rows.size() == 0 {
             return Array::zeros(rows.shape(), self.values.dtype(), rows.device());
         }
-        let longest = self.lengths()?.max(..)?.to_count()?;
+        let longest = self.longest()?;
         let mut entries = self.starts.take_in_range(rows, 0)?;
         let ends = self.starts.take_in_range(&(rows + 1), 0)?;
         let column_of = |entries: &Array| self.columns.take_in_range(&entries.minimum(self.count() - 1), 0);

@@ -8,7 +8,7 @@ use crate::sparse::rows::Rows;
 use crate::{Array, try_where};
 
 /// A connection is strong if it has this share of the strongest one of either of its ends.
-const STRONG: f64 = 0.1;
+const STRONG: f64 = 0.25;
 
 /// The key of a root, which beats any row's priority. That of a row that can't be one is −1.
 const ROOT: i64 = i64::MAX;
@@ -29,7 +29,7 @@ impl Connections {
         let ([own, other], is_diagonal) = (at_ends(&diagonal.abs().sqrt())?, entry_rows.equal(&rows.columns));
         let strengths = try_where(&is_diagonal | (&own * &other).equal(0), 0, rows.values.abs() / (own * other))?;
         let [own, other] = at_ends(&rows.fold(Reduction::Max, &strengths)?)?;
-        let is_kept = is_diagonal | strengths.greater(own.minimum(other) * super::multigrid::knob("STRONG", STRONG));
+        let is_kept = is_diagonal | strengths.greater(own.minimum(other) * STRONG);
         is_kept.eval()?;
         let graph = rows.with_values(strengths.minimum(1).astype(DType::Float32)?).filter(&is_kept)?;
         Ok(Self { is_kept, graph })

@@ -13,10 +13,8 @@ use crate::{Array, linalg, try_where};
 /// The most unknowns that are solved for by a dense inverse.
 const MAX_COARSEST: usize = 400;
 const MAX_LEVELS: usize = 24;
-
-pub(super) fn knob(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
-}
+/// The steps of smoothing before and after a correction on the finest level. Each coarser one, being cheaper, takes one more.
+const SMOOTHING_STEPS: usize = 2;
 
 /// One cycle of algebraic multigrid by smoothed aggregation. It is meant for a positive definite matrix such as that of a
 /// diffusion, and is then positive definite too. The same matrix always gives the same levels on a device.
@@ -43,7 +41,7 @@ pub fn amg(matrix: &Matrix, near_null: Option<&Array>) -> Result<Preconditioner>
         let smoother = Smoother::new(matrix, &diagonal)?;
         // Smoothing bends the vector to suit the boundaries.
         let candidate = match candidate.take() {
-            Some(vector) => smoother.improve(Some(vector), &diagonal.zeros_like(), knob("IMPROVE", 4.0) as usize)?,
+            Some(vector) => smoother.improve(Some(vector), &diagonal.zeros_like(), SMOOTHING_STEPS)?,
             None => diagonal.zeros_like() + 1,
         };
         let prolongation =
@@ -79,14 +77,13 @@ impl Hierarchy {
         let Some(Level { smoother, transfers }) = self.levels.get(depth) else {
             return self.inverse.as_ref().expect("the last level has a next").matmul(b);
         };
-        let steps = knob("FINE", 2.0) as usize + depth * knob("MORE", 1.0) as usize;
+        let steps = SMOOTHING_STEPS + depth;
         let mut x = smoother.improve(None, b, steps)?;
         if let Some([restriction, prolongation]) = transfers {
             let coarse_b = restriction.matmul(&(b - smoother.matrix.matmul(&x)?))?;
             let mut coarse = self.cycle(depth + 1, &coarse_b)?;
-            if let Some(next) = self.levels.get(depth + 1)
-                && depth < knob("W", 0.0) as usize
-            {
+            // A second visit keeps a solver's steps from growing with the levels. Lower down it would only add launches.
+            if let (0, Some(next)) = (depth, self.levels.get(1)) {
                 coarse = self.cycle(depth + 1, &(coarse_b - next.smoother.matrix.matmul(&coarse)?))? + coarse;
             }
             x += prolongation.matmul(&coarse)?;
@@ -110,7 +107,7 @@ fn prolongation(smoother: &Smoother, diagonal: &Array, candidate: &Array) -> Res
 
     // Weak connections move to the diagonal, which keeps the sum of each row.
     let weak = rows.fold(Reduction::Sum, &try_where(&connections.is_kept, 0, &rows.values)?)?;
-    let weights = &smoother.weights * knob("OMEGA", 4.0 / 3.0);
+    let weights = &smoother.weights * (4.0 / 3.0);
     let on_diagonal = (1 - &weights * (diagonal + weak)).take_in_range(&entry_rows, 0)?;
     let step = try_where(
         entry_rows.equal(&rows.columns),

@@ -36,8 +36,7 @@ pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Storage> {
     let sorted = |lines: &Array| lines.take_from_rows_in_range(&order)?.reshape([-1, SLICE as isize]);
     let storage = Slices::new(sorted(&firsts)?, sorted(&lengths)?)?.fill(plain, order.size(), false)?;
     let places = order.argsort(1, Order::Ascending)? + order.counter(&[order.shape()[0], 1]) * WINDOW;
-    let places = places.flattened().slice(s![..plain.lines])?.astype(index_type(order.size()))?.stored_copy()?;
-    Ok(Storage { places: Some(places), pieces: plain.pieces.clone(), ..storage })
+    plain.with_moved_lines(storage, &places.flattened().slice(s![..plain.lines])?.astype(index_type(order.size()))?)
 }
 
 /// Lines in slices. A *step* of a slice has one entry of each line.

@@ -45,14 +45,12 @@ pub(in crate::sparse) fn multiply(left: &Rows, right: &Rows) -> Result<Rows> {
         let none = Array::zeros([0], DType::Int32, device)?;
         return Rows::from_ordered(shape, &none, &none, none.astype(left.values.dtype())?);
     }
-    let longest = [left.lengths()?.max(..)?, right.lengths()?.max(..)?].map(|length| length.astype(DType::Int64));
-    let longest: Vec<i64> = crate::stack(longest.into_iter().collect::<Result<Vec<_>>>()?, 0)?.to_vec()?;
-    if !suits_kernel(left, right, [longest[0] as usize, longest[1] as usize])? {
+    if !suits_kernel(left, right)? {
         return multiply_by_sorting(left, right);
     }
     let (left, right, runtime) = (left.stored()?, right.stored()?, left.values.runtime());
     let dtype = left.values.dtype();
-    let factors = Factors { left: left.csr(), right: right.csr(), dtype, longest: longest[0] as usize };
+    let factors = Factors { left: left.csr(), right: right.csr(), dtype, longest: left.longest()? };
     // SAFETY: both have entries, int32 indices and that type, and the left one's rows are short enough for a GPU.
     let counts = unsafe { runtime.backend.count_entries(&factors)? };
     let starts = left.values.result(DType::Int64, &[shape[0] + 1], counts).cumulative_sum(0)?.stored_in_order()?;
@@ -67,7 +65,7 @@ pub(in crate::sparse) fn multiply(left: &Rows, right: &Rows) -> Result<Rows> {
     Rows::new(shape, &starts, &starts.result(DType::Int32, &[total], columns), starts.result(dtype, &[total], values))
 }
 
-fn suits_kernel(left: &Rows, right: &Rows, [left_longest, right_longest]: [usize; 2]) -> Result<bool> {
+fn suits_kernel(left: &Rows, right: &Rows) -> Result<bool> {
     if [left, right].iter().any(|rows| rows.starts.dtype() != DType::Int32) {
         return Ok(false);
     }
@@ -75,6 +73,7 @@ fn suits_kernel(left: &Rows, right: &Rows, [left_longest, right_longest]: [usize
         // Each thread has a sum for every column.
         return Ok(right.shape[1] <= (1 << 16) + 16 * (left.count() + right.count()));
     }
+    let (left_longest, right_longest) = (left.longest()?, right.longest()?);
     if left_longest > Factors::MAX_MERGED {
         return Ok(false);
     }

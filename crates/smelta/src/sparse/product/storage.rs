@@ -7,12 +7,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use once_cell::sync::OnceCell;
 use smallvec::SmallVec;
-use smelta_core::{Columns, DType, IndexedAxis, Layout, Lookup, Packing, Reduction, Result, Values};
+use smelta_core::{Columns, DType, IndexedAxis, Layout, Lookup, Packing, Result, Values};
 
 use super::{diagonals, slices};
 use crate::graph::Node;
+use crate::sparse::indices::index_type;
 use crate::sparse::rows::{Rows, rows_of, unshared};
-use crate::{Array, concat, s};
+use crate::{Array, concat, s, try_where};
 
 /// The products that come before a matrix is packed, which takes as long as some tens of them.
 const PLAIN_PRODUCTS: u32 = 2;
@@ -41,10 +42,10 @@ pub(crate) struct Storage {
     pub lines: usize,
     /// The entries in the longest line.
     pub longest: usize,
-    /// Where each line has gone, if they have been reordered.
+    /// Each row's line, unless the lines are just the rows. For a row in pieces it is `!n`, with `n` its row in `pieces`.
     pub places: Option<Array>,
-    /// The first line of each row and the number of its lines, if rows have been cut.
-    pub pieces: Option<[Array; 2]>,
+    /// A matrix of ones that adds up the lines of those rows.
+    pub pieces: Option<Box<Storage>>,
 }
 
 impl Storages {
@@ -61,7 +62,7 @@ impl Storages {
     /// The best storage whose lines are the rows themselves, if there is one.
     pub fn with_rows_in_order(&self, rows: &Rows, dtype: DType) -> Result<Option<&Storage>> {
         let all = [self.packed(rows, dtype)?, self.plain(rows, dtype)?];
-        Ok(all.into_iter().find(|storage| storage.places.is_none() && storage.pieces.is_none()))
+        Ok(all.into_iter().find(|storage| storage.places.is_none()))
     }
 
     fn packed(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
@@ -76,7 +77,10 @@ impl Storages {
     }
 
     fn plain(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
-        once(&self.stages(dtype).plain, || Storage::plain(rows, dtype))
+        once(&self.stages(dtype).plain, || {
+            let tables = [rows.starts.clone(), rows.columns.clone(), rows.values.astype(dtype)?];
+            Storage::plain(tables, rows.longest()?)
+        })
     }
 
     fn stages(&self, dtype: DType) -> &Stages {
@@ -91,28 +95,47 @@ fn once(cell: &OnceCell<Storage>, make: impl FnOnce() -> Result<Storage>) -> Res
 }
 
 impl Storage {
-    fn plain(rows: &Rows, dtype: DType) -> Result<Self> {
-        let packing = Packing::Rows(if rows.starts.dtype() == DType::Int32 { Columns::Narrow } else { Columns::Wide });
-        let (lengths, count) = (rows.lengths()?, rows.count());
-        let longest = lengths.max(..)?.astype(DType::Int64)?.to_count()?;
+    /// From the tables of CSR, with long rows cut in pieces.
+    fn plain([starts, columns, values]: [Array; 3], longest: usize) -> Result<Self> {
+        let packing = Packing::Rows(if starts.dtype() == DType::Int32 { Columns::Narrow } else { Columns::Wide });
         // No line should take one thread or work-item much longer than all the rest take the device.
-        let (most, piece) =
-            if lengths.is_on_host() { ((count / 64).max(4096), 1024) } else { ((count >> 16).clamp(64, 256), 32) };
-        let values = unshared(rows.values.astype(dtype)?);
-        let whole = Self::new(packing, [rows.starts.clone(), rows.columns.clone(), values], rows.shape[0], longest)?;
+        let (most, piece) = match starts.is_on_host() {
+            true => ((values.size() / 64).max(4096), 1024),
+            false => ((values.size() >> 16).clamp(64, 256), 64),
+        };
         if longest <= most {
-            return Ok(whole);
+            let height = starts.size() - 1;
+            return Self::new(packing, [starts, columns, values], height, longest);
         }
-        let counts = (lengths.astype(DType::Int64)? + (piece - 1)).floor_divide(piece);
-        let firsts = running_starts(&counts)?;
-        let lines = firsts.slice(s![-1])?.to_count()?;
-        let owners = rows_of(&firsts, lines)?;
-        let nth = owners.counter(&[lines]) - firsts.take_in_range(&owners, 0)?;
-        let starts = (rows.starts.take_in_range(&owners, 0)? + nth * piece).astype(rows.starts.dtype())?;
-        let starts = concat([starts, rows.starts.slice(s![-1..])?], 0)?;
-        let pieces = [firsts.slice(s![..-1])?, counts.with_estimated_range()];
-        let cut = Self::new(packing, [starts, whole.tables[1].clone(), whole.tables[2].clone()], lines, piece)?;
-        Ok(Self { pieces: Some(pieces), ..cut })
+        let lengths = (starts.slice(s![1..])? - starts.slice(s![..-1])?).astype(DType::Int64)?;
+        let counts = (lengths + (piece - 1)).floor_divide(piece).maximum(1);
+        let (firsts, [owners, nth]) = runs(&counts)?;
+        let (lines, index_type) = (owners.size(), starts.dtype().promote(index_type(owners.size())));
+        let line_starts = concat([starts.take_in_range(&owners, 0)? + nth * piece, starts.slice(s![-1..])?], 0)?;
+
+        let is_cut = counts.greater(1);
+        let places = try_where(&is_cut, -is_cut.cumulative_sum(0)?, firsts.slice(s![..-1])?)?.astype(index_type)?;
+        let cut_rows = is_cut.true_positions()?;
+        let (piece_starts, [owners, nth]) = runs(&counts.take_in_range(&cut_rows, 0)?)?;
+        let piece_lines = firsts.take_in_range(&cut_rows.take_in_range(&owners, 0)?, 0)? + nth;
+        let ones = Array::ones([owners.size()], values.dtype(), values.device())?;
+        let pieces = [piece_starts.astype(index_type)?, piece_lines.astype(index_type)?, ones];
+        Ok(Self {
+            places: Some(places.stored_in_order()?),
+            pieces: Some(Self::plain(pieces, longest.div_ceil(piece))?.into()),
+            ..Self::new(packing, [line_starts.astype(starts.dtype())?, columns, values], lines, piece)?
+        })
+    }
+
+    /// The same rows, once `lines` holds its lines at new `places`.
+    pub(super) fn with_moved_lines(&self, lines: Self, places: &Array) -> Result<Self> {
+        let (Some(own), Some(mut pieces)) = (&self.places, self.pieces.clone()) else {
+            return Ok(Self { places: Some(places.stored_copy()?), ..lines });
+        };
+        let moved = |old: &Array| places.take_in_range(old, 0)?.astype(old.dtype());
+        pieces.tables[1] = moved(&pieces.tables[1])?.stored_in_order()?;
+        let places = try_where(own.less(0), own, moved(&own.maximum(0))?)?.stored_in_order()?;
+        Ok(Self { places: Some(places), pieces: Some(pieces), ..lines })
     }
 
     pub fn new(
@@ -158,18 +181,12 @@ impl Storage {
 
     /// The vector or matrix has the type of the sums, and is on the same device.
     pub fn multiply(&self, x: &Array) -> Result<Array> {
-        let mut sums = self.try_sum_now(x).unwrap_or_else(|| self.record_sums(x));
-        if let Some(places) = &self.places {
-            sums.eval()?;
-            sums = sums.take_in_range(places, 0)?;
-        }
-        match &self.pieces {
-            // Storing them first gives the same kernels, and so the same order, whichever form they came from.
-            Some([firsts, counts]) => {
-                sums.eval().and_then(|()| sums.reduce_segments(Reduction::Sum, 0, firsts, counts))
-            }
-            None => Ok(sums),
-        }
+        let sums = self.try_sum_now(x).unwrap_or_else(|| self.record_sums(x));
+        let Some(places) = &self.places else { return Ok(sums) };
+        let Some(pieces) = &self.pieces else { return sums.take_in_range(places, 0) };
+        let [whole, cut] = [(&sums, places.clone()), (&pieces.multiply(&sums)?, !places)]
+            .map(|(table, places)| table.take_in_range(&places.maximum(0), 0));
+        try_where(if x.ndim() == 2 { places.expand_dims(1)? } else { places.clone() }.less(0), cut?, whole?)
     }
 
     fn record_sums(&self, x: &Array) -> Array {
@@ -208,4 +225,12 @@ impl Storage {
 pub(in crate::sparse) fn running_starts(lengths: &Array) -> Result<Array> {
     let zero = Array::zeros([1], DType::Int64, lengths.device())?;
     concat([zero, lengths.astype(DType::Int64)?], 0)?.cumulative_sum(0)
+}
+
+/// The [`running_starts`] of some runs, and for each place in them, its run and its place in that.
+pub(super) fn runs(lengths: &Array) -> Result<(Array, [Array; 2])> {
+    let starts = running_starts(lengths)?;
+    let owners = rows_of(&starts, starts.slice(s![-1])?.to_count()?)?;
+    let nth = owners.counter(owners.shape()) - starts.take_in_range(&owners, 0)?;
+    Ok((starts, [owners, nth]))
 }
