@@ -98,6 +98,7 @@ def test_a_vector_is_a_column():
         ("-.5", "", "line 5: the value is missing"),
         ("-.5", "0,5", 'line 5: the value is "0,5"'),
         ("-.5", "1 2", 'line 5: "2" is more than'),
+        ("2 3 -", "1.99999999999999999999 3 -", "line 5: the row is .* isn't an integer"),
         ("real", "integer", 'line 5: the value is "-.5", which isn\'t an integer'),
         (
             PLAIN,
@@ -158,6 +159,9 @@ def test_fuzzed_files_are_refused_or_read_as_scipy_reads_them():
             own = read(bytes(text))
         except ValueError as error:
             assert re.search(r"line \d+: |too large", str(error)), text
+            continue
+        # SciPy cuts an integer such as 1e3 short.
+        if own.dtype.kind in "iu" and re.search(rb"[0-9.]e", text):
             continue
         if 0 < min(own.shape) and max(own.shape) < 100 and re.fullmatch(rb"[ -~\n]*\n", text):
             try:

@@ -222,6 +222,10 @@ fn any_float(word: &str) -> Option<f64> {
 
 /// Also a float that is exactly one, as programs that write whole tables give.
 fn any_integer(word: &str) -> Option<i128> {
-    let is_exact = |number: &f64| number.fract() == 0.0 && number.abs() < 2f64.powi(53);
-    word.parse().ok().or_else(|| any_float(word).filter(is_exact).map(|number| number as i128))
+    let significant = |text: &str| {
+        let digits = text.chars().take_while(|letter| !letter.is_alphabetic()).filter(char::is_ascii_digit);
+        digits.collect::<String>().trim_matches('0').to_owned()
+    };
+    let is_exact = |number: &i128| significant(&number.to_string()) == significant(word);
+    word.parse().ok().or_else(|| any_float(word).filter(|x| x.is_finite()).map(|x| x as i128).filter(is_exact))
 }
