@@ -4,12 +4,13 @@ use smelta_core::{Class, DType, Result, ShapeText, bail};
 
 use super::convert::element_count;
 use super::indices::index_type;
+use super::product::running_starts;
 use super::rows::{Rows, rows_of};
 use super::{Matrix, Triplets};
 use crate::operand::Input;
 use crate::ops::promote::common_runtime;
 use crate::random::Generator;
-use crate::{Array, Device, concat, s, stack};
+use crate::{Array, Device, s, stack};
 
 impl Matrix {
     /// A matrix with no entries.
@@ -89,7 +90,7 @@ impl Matrix {
         }
         let (width, elements) = (table.shape()[1], table.flattened());
         let keeps = table.not_equal(false);
-        let (kept, starts) = (keeps.flattened().true_positions()?, starts_from(&keeps.sum(1)?)?);
+        let (kept, starts) = (keeps.flattened().true_positions()?, running_starts(&keeps.sum(1)?)?);
         let values = elements.take_in_range(&kept, 0)?;
         values.eval()?;
         let rows = kept.floor_divide(width);
@@ -106,7 +107,7 @@ impl Matrix {
         }
         let (outer, inner, dtype) = (self.rows()?, other.rows()?, index_type(count.max(shape[0]).max(shape[1])));
         let lengths = outer.lengths()?.astype(dtype)?.expand_dims(1)?.try_multiply(inner.lengths()?)?;
-        let starts = starts_from(&lengths.flattened())?.astype(dtype)?;
+        let starts = running_starts(&lengths.flattened())?.astype(dtype)?;
         let rows = rows_of(&starts, count)?;
         let nth = counter(count, dtype, self.device())? - starts.take_in_range(&rows, 0)?;
         let outer_rows = rows.floor_divide(inner.shape[0]);
@@ -160,13 +161,6 @@ pub(super) fn diagonal_of(shape: [usize; 2], offset: isize) -> ([usize; 2], usiz
 /// The integers from 0 up to `count`.
 pub(super) fn counter(count: usize, dtype: DType, device: &Device) -> Result<Array> {
     Array::arange(0, count, 1, dtype, device)
-}
-
-/// Where runs of these lengths start, and where the last ends, as int64.
-pub(super) fn starts_from(lengths: &Array) -> Result<Array> {
-    let starts = concat([Array::zeros([1], DType::Int64, lengths.device())?, lengths.cumulative_sum(0)?], 0)?;
-    starts.eval()?;
-    Ok(starts)
 }
 
 pub(super) fn check_devices<'a>(name: &str, matrices: impl IntoIterator<Item = &'a Matrix>) -> Result<()> {

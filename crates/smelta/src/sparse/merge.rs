@@ -2,8 +2,9 @@
 
 use smelta_core::{DType, Reduction, Repeats, Result};
 
-use super::build::{counter, starts_from};
+use super::build::counter;
 use super::indices::index_type;
+use super::product::running_starts;
 use super::rows::Rows;
 use crate::internal::{cumulative, is_same};
 use crate::operand::Input;
@@ -53,7 +54,7 @@ impl Rows {
             return Ok([self.clone(), self.with_values(zeros)]);
         }
         let Found { positions, is_stored } = self.search(&other.entry_rows()?, &other.columns)?;
-        let added = starts_from(&!&is_stored)?;
+        let added = running_starts(&!&is_stored)?;
         let count = self.count() + added.slice(s![-1])?.item::<i64>()? as usize;
         if count == self.count() {
             return Ok([self.clone(), self.with_values(spread(count, &positions, &other.values)?)]);

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use smelta_core::{DType, Result};
 
-use super::build::starts_from;
+use super::product::running_starts;
 use super::rows::Rows;
 use crate::Array;
 use crate::boost::placement::host;
@@ -73,7 +73,7 @@ impl Rows {
             };
             rows.map(length).collect::<Vec<_>>()
         });
-        let starts = starts_from(&Array::from_slice(&lengths.concat(), [height], self.values.device())?)?;
+        let starts = running_starts(&Array::from_slice(&lengths.concat(), [height], self.values.device())?)?;
         let fill = |rows, parts: [&mut [u8]; 3]| by_size!(dtype, fill_union(pair, rows, parts));
         let [columns, own, other] = filled(&starts, [DType::Int32, dtype, dtype], &fill)?;
         let own = Self::new(self.shape, &starts, &columns, own)?;
@@ -136,7 +136,8 @@ type Fill<'a, const K: usize> = &'a (dyn Fn(Range<usize>, [&mut [u8]; K]) + Sync
 /// Vectors with an element for each entry of the rows that these int64 `starts` bound. Each call of `fill` is given
 /// some rows, and their part of each vector.
 fn filled<const K: usize>(starts: &Array, dtypes: [DType; K], fill: Fill<K>) -> Result<[Array; K]> {
-    let (bounds, height): (&[i64], _) = (bytemuck::cast_slice(bytes(starts)), starts.size() - 1);
+    let starts = starts.stored_in_order()?;
+    let (bounds, height): (&[i64], _) = (bytemuck::cast_slice(bytes(&starts)), starts.size() - 1);
     let (count, piece, host) = (bounds[height] as usize, height.div_ceil(TASKS), host(0)?);
     let arrays = with_new_vectors(&dtypes, count, Vec::new(), &mut |mut rests| {
         let parts_from = |first: usize| {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use smelta_core::{DType, Repeats, Result, ShapeText, bail};
 
-use super::build::{counter, diagonal_of, starts_from};
+use super::build::{counter, diagonal_of};
 use super::indices::index_type;
+use super::product::running_starts;
 use super::row_loops::MIN_ENTRIES;
 use super::rows::{Rows, rows_of};
 use super::{Matrix, Triplets};
@@ -246,7 +247,7 @@ impl Rows {
             Pick::Listed(listed) if listed.size() == 0 => return self.with_columns(&Pick::Run(0..0)),
             Pick::Listed(listed) => listed,
         };
-        let (shape, firsts) = ([height, listed.size()], starts_from(&listed.totals_by_integer(width, None)?)?);
+        let (shape, firsts) = ([height, listed.size()], running_starts(&listed.totals_by_integer(width, None)?)?);
         if listed.slice(s![1..])?.greater(listed.slice(s![..-1])?).all(..)?.item()? {
             let is_listed = firsts.slice(s![1..])?.greater(firsts.slice(s![..-1])?);
             let kept = self.filter(&is_listed.take_in_range(&self.columns, 0)?)?;
@@ -275,7 +276,7 @@ impl Runs {
     /// Where they will start, as int64, and their total length.
     fn measure(all_starts: &Array, chosen: &Array) -> Result<(Array, usize)> {
         let ends = all_starts.slice(s![1..])?.take_in_range(chosen, 0)?;
-        let starts = starts_from(&(ends - all_starts.take_in_range(chosen, 0)?))?;
+        let starts = running_starts(&(ends - all_starts.take_in_range(chosen, 0)?))?;
         let count = starts.slice(s![-1])?.item::<i64>()? as usize;
         Ok((starts, count))
     }
