@@ -12,7 +12,7 @@ import smelta as sm
 from smelta.scipy.sparse import csr_array
 from smelta.scipy.sparse.linalg import ArpackError, ArpackNoConvergence, LinearOperator, eigsh, svds
 from sparse_problems import normal, poisson, scattered, typed
-from support import assert_same_bits
+from support import assert_same_bits, run_python
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 
@@ -164,3 +164,15 @@ def test_on_each_device(device):
     with device:
         assert eigsh(LinearOperator((81, 81), lambda x: x, dtype="float32"), 3)[0].round(4).tolist() == [1, 1, 1]
     np.testing.assert_allclose(svds(matrix, 3)[1], expected[-3:], rtol=1e-5)
+
+
+@pytest.mark.parametrize("solve", ["eigsh(a, 2, ncv=30, tol=0.01)", "gmres(a, np.ones(50_000), restart=30, maxiter=2)"])
+def test_the_basis_is_never_copied(solve):
+    code = f"""
+        from smelta.scipy.sparse import diags_array, linalg
+        with sm.Device("cpu"):
+            a = diags_array(np.arange(1.0, 50_001), format="csr")
+            linalg.{solve}
+            print(sm.stats().peak_bytes / (8 * 50_000))
+    """
+    assert 30 < float(run_python(code)) < 58

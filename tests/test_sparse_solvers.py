@@ -8,7 +8,7 @@ import scipy.sparse.linalg as theirs
 import smelta as sm
 from smelta.scipy.sparse import csr_array, linalg
 from sparse_problems import normal, poisson, residual, scattered, typed
-from support import assert_same_bits, nearest, run_python
+from support import assert_same_bits, counting, nearest, run_python
 
 SOLVERS = ["cg", "bicgstab", "gmres", "minres"]
 TYPES = ["float32", "float64", "complex64", "complex128"]
@@ -54,7 +54,8 @@ def test_residuals_and_steps(name, dtype, is_preconditioned):
 @each_solver
 def test_the_result_is_the_same_however_seldom_the_host_looks(device, name):
     a, b = problem(name, "float32", side=9)
-    operands = csr_array(a, device=device), sm.asarray(b, device=device)
+    # A small sparse matrix would take the way of one launch, which rounds differently.
+    operands = 1 * linalg.aslinearoperator(csr_array(a, device=device)), sm.asarray(b, device=device)
     x, info = getattr(linalg, name)(*operands, rtol=1e-4)
     watched, _, steps = counted(linalg, name, *operands, rtol=1e-4)
     assert (info, x.device) == (0, device) and residual(a, x, b) < (3e-3 if name == "minres" else 1e-4)
@@ -238,7 +239,8 @@ def test_lsqr_estimates_variances():
 @each_fitter
 def test_least_squares_on_each_device(device, name):
     a, b = scattered(90, 40, "float32"), normal(90, "float32")
-    ours, scipys = getattr(linalg, name)(csr_array(a, device=device), b, 0, 1e-3), getattr(theirs, name)(a, b, 0, 1e-3)
+    ours = getattr(linalg, name)(csr_array(a, device=device), b, atol=1e-3)
+    scipys = getattr(theirs, name)(a, b.astype(float), atol=1e-3)
     assert ours[0].device == device and ours[1:3] == scipys[1:3]
     np.testing.assert_allclose(ours[0], scipys[0], atol=1e-3)
 
@@ -255,3 +257,22 @@ except KeyboardInterrupt:
     print("stopped")
 """
     assert run_python(code).strip() == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("name", "passes", "on_gpu"), [("cg", 3, 5), ("bicgstab", 5, 8), ("minres", 3, 9), ("lsqr", 3, 7), ("gmres", 7, 11)]
+)
+def test_the_launches_of_a_step(device, name, passes, on_gpu):
+    """A GPU's long sums take two launches each, and its scalars may take some."""
+    a, b = csr_array(poisson(330).astype("float32"), device=device), sm.asarray(normal(330**2, "float32"), device=device)
+
+    def launches(steps):
+        limits = {"lsqr": {"iter_lim": steps}, "gmres": {"restart": steps, "maxiter": 1}}.get(name, {"maxiter": steps})
+        with counting(device) as counts:
+            getattr(linalg, name)(a, b, **limits)
+        return counts.launches
+
+    launches(4)
+    each = (launches(20) - launches(10)) / 10
+    print(name, each)
+    assert each < (passes if device == "cpu" else on_gpu) + 1

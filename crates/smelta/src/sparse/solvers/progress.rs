@@ -47,8 +47,9 @@ impl Progress {
         self.started += 1;
         if reasons[0].is_on_host() {
             pass(results.iter().copied().chain(reasons))?;
-            let holds = |flag: &Array| known(flag).map_or_else(|| flag.item(), Ok);
-            self.verdict = reasons.iter().map(holds).collect::<Result<Vec<_>>>()?.iter().position(|&holds| holds);
+            for (nth, flag) in reasons.iter().enumerate().rev() {
+                self.verdict = known(flag).map_or_else(|| flag.item(), Ok)?.then_some(nth).or(self.verdict);
+            }
             return Ok(());
         }
         let none = Array::zeros([], DType::Int64, distance.device())?;

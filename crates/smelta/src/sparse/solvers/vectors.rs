@@ -37,12 +37,16 @@ pub(super) fn settle<const N: usize>(results: [&Array; N]) -> Result<()> {
 pub(super) fn ratio(numerator: &Array, denominator: &Array, active: &Array) -> (Array, Array) {
     let quotient = numerator / denominator;
     let is_sound = quotient.isfinite() & quotient.not_equal(0) & active;
-    (where_(&is_sound, quotient, 0), is_sound)
+    (zero_unless(&is_sound, quotient), is_sound)
 }
 
 /// The reciprocal of a norm, or zero for a vector of zeros.
 pub(super) fn inverse(norm: &Array) -> Array {
-    where_(norm.greater(0), norm.reciprocal(), 0)
+    zero_unless(&norm.greater(0), norm.reciprocal())
+}
+
+fn zero_unless(flag: &Array, scalar: Array) -> Array {
+    if known(flag) == Some(true) { scalar } else { where_(flag, scalar, 0) }
 }
 
 /// The cosine, sine and radius of the plane rotation that takes `(a, b)` to the first axis.

@@ -47,6 +47,7 @@ pub(super) struct Lanczos<'a> {
     unit: f64,
     /// The steps in a row that go unchecked.
     gap: usize,
+    cycles: usize,
     pub steps: usize,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Lanczos<'a> {
             dtype,
             unit: 1.0,
             gap: 0,
+            cycles: 0,
             steps: 0,
         };
         let random = lanczos.random()?;
@@ -95,40 +97,43 @@ impl<'a> Lanczos<'a> {
     /// searches the rest of the space from a new vector, and again for as long as that finds better ones.
     pub fn solve(&mut self) -> Result<(Vec<Pair>, Status)> {
         let (count, side, which) = (self.count, self.operator.shape()[0], self.options.which);
-        let mut cycles_left = self.options.max_cycles.unwrap_or(side.saturating_mul(10));
-        let (mut kept, mut found) = (0, None::<Vec<f64>>);
-        let is_sure = self.size == side || count == 1 && self.options.start.is_none();
+        let most_cycles = self.options.max_cycles.unwrap_or(side.saturating_mul(10));
+        let (mut kept, mut found, mut searches) = (0, None::<Vec<f64>>, 0);
+        // Each search finds one more at least, and a random start can't miss the first.
+        let most_searches = if self.size == side { 0 } else { count - usize::from(self.options.start.is_none()) };
         loop {
             self.fill(kept)?;
-            cycles_left -= 1;
+            self.cycles += 1;
             let mut pairs = self.ritz_pairs()?;
-            let noise = 64.0 * epsilon(self.dtype) * pairs.iter().fold(0.0, |most, pair| pair.value.abs().max(most));
+            let rounding = 64.0 * epsilon(self.dtype) * pairs.iter().fold(0.0, |most, pair| pair.value.abs().max(most));
             let (wanted, others) = pairs.split_at(count);
             let converged = wanted.iter().filter(|pair| self.has_converged(pair)).count();
             let measures: Vec<_> = wanted.iter().map(|pair| which.measure(pair.value)).collect();
-            let is_same = |(new, old): (&f64, &f64)| (new - old).abs() <= noise + self.options.tolerance * new.abs();
+            let is_same = |(new, old): (&f64, &f64)| {
+                (new - old).abs() <= rounding + self.options.tolerance.max(self.max_loss()) * new.abs()
+            };
             let is_news = found.as_ref().is_none_or(|found| !measures.iter().zip(found).all(is_same));
             let is_clear = |pair: &Pair| {
                 let distance = measures.iter().map(|measure| (measure - which.measure(pair.value)).abs());
                 self.has_converged(pair) || pair.coupling.abs() <= CERTAINTY * distance.fold(f64::INFINITY, f64::min)
             };
             let ends = if which == Which::BothEnds { 2 } else { 1 };
-            let is_done = is_sure || !is_news && others.iter().take(ends).all(is_clear);
-            if converged == count && is_done || cycles_left == 0 {
+            let is_done = if is_news { searches == most_searches } else { others.iter().take(ends).all(is_clear) };
+            if converged == count && is_done || self.cycles == most_cycles {
                 pairs.truncate(count);
                 pairs.retain(|pair| self.has_converged(pair));
                 pairs.iter_mut().for_each(|pair| pair.value *= self.unit);
                 return Ok((pairs, if converged == count { Status::Converged } else { Status::StepLimit }));
             }
             if converged == count && is_news {
-                (kept, found) = (count, Some(measures));
+                (kept, found, searches) = (count, Some(measures), searches + 1);
                 pairs.iter_mut().for_each(|pair| pair.coupling = 0.0);
                 self.restart(&pairs[..kept])?;
                 self.put_random(kept)?;
             } else {
                 // Neighbours that are kept widen the gap to the rest of the spectrum. Within the spectrum, cycles that
                 // are all alike can stall.
-                let percent = if which == Which::SmallestMagnitude { [15, 45][cycles_left % 2] } else { 35 };
+                let percent = if which == Which::SmallestMagnitude { [15, 45][self.cycles % 2] } else { 35 };
                 kept = count + ((self.size - count) * percent / 100).max(ends + 1);
                 self.restart(&pairs[..kept])?;
                 self.basis.write(kept, self.last_vector())?;
@@ -147,10 +152,16 @@ impl<'a> Lanczos<'a> {
         self.last.as_ref().map(|last| &last.vector * &last.scale).expect("the basis has a vector")
     }
 
+    fn max_loss(&self) -> f64 {
+        MAX_LOSS[usize::from(self.dtype.is_double())]
+    }
+
+    /// Each cycle adds its rounding to the vectors, so asking for more than that would gain nothing, and might never
+    /// end. Nor can an eigenvalue near zero be had to a precision of its own.
     fn has_converged(&self, pair: &Pair) -> bool {
-        // An eigenvalue near zero can't be had to a precision of its own.
-        let (epsilon, scale) = (epsilon(self.dtype), self.projection[self.projection.len() - 1]);
-        pair.coupling.abs() <= (self.options.tolerance.max(epsilon) * pair.value.abs()).max(4.0 * epsilon * scale)
+        let (epsilon, last_norm) = (epsilon(self.dtype), self.projection[self.projection.len() - 1]);
+        let tolerance = (2.0 * epsilon * self.cycles as f64).min(self.max_loss()).max(self.options.tolerance);
+        pair.coupling.abs() <= (tolerance * pair.value.abs()).max(4.0 * epsilon * last_norm)
     }
 
     /// All the pairs, from the most wanted on.
@@ -185,7 +196,6 @@ impl<'a> Lanczos<'a> {
     /// they remove measures the loss, and if that is too much then the gap's steps are taken again.
     fn fill(&mut self, first: usize) -> Result<()> {
         let (size, epsilon, side) = (self.size, epsilon(self.dtype), self.operator.shape()[0]);
-        let max_loss = MAX_LOSS[usize::from(self.dtype.is_double())];
         let mut batch = if *self.generator.device() == Device::cpu() { 1 } else { size };
         // The rows up to `trusted` are orthogonal, and the recurrence has run since `origin`.
         let (mut next, mut origin, mut trusted, mut worst) = (first, first, first, 0f64);
@@ -204,7 +214,7 @@ impl<'a> Lanczos<'a> {
                 if !(alpha + beta + removed).is_finite() {
                     bail!(LinearAlgebra, "{}: a product has NaN or infinity", self.name);
                 }
-                let (is_noise, loss) = (beta <= epsilon * alpha.abs(), removed / (beta * max_loss));
+                let (is_noise, loss) = (beta <= epsilon * alpha.abs(), removed / (beta * self.max_loss()));
                 let is_spent = is_noise || beta < removed || nth + 1 == side;
                 if trusted < nth && (is_spent || loss > 1.0) {
                     self.put_orthogonal(trusted, self.basis.row(trusted)?.stored_copy()?, 0)?;
