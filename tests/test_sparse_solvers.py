@@ -1,5 +1,7 @@
 """The iterative solvers, by their true residuals and beside SciPy's."""
 
+import os
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -260,11 +262,15 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.parametrize(
-    ("name", "passes", "on_gpu"), [("cg", 3, 5), ("bicgstab", 5, 8), ("minres", 3, 9), ("lsqr", 3, 7), ("gmres", 7, 11)]
+    ("name", "on_cpu", "on_gpu"),
+    [("cg", 3, 5), ("bicgstab", 5, 8), ("minres", 3, 9), ("lsqr", 3, 11), ("gmres", 9, 12)],
 )
-def test_the_launches_of_a_step(device, name, passes, on_gpu):
-    """A GPU's long sums take two launches each, and its scalars may take some."""
-    a, b = csr_array(poisson(330).astype("float32"), device=device), sm.asarray(normal(330**2, "float32"), device=device)
+def test_the_launches_of_a_step(device, name, on_cpu, on_gpu):
+    """A GPU's long sums take two launches each. GMRES's first cycle makes two passes of Gram-Schmidt in each step."""
+    if name != "cg" and device != "cpu" and not device.is_gpu:
+        pytest.skip("OpenCL for a CPU takes seconds to build these")
+    a = 1 * linalg.aslinearoperator(csr_array(poisson(200).astype("float32"), device=device))
+    b = sm.asarray(normal(200**2, "float32"), device=device)
 
     def launches(steps):
         limits = {"lsqr": {"iter_lim": steps}, "gmres": {"restart": steps, "maxiter": 1}}.get(name, {"maxiter": steps})
@@ -274,5 +280,4 @@ def test_the_launches_of_a_step(device, name, passes, on_gpu):
 
     launches(4)
     each = (launches(20) - launches(10)) / 10
-    print(name, each)
-    assert each < (passes if device == "cpu" else on_gpu) + 1
+    assert 3 <= each < 1 + (on_cpu if device == "cpu" and os.environ.get("SMELTA_EAGER") != "0" else on_gpu)

@@ -30,7 +30,7 @@ pub(super) fn pass<'a>(results: impl IntoIterator<Item = &'a Array>) -> Result<(
 
 /// Ends a pass at its sums on the CPU, where scalars are quicker at the call than as an epilogue.
 pub(super) fn settle<const N: usize>(results: [&Array; N]) -> Result<()> {
-    if results[0].is_on_host() { pass(results) } else { Ok(()) }
+    if results[0].is_on_host() && results[0].runtime().scheduler.eager(0).is_some() { pass(results) } else { Ok(()) }
 }
 
 /// The quotient, and whether it may be used: `active` holds, and it is finite and not zero. If not, it is zero.
