@@ -267,9 +267,12 @@ except KeyboardInterrupt:
 )
 def test_the_launches_of_a_step(device, name, on_cpu, on_gpu):
     """A GPU's long sums take two launches each. GMRES's first cycle makes two passes of Gram-Schmidt in each step."""
-    if name != "cg" and device != "cpu" and not device.is_gpu:
+    if device == "cpu" or device.is_gpu:
+        a = 1 * linalg.aslinearoperator(csr_array(poisson(200).astype("float32"), device=device))
+    elif name == "cg":
+        a = linalg.LinearOperator((200**2,) * 2, lambda x: 2 * x - sm.roll(x, 1) - sm.roll(x, -1), dtype="float32")
+    else:
         pytest.skip("OpenCL for a CPU takes seconds to build these")
-    a = 1 * linalg.aslinearoperator(csr_array(poisson(200).astype("float32"), device=device))
     b = sm.asarray(normal(200**2, "float32"), device=device)
 
     def launches(steps):

@@ -60,7 +60,8 @@ impl<'a> Basis<'a> {
         components.eval().map(|()| components)
     }
 
-    /// One pass of classical Gram-Schmidt. It takes a vector's components along the first `count` rows out, and gives them.
+    /// One pass of classical Gram-Schmidt. It takes a vector's components along the first `count` rows out, and gives
+    /// them.
     pub fn project_out(&self, count: usize, w: &mut Array) -> Result<Array> {
         w.eval()?;
         let components = self.components(count, w)?;

@@ -13,8 +13,8 @@ use crate::{Array, Device};
 /// The LU factors of a sparse matrix, by faer with partial pivoting and a COLAMD ordering. As an [`Operator`] it is the
 /// matrix's inverse.
 ///
-/// The factors are on the host, in double precision. So on a GPU each solve copies its vectors there and back, and counts
-/// in [`Stats::offloads`](crate::Stats).
+/// The factors are on the host, in double precision. So on a GPU each solve copies its vectors there and back, and
+/// counts in [`Stats::offloads`](crate::Stats).
 pub struct Lu {
     factors: Factors,
     side: usize,

@@ -9,7 +9,8 @@ use super::{Solution, SolveOptions, Status};
 use crate::Array;
 use crate::sparse::Operator;
 
-/// Solves `Ax = b` for a Hermitian `A`, which may be indefinite or singular. A preconditioner must be positive definite.
+/// Solves `Ax = b` for a Hermitian `A`, which may be indefinite or singular. A preconditioner must be positive
+/// definite.
 ///
 /// It has SciPy's tests, which are looser than those of [`cg`](super::cg()), and no `atol`. It has converged once
 /// `‖r‖ ≤ rtol ‖A‖ ‖x‖`, or as a least-squares solution once `‖Ar‖ ≤ rtol ‖A‖ ‖r‖`, where `‖A‖` is an estimate.

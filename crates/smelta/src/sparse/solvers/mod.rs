@@ -1,7 +1,7 @@
 //! Solvers, each written once in array operations.
 //!
-//! A step is a few *passes* over its vectors. Each pass is evaluated together with the scalars that follow from its sums,
-//! so that those are the epilogue of its kernel.
+//! A step is a few *passes* over its vectors. Each pass is evaluated together with the scalars that follow from its
+//! sums, so that those are the epilogue of its kernel.
 
 mod basis;
 mod bicgstab;

@@ -2,6 +2,7 @@
 
 use smelta_core::{DType, Result, interrupt};
 
+use super::options::Callback;
 use super::vectors::{known, pass, read, read_all};
 use crate::{Array, eval, where_};
 
@@ -10,7 +11,8 @@ const MAX_BATCH: usize = 32;
 
 /// A method whose steps need no wait.
 pub(super) trait Method {
-    /// Takes a step, and [records](Progress::record) it. Unless `progress` was active, the results must stay as they are.
+    /// Takes a step, and [records](Progress::record) it. Unless `progress` was active, the results must stay as they
+    /// are.
     fn step(&mut self, progress: &mut Progress) -> Result<()>;
 
     /// The iterate, which may be pending.
@@ -83,12 +85,7 @@ pub(super) struct Ending {
 }
 
 /// Takes up to `limit` steps. `target` is the distance at which the method is expected to stop.
-pub(super) fn drive(
-    method: &mut impl Method,
-    limit: usize,
-    target: f64,
-    callback: Option<&dyn Fn(&Array) -> Result<()>>,
-) -> Result<Ending> {
+pub(super) fn drive(method: &mut impl Method, limit: usize, target: f64, callback: Callback<Array>) -> Result<Ending> {
     let mut progress = Progress::new(method.x())?;
     let mut pace = Pace::new(method.x().is_on_host() || callback.is_some());
     while progress.started < limit {

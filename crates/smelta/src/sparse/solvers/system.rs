@@ -111,7 +111,8 @@ impl<'a> System<'a> {
 
     /// Solves by a recurrence, which is given an iterate, a target and a limit on its steps.
     ///
-    /// Rounding parts its residual from the true one, and it may break down. So it starts afresh for as long as that helps.
+    /// Rounding parts its residual from the true one, and it may break down. So it starts afresh for as long as that
+    /// helps.
     pub fn solve(&self, recurrence: impl Fn(Iterate, f64, usize) -> Result<Run>) -> Result<Solution> {
         let limit = self.options.max_steps.unwrap_or(self.unknowns().saturating_mul(10));
         let (mut at, mut steps, mut target, mut failure) = (self.first()?, 0, self.target, None);

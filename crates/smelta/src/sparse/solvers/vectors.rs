@@ -70,7 +70,8 @@ pub(super) fn known(flag: &Array) -> Option<bool> {
     flag.is_on_host().then(|| flag.element_on_host(0))?.map(|flag| flag.bits[0] != 0)
 }
 
-/// Real scalars for the start of a recurrence. They are stored, so that its first step has the kernels of the later ones.
+/// Real scalars for the start of a recurrence. They are stored, so that its first step has the kernels of the later
+/// ones.
 pub(super) fn scalars<const N: usize>(values: [f64; N], like: &Array) -> Result<[Array; N]> {
     let all = Array::from_scalars(&values.map(Scalar::Float), like.dtype().real(), like.device())?;
     all.eval()?;

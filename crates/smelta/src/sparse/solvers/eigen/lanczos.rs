@@ -1,4 +1,4 @@
-//! Lanczos's method with thick restarts, after Wu and Simon. The basis is on the device, and its small matrix on the host.
+//! Lanczos's method with thick restarts, after Wu and Simon. Its small matrix is on the host.
 
 use smelta_core::{DType, Result, bail, interrupt};
 
@@ -16,7 +16,7 @@ const SPARE: usize = 6;
 /// A search ends once the next pair's residual is this much of its distance from those found. A missed vector would by
 /// then have had to be that much weaker in the random start.
 const CERTAINTY: f64 = 0.01;
-/// The most that vectors of the basis may overlap, in single and in double precision. Results are about ten times better.
+/// The most that vectors of the basis may overlap, in single and in double precision. Results overlap less.
 const MAX_LOSS: [f64; 2] = [1e-5, 2e-13];
 
 /// A Ritz pair.
@@ -252,14 +252,14 @@ impl<'a> Lanczos<'a> {
         let Direction { vector, norm, scale } = self.last.take().expect("the basis has a vector");
         let mut w = scaled(&(product(self.operator, &vector)? * &scale), self.unit.recip());
         if follows {
-            w = w - norm * self.basis.row(nth - 1)?;
+            w -= norm * self.basis.row(nth - 1)?;
         }
         let along = self.basis.inner(&vector, &w)?;
         settle([&w, &along])?;
         let alpha = along.real() * &scale;
         let weight = &alpha * scale;
         pass([&w, &alpha, &weight])?;
-        w = w - weight * vector;
+        w -= weight * vector;
         // The recurrence does the work of a first pass.
         if !follows {
             self.basis.project_out(nth + 1, &mut w)?;

@@ -71,7 +71,8 @@ impl<'a> EigenOptions<'a> {
         Self { seed, ..self }
     }
 
-    /// Where to work if there is no start, and the operator isn't a sparse matrix. Otherwise that is the default device.
+    /// Where to work if there is no start, and the operator isn't a sparse matrix. Otherwise that is the default
+    /// device.
     pub fn device(self, device: &'a Device) -> Self {
         Self { device: Some(device), ..self }
     }
@@ -86,8 +87,8 @@ impl<'a> EigenOptions<'a> {
         Self { shift: Some((sigma, mode)), ..self }
     }
 
-    /// The inverse of `A − σM`, or with no shift of `M`. Otherwise sparse matrices are [factored](super::Lu) on the host,
-    /// and other operators are inverted by GMRES.
+    /// The inverse of `A − σM`, or with no shift of `M`. Otherwise sparse matrices are [factored](super::Lu) on the
+    /// host, and other operators are inverted by GMRES.
     pub fn inverse(self, inverse: &'a dyn Operator) -> Self {
         Self { inverse: Some(inverse), ..self }
     }

@@ -8,8 +8,8 @@ use super::{Fit, FitOptions, Process, run};
 use crate::Array;
 use crate::sparse::Operator;
 
-/// Minimises `‖b − Ax‖` for an operator of any shape that has an adjoint. It is equivalent to conjugate gradients on the
-/// normal equations, and more accurate.
+/// Minimises `‖b − Ax‖` for an operator of any shape that has an adjoint. It is equivalent to conjugate gradients on
+/// the normal equations, and more accurate.
 ///
 /// ```
 /// use smelta::sparse::{FitOptions, FitStop, lsqr};
