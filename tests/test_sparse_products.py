@@ -21,7 +21,8 @@ STRUCTURES = {
     "band": scattered(np.full(701, 8), 701, reach=200),
     "far columns": scattered(np.full(701, 8), 100_000),
     "uneven rows": scattered(LENGTHS.choice([0, 0, 1, 2, 3, 40], 2100), 3000),
-    "one huge row": scattered([0, 2, 9000, 0, *[3] * 100, 70, 0], 200_000),
+    "one huge row": scattered([0, 2, 5000, 0, *[3] * 100, 70, 0], 200_000),
+    "few long rows": scattered(np.full(40, 7000), 1_000_000),
     "one entry": scattered([0, 1, 0], 1),
     "no entries": sp.csr_array((5, 7)),
 }
@@ -59,17 +60,21 @@ def test_products_with_a_matrix(device, name, dtype, columns):
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32", "float64", "complex64", "complex128"])
 def test_every_type_and_storage_on_the_cpu(dtype):
     for name in STRUCTURES:
-        for columns in [(), (0,), (1,), (47,)]:
+        for columns in [(), (0,), (1,), (47 if STRUCTURES[name].shape[1] < 9999 else 2,)]:
             check_products("cpu", name, dtype, columns)
 
 
-@pytest.mark.parametrize("name", ["symmetric diagonals", "band", "one huge row"])
-def test_every_product_has_the_same_bits(device, name):
-    host = with_values(STRUCTURES[name], random(STRUCTURES[name].nnz, "float32"))
-    a, x = sparse.csr_array(host, device=device), sm.asarray(random(host.shape[1], "float32"), device=device)
-    first = np.asarray(a @ x)
+@pytest.mark.parametrize("host", [diffusion(200, 200), STRUCTURES["band"], STRUCTURES["one huge row"]])
+def test_every_product_has_the_same_bits_and_so_have_the_sums_around_it(device, host):
+    a = sparse.csr_array(with_values(host, random(host.nnz, "float32")), device=device)
+    x = sm.asarray(random(host.shape[1], "float32"), device=device)
+    first = None
     for _ in range(PRODUCTS):
-        assert_same_bits(a @ x, first)
+        product = a @ x
+        total = (product * x[: host.shape[0]]).sum()
+        sm.eval(product, total)
+        first = np.append(product, total) if first is None else first
+        assert_same_bits(np.append(product, total), np.asarray(first))
 
 
 @pytest.mark.parametrize("name", ["diagonals", "band"])
@@ -168,10 +173,10 @@ def test_sparse_times_sparse(device, left, right, dtype):
 @pytest.mark.parametrize("seed", range(20))
 def test_random_sparse_products_on_the_cpu(seed):
     rng = np.random.default_rng(seed)
-    height, depth, width = *rng.integers(1, 60, 2), rng.choice([1, 70, 10_000, 10_000_000])
+    height, depth, width = *rng.integers(1, 60, 2), rng.choice([1, 70, 10_000, 10_000, 10_000_000])
     dtype = rng.choice(["bool", "int8", "int64", "float64", "complex128"])
     factors = [
-        scattered(rng.integers(0, 9, rows), columns, seed=seed) for rows, columns in [(height, depth), (depth, width)]
+        scattered(rng.integers(0, 2 + seed, rows), columns, seed=seed) for rows, columns in [(height, depth), (depth, width)]
     ]
     left, right = (with_values(factor, whole(factor.nnz, dtype, seed)) for factor in factors)
     ours = [sparse.csr_array(factor, device="cpu") for factor in (left, right)]

@@ -108,7 +108,7 @@ pub trait Eager: Send + Sync {
     /// The product of two matrices of one type. A vector is a row on the left and a column on the right.
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed>;
 
-    /// The product with a vector of a sparse matrix of so many `rows`, whose tables are whole buffers.
+    /// The product with a vector or a matrix of a sparse matrix of so many `rows`, whose tables are whole buffers.
     unsafe fn multiply_sparse(&self, _: Packing, _tables: &[Values], _rows: usize, _x: Values) -> Option<Computed> {
         None
     }

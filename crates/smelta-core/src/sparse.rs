@@ -37,6 +37,14 @@ impl Packing {
     pub fn tables(self) -> usize {
         if matches!(self, Self::Diagonals(_)) { 2 } else { 3 }
     }
+
+    /// Their types, for values of `dtype`.
+    pub fn types(self, dtype: DType) -> Vec<DType> {
+        match self {
+            Self::Diagonals(_) => vec![dtype, DType::Int64],
+            Self::Rows(columns) | Self::Slices(columns) => [&columns.types()[..], &[dtype]].concat(),
+        }
+    }
 }
 
 impl Columns {

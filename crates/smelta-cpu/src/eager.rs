@@ -2,6 +2,7 @@
 //!
 //! They call the loops that kernels do, so an element-wise result has the same bits either way.
 
+use std::cell::Cell;
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
 
@@ -292,25 +293,34 @@ impl Eager for Cpu {
             let Values::Stored(buffer, layout, _) = values else { return None };
             *table = (buffer.memory() as *const u8, layout.size());
         }
-        // All the lanes are one run, so only the first one's start and row are read.
-        let firsts = [layout.offset as i64, 0];
-        let [starts, first_row] =
-            [0, 1].map(|nth| Chunks { start: (&raw const firsts[nth]).cast_mut().cast(), step: 0 });
-        let args = |results| LookupArgs {
-            buffer: buffer.memory() as *const u8,
-            dtype,
-            table: IndexedAxis { length: layout.shape[0], stride: layout.strides[0] },
-            starts,
-            operands: [first_row; 2],
-            results,
-            count: rows,
-            run: rows,
-            steps: [0, 1],
-            tables: matrix,
-            identity: Bits::default(),
+        // A vector's results are one run, and a matrix's are a run for each row. Only a run's first start and row are read.
+        let (runs, length, steps) = match (&layout.shape[..], &layout.strides[..]) {
+            (&[_, count], &[_, stride]) if count > 1 => (rows, count, [stride, 0]),
+            _ => (1, rows, [0, 1]),
         };
-        // SAFETY: as the caller promises.
-        self.computed(rows, dtype, |results| unsafe { run(&args(results)) })
+        let firsts = [layout.offset as i64, 0].map(Cell::new);
+        let [starts, row] = firsts.each_ref().map(|first| Chunks { start: first.as_ptr().cast(), step: 0 });
+        self.computed(runs * length, dtype, |results| {
+            let mut args = LookupArgs {
+                buffer: buffer.memory() as *const u8,
+                dtype,
+                table: IndexedAxis { length: layout.shape[0], stride: layout.strides[0] },
+                starts,
+                operands: [row; 2],
+                results,
+                count: length,
+                run: length,
+                steps,
+                tables: matrix,
+                identity: Bits::default(),
+            };
+            for nth in 0..runs {
+                firsts[1].set(nth as i64);
+                args.results = results.wrapping_add(nth * length * dtype.size());
+                // SAFETY: as the caller promises.
+                unsafe { run(&args) };
+            }
+        })
     }
 
     unsafe fn multiply(&self, left: Values, right: Values) -> Option<Computed> {

@@ -1,7 +1,7 @@
 //! All that can be worked out about a kernel before its buffers are known.
 
 use smallvec::SmallVec;
-use smelta_core::{Buffer, Kernel, Result, Split};
+use smelta_core::{Buffer, Instr, Kernel, Result, Split};
 
 use super::boxes::{self, Bands};
 use super::plan::Plan;
@@ -12,6 +12,8 @@ use crate::simd::Simd;
 /// The bounds on a tile's lanes: enough to repay the dispatch of a step, and no more than helps.
 pub const FEWEST_LANES: usize = 128;
 pub const MOST_LANES: usize = 8192;
+/// Each lane of a sparse product sums a row, so a few thousand are worth sharing among threads.
+const SPARSE_LANES: usize = 1024;
 /// The most bytes of registers. Outgrowing the first-level cache a little costs less than shorter loops do.
 const REGISTER_BYTES: usize = 56 << 10;
 /// The longest row that is one tile if it takes several passes, which then share their values.
@@ -72,7 +74,8 @@ impl Launch {
             Some(boxes) => return Bands::new(boxes, kernel.outer_size(), setting).map(Self::Bands),
             None => {}
         }
-        let plan = plan(kernel, setting, MOST_LANES)?;
+        let is_sparse = kernel.program.values.iter().any(|value| matches!(value.instr, Instr::Table { .. }));
+        let plan = plan(kernel, setting, if is_sparse { SPARSE_LANES } else { MOST_LANES })?;
         let tiling = &plan.tiling;
         let (outer_tiles, row_tiles) = (tiling.count(tiling.outer_axes()), tiling.count(tiling.row_axes()));
         let indices = INDICES_IN_PART.min(TASK_WORK.div_ceil(plan.work_per_index));

@@ -11,8 +11,11 @@ use super::lookup::LookupArgs;
 use super::{keep_turns_apart, prefetch};
 use crate::simd::{Compiled, Loop, Machine, Simd};
 
-/// How many entries ahead the row of a dense matrix is asked for.
-const AHEAD: usize = 6;
+/// How many entries ahead an element of a vector, and a row of a dense matrix, are asked for.
+const ELEMENTS_AHEAD: usize = 32;
+const ROWS_AHEAD: usize = 8;
+/// A vector that is larger is unlikely to be in a near cache.
+const FAR_BYTES: usize = 256 << 10;
 
 /// The loop for values of `dtype`. Slices are only for GPUs.
 pub fn find(simd: Simd, packing: Packing, dtype: DType) -> Option<Compiled<LookupArgs>> {
@@ -44,11 +47,13 @@ impl<T: Copy + Send + Default + PartialEq + Add<Output = T> + Mul<Output = T>> N
 /// A matrix in its tables. The methods rely on those being as its [`Packing`] says, and on it having such rows.
 trait Packed: Sized {
     type T: Number;
+    /// Whether a row's columns may be far from those of the last.
+    const MAY_SCATTER: bool;
 
     fn new(args: &LookupArgs) -> Self;
 
-    /// Calls `visit` with each entry's value and column, and with a column that is likely to come soon.
-    unsafe fn entries(&self, row: isize, visit: impl FnMut(Self::T, isize, isize));
+    /// Calls `visit` with each entry's value and column, and with the column of the entry that is so far `ahead`.
+    unsafe fn entries(&self, row: isize, ahead: usize, visit: impl FnMut(Self::T, isize, isize));
 
     /// The products of up to `count` consecutive rows with a contiguous vector, if it has a quicker way for that. It
     /// says how many it did.
@@ -66,6 +71,7 @@ struct Rows<T, Start, Column> {
 
 impl<T: Number, Start: Copy + Into<i64>, Column: Copy + Into<i64>> Packed for Rows<T, Start, Column> {
     type T = T;
+    const MAY_SCATTER: bool = size_of::<Column>() > 2;
 
     #[inline(always)]
     fn new(&LookupArgs { tables: [starts, columns, values], .. }: &LookupArgs) -> Self {
@@ -74,14 +80,14 @@ impl<T: Number, Start: Copy + Into<i64>, Column: Copy + Into<i64>> Packed for Ro
     }
 
     #[inline(always)]
-    unsafe fn entries(&self, row: isize, mut visit: impl FnMut(T, isize, isize)) {
+    unsafe fn entries(&self, row: isize, ahead: usize, mut visit: impl FnMut(T, isize, isize)) {
         let (base, last) = (if size_of::<Column>() == 2 { row } else { 0 }, self.columns.len() - 1);
         // SAFETY: a row has a start and an end, between which there are entries.
         unsafe {
             let column = |entry: usize| base + self.columns.cast::<Column>().add(entry).read().into() as isize;
             let [start, end] = [row, row + 1].map(|row| self.starts.offset(row).read().into() as usize);
             for entry in start..end {
-                visit(self.values.add(entry).read(), column(entry), column(last.min(entry + AHEAD)));
+                visit(self.values.add(entry).read(), column(entry), column(last.min(entry + ahead)));
             }
         }
     }
@@ -96,6 +102,7 @@ struct Diagonals<T> {
 
 impl<T: Number> Packed for Diagonals<T> {
     type T = T;
+    const MAY_SCATTER: bool = false;
 
     #[inline(always)]
     fn new(&LookupArgs { tables: [values, diagonals, _], table, .. }: &LookupArgs) -> Self {
@@ -104,7 +111,7 @@ impl<T: Number> Packed for Diagonals<T> {
     }
 
     #[inline(always)]
-    unsafe fn entries(&self, row: isize, mut visit: impl FnMut(T, isize, isize)) {
+    unsafe fn entries(&self, row: isize, _: usize, mut visit: impl FnMut(T, isize, isize)) {
         // SAFETY: a diagonal has a value for each of its places within the matrix.
         unsafe {
             for &[offset, start] in &*self.diagonals {
@@ -160,14 +167,19 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
     #[inline(always)]
     unsafe fn run<M: Machine>(args: &LookupArgs) {
         let (matrix, run, [x_step, row_step], stride) = (P::new(args), args.run, args.steps, args.table.stride);
+        let is_far = args.table.length * size_of::<P::T>() > FAR_BYTES;
         for lane in (0..args.count).step_by(run) {
             // SAFETY: the lanes of a run have rows and vectors that are these steps apart.
             unsafe {
                 let (row, x) = (args.operand::<i64>(0, lane) as isize, args.start::<P::T>(lane));
                 let results = args.results.cast::<P::T>().add(lane);
+                if (x_step, row_step, stride) == (0, 1, 1) && P::MAY_SCATTER && is_far {
+                    (0..run).for_each(|nth| results.add(nth).write(dot::<P, true>(&matrix, row + nth as isize, x, 1)));
+                    continue;
+                }
                 if (x_step, row_step, stride) == (0, 1, 1) {
                     for nth in matrix.blocks::<N>(row, run, x, results)..run {
-                        results.add(nth).write(dot(&matrix, row + nth as isize, x, 1));
+                        results.add(nth).write(dot::<P, false>(&matrix, row + nth as isize, x, 1));
                     }
                     continue;
                 }
@@ -179,7 +191,12 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
                     strips::<P, 2>(&matrix, row, (x, stride), results, &mut done, run);
                 }
                 for nth in done as isize..run as isize {
-                    results.offset(nth).write(dot(&matrix, row + nth * row_step, x.offset(nth * x_step), stride));
+                    results.offset(nth).write(dot::<P, false>(
+                        &matrix,
+                        row + nth * row_step,
+                        x.offset(nth * x_step),
+                        stride,
+                    ));
                 }
             }
         }
@@ -187,10 +204,17 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
 }
 
 #[inline(always)]
-unsafe fn dot<P: Packed>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
+unsafe fn dot<P: Packed, const FORESEES: bool>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
     let mut sum = P::T::default();
     // SAFETY: the caller has the row, and a vector with an element for each column.
-    unsafe { matrix.entries(row, |value, column, _| sum = sum + value * x.offset(column * stride).read()) };
+    unsafe {
+        matrix.entries(row, ELEMENTS_AHEAD, |value, column, soon| {
+            if FORESEES {
+                prefetch(x.wrapping_offset(soon), 1);
+            }
+            sum = sum + value * x.offset(column * stride).read();
+        });
+    }
     sum
 }
 
@@ -208,12 +232,17 @@ unsafe fn strips<P: Packed, const N: usize>(
         let (x, mut sums) = (x.wrapping_add(*done), [P::T::default(); N]);
         // SAFETY: the caller has the row, the vectors, and room for their results.
         unsafe {
-            matrix.entries(row, |value, column, soon| {
-                prefetch(x.wrapping_offset(soon.wrapping_mul(stride)), size_of::<[P::T; N]>());
-                let line = &*x.offset(column * stride).cast::<[P::T; N]>();
-                (0..N).for_each(|nth| sums[nth] = sums[nth] + value * line[nth]);
-                keep_turns_apart();
-            });
+            matrix.entries(
+                row,
+                ROWS_AHEAD,
+                #[inline(always)]
+                |value, column, soon| {
+                    prefetch(x.wrapping_offset(soon.wrapping_mul(stride)), size_of::<[P::T; N]>());
+                    let line = &*x.offset(column * stride).cast::<[P::T; N]>();
+                    (0..N).for_each(|nth| sums[nth] = sums[nth] + value * line[nth]);
+                    keep_turns_apart();
+                },
+            );
             results.add(*done).cast::<[P::T; N]>().write(sums);
         }
         *done += N;

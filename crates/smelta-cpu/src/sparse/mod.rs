@@ -4,6 +4,7 @@ mod product;
 mod triangular;
 
 use std::num::Wrapping;
+use std::slice::from_raw_parts;
 
 use num_complex::Complex;
 use smelta_core::{Buffer, Csr, DType, Factors, Result, SparsePrimitives, Triangular};
@@ -40,15 +41,29 @@ impl SparsePrimitives for Cpu {
     }
 }
 
-/// The columns and the values of a row.
-///
-/// # Safety
-/// The matrix is as its type says, has that row, and has values of the type `T`.
-#[inline(always)]
-unsafe fn row<'a, T>(matrix: &Csr<'a>, row: usize) -> (&'a [u32], &'a [T]) {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let [start, end] = [row, row + 1].map(|row| *Shared::<u32>::from(matrix.starts).at(row) as usize);
-        (Shared::from(matrix.columns).slice(start..end), Shared::from(matrix.values).slice(start..end))
+/// The addresses of a matrix's arrays.
+#[derive(Clone, Copy)]
+struct Arrays<T> {
+    starts: Shared<u32>,
+    columns: Shared<u32>,
+    values: Shared<T>,
+}
+
+impl<T> Arrays<T> {
+    fn of(matrix: &Csr) -> Self {
+        Self { starts: matrix.starts.into(), columns: matrix.columns.into(), values: matrix.values.into() }
+    }
+
+    /// The columns and the values of a row.
+    ///
+    /// # Safety
+    /// The matrix outlives them, has that row, and has values of the type `T`.
+    #[inline(always)]
+    unsafe fn row<'a>(&self, row: usize) -> (&'a [u32], &'a [T]) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let (start, end) = (*self.starts.at(row) as usize, *self.starts.at(row + 1) as usize);
+            (from_raw_parts(self.columns.at(start), end - start), from_raw_parts(self.values.at(start), end - start))
+        }
     }
 }

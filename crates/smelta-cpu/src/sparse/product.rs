@@ -1,24 +1,26 @@
 //! The product of two sparse matrices by Gustavson's method: each thread sums a row of it in a dense vector.
 
+use std::ops::Range;
+
 use smelta_core::interrupt::Watch;
 use smelta_core::{Backend, Buffer, Factors, Result};
 
-use super::row;
+use super::Arrays;
+use crate::loops::keep_turns_apart;
 use crate::loops::sparse::Number;
 use crate::{Cpu, Shared, Team, nth_piece};
 
 /// The rows in a task, unless that would leave few tasks.
 const ROWS: usize = 256;
-/// The columns that a word of the upper level of [`Marks`] stands for.
+/// The columns that a word of the upper level of a [`Bitmap`] stands for.
 const BLOCK: usize = 64 * 64;
 
-/// Shares out the rows. Each thread first has `start` make its state, from so many bytes of zeros.
-fn for_each_row<State>(
+/// Shares out the rows. Each thread has so many bytes of scratch, which start as zeros.
+fn for_each_rows(
     cpu: &Cpu,
     Factors { left, longest, .. }: &Factors,
     bytes: usize,
-    start: impl Fn(Shared<u8>) -> State + Sync,
-    work: impl Fn(&mut State, usize) + Sync,
+    work: &(dyn Fn(Shared<u8>, Range<usize>) + Sync),
 ) -> Result<()> {
     let (height, team, watch) = (left.shape[0], Team::of(cpu), Watch::default());
     let rows = height.div_ceil(8 * team.size()).min(ROWS);
@@ -27,63 +29,60 @@ fn for_each_row<State>(
         let scratch = Shared::<u8>::from(scratch.expect("it was asked for"));
         // SAFETY: it has this size, and is this thread's.
         unsafe { scratch.slice_mut(0..bytes).fill(0) };
-        let mut state = start(scratch);
-        for task in tasks.take_while(|_| !watch.should_stop()) {
-            nth_piece(task, rows, height).for_each(|row| work(&mut state, row));
-        }
+        tasks.take_while(|_| !watch.should_stop()).for_each(|task| work(scratch, nth_piece(task, rows, height)));
     })?;
     watch.finish()
 }
 
 /// # Safety
 /// As for [`count_entries`](smelta_core::SparsePrimitives::count_entries).
-pub unsafe fn count(cpu: &Cpu, factors @ Factors { left, right, .. }: &Factors) -> Result<Buffer> {
-    let buffer = cpu.pool().allocate((left.shape[0] + 1) * size_of::<i64>())?;
+pub unsafe fn count(cpu: &Cpu, factors: &Factors) -> Result<Buffer> {
+    let buffer = cpu.pool().allocate((factors.left.shape[0] + 1) * size_of::<i64>())?;
     let counts = Shared::<i64>::from(&buffer);
-    // SAFETY: each column has a mark, which is one more than the last row to reach it, and each row has a count.
-    let count_row = |marks: &mut Shared<u32>, nth: usize| unsafe {
-        let (mark, mut count) = (nth as u32 + 1, 0);
-        for &middle in row::<()>(left, nth).0 {
-            for &column in row::<()>(right, middle as usize).0 {
-                count += i64::from(marks.at(column as usize).replace(mark) != mark);
-            }
-        }
-        counts.at(nth + 1).write(count);
-    };
     // SAFETY: the buffer isn't empty.
     unsafe { counts.at(0).write(0) };
-    for_each_row(cpu, factors, right.shape[1] * size_of::<u32>(), Shared::cast, count_row)?;
+    // SAFETY: each column has a mark, which is one more than the last row to reach it, and each row has a count.
+    for_each_rows(cpu, factors, factors.right.shape[1] * size_of::<u32>(), &|scratch, rows| unsafe {
+        let (left, right, marks) =
+            (Arrays::<()>::of(&factors.left), Arrays::<()>::of(&factors.right), scratch.cast::<u32>());
+        for nth in rows {
+            let (mark, mut count) = (nth as u32 + 1, 0);
+            for &middle in left.row(nth).0 {
+                for &column in right.row(middle as usize).0 {
+                    count += i64::from(marks.at(column as usize).replace(mark) != mark);
+                }
+            }
+            counts.at(nth + 1).write(count);
+        }
+    })?;
     Ok(buffer)
 }
 
-/// The columns that a row has reached, as bits in two levels, which give them in order with next to no sorting.
-struct Marks {
-    columns: Shared<u64>,
-    /// A bit for each word of those that isn't zero.
-    words: Shared<u64>,
-    /// The words of this level that aren't zero.
-    blocks: Vec<u32>,
+/// Calls `visit` with the rank of each of up to `N` distinct columns. Comparing every pair takes few vectors, and no branch.
+#[inline(always)]
+fn rank_by_counting<const N: usize>(columns: &[u32], mut visit: impl FnMut(usize, usize)) {
+    let (mut padded, mut ranks) = ([0; N], [0; N]);
+    padded.iter_mut().zip(columns).for_each(|(padded, &column)| *padded = column as i32);
+    for &column in columns {
+        (0..N).for_each(|nth| ranks[nth] += i32::from((column as i32) < padded[nth]));
+        keep_turns_apart();
+    }
+    columns.iter().zip(ranks).for_each(|(&column, rank)| visit(rank as usize, column as usize));
 }
 
-impl Marks {
-    /// # Safety
-    /// There is such a column.
-    #[inline(always)]
-    unsafe fn mark(&mut self, column: usize) {
-        // SAFETY: as the caller promises.
-        unsafe {
-            *self.columns.at(column / 64) |= 1 << (column % 64);
-            let words = self.words.at(column / BLOCK);
-            if *words == 0 {
-                self.blocks.push((column / BLOCK) as u32);
-            }
-            *words |= 1 << (column / 64 % 64);
-        }
-    }
+/// Bits for columns, and bits for the words of those. Between uses all are clear.
+struct Bitmap {
+    columns: Shared<u64>,
+    words: Shared<u64>,
+}
 
-    /// Visits the marked columns in order, and clears them.
+impl Bitmap {
+    /// Calls `visit` with the rank of each of some distinct columns, which it spoils. It sorts only their blocks.
+    ///
+    /// # Safety
+    /// It has a bit for each.
     #[inline(always)]
-    fn drain(&mut self, mut visit: impl FnMut(usize)) {
+    unsafe fn rank(&self, columns: &mut [u32], mut visit: impl FnMut(usize, usize)) {
         let ones = |mut word: u64| {
             std::iter::from_fn(move || {
                 let bit = (word != 0).then(|| word.trailing_zeros() as usize);
@@ -91,12 +90,23 @@ impl Marks {
                 bit
             })
         };
-        self.blocks.sort_unstable();
-        for block in self.blocks.drain(..).map(|block| block as usize) {
-            // SAFETY: these words were marked.
-            unsafe {
+        let (mut blocks, mut rank) = (0, 0);
+        // SAFETY: as the caller promises.
+        unsafe {
+            for nth in 0..columns.len() {
+                let column = columns[nth] as usize;
+                *self.columns.at(column / 64) |= 1 << (column % 64);
+                let words = self.words.at(column / BLOCK);
+                columns[blocks] = (column / BLOCK) as u32;
+                blocks += usize::from(words.replace(*words | 1 << (column / 64 % 64)) == 0);
+            }
+            columns[..blocks].sort_unstable();
+            for block in columns[..blocks].iter().map(|&block| block as usize) {
                 for word in ones(self.words.at(block).replace(0)).map(|bit| 64 * block + bit) {
-                    ones(self.columns.at(word).replace(0)).for_each(|bit| visit(64 * word + bit));
+                    for bit in ones(self.columns.at(word).replace(0)) {
+                        visit(rank, 64 * word + bit);
+                        rank += 1;
+                    }
                 }
             }
         }
@@ -109,28 +119,43 @@ pub unsafe fn multiply<T: Number>(cpu: &Cpu, factors: &Factors, starts: &Buffer,
     let buffers = [cpu.pool().allocate(total * size_of::<u32>())?, cpu.pool().allocate(total * size_of::<T>())?];
     let (starts, columns, values) =
         (Shared::<i64>::from(starts), Shared::<u32>::from(&buffers[0]), Shared::<T>::from(&buffers[1]));
+    let [left, right] = [&factors.left, &factors.right].map(Arrays::<T>::of);
     let width = factors.right.shape[1].next_multiple_of(64);
-    let start = |scratch: Shared<u8>| {
-        let columns = scratch.skip(width * size_of::<T>()).cast();
-        (scratch.cast::<T>(), Marks { columns, words: columns.skip(width / 64), blocks: Vec::new() })
-    };
-    // SAFETY: each column has a sum and a mark, and a row has as many places as were counted.
-    let multiply_row = |(sums, marks): &mut (Shared<T>, Marks), nth: usize| unsafe {
-        let (middles, scales) = row::<T>(&factors.left, nth);
-        for (&middle, &scale) in middles.iter().zip(scales) {
-            let (columns, values) = row::<T>(&factors.right, middle as usize);
-            for (&column, &value) in columns.iter().zip(values) {
-                *sums.at(column as usize) = *sums.at(column as usize) + scale * value;
-                marks.mark(column as usize);
-            }
-        }
-        let mut place = *starts.at(nth) as usize;
-        marks.drain(|column| {
-            columns.at(place).write(column as u32);
-            values.at(place).write(sums.at(column).replace(T::default()));
-            place += 1;
-        });
-    };
-    for_each_row(cpu, factors, width * size_of::<T>() + width / 8 + 8 * width.div_ceil(BLOCK), start, multiply_row)?;
+    // A sum and a mark for each column, a list of those that a row has reached, and the bitmap.
+    let sizes = [width * size_of::<T>(), 4 * width, 4 * (width + 2), width / 8, 8 * width.div_ceil(BLOCK)];
+    let places: [usize; 5] = std::array::from_fn(|nth| sizes[..nth].iter().sum());
+    // SAFETY: the scratch has those parts, and a row has as many places as were counted.
+    for_each_rows(cpu, factors, sizes.iter().sum(), &|scratch, rows| {
+        cpu.simd.vectorize(
+            #[inline(always)]
+            move || unsafe {
+                let [sums, marks, reached, bits, words] = places.map(|place| scratch.skip(place));
+                let (sums, marks, reached) = (sums.cast::<T>(), marks.cast::<u32>(), reached.cast::<u32>());
+                let bitmap = Bitmap { columns: bits.cast(), words: words.cast() };
+                for nth in rows {
+                    let ((middles, scales), mark, mut count) = (left.row(nth), nth as u32 + 1, 0);
+                    for (&middle, &scale) in middles.iter().zip(scales) {
+                        let (columns, values) = right.row(middle as usize);
+                        for (&column, &value) in columns.iter().zip(values) {
+                            *sums.at(column as usize) = *sums.at(column as usize) + scale * value;
+                            reached.at(count).write(column);
+                            count += usize::from(marks.at(column as usize).replace(mark) != mark);
+                        }
+                    }
+                    let first = *starts.at(nth) as usize;
+                    let place = |rank: usize, column: usize| {
+                        columns.at(first + rank).write(column as u32);
+                        values.at(first + rank).write(sums.at(column).replace(T::default()));
+                    };
+                    match count {
+                        ..=16 => rank_by_counting::<16>(reached.slice(0..count), place),
+                        17..=32 => rank_by_counting::<32>(reached.slice(0..count), place),
+                        33..=64 => rank_by_counting::<64>(reached.slice(0..count), place),
+                        _ => bitmap.rank(reached.slice_mut(0..count), place),
+                    }
+                }
+            },
+        )
+    })?;
     Ok(buffers)
 }

@@ -6,7 +6,7 @@ use num_complex::Complex;
 use smelta_core::interrupt::Watch;
 use smelta_core::{Backend, Buffer, Result, Triangular};
 
-use super::row;
+use super::Arrays;
 use crate::loops::sparse::Number;
 use crate::{Cpu, Shared, Team};
 
@@ -43,11 +43,12 @@ pub unsafe fn substitute<T: Field>(cpu: &Cpu, system: &Triangular) -> Result<Buf
         (*system, system.matrix.shape[0], Watch::default());
     let buffer = cpu.pool().allocate(height * count * size_of::<T>())?;
     let [x, right_sides, diagonal] = [&buffer, system.right_sides, system.diagonal].map(Shared::<T>::from);
+    let matrix = Arrays::<T>::of(&matrix);
     // SAFETY: each task has columns of its own, and reads only the rows of them that it has written.
     Team::of(cpu).pieces(count, TOGETHER, &|sides| unsafe {
         for done in (0..height).take_while(|done| done % (1 << 16) != 0 || !watch.should_stop()) {
             let nth = if is_lower { done } else { height - 1 - done };
-            let (columns, values) = row::<T>(&matrix, nth);
+            let (columns, values) = matrix.row(nth);
             let entries = columns.iter().map(|&column| column as usize).zip(values);
             for side in sides.clone() {
                 let less = |rest: T, (column, &value): (usize, &T)| rest - value * *x.at(column * count + side);

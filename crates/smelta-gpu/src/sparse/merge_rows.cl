@@ -31,10 +31,14 @@ KERNEL void merge_rows(GLOBAL const u32* left_starts, GLOBAL const u32* left_col
     if (row >= p.height) return;
     const u32 first = left_starts[row], merged = left_starts[row + 1] - first;
     u32 entries[MERGED], ends[MERGED], heads[MERGED], least = SPENT;
+    T scales[MERGED];
     FOR_EACH_MERGED(nth) {
         const bool exists = nth < merged;
         const u32 middle = exists ? left_columns[first + nth] : 0;
         entries[nth] = right_starts[middle];
+#if FILLS
+        scales[nth] = left_values[exists ? first + nth : 0];
+#endif
         ends[nth] = exists ? right_starts[middle + 1] : 0;
         heads[nth] = entries[nth] < ends[nth] ? right_columns[entries[nth]] : SPENT;
         least = min(least, heads[nth]);
@@ -51,7 +55,7 @@ KERNEL void merge_rows(GLOBAL const u32* left_starts, GLOBAL const u32* left_col
         FOR_EACH_MERGED(nth) {
             if (heads[nth] == column) {
 #if FILLS
-                const T scale = left_values[first + nth], value = right_values[entries[nth]];
+                const T scale = scales[nth], value = right_values[entries[nth]];
                 ADD_PRODUCT(sum, scale, value);
 #endif
                 heads[nth] = ++entries[nth] < ends[nth] ? right_columns[entries[nth]] : SPENT;

@@ -192,10 +192,7 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
     .into();
     let packings = [Packing::Diagonals(5), Packing::Rows(Columns::Wide), Packing::Slices(Columns::Offsets)];
     for (packing, dtype) in packings.into_iter().zip([DType::Complex64, DType::Int64, DType::Float64]) {
-        let types = match packing {
-            Packing::Diagonals(_) => vec![dtype, DType::Int64],
-            Packing::Rows(columns) | Packing::Slices(columns) => [&columns.types()[..], &[dtype]].concat(),
-        };
+        let types = packing.types(dtype);
         let storage = Storage::new(packing, types.into_iter().map(|dtype| stored_as(&[70_000], dtype)), 60_000, 5);
         families.push(vec![storage.unwrap().multiply(&stored_as(&[300], dtype)).unwrap().sum(..).unwrap()]);
     }

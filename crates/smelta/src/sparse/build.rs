@@ -4,8 +4,7 @@ use smelta_core::{Class, DType, Result, ShapeText, bail};
 
 use super::convert::element_count;
 use super::indices::index_type;
-use super::product::running_starts;
-use super::rows::{Rows, rows_of};
+use super::rows::{Rows, rows_of, running_starts};
 use super::{Matrix, Triplets};
 use crate::operand::Input;
 use crate::ops::promote::common_runtime;

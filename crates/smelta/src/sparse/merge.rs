@@ -4,8 +4,7 @@ use smelta_core::{DType, Reduction, Repeats, Result};
 
 use super::build::counter;
 use super::indices::index_type;
-use super::product::running_starts;
-use super::rows::Rows;
+use super::rows::{Rows, running_starts};
 use crate::internal::{cumulative, is_same};
 use crate::operand::Input;
 use crate::{Array, s, try_where};

@@ -6,8 +6,7 @@ use std::sync::Mutex;
 
 use smelta_core::{DType, Result};
 
-use super::product::running_starts;
-use super::rows::Rows;
+use super::rows::{Rows, running_starts};
 use crate::Array;
 use crate::boost::placement::host;
 

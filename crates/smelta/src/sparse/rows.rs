@@ -163,9 +163,16 @@ pub(super) fn rows_of(starts: &Array, count: usize) -> Result<Array> {
 
 /// Where each of `height` rows starts among entries whose `rows` ascend.
 pub(super) fn starts_of(rows: &Array, height: usize) -> Result<Array> {
-    let dtype = rows.dtype().promote(index_type(height));
-    let all = Array::arange(0, height + 1, 1, dtype, rows.device())?;
-    rows.astype(dtype)?.searchsorted(&all, Side::Left)
+    if rows.size() == 0 {
+        return Array::zeros([height + 1], DType::Int64, rows.device());
+    }
+    running_starts(&rows.totals_by_integer(height, None)?)
+}
+
+/// Where each of some runs starts if they are laid end to end, and where the last ends, as int64.
+pub(super) fn running_starts(lengths: &Array) -> Result<Array> {
+    let zero = Array::zeros([1], DType::Int64, lengths.device())?;
+    concat([zero, lengths.astype(DType::Int64)?], 0)?.cumulative_sum(0)
 }
 
 /// As SciPy adds entries: in their own type, with bools joined by `or`.

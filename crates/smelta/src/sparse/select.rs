@@ -6,9 +6,8 @@ use smelta_core::{DType, Repeats, Result, ShapeText, bail};
 
 use super::build::{counter, diagonal_of};
 use super::indices::index_type;
-use super::product::running_starts;
 use super::row_loops::MIN_ENTRIES;
-use super::rows::{Rows, rows_of};
+use super::rows::{Rows, rows_of, running_starts};
 use super::{Matrix, Triplets};
 use crate::operand::Input;
 use crate::ops::layouts;

@@ -86,10 +86,7 @@ pub(crate) fn dot_source(packing: Packing, dtype: DType) -> String {
     let mut functions = Functions::default();
     let (name, text) = dot_function(&mut functions, packing, dtype);
     functions.define_last(&name, text);
-    let types = match packing {
-        Packing::Diagonals(_) => vec![dtype, DType::Int64],
-        Packing::Rows(columns) | Packing::Slices(columns) => [&columns.types()[..], &[dtype]].concat(),
-    };
+    let types = packing.types(dtype);
     let declare = |(nth, &dtype): (usize, &DType)| format!("GLOBAL const {}* table{nth}", c_type(dtype));
     let parameters = types.iter().enumerate().map(declare).collect::<Vec<_>>().join(", ");
     let tables = (0..types.len()).map(|nth| format!("table{nth}")).collect::<Vec<_>>().join(", ");

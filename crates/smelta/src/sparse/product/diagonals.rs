@@ -16,7 +16,7 @@ const SAMPLES: usize = 1024;
 pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Option<Storage>> {
     let ([height, width], values) = (rows.shape, &plain.tables[2]);
     let is_full = |count: usize| count <= MAX_DIAGONALS && 2 * count * height <= 3 * rows.count();
-    if !is_full(plain.longest) {
+    if !is_full(rows.longest()?) {
         return Ok(None);
     }
     let known = sampled_offsets(rows)?;
@@ -46,7 +46,7 @@ pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Option<Storage>> {
     let pairs: Vec<_> = (0..offsets.len()).flat_map(|nth| [offsets[nth], start(nth)]).collect();
     let packed = if mirrored > 0 { packed.slice(s![mirrored * pitch..])? } else { packed };
     let tables = [packed, Array::from_slice(&pairs, [pairs.len()], values.device())?];
-    Storage::new(Packing::Diagonals(offsets.len() as u8), tables, height, offsets.len()).map(Some)
+    Storage::new(Packing::Diagonals(offsets.len() as u8), tables, height, rows.count()).map(Some)
 }
 
 /// The distinct offsets of some entries, which are spread by the golden ratio so as to follow no period of a grid.

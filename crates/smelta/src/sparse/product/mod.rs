@@ -13,7 +13,6 @@ pub(super) use self::sparse::multiply;
 #[cfg(test)]
 pub(crate) use self::storage::Storage;
 pub(super) use self::storage::Storages;
-pub(super) use self::storage::running_starts;
 use super::Matrix;
 use crate::Array;
 use crate::operand::Input;

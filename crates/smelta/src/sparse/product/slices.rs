@@ -2,10 +2,10 @@
 
 use smelta_core::{Columns, DType, Packing, Reduction, Result};
 
-use super::storage::{Storage, running_starts};
+use super::storage::Storage;
 use crate::operand::Input;
 use crate::sparse::indices::index_type;
-use crate::sparse::rows::{Rows, rows_of};
+use crate::sparse::rows::{Rows, rows_of, running_starts};
 use crate::{Array, Order, s, try_where};
 
 const SLICE: usize = Packing::SLICE;
@@ -14,7 +14,8 @@ const WINDOW: usize = 2048;
 /// A matrix with fewer entries stays in the cache, and is quick enough as it is.
 const MIN_ENTRIES: usize = 1 << 12;
 
-/// Each slice is padded to its longest line. If that would double the entries, lines are first sorted by their lengths.
+/// Each slice is padded to its longest line. The pieces of rows are first sorted by their lengths. Whole rows stay in
+/// order, so that their sums fuse, and stay as they are if they would be mostly padding.
 pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Storage> {
     if rows.count() < MIN_ENTRIES {
         return Ok(plain.clone());
@@ -27,9 +28,10 @@ pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Storage> {
     };
     if plain.pieces.is_none() {
         let slices = Slices::new(padded(&firsts, SLICE)?, padded(&lengths, SLICE)?)?;
-        if slices.steps * SLICE <= 2 * rows.count() {
-            return slices.fill(plain, plain.lines, plain.has_short_offsets(rows)?);
+        if slices.steps * SLICE > 2 * rows.count() {
+            return Ok(plain.clone());
         }
+        return slices.fill(plain, plain.lines, plain.has_short_offsets(rows)?);
     }
     let (firsts, lengths) = (padded(&firsts, WINDOW)?, padded(&lengths, WINDOW)?);
     let order = lengths.argsort(1, Order::Descending)?;
@@ -79,6 +81,6 @@ impl Slices {
             try_where(&exists, columns.astype(column_type)?, none)?,
             try_where(&exists, values.take_in_range(&entries, 0)?, 0)?,
         ];
-        Storage::new(Packing::Slices(kind), tables, lines, plain.longest)
+        Storage::new(Packing::Slices(kind), tables, lines, plain.tables[2].size())
     }
 }

@@ -5,9 +5,8 @@
 
 use smelta_core::{DType, Factors, Reduction, Result};
 
-use super::storage::running_starts;
 use super::{product_type, sum_type};
-use crate::sparse::rows::{Rows, rows_of};
+use crate::sparse::rows::{Rows, rows_of, running_starts};
 use crate::sparse::{Matrix, Triplets};
 use crate::{Array, Side, concat, s};
 

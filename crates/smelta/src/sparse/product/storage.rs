@@ -1,7 +1,7 @@
 //! The forms in which products read a matrix.
 //!
 //! The first products read the rows as they are. A matrix that is used again is worth packing to suit its structure.
-//! Every form adds the same terms in the same order.
+//! Every form adds the same terms in the same order, and leaves the kernels around it as they are, so no bit changes.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -12,7 +12,7 @@ use smelta_core::{Columns, DType, IndexedAxis, Layout, Lookup, Packing, Result, 
 use super::{diagonals, slices};
 use crate::graph::Node;
 use crate::sparse::indices::index_type;
-use crate::sparse::rows::{Rows, rows_of, unshared};
+use crate::sparse::rows::{Rows, rows_of, running_starts, unshared};
 use crate::{Array, concat, s, try_where};
 
 /// The products that come before a matrix is packed, which takes as long as some tens of them.
@@ -40,12 +40,18 @@ pub(crate) struct Storage {
     /// Each is a whole node, and is stored.
     pub tables: SmallVec<[Array; 3]>,
     pub lines: usize,
-    /// The entries in the longest line.
-    pub longest: usize,
-    /// Each row's line, unless the lines are just the rows. For a row in pieces it is `!n`, with `n` its row in `pieces`.
-    pub places: Option<Array>,
+    /// The matrix's entries, which leaves out any padding.
+    entries: usize,
+    /// What makes rows of the lines, unless they are rows already.
+    pub pieces: Option<Box<Pieces>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Pieces {
+    /// Each row's line. For a row that has been cut it is `!n`, with `n` its row in `totals`.
+    places: Array,
     /// A matrix of ones that adds up the lines of those rows.
-    pub pieces: Option<Box<Storage>>,
+    totals: Storage,
 }
 
 impl Storages {
@@ -59,13 +65,7 @@ impl Storages {
         }
     }
 
-    /// The best storage whose lines are the rows themselves, if there is one.
-    pub fn with_rows_in_order(&self, rows: &Rows, dtype: DType) -> Result<Option<&Storage>> {
-        let all = [self.packed(rows, dtype)?, self.plain(rows, dtype)?];
-        Ok(all.into_iter().find(|storage| storage.places.is_none()))
-    }
-
-    fn packed(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
+    pub fn packed(&self, rows: &Rows, dtype: DType) -> Result<&Storage> {
         once(&self.stages(dtype).packed, || {
             let plain = self.plain(rows, dtype)?;
             match plain.packed(rows) {
@@ -99,13 +99,14 @@ impl Storage {
     fn plain([starts, columns, values]: [Array; 3], longest: usize) -> Result<Self> {
         let packing = Packing::Rows(if starts.dtype() == DType::Int32 { Columns::Narrow } else { Columns::Wide });
         // No line should take one thread or work-item much longer than all the rest take the device.
+        let (height, entries) = (starts.size() - 1, values.size());
         let (most, piece) = match starts.is_on_host() {
-            true => ((values.size() / 64).max(4096), 1024),
-            false => ((values.size() >> 16).clamp(64, 256), 64),
+            true if height < 2048 && entries > 1 << 18 => (256, 256),
+            true => ((entries / 16).max(4096), 256),
+            false => ((entries >> 16).clamp(64, 256), 64),
         };
         if longest <= most {
-            let height = starts.size() - 1;
-            return Self::new(packing, [starts, columns, values], height, longest);
+            return Self::new(packing, [starts, columns, values], height, entries);
         }
         let lengths = (starts.slice(s![1..])? - starts.slice(s![..-1])?).astype(DType::Int64)?;
         let counts = (lengths + (piece - 1)).floor_divide(piece).maximum(1);
@@ -119,34 +120,32 @@ impl Storage {
         let (piece_starts, [owners, nth]) = runs(&counts.take_in_range(&cut_rows, 0)?)?;
         let piece_lines = firsts.take_in_range(&cut_rows.take_in_range(&owners, 0)?, 0)? + nth;
         let ones = Array::ones([owners.size()], values.dtype(), values.device())?;
-        let pieces = [piece_starts.astype(index_type)?, piece_lines.astype(index_type)?, ones];
-        Ok(Self {
-            places: Some(places.stored_in_order()?),
-            pieces: Some(Self::plain(pieces, longest.div_ceil(piece))?.into()),
-            ..Self::new(packing, [line_starts.astype(starts.dtype())?, columns, values], lines, piece)?
-        })
+        let totals = [piece_starts.astype(index_type)?, piece_lines.astype(index_type)?, ones];
+        let pieces =
+            Pieces { places: places.stored_in_order()?, totals: Self::plain(totals, longest.div_ceil(piece))? };
+        let cut = Self::new(packing, [line_starts.astype(starts.dtype())?, columns, values], lines, entries)?;
+        Ok(Self { pieces: Some(pieces.into()), ..cut })
     }
 
     /// The same rows, once `lines` holds its lines at new `places`.
     pub(super) fn with_moved_lines(&self, lines: Self, places: &Array) -> Result<Self> {
-        let (Some(own), Some(mut pieces)) = (&self.places, self.pieces.clone()) else {
-            return Ok(Self { places: Some(places.stored_copy()?), ..lines });
-        };
+        let mut pieces = self.pieces.clone().expect("only pieces are moved");
         let moved = |old: &Array| places.take_in_range(old, 0)?.astype(old.dtype());
-        pieces.tables[1] = moved(&pieces.tables[1])?.stored_in_order()?;
-        let places = try_where(own.less(0), own, moved(&own.maximum(0))?)?.stored_in_order()?;
-        Ok(Self { places: Some(places), pieces: Some(pieces), ..lines })
+        pieces.totals.tables[1] = moved(&pieces.totals.tables[1])?.stored_in_order()?;
+        let own = &pieces.places;
+        pieces.places = try_where(own.less(0), own, moved(&own.maximum(0))?)?.stored_in_order()?;
+        Ok(Self { pieces: Some(pieces), ..lines })
     }
 
     pub fn new(
         packing: Packing,
         tables: impl IntoIterator<Item = Array>,
         lines: usize,
-        longest: usize,
+        entries: usize,
     ) -> Result<Self> {
         let tables: SmallVec<_> = tables.into_iter().map(|table| unshared(table.flattened())).collect();
         crate::eval(&tables)?;
-        Ok(Self { packing, tables, lines, longest, places: None, pieces: None })
+        Ok(Self { packing, tables, lines, entries, pieces: None })
     }
 
     fn packed(&self, rows: &Rows) -> Result<Self> {
@@ -163,7 +162,7 @@ impl Storage {
         }
         let offsets = (&rows.columns - rows.entry_rows()?).astype(DType::Int16)?;
         let tables = [rows.starts.clone(), offsets, self.tables[2].clone()];
-        Self::new(Packing::Rows(Columns::Offsets), tables, self.lines, self.longest)
+        Self::new(Packing::Rows(Columns::Offsets), tables, self.lines, self.entries)
     }
 
     /// Whether its lines are rows, whose columns can be written as [`Columns::Offsets`].
@@ -182,9 +181,8 @@ impl Storage {
     /// The vector or matrix has the type of the sums, and is on the same device.
     pub fn multiply(&self, x: &Array) -> Result<Array> {
         let sums = self.try_sum_now(x).unwrap_or_else(|| self.record_sums(x));
-        let Some(places) = &self.places else { return Ok(sums) };
-        let Some(pieces) = &self.pieces else { return sums.take_in_range(places, 0) };
-        let [whole, cut] = [(&sums, places.clone()), (&pieces.multiply(&sums)?, !places)]
+        let Some(Pieces { places, totals }) = self.pieces.as_deref() else { return Ok(sums) };
+        let [whole, cut] = [(&sums, places.clone()), (&totals.multiply(&sums)?, !places)]
             .map(|(table, places)| table.take_in_range(&places.maximum(0), 0));
         try_where(if x.ndim() == 2 { places.expand_dims(1)? } else { places.clone() }.less(0), cut?, whole?)
     }
@@ -204,9 +202,10 @@ impl Storage {
     }
 
     fn try_sum_now(&self, x: &Array) -> Option<Array> {
-        // Diagonals are summed in vectors.
-        let terms = self.tables.iter().map(Array::size).max()? / if self.tables.len() == 2 { 2 } else { 1 };
-        if x.ndim() != 1 || terms.max(self.lines) > MAX_TERMS_AT_CALL || !x.sums_at_call(1) {
+        // A matrix's columns are summed in vectors.
+        let count = x.size() / x.shape()[0];
+        let terms = self.entries.saturating_mul(count.div_ceil(4)).max(self.lines.saturating_mul(count));
+        if terms > MAX_TERMS_AT_CALL || !x.sums_at_call(1) {
             return None;
         }
         let scheduler = &x.runtime().scheduler;
@@ -215,16 +214,13 @@ impl Storage {
             Some(Values::Stored(array.node.buffer.get()?, array.layout(), array.dtype()))
         }
         let tables: SmallVec<[_; 3]> = self.tables.iter().map(values).collect::<Option<_>>()?;
-        // SAFETY: the tables are as the packing says, and the vector has an element for each column.
+        // SAFETY: the tables are as the packing says, and `x` has a row for each column.
         let sums = unsafe { scheduler.eager(0)?.multiply_sparse(self.packing, &tables, self.lines, values(x)?) }?;
-        Some(Array::whole(x.runtime(), Node::computed(x.dtype(), Layout::contiguous(&[self.lines]), sums)))
+        Some(Array::whole(
+            x.runtime(),
+            Node::computed(x.dtype(), Layout::contiguous(&[self.lines, count][..x.ndim()]), sums),
+        ))
     }
-}
-
-/// Where each of some runs starts if they are laid end to end, and where the last ends, as int64.
-pub(in crate::sparse) fn running_starts(lengths: &Array) -> Result<Array> {
-    let zero = Array::zeros([1], DType::Int64, lengths.device())?;
-    concat([zero, lengths.astype(DType::Int64)?], 0)?.cumulative_sum(0)
 }
 
 /// The [`running_starts`] of some runs, and for each place in them, its run and its place in that.

@@ -21,7 +21,10 @@ pub(super) fn try_run(system: &System, from: &Iterate, target: f64, limit: usize
         return Ok(None);
     }
     let rows = matrix.rows()?;
-    let Some(storage) = rows.storages.with_rows_in_order(rows, dtype)? else { return Ok(None) };
+    let storage = rows.storages.packed(rows, dtype)?;
+    if storage.pieces.is_some() {
+        return Ok(None);
+    }
     let mut vectors = [&from.x, &from.r, &from.r].map(|vector| unshared(vector.clone()));
     vectors.iter_mut().try_for_each(Array::own_buffer)?;
     let tables: Vec<_> = storage.tables.iter().map(|table| table.elements().buffer).collect();
