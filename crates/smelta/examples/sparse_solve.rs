@@ -25,7 +25,7 @@ fn poisson(device: &Device) -> Result<Matrix> {
 fn main() -> Result<()> {
     let device = Device::try_default()?;
     let a = match std::env::args().nth(1) {
-        Some(path) => todo!("{path}"),
+        Some(path) => sparse::read_matrix_market(path, &device)?.to_matrix()?,
         None => poisson(&device)?,
     };
     println!("{a:?}");

@@ -11,9 +11,8 @@ use super::lookup::LookupArgs;
 use super::{keep_turns_apart, prefetch};
 use crate::simd::{Compiled, Loop, Machine, Simd};
 
-/// How many entries ahead an element of a vector, and a row of a dense matrix, are asked for.
-const ELEMENTS_AHEAD: usize = 32;
-const ROWS_AHEAD: usize = 8;
+/// How many entries ahead the row of a dense matrix is asked for.
+const AHEAD: usize = 8;
 /// A vector that is larger is unlikely to be in a near cache.
 const FAR_BYTES: usize = 256 << 10;
 
@@ -52,8 +51,8 @@ trait Packed: Sized {
 
     fn new(args: &LookupArgs) -> Self;
 
-    /// Calls `visit` with each entry's value and column, and with the column of the entry that is so far `ahead`.
-    unsafe fn entries(&self, row: isize, ahead: usize, visit: impl FnMut(Self::T, isize, isize));
+    /// Calls `visit` with each entry's value and column, and with a column that is likely to come soon.
+    unsafe fn entries(&self, row: isize, visit: impl FnMut(Self::T, isize, isize));
 
     /// The products of up to `count` consecutive rows with a contiguous vector, if it has a quicker way for that. It
     /// says how many it did.
@@ -80,14 +79,14 @@ impl<T: Number, Start: Copy + Into<i64>, Column: Copy + Into<i64>> Packed for Ro
     }
 
     #[inline(always)]
-    unsafe fn entries(&self, row: isize, ahead: usize, mut visit: impl FnMut(T, isize, isize)) {
+    unsafe fn entries(&self, row: isize, mut visit: impl FnMut(T, isize, isize)) {
         let (base, last) = (if size_of::<Column>() == 2 { row } else { 0 }, self.columns.len() - 1);
         // SAFETY: a row has a start and an end, between which there are entries.
         unsafe {
             let column = |entry: usize| base + self.columns.cast::<Column>().add(entry).read().into() as isize;
             let [start, end] = [row, row + 1].map(|row| self.starts.offset(row).read().into() as usize);
             for entry in start..end {
-                visit(self.values.add(entry).read(), column(entry), column(last.min(entry + ahead)));
+                visit(self.values.add(entry).read(), column(entry), column(last.min(entry + AHEAD)));
             }
         }
     }
@@ -111,7 +110,7 @@ impl<T: Number> Packed for Diagonals<T> {
     }
 
     #[inline(always)]
-    unsafe fn entries(&self, row: isize, _: usize, mut visit: impl FnMut(T, isize, isize)) {
+    unsafe fn entries(&self, row: isize, mut visit: impl FnMut(T, isize, isize)) {
         // SAFETY: a diagonal has a value for each of its places within the matrix.
         unsafe {
             for &[offset, start] in &*self.diagonals {
@@ -136,19 +135,23 @@ impl<T: Number> Packed for Diagonals<T> {
                 for &[offset, start] in &*self.diagonals {
                     let (first, start) = (row + offset as isize, row + start as isize);
                     let (values, x) = (self.values.wrapping_offset(start), x.wrapping_offset(first));
-                    let mut terms = [zero; N];
                     let term = |nth: usize| {
                         let value = values.wrapping_add(nth).read();
                         let product = value * x.wrapping_add(nth).read();
                         if value == zero { zero } else { product }
                     };
                     if first >= 0 && first as usize + N <= self.width {
-                        (0..N).for_each(|nth| terms[nth] = term(nth));
-                        (0..N).for_each(|nth| sums[nth] = sums[nth] + terms[nth]);
+                        for (nth, sum) in sums.iter_mut().enumerate() {
+                            *sum = *sum + term(nth);
+                        }
                     } else if first > -(N as isize) && first < self.width as isize {
+                        // Only constant indices leave the sums in registers.
+                        let mut terms = [zero; N];
                         let within = (-first).max(0) as usize..N.min((self.width as isize - first) as usize);
                         within.for_each(|nth| terms[nth] = term(nth));
-                        (0..N).for_each(|nth| sums[nth] = sums[nth] + terms[nth]);
+                        for (sum, &term) in sums.iter_mut().zip(&terms) {
+                            *sum = *sum + term;
+                        }
                     }
                     keep_turns_apart();
                 }
@@ -174,7 +177,9 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
                 let (row, x) = (args.operand::<i64>(0, lane) as isize, args.start::<P::T>(lane));
                 let results = args.results.cast::<P::T>().add(lane);
                 if (x_step, row_step, stride) == (0, 1, 1) && P::MAY_SCATTER && is_far {
-                    (0..run).for_each(|nth| results.add(nth).write(dot::<P, true>(&matrix, row + nth as isize, x, 1)));
+                    for nth in 0..run {
+                        results.add(nth).write(dot::<P, true>(&matrix, row + nth as isize, x, 1));
+                    }
                     continue;
                 }
                 if (x_step, row_step, stride) == (0, 1, 1) {
@@ -204,15 +209,16 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
 }
 
 #[inline(always)]
-unsafe fn dot<P: Packed, const FORESEES: bool>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
+unsafe fn dot<P: Packed, const IS_FAR: bool>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
     let mut sum = P::T::default();
     // SAFETY: the caller has the row, and a vector with an element for each column.
     unsafe {
-        matrix.entries(row, ELEMENTS_AHEAD, |value, column, soon| {
-            if FORESEES {
-                prefetch(x.wrapping_offset(soon), 1);
-            }
+        matrix.entries(row, |value, column, _| {
             sum = sum + value * x.offset(column * stride).read();
+            // An unrolled loop has two ends to mispredict, and each discards the loads that were under way.
+            if IS_FAR {
+                keep_turns_apart();
+            }
         });
     }
     sum
@@ -234,12 +240,13 @@ unsafe fn strips<P: Packed, const N: usize>(
         unsafe {
             matrix.entries(
                 row,
-                ROWS_AHEAD,
                 #[inline(always)]
                 |value, column, soon| {
                     prefetch(x.wrapping_offset(soon.wrapping_mul(stride)), size_of::<[P::T; N]>());
                     let line = &*x.offset(column * stride).cast::<[P::T; N]>();
-                    (0..N).for_each(|nth| sums[nth] = sums[nth] + value * line[nth]);
+                    for (sum, &element) in sums.iter_mut().zip(line) {
+                        *sum = *sum + value * element;
+                    }
                     keep_turns_apart();
                 },
             );

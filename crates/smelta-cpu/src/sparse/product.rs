@@ -62,12 +62,16 @@ pub unsafe fn count(cpu: &Cpu, factors: &Factors) -> Result<Buffer> {
 #[inline(always)]
 fn rank_by_counting<const N: usize>(columns: &[u32], mut visit: impl FnMut(usize, usize)) {
     let (mut padded, mut ranks) = ([0; N], [0; N]);
-    padded.iter_mut().zip(columns).for_each(|(padded, &column)| *padded = column as i32);
+    padded[..columns.len()].copy_from_slice(bytemuck::cast_slice::<u32, i32>(columns));
     for &column in columns {
-        (0..N).for_each(|nth| ranks[nth] += i32::from((column as i32) < padded[nth]));
+        for (rank, &other) in ranks.iter_mut().zip(&padded) {
+            *rank += i32::from((column as i32) < other);
+        }
         keep_turns_apart();
     }
-    columns.iter().zip(ranks).for_each(|(&column, rank)| visit(rank as usize, column as usize));
+    for (&column, &rank) in columns.iter().zip(&ranks) {
+        visit(rank as usize, column as usize);
+    }
 }
 
 /// Bits for columns, and bits for the words of those. Between uses all are clear.

@@ -24,12 +24,6 @@ pub(crate) fn matrix_of(object: &Bound<PyAny>) -> Result<Option<Matrix>> {
     sparse.get().matrix(object.py()).map(Some)
 }
 
-/// A matrix as a `csr_array`.
-#[allow(dead_code)]
-pub(crate) fn csr_array(py: Python<'_>, matrix: Matrix) -> Result<Bound<'_, PyAny>> {
-    Ok(py.import("smelta.scipy.sparse")?.getattr("csr_array")?.call1((PyMatrix(matrix),))?)
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<Sparse>()?;
     module.add_class::<PyMatrix>()?;

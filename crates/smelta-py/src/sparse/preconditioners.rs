@@ -37,7 +37,7 @@ fn _precondition<'py>(
 }
 
 #[pyfunction]
-fn _solve_triangular(a: &Object, b: &Object, is_lower: bool, has_unit_diagonal: bool) -> Result<PyArray> {
+fn _solve_sparse_triangle(a: &Object, b: &Object, is_lower: bool, has_unit_diagonal: bool) -> Result<PyArray> {
     let matrix = required_matrix("spsolve_triangular", a)?;
     let (b, triangle) = (value_on(b, matrix.device())?, if is_lower { Triangle::Lower } else { Triangle::Upper });
     Ok(released(a.py(), || matrix.solve_triangular(&b, triangle, has_unit_diagonal))?.into())
@@ -45,5 +45,5 @@ fn _solve_triangular(a: &Object, b: &Object, is_lower: bool, has_unit_diagonal: 
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(_precondition, module)?)?;
-    module.add_function(wrap_pyfunction!(_solve_triangular, module)?)
+    module.add_function(wrap_pyfunction!(_solve_sparse_triangle, module)?)
 }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...._smelta import Array, _operand, _solve_triangular
+from ...._smelta import Array, _operand, _solve_sparse_triangle
 from ._operands import device_for, sparse_on
 
 
@@ -20,4 +20,4 @@ def spsolve_triangular(
     `LinAlgError`.
     """
     device = device_for(A, b)
-    return _solve_triangular(sparse_on(A, device), _operand(b, device), bool(lower), bool(unit_diagonal))
+    return _solve_sparse_triangle(sparse_on(A, device), _operand(b, device), bool(lower), bool(unit_diagonal))
