@@ -1,4 +1,4 @@
-"""The examples in the docstrings, and those on the page for NumPy's users."""
+"""The examples in the docstrings, and those on some pages of the docs."""
 
 import doctest
 import importlib
@@ -6,6 +6,7 @@ import pkgutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import smelta as sm
 
@@ -33,8 +34,9 @@ def test_docstrings():
     assert run_examples(sorted(docstrings())) > 50
 
 
-def test_the_page_for_numpys_users():
-    page = Path(__file__).parent.parent / "docs" / "numpy.md"
+@pytest.mark.parametrize("name", ["numpy.md", "sparse.md"])
+def test_a_page(name):
+    page = Path(__file__).parent.parent / "docs" / name
     assert run_examples([page.read_text("utf-8").replace("```", "")]) > 5
 
 

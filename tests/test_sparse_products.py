@@ -176,7 +176,8 @@ def test_random_sparse_products_on_the_cpu(seed):
     height, depth, width = *rng.integers(1, 60, 2), rng.choice([1, 70, 10_000, 10_000, 10_000_000])
     dtype = rng.choice(["bool", "int8", "int64", "float64", "complex128"])
     factors = [
-        scattered(rng.integers(0, 2 + seed, rows), columns, seed=seed) for rows, columns in [(height, depth), (depth, width)]
+        scattered(rng.integers(0, 2 + seed, rows), columns, seed=seed)
+        for rows, columns in [(height, depth), (depth, width)]
     ]
     left, right = (with_values(factor, whole(factor.nnz, dtype, seed)) for factor in factors)
     ours = [sparse.csr_array(factor, device="cpu") for factor in (left, right)]

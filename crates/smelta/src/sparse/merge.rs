@@ -1,6 +1,6 @@
 //! Finding places among a matrix's entries, and the union of two matrices' places.
 
-use smelta_core::{DType, Reduction, Repeats, Result};
+use smelta_core::{Reduction, Repeats, Result};
 
 use super::build::counter;
 use super::indices::index_type;
@@ -19,10 +19,9 @@ pub(super) struct Found {
 impl Rows {
     /// Finds places that are in range, by bisecting their rows. It has at least one entry.
     pub fn search(&self, rows: &Array, columns: &Array) -> Result<Found> {
-        let longest: i64 = self.lengths()?.max(..)?.astype(DType::Int64)?.item()?;
         let (mut positions, ends) = (self.starts.take_in_range(rows, 0)?, self.starts.slice(s![1..])?);
         let (ends, last) = (ends.take_in_range(rows, 0)?, self.count() - 1);
-        for bit in (0..=longest.ilog2()).rev() {
+        for bit in (0..=self.longest()?.ilog2()).rev() {
             // A step that would leave the row stops at its end, so no sum overflows.
             let next = &positions + (&ends - &positions).minimum(1i64 << bit);
             let is_before = self.columns.take_in_range(&(&next - 1).maximum(0), 0)?.less(columns);
@@ -31,6 +30,15 @@ impl Rows {
         let is_stored = positions.less(ends) & self.columns.take_in_range(&positions.minimum(last), 0)?.equal(columns);
         crate::eval([&positions, &is_stored])?;
         Ok(Found { positions, is_stored })
+    }
+
+    /// The values at some places in range, with zero where it has no entry.
+    pub fn values_at(&self, rows: &Array, columns: &Array) -> Result<Array> {
+        if self.count() == 0 || rows.size() == 0 {
+            return Array::zeros(rows.shape(), self.values.dtype(), rows.device());
+        }
+        let Found { positions, is_stored } = self.search(rows, columns)?;
+        try_where(is_stored, self.values.take_in_range(&positions.minimum(self.count() - 1), 0)?, false)
     }
 
     /// This and another of its shape, each with zeros stored where only the other has entries.

@@ -14,6 +14,7 @@ pub(crate) mod product;
 mod reduce;
 mod row_loops;
 mod rows;
+mod runs;
 mod select;
 mod solvers;
 mod triangular;

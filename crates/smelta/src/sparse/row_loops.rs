@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use smelta_core::{DType, Result};
+use smelta_cpu::{Team, nth_piece};
 
 use super::rows::{Rows, running_starts};
 use crate::Array;
-use crate::boost::placement::host;
+use crate::runtime::Engine;
 
 /// With fewer entries, the array operations are done at the call.
 pub(super) const MIN_ENTRIES: usize = 1 << 12;
@@ -46,6 +47,12 @@ impl<'a> Memory<'a> {
     }
 }
 
+/// The threads of an array on the CPU.
+fn team(array: &Array) -> Team<'static> {
+    let Engine::Cpu(cpu) = &array.runtime().engine else { unreachable!("these loops are for the CPU") };
+    Team::of(cpu)
+}
+
 fn bytes(array: &Array) -> &[u8] {
     array.bytes_on_host().expect("it is stored in order, and not shared")
 }
@@ -64,13 +71,13 @@ impl Rows {
     pub fn aligned_by_loops(&self, other: &Self) -> Result<[Self; 2]> {
         let (stored, dtype, height) = ([self.stored()?, other.stored()?], self.values.dtype(), self.shape[0]);
         let pair = stored.each_ref().map(Memory::of);
-        let lengths = host(0)?.map(height, height.div_ceil(TASKS), &|rows| {
+        let lengths = team(&self.values).map(TASKS, &|task| {
             let length = |row| {
                 let mut count = 0i64;
                 merge(pair, row, |_, _| count += 1);
                 count
             };
-            rows.map(length).collect::<Vec<_>>()
+            nth_piece(task, height.div_ceil(TASKS), height).map(length).collect::<Vec<_>>()
         });
         let starts = running_starts(&Array::from_slice(&lengths.concat(), [height], self.values.device())?)?;
         let fill = |rows, parts: [&mut [u8]; 3]| by_size!(dtype, fill_union(pair, rows, parts));
@@ -137,7 +144,7 @@ type Fill<'a, const K: usize> = &'a (dyn Fn(Range<usize>, [&mut [u8]; K]) + Sync
 fn filled<const K: usize>(starts: &Array, dtypes: [DType; K], fill: Fill<K>) -> Result<[Array; K]> {
     let starts = starts.stored_in_order()?;
     let (bounds, height): (&[i64], _) = (bytemuck::cast_slice(bytes(&starts)), starts.size() - 1);
-    let (count, piece, host) = (bounds[height] as usize, height.div_ceil(TASKS), host(0)?);
+    let (count, piece) = (bounds[height] as usize, height.div_ceil(TASKS));
     let arrays = with_new_vectors(&dtypes, count, Vec::new(), &mut |mut rests| {
         let parts_from = |first: usize| {
             let entries = (bounds[height.min(first + piece)] - bounds[first]) as usize;
@@ -145,7 +152,7 @@ fn filled<const K: usize>(starts: &Array, dtypes: [DType; K], fill: Fill<K>) -> 
             Mutex::new(Some(std::array::from_fn(part)))
         };
         let tasks: Vec<_> = (0..height).step_by(piece).map(parts_from).collect();
-        host.map(height, piece, &|rows| {
+        team(&starts).pieces(height, piece, &|rows| {
             let parts = tasks[rows.start / piece].lock().ok().and_then(|mut parts| parts.take());
             fill(rows, parts.expect("each task has its own"));
         });

@@ -7,7 +7,8 @@ use smelta_core::{DType, Repeats, Result, ShapeText, bail};
 use super::build::{counter, diagonal_of};
 use super::indices::index_type;
 use super::row_loops::MIN_ENTRIES;
-use super::rows::{Rows, rows_of, running_starts};
+use super::rows::{Rows, running_starts};
+use super::runs::Runs;
 use super::{Matrix, Triplets};
 use crate::operand::Input;
 use crate::ops::layouts;
@@ -131,12 +132,8 @@ impl Matrix {
     }
 
     fn elements_in_range(&self, rows: &Array, columns: &Array) -> Result<Array> {
-        if self.nnz() == 0 || rows.size() == 0 {
-            return Array::zeros(rows.shape(), self.dtype(), self.device());
-        }
         let (own, is_transposed) = self.given();
-        let found = if is_transposed { own.search(columns, rows) } else { own.search(rows, columns) }?;
-        try_where(found.is_stored, own.values.take_in_range(&found.positions.minimum(own.count() - 1), 0)?, false)
+        if is_transposed { own.values_at(columns, rows) } else { own.values_at(rows, columns) }
     }
 
     /// Checked indices, as two vectors.
@@ -205,8 +202,8 @@ enum Pick {
 impl Rows {
     /// The entries of some consecutive rows.
     fn span(&self, rows: Range<usize>) -> Result<Range<usize>> {
-        let start = |row: usize| self.starts.slice(s![row])?.astype(DType::Int64)?.item::<i64>();
-        Ok(start(rows.start)? as usize..start(rows.end)? as usize)
+        let start = |row: usize| self.starts.slice(s![row])?.to_count();
+        Ok(start(rows.start)?..start(rows.end)?)
     }
 
     fn with_rows(&self, pick: &Pick) -> Result<Self> {
@@ -228,7 +225,7 @@ impl Rows {
         if self.suits_loops() && count >= MIN_ENTRIES {
             return self.take_rows_by_loops(rows, &starts);
         }
-        let runs = Runs::new(&self.starts, rows, (starts, count))?;
+        let runs = Runs::measured(&self.starts, rows, (starts, count))?;
         let [columns, values] = [&self.columns, &self.values].map(|all| all.take_in_range(&runs.members, 0));
         let (columns, values) = (columns?, values?);
         crate::eval([&columns, &values])?;
@@ -253,39 +250,12 @@ impl Rows {
             return Self::new(shape, &kept.starts, &firsts.take_in_range(&kept.columns, 0)?, kept.values);
         }
         // Each entry is repeated as often as its column is listed.
-        let Runs { owners, members, .. } = Runs::new(&firsts, &self.columns, Runs::measure(&firsts, &self.columns)?)?;
+        let Runs { owners, members, .. } = Runs::new(&firsts, &self.columns)?;
         Self::from_triplets(&Triplets {
             shape,
             rows: self.entry_rows()?.take_in_range(&owners, 0)?,
             columns: listed.argsort(0, Order::Ascending)?.take_in_range(&members, 0)?,
             values: self.values.take_in_range(&owners, 0)?,
         })
-    }
-}
-
-/// Some of the runs that an array is divided into, laid end to end.
-struct Runs {
-    starts: Array,
-    /// For each element, the number of its run among those chosen, and its position in the array.
-    owners: Array,
-    members: Array,
-}
-
-impl Runs {
-    /// Where they will start, as int64, and their total length.
-    fn measure(all_starts: &Array, chosen: &Array) -> Result<(Array, usize)> {
-        let ends = all_starts.slice(s![1..])?.take_in_range(chosen, 0)?;
-        let starts = running_starts(&(ends - all_starts.take_in_range(chosen, 0)?))?;
-        let count = starts.slice(s![-1])?.item::<i64>()? as usize;
-        Ok((starts, count))
-    }
-
-    fn new(all_starts: &Array, chosen: &Array, (starts, count): (Array, usize)) -> Result<Self> {
-        let firsts = all_starts.take_in_range(chosen, 0)?;
-        let dtype = index_type(count.max(chosen.size())).promote(all_starts.dtype());
-        let starts = starts.astype(dtype)?;
-        let owners = rows_of(&starts, count)?;
-        let shifts = (firsts - starts.slice(s![..-1])?).take_in_range(&owners, 0)?;
-        Ok(Self { members: counter(count, dtype, chosen.device())? + shifts, starts, owners })
     }
 }

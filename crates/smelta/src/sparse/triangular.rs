@@ -5,7 +5,7 @@ use smelta_core::{DType, Result, ShapeText, Triangular, bail};
 use super::Matrix;
 use super::product::product_type;
 use super::rows::{Rows, unshared};
-use crate::{Array, try_where};
+use crate::Array;
 
 /// The side of a matrix's diagonal that has its entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,8 +31,7 @@ impl Matrix {
         let dtype = product_type(&self.given().0.values, b)?;
         let dtype = if dtype.is_float() || dtype.is_complex() { dtype } else { self.device().default_float() };
         let rows = self.rows()?;
-        let diagonal =
-            if has_unit_diagonal { Array::ones([height], dtype, self.device())? } else { rows.main_diagonal()? };
+        let diagonal = if has_unit_diagonal { Array::ones([height], dtype, self.device())? } else { self.diagonal(0)? };
         if !has_unit_diagonal && let Some(row) = first_zero(&diagonal)? {
             bail!(LinearAlgebra, "solve_triangular: the matrix is singular, with a zero on the diagonal in row {row}");
         }
@@ -47,30 +46,6 @@ pub(super) fn first_zero(vector: &Array) -> Result<Option<i64>> {
 }
 
 impl Rows {
-    /// The diagonal of a square matrix.
-    pub fn main_diagonal(&self) -> Result<Array> {
-        let all = self.starts.counter(&[self.shape[0]]);
-        self.values_at(&all, &all)
-    }
-
-    /// The values at some places in range, with zero where it has no entry. Each is found by halving its row.
-    pub fn values_at(&self, rows: &Array, columns: &Array) -> Result<Array> {
-        if self.count() == 0 || rows.size() == 0 {
-            return Array::zeros(rows.shape(), self.values.dtype(), rows.device());
-        }
-        let longest = self.longest()?;
-        let mut entries = self.starts.take_in_range(rows, 0)?;
-        let ends = self.starts.take_in_range(&(rows + 1), 0)?;
-        let column_of = |entries: &Array| self.columns.take_in_range(&entries.minimum(self.count() - 1), 0);
-        for step in (0..longest.ilog2() + 1).rev().map(|bit| 1i64 << bit) {
-            let next = try_where((&ends - &entries).greater(step), &entries + step, &entries)?;
-            entries = try_where(column_of(&next)?.less_equal(columns), next, entries)?;
-        }
-        let is_found = entries.less(ends) & column_of(&entries)?.equal(columns);
-        let values = self.values.take_in_range(&entries.minimum(self.count() - 1), 0)?;
-        try_where(is_found, &values, values.zeros_like())
-    }
-
     /// Solves a system with this square matrix's entries on one side of a diagonal, in the type of `b`, which isn't an
     /// integer's.
     pub fn substitute(&self, triangle: Triangle, diagonal: &Array, b: &Array) -> Result<Array> {

@@ -33,8 +33,12 @@ pub fn block_jacobi(matrix: &Matrix, size: usize) -> Result<Preconditioner> {
         _ => cause,
     })?;
     inverses.eval()?;
-    Ok(Preconditioner::new("block_jacobi", rows.main_diagonal()?, move |x: &Array| {
-        let x = x.pad_constant([(0, count * size - height)], 0)?.reshape([count, size, 1])?;
-        inverses.matmul(&x)?.flattened().slice(s![..height])
-    }))
+    Ok(Preconditioner::new(
+        "block_jacobi",
+        Array::zeros([height], matrix.dtype(), matrix.device())?,
+        move |x: &Array| {
+            let x = x.pad_constant([(0, count * size - height)], 0)?.reshape([count, size, 1])?;
+            inverses.matmul(&x)?.flattened().slice(s![..height])
+        },
+    ))
 }

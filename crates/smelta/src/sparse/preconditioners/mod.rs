@@ -84,7 +84,7 @@ fn prepared(name: &str, matrix: &Matrix) -> Result<Matrix> {
 
 /// The diagonal of a prepared matrix, if it has no zero.
 fn full_diagonal(name: &str, matrix: &Matrix) -> Result<Array> {
-    let diagonal = matrix.rows()?.main_diagonal()?;
+    let diagonal = matrix.diagonal(0)?;
     diagonal.eval()?;
     match first_zero(&diagonal)? {
         Some(row) => bail!(LinearAlgebra, "{name}: the matrix has a zero on the diagonal in row {row}"),

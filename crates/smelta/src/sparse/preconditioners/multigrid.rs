@@ -36,7 +36,7 @@ pub fn amg(matrix: &Matrix, near_null: Option<&Array>) -> Result<Preconditioner>
     let inverse = loop {
         tracing::info!(target: "smelta::devices", "amg: level {} is {matrix:?}", levels.len());
         if diagonal.size() <= MAX_COARSEST {
-            break Some(dense_inverse(matrix.rows()?, &diagonal)?);
+            break Some(dense_inverse(&matrix, &diagonal)?);
         }
         let smoother = Smoother::new(matrix, &diagonal)?;
         // Smoothing bends the vector to suit the boundaries.
@@ -52,7 +52,7 @@ pub fn amg(matrix: &Matrix, near_null: Option<&Array>) -> Result<Preconditioner>
         };
         let restriction = prolongation.with_values(prolongation.values.clone().conjugated()).transposed()?;
         matrix = multiply(&restriction, &multiply(smoother.matrix.rows()?, &prolongation)?)?.into();
-        diagonal = matrix.rows()?.main_diagonal()?;
+        diagonal = matrix.diagonal(0)?;
         diagonal.eval()?;
         levels.push(Level { smoother, transfers: Some([restriction.into(), prolongation.into()]) });
     };
@@ -118,12 +118,10 @@ fn prolongation(smoother: &Smoother, diagonal: &Array, candidate: &Array) -> Res
 }
 
 /// The diagonal is first made a little larger, so that a singular matrix, as of a problem with no fixed boundary, will do.
-fn dense_inverse(rows: &Rows, diagonal: &Array) -> Result<Array> {
+fn dense_inverse(matrix: &Matrix, diagonal: &Array) -> Result<Array> {
     let epsilon = if diagonal.dtype().real() == DType::Float32 { f32::EPSILON.into() } else { f64::EPSILON };
-    let places = diagonal.counter(diagonal.shape());
-    let dense = rows.values_at(&places.expand_dims(1)?.broadcast_to(rows.shape)?, &places.broadcast_to(rows.shape)?)?;
     let added = try_where(diagonal.equal(0), 1, diagonal * epsilon.powf(2.0 / 3.0))?;
-    let inverse = linalg::inv(&(dense + added.diag(0)?))?;
+    let inverse = linalg::inv(&(matrix.to_dense()? + added.diag(0)?))?;
     inverse.eval()?;
     Ok(inverse)
 }

@@ -73,7 +73,7 @@ impl Slices {
         let entries = try_where(&exists, firsts.take_in_range(&slices, 0)? + nth, 0)?;
         let mut columns = columns.take_in_range(&entries, 0)?;
         if kind == Columns::Offsets {
-            columns = columns - (slices.expand_dims(1)? * SLICE + &lanes);
+            columns -= slices.expand_dims(1)? * SLICE + &lanes;
         }
         let none = Input::Scalar(Reduction::Max.identity(column_type));
         let tables = [

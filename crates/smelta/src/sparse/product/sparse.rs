@@ -6,7 +6,8 @@
 use smelta_core::{DType, Factors, Reduction, Result};
 
 use super::{product_type, sum_type};
-use crate::sparse::rows::{Rows, rows_of, running_starts};
+use crate::sparse::rows::{Rows, running_starts};
+use crate::sparse::runs::Runs;
 use crate::sparse::{Matrix, Triplets};
 use crate::{Array, Side, concat, s};
 
@@ -31,9 +32,7 @@ impl Matrix {
         }
         let converted = |rows: &Rows| rows.values.astype(dtype)?.astype(sum_type(dtype)).map(|v| rows.with_values(v));
         let product = multiply(&converted(self.rows()?)?, &converted(other.rows()?)?)?;
-        let product = product.with_values(product.values.astype(dtype)?);
-        let is_entry = product.values.not_equal(0);
-        Ok(if is_entry.all(..)?.item()? { product } else { product.filter(&is_entry)? }.into())
+        Ok(product.with_values(product.values.astype(dtype)?).without_zeros()?.into())
     }
 }
 
@@ -101,13 +100,10 @@ fn multiply_by_sorting(left: &Rows, right: &Rows) -> Result<Rows> {
         let before = item(&term_starts, first)?;
         let end = term_starts.searchsorted((before + most) as i64, Side::Right)?.to_count()? - 1;
         let end = end.max(first + 1);
-        let (starts, count) = (term_starts.slice(s![first..end + 1])? - before, item(&term_starts, end)? - before);
-        let owners = rows_of(&starts, count)?;
+        let Runs { owners, members, .. } = Runs::new(&right.starts, &left.columns.slice(s![first..end])?)?;
         let of_owner = |array: &Array| array.slice(s![first..end])?.take_in_range(&owners, 0);
-        let nth = owners.counter(&[count]) - starts.take_in_range(&owners, 0)?;
-        let others = right.starts.take_in_range(&of_owner(&left.columns)?, 0)? + nth;
-        let products = of_owner(&left.values)? * right.values.take_in_range(&others, 0)?;
-        let terms = [of_owner(&entry_rows)?, right.columns.take_in_range(&others, 0)?, products];
+        let products = of_owner(&left.values)? * right.values.take_in_range(&members, 0)?;
+        let terms = [of_owner(&entry_rows)?, right.columns.take_in_range(&members, 0)?, products];
         let [rows, columns, values] = joined(&Vec::from_iter(unfinished.take().into_iter().chain([terms])))?;
 
         let (top, bottom) = (item(&entry_rows, first)?, item(&entry_rows, end - 1)?);

@@ -13,6 +13,7 @@ use super::{diagonals, slices};
 use crate::graph::Node;
 use crate::sparse::indices::index_type;
 use crate::sparse::rows::{Rows, rows_of, running_starts, unshared};
+use crate::sparse::runs::Runs;
 use crate::{Array, concat, s, try_where};
 
 /// The products that come before a matrix is packed, which takes as long as some tens of them.
@@ -110,17 +111,17 @@ impl Storage {
         }
         let lengths = (starts.slice(s![1..])? - starts.slice(s![..-1])?).astype(DType::Int64)?;
         let counts = (lengths + (piece - 1)).floor_divide(piece).maximum(1);
-        let (firsts, [owners, nth]) = runs(&counts)?;
+        let firsts = running_starts(&counts)?;
+        let owners = rows_of(&firsts, firsts.slice(s![-1])?.to_count()?)?;
+        let nth = owners.counter(owners.shape()) - firsts.take_in_range(&owners, 0)?;
         let (lines, index_type) = (owners.size(), starts.dtype().promote(index_type(owners.size())));
         let line_starts = concat([starts.take_in_range(&owners, 0)? + nth * piece, starts.slice(s![-1..])?], 0)?;
 
         let is_cut = counts.greater(1);
         let places = try_where(&is_cut, -is_cut.cumulative_sum(0)?, firsts.slice(s![..-1])?)?.astype(index_type)?;
-        let cut_rows = is_cut.true_positions()?;
-        let (piece_starts, [owners, nth]) = runs(&counts.take_in_range(&cut_rows, 0)?)?;
-        let piece_lines = firsts.take_in_range(&cut_rows.take_in_range(&owners, 0)?, 0)? + nth;
-        let ones = Array::ones([owners.size()], values.dtype(), values.device())?;
-        let totals = [piece_starts.astype(index_type)?, piece_lines.astype(index_type)?, ones];
+        let runs = Runs::new(&firsts, &is_cut.true_positions()?)?;
+        let ones = Array::ones(runs.members.shape(), values.dtype(), values.device())?;
+        let totals = [runs.starts.astype(index_type)?, runs.members.astype(index_type)?, ones];
         let pieces =
             Pieces { places: places.stored_in_order()?, totals: Self::plain(totals, longest.div_ceil(piece))? };
         let cut = Self::new(packing, [line_starts.astype(starts.dtype())?, columns, values], lines, entries)?;
@@ -221,12 +222,4 @@ impl Storage {
             Node::computed(x.dtype(), Layout::contiguous(&[self.lines, count][..x.ndim()]), sums),
         ))
     }
-}
-
-/// The [`running_starts`] of some runs, and for each place in them, its run and its place in that.
-pub(super) fn runs(lengths: &Array) -> Result<(Array, [Array; 2])> {
-    let starts = running_starts(lengths)?;
-    let owners = rows_of(&starts, starts.slice(s![-1])?.to_count()?)?;
-    let nth = owners.counter(owners.shape()) - starts.take_in_range(&owners, 0)?;
-    Ok((starts, [owners, nth]))
 }
