@@ -97,7 +97,8 @@ def timed(library: NumPy, run: Callable[..., Any], matrix: Any, x: Any) -> tuple
     sparse, linalg = (importlib.import_module(f"{package}.{name}") for name in ("sparse", "sparse.linalg"))
     lib = types.SimpleNamespace(xp=library.xp, sparse=sparse, linalg=linalg)
     arrays = (matrix.data, matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32))
-    a, x = sparse.csr_matrix(tuple(map(library.put, arrays)), shape=matrix.shape), library.put(x)
+    kind = sparse.csr_matrix if library.name == "CuPy" else sparse.csr_array
+    a, x = kind(tuple(map(library.put, arrays)), shape=matrix.shape), library.put(x)
     times: list[float] = []
     while len(times) < 3 or (len(times) < 100 and sum(times[1:]) < 0.3):
         start = time.perf_counter()

@@ -13,8 +13,6 @@ use crate::simd::{Compiled, Loop, Machine, Simd};
 
 /// How many entries ahead the row of a dense matrix is asked for.
 const AHEAD: usize = 8;
-/// A vector that is larger is unlikely to be in a near cache.
-const FAR_BYTES: usize = 256 << 10;
 
 /// The loop for values of `dtype`. Slices are only for GPUs.
 pub fn find(simd: Simd, packing: Packing, dtype: DType) -> Option<Compiled<LookupArgs>> {
@@ -46,8 +44,6 @@ impl<T: Copy + Send + Default + PartialEq + Add<Output = T> + Mul<Output = T>> N
 /// A matrix in its tables. The methods rely on those being as its [`Packing`] says, and on it having such rows.
 trait Packed: Sized {
     type T: Number;
-    /// Whether a row's columns may be far from those of the last.
-    const MAY_SCATTER: bool;
 
     fn new(args: &LookupArgs) -> Self;
 
@@ -70,7 +66,6 @@ struct Rows<T, Start, Column> {
 
 impl<T: Number, Start: Copy + Into<i64>, Column: Copy + Into<i64>> Packed for Rows<T, Start, Column> {
     type T = T;
-    const MAY_SCATTER: bool = size_of::<Column>() > 2;
 
     #[inline(always)]
     fn new(&LookupArgs { tables: [starts, columns, values], .. }: &LookupArgs) -> Self {
@@ -101,7 +96,6 @@ struct Diagonals<T> {
 
 impl<T: Number> Packed for Diagonals<T> {
     type T = T;
-    const MAY_SCATTER: bool = false;
 
     #[inline(always)]
     fn new(&LookupArgs { tables: [values, diagonals, _], table, .. }: &LookupArgs) -> Self {
@@ -170,21 +164,14 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
     #[inline(always)]
     unsafe fn run<M: Machine>(args: &LookupArgs) {
         let (matrix, run, [x_step, row_step], stride) = (P::new(args), args.run, args.steps, args.table.stride);
-        let is_far = args.table.length * size_of::<P::T>() > FAR_BYTES;
         for lane in (0..args.count).step_by(run) {
             // SAFETY: the lanes of a run have rows and vectors that are these steps apart.
             unsafe {
                 let (row, x) = (args.operand::<i64>(0, lane) as isize, args.start::<P::T>(lane));
                 let results = args.results.cast::<P::T>().add(lane);
-                if (x_step, row_step, stride) == (0, 1, 1) && P::MAY_SCATTER && is_far {
-                    for nth in 0..run {
-                        results.add(nth).write(dot::<P, true>(&matrix, row + nth as isize, x, 1));
-                    }
-                    continue;
-                }
                 if (x_step, row_step, stride) == (0, 1, 1) {
                     for nth in matrix.blocks::<N>(row, run, x, results)..run {
-                        results.add(nth).write(dot::<P, false>(&matrix, row + nth as isize, x, 1));
+                        results.add(nth).write(dot(&matrix, row + nth as isize, x, 1));
                     }
                     continue;
                 }
@@ -196,12 +183,7 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
                     strips::<P, 2>(&matrix, row, (x, stride), results, &mut done, run);
                 }
                 for nth in done as isize..run as isize {
-                    results.offset(nth).write(dot::<P, false>(
-                        &matrix,
-                        row + nth * row_step,
-                        x.offset(nth * x_step),
-                        stride,
-                    ));
+                    results.offset(nth).write(dot(&matrix, row + nth * row_step, x.offset(nth * x_step), stride));
                 }
             }
         }
@@ -209,16 +191,14 @@ impl<P: Packed, const N: usize> Loop for Dots<P, N> {
 }
 
 #[inline(always)]
-unsafe fn dot<P: Packed, const IS_FAR: bool>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
+unsafe fn dot<P: Packed>(matrix: &P, row: isize, x: *const P::T, stride: isize) -> P::T {
     let mut sum = P::T::default();
     // SAFETY: the caller has the row, and a vector with an element for each column.
     unsafe {
         matrix.entries(row, |value, column, _| {
             sum = sum + value * x.offset(column * stride).read();
             // An unrolled loop has two ends to mispredict, and each discards the loads that were under way.
-            if IS_FAR {
-                keep_turns_apart();
-            }
+            keep_turns_apart();
         });
     }
     sum
