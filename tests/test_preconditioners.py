@@ -61,6 +61,12 @@ def test_ilu0_is_elimination_without_fill(device):
     np.testing.assert_allclose(inverse @ incomplete_product(host), np.eye(23), atol=1e-3)
 
 
+def test_ilu0_sweeps_along_a_chain_in_which_errors_last():
+    host = sp.diags_array([1.0, -4, 6, -4, 1], offsets=range(-2, 3), shape=(300, 300)).tocsr()
+    inverse = linalg.ilu0(sparse.csr_array(host, device="cpu"))
+    assert steps_of(host, inverse, solver=linalg.bicgstab, rtol=1e-6) <= 30
+
+
 def test_ic0_reads_the_lower_triangle_and_sweeps_approach_its_solves():
     host = hermitian(5, 6)[0]
     lower = sparse.csr_array(sp.tril(host), device="cpu")

@@ -182,7 +182,7 @@ def test_npz_files_pass_between_the_libraries(tmp_path, kind):
     own = sparse.load_npz(tmp_path / "a.npz", device="cpu")
     sparse.save_npz(tmp_path / "b", own)
     for a in (own, scipy.sparse.load_npz(tmp_path / "b.npz")):
-        assert type(a).__name__ == re.sub("dia|bsr", "csr", kind)
+        assert type(a).__name__ == kind
         np.testing.assert_array_equal(dense(a), table, strict=True)
 
 

@@ -2,8 +2,10 @@
 
 import copy
 import pickle
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -74,7 +76,24 @@ CHANGES = """
     a[1:3] = b[3:]; a[b != 0] = 5; a.setdiag(7); a.setdiag([1, 2], 2); a.setdiag(d[0], -3); a.resize(3, 9)
     a.resize((8, 2)); a *= 2; a /= 2; a += b; a.data *= 3; a.data[1] = 8; a.data = a.data[::-1] + 1; a.T.data[0] = 4
     a.indices[-1] = 0; a.data[0] = 0, a.eliminate_zeros(); t = a.T, a.data[2] = 6, a = t; c = a.copy(), c.data[0] = 5
-    a.tocoo(False).data[0] = 3
+    a.tocoo(False).data[0] = 3; a.tocoo().data[1] = 5; c = a.data, a.data[1] = 0, a.eliminate_zeros(), c[0] = 9
+    a = type(a)(([1., 2, 3], [1, 0, 1], [0, 2, 3])), c = a.data, a.sort_indices(), c *= 2
+"""
+OF_DIAGONALS = """
+    (e := sp.diags([1., 0, 2])); e.data; e.nnz; e.tocsr().nnz; e.offsets; e.T; e * 2; (e / 4).data; e @ d[:3]
+    e.power(2); sp.diags([1., 2], [0, 1], (3, 3)).tocoo().toarray()
+    (f := sp.diags_array([d[0, :4], d[1, :5]], offsets=[1, 0])); f.data; f.offsets; f.T.data; f.nnz; f @ a
+    f + q; f.sum(0); f.diagonal(1); f.toarray(); sp.eye(3).data; sp.eye_array(3, 4, k=1).data; sp.kron(f, f, 'csr').nnz
+    sp.spdiags(d[:2], [2, -1], 7, 7); sp.dia_array(q); q.todia().offsets; sp.dia_matrix((d[:1], [1]), (5, 7)); f.tolil()
+    sp.identity(2).format == 'dia'; sp.isspmatrix_csr(e); sp.isspmatrix_dia(e); f.astype('f4'); f.copy().offsets
+"""
+CHANGES_TO_OTHER_FORMATS = """
+    a = sp.diags([1., 0, 2]), a.data = 1 / (a.data + 1); a = sp.eye(4), a.data[0] = 2
+    a = sp.eye(4), a.data **= 2, a *= 3; a = a.tolil(), a.rows[0] = [1], a.data[0] = [5.]
+    a = sp.diags([[1., 2], [3, 4, 5]], [-1, 0]), a.data = a.data[::-1] * 2; a = sp.eye(3), a.setdiag([5, 6], 1)
+    a = sp.lil_matrix(a), a[:2, :2] = q[:2, :2]; a = a.tolil(), a[0, :] = b[[0], :], a[1, 2] += 4; a = a.tolil(), a += b
+    a = sp.dok_array(a), a[1, 1] = 8, a = a.tocsr(); a = a.tobsr(), a.data[0] = 7; a = sp.lil_array(d).multiply(b)
+    a = sp.lil_matrix(d).T; a = a.todok() * 2
 """
 ON_LONG_ROWS = """
     a + b; a * b; a.sum(0); abs(a).max(0); abs(b).argmax(1); a[::-3, ::7]; a.diagonal(5); sp.hstack([a, b])
@@ -185,15 +204,37 @@ def test_arrays_with_one_axis():
     compare("(v := a[1])\n" + OF_VECTORS)
 
 
+def test_diagonals():
+    compare(OF_DIAGONALS)
+    with pytest.raises(ValueError, match="read-only"):
+        sparse.diags([1.0, 2], [0, 1], (3, 3), device="cpu").data[1] *= 2
+
+
+def test_every_format_is_a_sparse_matrix_that_pickles():
+    for format in ("dia", "lil", "dok", "bsr"):
+        a = pickle.loads(pickle.dumps(sparse.csr_matrix([[1.0, 2], [0, 3]], device="cpu").asformat(format)))
+        assert isinstance(a, sparse.spmatrix) and not isinstance(a, sparse.sparray) and a.format == format
+        assert type(a.tocsr()) is sparse.csr_matrix and sparse.linalg.spsolve(a, [3, 3]).tolist() == [1, 1]
+    x = sparse.linalg.spsolve(scipy.sparse.csc_matrix(np.eye(2)), scipy.sparse.eye(2, format="csc"))
+    assert type(x) is sparse.csc_matrix
+
+
+def test_threads_that_assign_to_different_entries_lose_nothing():
+    a = sparse.eye_array(5000, format="csr", device="cpu")
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda row: a.__setitem__((row, row), 7), range(200)))
+    assert a.sum() == 5000 + 6 * 200
+
+
 @pytest.mark.parametrize("kind", ["csr_array", "csc_matrix"])
-@pytest.mark.parametrize("case", cases(CHANGES))
+@pytest.mark.parametrize("case", cases(CHANGES + CHANGES_TO_OTHER_FORMATS))
 def test_changes_reach_the_next_product(kind, case):
     results = []
     for sp in (sparse, scipy.sparse):
         with sm.Device("cpu"):
             names = operands(sp, kind)
             names["a"] @ np.ones(7)
-            exec(case.replace(", a", "; a").replace(", c", "; c"), names)
+            exec(re.sub(r", ([ac]\b)", r"; \1", case), names)
             results.append([a := names["a"], a.nnz, a @ np.arange(a.shape[1])])
     assert_same(*results, case)
 
@@ -288,7 +329,7 @@ def test_scipy_is_not_needed():
         assert "smelta.scipy" not in sys.modules
         sys.modules["scipy"] = None
         assert (sm.scipy.sparse.eye(2, device="cpu") @ [3, 4]).tolist() == [3, 4]
-        sm.scipy.sparse.lil_matrix
+        sm.scipy.sparse.lil_matrix((2, 2))
     """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "lil_matrix needs SciPy" in result.stderr
+    assert "format lil needs SciPy" in result.stderr

@@ -91,6 +91,16 @@ def test_a_nan_reaches_just_the_rows_that_store_its_column(device, name, stores_
         assert_matches(a @ sm.asarray(x, device=device), host @ x, signed_zeros=False)
 
 
+def test_a_stored_zero_isnt_the_mirror_image_of_no_entry():
+    host = diffusion(100)
+    host[5, 6] = host[6, 5] = 0
+    host = sp.coo_array(host)
+    host = sp.csr_array((np.delete(host.data, 16), np.delete(host.coords, 16, axis=1)))
+    a, x = sparse.csr_array(host, device="cpu"), np.where(np.isin(np.arange(100), [5, 6]), np.inf, 1)
+    for _ in range(PRODUCTS):
+        assert_matches(a @ x, host @ x, signed_zeros=False)
+
+
 def test_products_from_the_left_transposed_and_of_views(device):
     host = filled("band", "float32")[:600]
     a, x = sparse.csr_array(host, device=device), whole((3, 1300), "float32")

@@ -8,7 +8,7 @@ use crate::{Buffer, DType, Result};
 /// bits. The position of the first table's access is the number of the row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Packing {
-    /// So many diagonals. The first table has the values, of which a zero is no entry. The second has two int64s for each
+    /// So many diagonals. The first table has the values, of which +0 is no entry and −0 is a stored zero. The second has two int64s for each
     /// diagonal: its offset, and what to add to a row's number to find its value.
     Diagonals(u8),
     /// CSR. The tables have where each row starts, and each entry's column and value.

@@ -37,9 +37,30 @@ pub fn find(simd: Simd, packing: Packing, dtype: DType) -> Option<Compiled<Looku
 }
 
 /// What a matrix holds. Its default is zero, and has no bit set.
-pub trait Number: Copy + Send + Default + PartialEq + Add<Output = Self> + Mul<Output = Self> {}
+pub trait Number: Copy + Send + Default + Add<Output = Self> + Mul<Output = Self> {
+    /// Whether it has no bit set, which on a diagonal marks a place with no entry.
+    fn is_absent(self) -> bool;
+}
 
-impl<T: Copy + Send + Default + PartialEq + Add<Output = T> + Mul<Output = T>> Number for T {}
+macro_rules! numbers {
+    ($($T:ty: |$x:ident| $bits:expr;)+) => {$(
+        impl Number for $T {
+            #[inline(always)]
+            fn is_absent(self) -> bool {
+                let $x = self;
+                $bits == 0
+            }
+        }
+    )+};
+}
+
+numbers! {
+    f32: |x| x.to_bits();
+    f64: |x| x.to_bits();
+    Complex<f32>: |z| z.re.to_bits() | z.im.to_bits();
+    Complex<f64>: |z| z.re.to_bits() | z.im.to_bits();
+    Wrapping<i64>: |x| x.0;
+}
 
 /// A matrix in its tables. The methods rely on those being as its [`Packing`] says, and on it having such rows.
 trait Packed: Sized {
@@ -111,7 +132,7 @@ impl<T: Number> Packed for Diagonals<T> {
                 let column = row + offset as isize;
                 if (column as usize) < self.width
                     && let value = self.values.offset(row + start as isize).read()
-                    && value != T::default()
+                    && !value.is_absent()
                 {
                     visit(value, column, column + 1);
                 }
@@ -132,7 +153,7 @@ impl<T: Number> Packed for Diagonals<T> {
                     let term = |nth: usize| {
                         let value = values.wrapping_add(nth).read();
                         let product = value * x.wrapping_add(nth).read();
-                        if value == zero { zero } else { product }
+                        if value.is_absent() { zero } else { product }
                     };
                     if first >= 0 && first as usize + N <= self.width {
                         for (nth, sum) in sums.iter_mut().enumerate() {

@@ -38,11 +38,11 @@ impl Matrix {
         let &[height, width] = dense.shape() else {
             bail!(Shape, "sparse: a matrix has two axes, and the array has the shape {}", ShapeText(dense.shape()));
         };
-        Self::from_table([height, width], dense, |_, places| Ok(places))
+        Self::from_table([height, width], dense, &dense.not_equal(false), |_, places| Ok(places))
     }
 
     /// From diagonals, each with its offset above the main one. A single number fills its diagonal, and what is past a
-    /// diagonal's end is left out. Zeros aren't stored.
+    /// diagonal's end is left out. Every place on those diagonals is stored, zeros too.
     ///
     /// ```
     /// # use smelta::{Array, DType, Device, sparse::Matrix};
@@ -75,20 +75,22 @@ impl Matrix {
         let table = stack(diagonals.iter().map(|diagonal| line(diagonal)).collect::<Result<Vec<_>>>()?, 1)?;
         let offsets: Vec<_> = diagonals.iter().map(|(offset, _)| *offset as i64).collect();
         let offsets = Array::from_slice(&offsets, [offsets.len()], table.device())?;
-        Self::from_table(shape, &table, |rows, places| rows.try_add(offsets.take_in_range(&places, 0)?))
+        let columns = table.counter(&[shape[0], 1]) + &offsets;
+        let keeps = columns.greater_equal(0) & columns.less(shape[1]);
+        Self::from_table(shape, &table, &keeps, |rows, places| rows.try_add(offsets.take_in_range(&places, 0)?))
     }
 
-    /// From a table with a row for each of its own. `columns` is given the rows and columns there of what isn't zero.
+    /// From a table with a row for each of its own. `columns` is given the rows and columns there of what it `keeps`.
     fn from_table(
         shape: [usize; 2],
         table: &Array,
+        keeps: &Array,
         columns: impl FnOnce(Array, Array) -> Result<Array>,
     ) -> Result<Self> {
         if table.size() == 0 || table.dtype() == DType::Float16 {
             return Self::zeros(shape, table.dtype(), table.device());
         }
         let (width, elements) = (table.shape()[1], table.flattened());
-        let keeps = table.not_equal(false);
         let (kept, starts) = (keeps.flattened().true_positions()?, running_starts(&keeps.sum(1)?)?);
         let values = elements.take_in_range(&kept, 0)?;
         values.eval()?;

@@ -5,10 +5,10 @@
 >>> (a @ sm.ones(3)).tolist()
 [1.0, 0.0, 1.0]
 
-The formats are CSR, CSC and COO. If SciPy is installed, the classes of the other formats are its own, on the host, and
-mix with these.
+The formats are CSR, CSC, COO and DIA. LIL, DOK and BSR work too if SciPy is installed, which keeps them on the host.
 """
 
+from collections.abc import Callable as _Callable
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
@@ -37,21 +37,18 @@ from ._construct import (
     triu,
     vstack,
 )
+from ._diagonals import dia_array, dia_matrix
+from ._host_formats import bsr_array, bsr_matrix, dok_array, dok_matrix, lil_array, lil_matrix
 from ._npz import load_npz, save_npz
 
 __all__ = [
-    "SparseEfficiencyWarning", "SparseWarning", "block_array", "block_diag", "bmat", "coo_array", "coo_matrix",
-    "csc_array", "csc_matrix", "csr_array", "csr_matrix", "diags", "diags_array", "eye", "eye_array", "find", "hstack",
-    "identity", "issparse", "isspmatrix", "isspmatrix_coo", "isspmatrix_csc", "isspmatrix_csr", "kron", "kronsum",
-    "load_npz", "rand", "random", "random_array", "save_npz", "sparray", "spdiags", "spmatrix", "tril", "triu",
-    "vstack",
+    "SparseEfficiencyWarning", "SparseWarning", "block_array", "block_diag", "bmat", "bsr_array", "bsr_matrix",
+    "coo_array", "coo_matrix", "csc_array", "csc_matrix", "csr_array", "csr_matrix", "dia_array", "dia_matrix", "diags",
+    "diags_array", "dok_array", "dok_matrix", "eye", "eye_array", "find", "hstack", "identity", "issparse",
+    "isspmatrix", "isspmatrix_bsr", "isspmatrix_coo", "isspmatrix_csc", "isspmatrix_csr", "isspmatrix_dia",
+    "isspmatrix_dok", "isspmatrix_lil", "kron", "kronsum", "lil_array", "lil_matrix", "load_npz", "rand", "random",
+    "random_array", "save_npz", "sparray", "spdiags", "spmatrix", "tril", "triu", "vstack",
 ]  # fmt: skip
-
-_ON_HOST = {
-    name.format(format)
-    for format in ("bsr", "dia", "dok", "lil")
-    for name in ("{}_array", "{}_matrix", "isspmatrix_{}")
-}
 
 
 def isspmatrix(x: object) -> bool:
@@ -59,24 +56,19 @@ def isspmatrix(x: object) -> bool:
     return issparse(x) and not _arguments.is_array_class(x)
 
 
-def isspmatrix_csr(x: _Any) -> bool:
-    """Whether it is a `csr_matrix`."""
-    return isspmatrix(x) and x.format == "csr"
+def _test_of(format: str) -> _Callable[[_Any], bool]:
+    def test(x: _Any) -> bool:
+        return isspmatrix(x) and x.format == format
+
+    test.__name__, test.__doc__ = f"isspmatrix_{format}", f"Whether it is a `{format}_matrix`."
+    return test
 
 
-def isspmatrix_csc(x: _Any) -> bool:
-    """Whether it is a `csc_matrix`."""
-    return isspmatrix(x) and x.format == "csc"
-
-
-def isspmatrix_coo(x: _Any) -> bool:
-    """Whether it is a `coo_matrix`."""
-    return isspmatrix(x) and x.format == "coo"
+isspmatrix_csr, isspmatrix_csc, isspmatrix_coo, isspmatrix_dia = map(_test_of, ("csr", "csc", "coo", "dia"))
+isspmatrix_lil, isspmatrix_dok, isspmatrix_bsr = map(_test_of, ("lil", "dok", "bsr"))
 
 
 def __getattr__(name: str) -> _Any:
     if name == "linalg":
         return _import_module(".linalg", __name__)
-    if name in _ON_HOST:
-        return getattr(_arguments.scipy_sparse(name), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

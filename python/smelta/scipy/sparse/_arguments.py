@@ -15,13 +15,20 @@ Shape: TypeAlias = tuple[int, ...]
 INT32_MAX = 2**31 - 1
 
 
+class OnHost:
+    """The base of the formats that SciPy keeps for us."""
+
+    _host: Any
+    _device: Device
+
+
 def is_scipys(x: object) -> bool:
     return (module := sys.modules.get("scipy.sparse")) is not None and bool(module.issparse(x))
 
 
 def issparse(x: object) -> bool:
     """Whether it is a sparse array or matrix, of Smelta's or of SciPy's."""
-    return isinstance(x, native._Sparse) or is_scipys(x)
+    return isinstance(x, native._Sparse | OnHost) or is_scipys(x)
 
 
 def is_array_class(x: object) -> bool:
@@ -41,7 +48,7 @@ def scipy_sparse(purpose: str) -> Any:
     try:
         import scipy.sparse
     except ImportError:
-        raise ImportError(f"{purpose} needs SciPy, which isn't installed; Smelta has CSR, CSC and COO") from None
+        raise ImportError(f"{purpose} needs SciPy, which isn't installed; Smelta has CSR, CSC, COO and DIA") from None
     return scipy.sparse
 
 

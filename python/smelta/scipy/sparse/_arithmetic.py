@@ -34,7 +34,7 @@ class Arithmetic(Conversions):
 
     def _mapped(self, function: Callable[[Array], Any]) -> Any:
         summed = self._without_duplicates()
-        return summed._with_data(function(summed.data))
+        return summed._with_data(function(summed._data))
 
     def _combined(self, name: str, other: Any) -> Any:
         other = self._as_sparse(other)
@@ -75,7 +75,7 @@ class Arithmetic(Conversions):
     def multiply(self, other: Any) -> Any:
         """The element-wise product with a number, a sparse matrix or a dense one. Rows and columns broadcast."""
         if is_scalar(other):
-            return self._with_data(self.data * other)
+            return self._with_data(self._data * other)
         if issparse(other):
             return self._combined("multiply", other)
         factors = dense(other, self.device)
@@ -100,13 +100,13 @@ class Arithmetic(Conversions):
     def __imul__(self, other: Any) -> Any:
         if not is_scalar(other):
             return NotImplemented
-        self.data *= other
+        self._data *= other
         return self
 
     def __truediv__(self, other: Any) -> Any:
         if is_scalar(other):
             floats = _arguments.dtype_on(None, self.device)
-            return self._with_data((self.data if self.dtype.kind == "c" else self.data.astype(floats)) / other)
+            return self._with_data((self._data if self.dtype.kind == "c" else self._data.astype(floats)) / other)
         if issparse(other):
             if (other := self._as_sparse(other)).shape != self.shape:
                 raise ValueError(f"divide: the shapes {self.shape} and {other.shape} differ")
@@ -116,7 +116,7 @@ class Arithmetic(Conversions):
     def __itruediv__(self, other: Any) -> Any:
         if not is_scalar(other):
             return NotImplemented
-        self.data /= other
+        self._data /= other
         return self
 
     def power(self, n: Any, dtype: Any = None) -> Any:
@@ -218,7 +218,7 @@ class Arithmetic(Conversions):
         return self._compared("minimum", other)
 
     def __neg__(self) -> Any:
-        return self._with_data(-self.data)
+        return self._with_data(-self._data)
 
     def __abs__(self) -> Any:
         return self._mapped(abs)
@@ -228,19 +228,19 @@ class Arithmetic(Conversions):
 
     def conjugate(self, copy: bool = True) -> Any:
         """Its complex conjugate."""
-        return self._with_data(self.data.conj()) if self.dtype.kind == "c" else self.copy() if copy else self
+        return self._with_data(self._data.conj()) if self.dtype.kind == "c" else self.copy() if copy else self
 
     conj = conjugate
 
     @property
     def real(self) -> Any:
         """The real parts."""
-        return self._with_data(self.data.real)
+        return self._with_data(self._data.real)
 
     @property
     def imag(self) -> Any:
         """The imaginary parts."""
-        return self._with_data(self.data.imag if self.dtype.kind == "c" else smelta.zeros_like(self.data))
+        return self._with_data(self._data.imag if self.dtype.kind == "c" else smelta.zeros_like(self._data))
 
 
 def _method(name: str) -> Callable[[Arithmetic], Any]:

@@ -14,7 +14,7 @@ from ._arguments import INT32_MAX, Shape, Where, as_pair, index_array, shape_of
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_NAMES = {"csr": "Compressed Sparse Row", "csc": "Compressed Sparse Column", "coo": "COOrdinate"}
+_NAMES = {"csr": "Compressed Sparse Row", "csc": "Compressed Sparse Column", "coo": "COOrdinate", "dia": "DIAgonal"}
 
 
 class Base(native._Sparse):
@@ -72,8 +72,10 @@ class Base(native._Sparse):
         self._set_matrix(self.format, matrix, False)
 
     def _from_sparse(self, other: Any, dtype: Any, device: Where) -> None:
+        if isinstance(other, _arguments.OnHost):
+            other, device = other._host, device or other._device
         if _arguments.is_scipys(other):
-            other = other if other.format in _NAMES else other.asformat(self.format)
+            other = other if other.format in ("csr", "csc", "coo") else other.asformat(self.format)
             arrays = other.coords if other.format == "coo" else (other.indices, other.indptr)
             parts = (other.data, arrays) if other.format == "coo" else (other.data, *arrays)
             other = self._classes[other.format, self._is_array](parts, other.shape, dtype, device=device)
@@ -122,9 +124,18 @@ class Base(native._Sparse):
         return max(*shape, data.size) > INT32_MAX or self._is_array and are_wide
 
     def _prune(self) -> None:
-        if (count := self.nnz) < self.data.size:
+        if (count := self.nnz) < self._data.size:
             for nth in (0, 2):
                 self._set_array(nth, self._array(nth)[:count])
+
+    def _compact(self, matrix: _Matrix) -> None:
+        """Takes a value with no more entries. As in SciPy, compressed formats write it into their own arrays."""
+        arrays, new = [self._array(nth) for nth in range(3)], self._like(matrix, self.format)
+        if self.format == "coo" or not all(array.flags.writeable for array in arrays):
+            return self._share(new, False)
+        for nth, array in enumerate(arrays):
+            array[: new._array(nth).size] = new._array(nth)
+        self._prune()
 
     def _blank(self, format: str) -> Any:
         kind: Any = type(self) if format == self.format else self._classes[format, self._is_array]
@@ -147,7 +158,7 @@ class Base(native._Sparse):
         return self if is_known else self._like(self._matrix(), self.format)
 
     def _transposed(self) -> Any:
-        new = self._blank({"csr": "csc", "csc": "csr", "coo": "coo"}[self.format])
+        new = self._blank({"csr": "csc", "coo": "coo"}.get(self.format, "csr"))
         new._share(self, True)
         return new
 
@@ -166,13 +177,21 @@ class Base(native._Sparse):
         return self._is_array and self._array(2).dtype == np.int64
 
     @property
+    def _data(self) -> Array:
+        return self._array(0)
+
+    @_data.setter
+    def _data(self, values: Any) -> None:
+        self._set_array(0, _arguments.dense(values, self.device))
+
+    @property
     def data(self) -> Array:
         """The stored values, which may be written or replaced."""
-        return self._array(0)
+        return self._data
 
     @data.setter
     def data(self, values: Any) -> None:
-        self._set_array(0, _arguments.dense(values, self.device))
+        self._data = values
 
     @property
     def shape(self) -> Shape:
@@ -197,7 +216,7 @@ class Base(native._Sparse):
     @property
     def nnz(self) -> int:
         """The number of stored entries, zeros and duplicates included."""
-        return self.data.size if self._check() or self.format == "coo" else int(self._array(1)[-1])
+        return self._data.size if self._check() or self.format == "coo" else int(self._array(1)[-1])
 
     size = nnz
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABCMeta
 from typing import Any
 
 import smelta
@@ -12,13 +13,13 @@ from ._base import Base
 from ._indexing import Indexing
 
 
-class sparray(Indexing):
+class sparray(Indexing, metaclass=ABCMeta):
     """The base of the sparse arrays, whose `*` and `**` are element-wise, and whose results may have one axis."""
 
     _is_array = True
 
 
-class spmatrix(Indexing):
+class spmatrix(Indexing, metaclass=ABCMeta):
     """The base of the sparse matrices, whose `*` and `**` are products, and whose results have two axes."""
 
     _is_array = False
@@ -80,7 +81,7 @@ class _Compressed(Indexing):
             self.sum_duplicates()
         else:
             order = self._order()
-            self.data, self.indices = self.data[order], self.indices[order]
+            self._data[: order.size], self.indices[: order.size] = self._data[order], self.indices[order]
 
     def sorted_indices(self) -> Any:
         """A copy whose entries are sorted."""
@@ -159,7 +160,11 @@ class coo_matrix(_Coordinates, spmatrix):
     format = "coo"
 
 
-for _class in (csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix):
-    Base._classes[_class.format, _class._is_array] = _class
-    # Pickles hold these names, so they mustn't depend on how this package is divided.
-    _class.__module__ = __package__
+def register(*classes: Any) -> None:
+    for kind in classes:
+        Base._classes[kind.format, kind._is_array] = kind
+        # Pickles hold these names, so they mustn't depend on how this package is divided.
+        kind.__module__ = __package__
+
+
+register(csr_array, csc_array, coo_array, csr_matrix, csc_matrix, coo_matrix)

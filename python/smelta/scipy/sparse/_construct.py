@@ -13,10 +13,11 @@ import smelta
 from ..._smelta import Array, Device, _Matrix
 from ._arguments import Where, dense, device_among, dtype_on, is_array_class, is_scalar, issparse, shape_of
 from ._base import Base
+from ._diagonals import from_lines
 
 
 def _made(matrix: _Matrix, format: str | None, is_array: bool, dtype: Any = None) -> Any:
-    own = Base._classes[format if format in ("csc", "coo") else "csr", is_array](matrix)
+    own = Base._classes[format if format in ("csc", "coo", "dia") else "csr", is_array](matrix)
     return (own if dtype is None else own.astype(dtype, copy=False)).asformat(format)
 
 
@@ -27,23 +28,29 @@ def _value(block: Any, device: Device) -> _Matrix:
         block = Base._classes["csc" if getattr(block, "format", None) == "csc" else "csr", issparse(block)](
             block if issparse(block) else smelta.asarray(block, device=where), device=where
         )
-    matrix: _Matrix = block._matrix()
+    matrix: _Matrix = (block.tocsr() if block.format == "dia" else block)._matrix()
     return matrix
+
+
+def _as_diagonals(matrix: _Matrix, offsets: list[int], format: str | None, is_array: bool) -> Any:
+    own = _made(matrix, "dia", is_array)
+    own._listed_offsets = offsets
+    return own.asformat(format)
 
 
 def eye_array(
     m: int, n: int | None = None, *, k: int = 0, dtype: Any = float, format: str | None = None, device: Where = None
 ) -> Any:
-    """Ones on the diagonal that is `k` above the main one. It is CSR unless a format is given."""
+    """Ones on the diagonal that is `k` above the main one."""
     height, width = shape_of((int(m), int(m if n is None else n)))
-    return _made(_Matrix.eye((height, width), k, dtype_on(dtype, Device(device)), device), format, True)
+    return _as_diagonals(_Matrix.eye((height, width), k, dtype_on(dtype, Device(device)), device), [k], format, True)
 
 
 def eye(
     m: int, n: int | None = None, k: int = 0, dtype: Any = float, format: str | None = None, *, device: Where = None
 ) -> Any:
     """As `eye_array`, but a sparse matrix."""
-    return _made(eye_array(m, n, k=k, dtype=dtype, device=device)._matrix(), format, False)
+    return _as_diagonals(eye_array(m, n, k=k, dtype=dtype, device=device)._matrix(), [k], format, False)
 
 
 def identity(n: int, dtype: Any = float, format: str | None = None, *, device: Where = None) -> Any:
@@ -61,7 +68,7 @@ def diags_array(
     dtype: Any = ...,
     device: Where = None,
 ) -> Any:
-    """From diagonals and their offsets above the main one. It is CSR unless a format is given, and stores no zeros.
+    """From diagonals and their offsets above the main one.
 
     A single number fills its diagonal. Integers become floats, unless `dtype` is given or is None.
 
@@ -83,11 +90,8 @@ def diags_array(
     height, width = shape_of((lines[0].size + abs(offsets[0]),) * 2 if shape is None else shape)
     if outside := [offset for offset in offsets if not -height <= offset <= width]:
         raise ValueError(f"diags: the offset {outside[0]} is outside the shape {(height, width)}")
-    return _made(_from_lines((height, width), list(zip(offsets, lines, strict=True)), dtype, device), format, True)
-
-
-def _from_lines(shape: tuple[int, int], lines: list[tuple[int, Array]], dtype: Any, device: Device) -> _Matrix:
-    return _Matrix.from_diagonals(shape, lines) if lines else _Matrix.zeros(shape, dtype_on(dtype, device), device)
+    matrix = from_lines((height, width), list(zip(offsets, lines, strict=True)), dtype, device)
+    return _as_diagonals(matrix, offsets, format, True)
 
 
 def diags(
@@ -101,21 +105,16 @@ def diags(
 ) -> Any:
     """As `diags_array`, but a sparse matrix."""
     rows = diags_array(diagonals, offsets=offsets, shape=shape, dtype=dtype, device=device)
-    return _made(rows._matrix(), format, False)
+    return _as_diagonals(rows._matrix(), rows._listed_offsets, format, False)
 
 
 def spdiags(
     data: Any, diags: Any, m: Any = None, n: int | None = None, format: str | None = None, *, device: Where = None
 ) -> Any:
     """A sparse matrix from a row of `data` for each offset, whose elements stay in their columns."""
-    table, offsets = smelta.atleast_2d(smelta.asarray(data, device=device)), np.atleast_1d(np.asarray(diags)).tolist()
-    height, width = shape_of((table.shape[1],) * 2 if m is None else m if n is None else (m, n))
-    if len(table) != len(offsets):
-        raise ValueError(f"spdiags: {len(table)} diagonals have {len(offsets)} offsets")
-    if table.shape[1] < width:
-        table = smelta.pad(table, [(0, 0), (0, width - table.shape[1])])
-    lines = [(int(offset), table[nth, max(int(offset), 0) :]) for nth, offset in enumerate(offsets)]
-    return _made(_from_lines((height, width), lines, table.dtype, table.device), format, False)
+    table = smelta.atleast_2d(smelta.asarray(data, device=device))
+    shape = (table.shape[1],) * 2 if m is None else m if n is None else (m, n)
+    return Base._classes["dia", False]((table, diags), shape).asformat(format)
 
 
 def _of_two(name: str, a: Any, b: Any, format: str) -> Any:
@@ -126,7 +125,7 @@ def _of_two(name: str, a: Any, b: Any, format: str) -> Any:
 def kron(A: Any, B: Any, format: str | None = None) -> Any:
     """The Kronecker product, as COO unless a format is given."""
     product = _of_two("kron", A, B, format or "coo")
-    return product.reshape(-1).asformat(format) if product._is_array and _ndim(A) == _ndim(B) == 1 else product
+    return product.reshape(-1).asformat(format) if is_array_class(product) and _ndim(A) == _ndim(B) == 1 else product
 
 
 def _ndim(x: Any) -> int:

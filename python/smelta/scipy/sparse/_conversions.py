@@ -17,13 +17,13 @@ from ._base import Base
 
 class Conversions(Base):
     def asformat(self, format: str | None, copy: bool = False) -> Any:
-        """It in that format. Those other than CSR, CSC and COO are SciPy's, on the host."""
+        """It in that format. LIL, DOK and BSR are kept by SciPy, on the host."""
         if format is None or format == self.format:
             return self.copy() if copy else self
         if format in ("bsr", "dia", "dok", "lil"):
-            return self._on_host(f"the format {format}").asformat(format)
-        if format == "array":
-            return self.toarray()
+            return self._classes[format, self._is_array](self)
+        if format in ("array", "dense"):
+            return getattr(self, f"to{format}")()
         if format not in ("csr", "csc", "coo"):
             raise ValueError(f"sparse: there is no format {format!r}")
         if format == "csc":
@@ -40,9 +40,9 @@ class Conversions(Base):
             new, count, starts = self._blank("coo"), self.nnz, self._array(1)
             rows = native.repeat(native.arange(starts.size - 1, device=self.device), native.diff(starts))
             coords = [rows.astype(starts.dtype), self._array(2)[:count].copy()]
-            new._from_triplets(self.data[:count].copy(), coords[-self.ndim :], self.shape)
-        if not copy and new.nnz == self.data.size:
-            new.data = self.data
+            new._from_triplets(self._data[:count].copy(), coords[-self.ndim :], self.shape)
+        if not copy and new.nnz == self._data.size:
+            new._data = self._data
         return new
 
     def tocsr(self, copy: bool = False) -> Any:
@@ -55,7 +55,7 @@ class Conversions(Base):
 
     def tocoo(self, copy: bool | None = None) -> Any:
         """As a list of entries. Without `copy`, the two share their values."""
-        return self.asformat("coo", self.format != "coo" if copy is None else copy)
+        return self.asformat("coo", self.format == "csc" if copy is None else copy)
 
     def tolil(self, copy: bool = False) -> Any:
         """As SciPy's lists of lists, on the host."""
@@ -66,12 +66,12 @@ class Conversions(Base):
         return self.asformat("dok")
 
     def todia(self, copy: bool = False) -> Any:
-        """As SciPy's diagonals, on the host."""
+        """As diagonals."""
         return self.asformat("dia")
 
     def tobsr(self, blocksize: tuple[int, int] | None = None, copy: bool = False) -> Any:
         """As SciPy's compressed rows of blocks, on the host."""
-        return self._on_host("the format bsr").tobsr(blocksize)
+        return self._classes["bsr", self._is_array](self, blocksize=blocksize)
 
     def to_scipy(self) -> Any:
         """A copy on the host, of SciPy's class with the same name."""
@@ -109,7 +109,7 @@ class Conversions(Base):
         if dtype == np.float16:
             raise TypeError("sparse: a matrix can't hold float16; convert its values to float32")
         summed = self._without_duplicates()
-        return summed._with_data(summed.data.astype(dtype, casting=casting))
+        return summed._with_data(summed._data.astype(dtype, casting=casting))
 
     def transpose(self, axes: Any = None, copy: bool = False) -> Any:
         """Its transpose, which shares its arrays."""
@@ -137,7 +137,7 @@ class Conversions(Base):
         entries = self.asformat("coo", copy)
         _, *coords = entries._reshaped(as_pair(lengths))
         new = self._blank("coo")
-        new._from_triplets(entries.data, coords[-len(lengths) :], lengths)
+        new._from_triplets(entries._data, coords[-len(lengths) :], lengths)
         return new
 
     def resize(self, *shape: Any) -> None:
@@ -150,7 +150,7 @@ class Conversions(Base):
     def sum_duplicates(self) -> None:
         """Sorts its entries, and adds those at one place."""
         if not self._check():
-            self._set_matrix(self.format, self._matrix(), self._is_wide)
+            self._compact(self._matrix())
 
     @property
     def has_canonical_format(self) -> bool:
@@ -164,15 +164,15 @@ class Conversions(Base):
     def eliminate_zeros(self) -> None:
         """Drops its stored zeros."""
         if self.format == "coo" and not self._check():
-            keeps, is_wide = self.data != 0, self._array(2).dtype == np.int64
+            keeps, is_wide = self._data != 0, self._array(2).dtype == np.int64
             self._set_arrays("coo", self._shape, [self._array(nth)[keeps] for nth in range(3)], is_wide)
         elif (kept := self._matrix().without_zeros()).nnz < self.nnz:
-            self._set_matrix(self.format, kept, self._is_wide)
+            self._compact(kept)
 
     def nonzero(self) -> tuple[Array, ...]:
         """The indices along each axis of the entries that aren't zero."""
         entries = self.asformat("coo") if self.format != "csc" else self._like(self._matrix(), "coo")
-        keeps = entries.data != 0
+        keeps = entries._data != 0
         return tuple(indices[keeps] for indices in entries.coords)
 
     def __bool__(self) -> bool:
@@ -185,7 +185,7 @@ class Conversions(Base):
 
         def lines(part: slice) -> list[str]:
             places = zip(*(indices[part].tolist() for indices in entries.coords), strict=True)
-            return [f"  {place}\t{value}" for place, value in zip(places, np.asarray(entries.data[part]), strict=True)]
+            return [f"  {place}\t{value}" for place, value in zip(places, np.asarray(entries._data[part]), strict=True)]
 
         if (count := entries.nnz) <= self.maxprint:
             shown = lines(slice(None))

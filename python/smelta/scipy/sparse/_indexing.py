@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,9 @@ from ..._creation import upload_index
 from ..._smelta import Array, _Matrix
 from ._arguments import dense, issparse
 from ._reductions import Reductions
+
+# An assignment writes all the values, so two at once would lose one.
+_ASSIGNING = threading.RLock()
 
 
 class Indexing(Reductions):
@@ -72,13 +76,17 @@ class Indexing(Reductions):
             raise IndexError(f"index: the shapes {pairs[0].shape} and {pairs[1].shape} don't broadcast") from None
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        with _ASSIGNING:
+            self._set_item(key, value)
+
+    def _set_item(self, key: Any, value: Any) -> None:
         (rows, columns), matrix = self._key(key), self._matrix()
         if (lines := _as_lines(rows, columns, self._is_array)) is not None:
             rows, columns = map(self._listed, lines, self._shape)
             if issparse(value) and (value := self._as_sparse(value))._shape == (rows.size, columns.size):
                 # Zeros go where the region has entries now, and then the value's entries.
                 old, new = self._like(matrix.slice(*lines), "coo"), value._like(value._matrix(), "coo")
-                values = smelta.concat([smelta.zeros_like(old.data), new.data.astype(self.dtype)])
+                values = smelta.concat([smelta.zeros_like(old._data), new._data.astype(self.dtype)])
                 rows, columns = rows[smelta.concat([old.row, new.row])], columns[smelta.concat([old.col, new.col])]
                 return self._assign(matrix.with_elements(rows, columns, values))
             rows = rows[:, None]
@@ -98,19 +106,20 @@ class Indexing(Reductions):
 
     def _assign(self, matrix: _Matrix) -> None:
         """Takes a value that has all of its places. If it has no more, whatever shares `data` sees the change."""
-        if not matrix.nnz == self._matrix().nnz == self.data.size:
+        if not matrix.nnz == self._matrix().nnz == self._data.size:
             self._set_matrix(self.format, matrix, self._is_wide)
         elif self._check():
-            self.data[...] = self._like(matrix, self.format).data
+            self._data[...] = self._like(matrix, self.format)._data
         else:
             entries = self.asformat("coo")
-            self.data[...] = matrix.elements(entries.row, entries.col)
+            self._data[...] = matrix.elements(entries.row, entries.col)
 
     def setdiag(self, values: Any, k: int = 0) -> None:
         """Stores a number all along the diagonal that is `k` above the main one, or a vector from its start."""
         if self._is_vector or k > 0 and k >= self.shape[1] or k < 0 and -k >= self.shape[0]:
             raise ValueError(f"setdiag: the shape {self.shape} has no diagonal {k}")
-        self._assign(self._matrix().with_diagonal(self._as_values(values), k))
+        with _ASSIGNING:
+            self._assign(self._matrix().with_diagonal(self._as_values(values), k))
 
     def __iter__(self) -> Iterator[Any]:
         rows = self.tocsr()

@@ -8,8 +8,6 @@ from typing import IO, Any
 
 import numpy as np
 
-import smelta
-
 from ... import _smelta as native
 from ..._archives import Archive
 from ._arguments import Where, is_array_class, issparse, shape_of
@@ -18,11 +16,12 @@ from ._base import Base
 
 def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
     """Writes a sparse matrix as SciPy does. A name gains `.npz` if it lacks it, and its file is replaced whole."""
-    if not issparse(matrix) or matrix.format not in ("csr", "csc", "coo"):
-        raise NotImplementedError(f"save_npz: it takes CSR, CSC or COO, not a {type(matrix).__name__}")
+    if not issparse(matrix) or matrix.format in ("lil", "dok"):
+        raise NotImplementedError(f"save_npz: it takes CSR, CSC, COO, DIA or BSR, not a {type(matrix).__name__}")
     if isinstance(matrix, Base):
         matrix._check()
-    names = ("indices", "indptr") if matrix.format != "coo" else ("row", "col") if matrix.ndim == 2 else ("coords",)
+    coordinates = ("row", "col") if matrix.ndim == 2 else ("coords",)
+    names = {"coo": coordinates, "dia": ("offsets",)}.get(matrix.format, ("indices", "indptr"))
     members = {name: getattr(matrix, name) for name in (*names, "data")}
     members |= {"format": matrix.format.encode(), "shape": matrix.shape}
     if is_array_class(matrix):
@@ -41,7 +40,7 @@ def save_npz(file: Any, matrix: Any, compressed: bool = True) -> None:
 
 
 def load_npz(file: Any, *, device: Where = None) -> Any:
-    """Reads what `save_npz` or SciPy's wrote. DIA and BSR become CSR. Nothing is unpickled."""
+    """Reads what `save_npz` or SciPy's wrote. Nothing is unpickled."""
     source = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else file
     name = source if isinstance(source, str) else str(getattr(file, "name", "the file"))
     with Archive(source, name, native.Device(device), {"allow_pickle": False}) as archive:
@@ -56,21 +55,14 @@ def _loaded(archive: Archive, device: native.Device) -> Any:
     format = format.decode("latin-1") if isinstance(format, bytes) else format
     is_array = "_is_array" in archive and bool(archive["_is_array"])
     shape, data = shape_of(archive["shape"].tolist(), is_array), archive["data"]
-    if format in ("csr", "csc"):
-        return Base._classes[format, is_array]((data, archive["indices"], archive["indptr"]), shape, device=device)
+    if format in ("csr", "csc", "bsr"):
+        matrix = Base._classes[format, is_array]((data, archive["indices"], archive["indptr"]), shape, device=device)
+        # SciPy doesn't check the indices of blocks unless it is asked to.
+        matrix.check_format(full_check=True)
+        return matrix
     if format == "coo":
         coords = archive["coords"] if "coords" in archive else (archive["row"], archive["col"])
         return Base._classes[format, is_array]((data, coords), shape, device=device)
-    if format == "dia":
-        return Base._classes["csr", is_array](smelta.scipy.sparse.spdiags(data, archive["offsets"], shape))
-    if format != "bsr":
+    if format != "dia":
         raise ValueError(f"its format is {format!r}")
-    count, height, width = data.shape
-    if 0 in (height, width) or shape[0] % height or shape[-1] % width:
-        raise ValueError(f"blocks of shape {(height, width)} don't fill the shape {shape}")
-    pattern = (smelta.arange(count, device=device), archive["indices"], archive["indptr"])
-    blocks = Base._classes["csr", True](pattern, (shape[0] // height, shape[-1] // width)).tocoo()
-    within = smelta.indices((height, width), device=device)
-    corners = [blocks.row.astype(np.int64) * height, blocks.col.astype(np.int64) * width]
-    coords = [(corner[:, None, None] + steps).reshape(-1) for corner, steps in zip(corners, within, strict=True)]
-    return Base._classes["csr", is_array]((data[blocks.data].reshape(-1), coords), shape)
+    return Base._classes[format, is_array]((data, archive["offsets"]), shape, device=device)

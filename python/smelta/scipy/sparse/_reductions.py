@@ -33,8 +33,8 @@ class Reductions(Arithmetic):
         """The sum of all elements, or along an axis."""
         own = self if dtype is None else self.astype(dtype, copy=False)
         if (axis := self._axis(axis)) is None:
-            are_summed = own.dtype.kind in "fc" and own.nnz == own.data.size
-            return delivered((own if are_summed else own._without_duplicates()).data.sum(dtype=dtype), out)
+            are_summed = own.dtype.kind in "fc" and own.nnz == own._data.size
+            return delivered((own if are_summed else own._without_duplicates())._data.sum(dtype=dtype), out)
         sums = own._matrix().reduce("sum", axis)
         return delivered(self._along(sums if dtype is None else sums.astype(dtype), axis), out)
 
@@ -53,7 +53,7 @@ class Reductions(Arithmetic):
         if out is not None or explicit:
             raise NotImplementedError(f"{name}: a sparse matrix takes neither out nor explicit")
         if (axis := self._axis(axis)) is None:
-            data = self._without_duplicates().data
+            data = self._without_duplicates()._data
             zeros = smelta.zeros(int(data.size < math.prod(self.shape)), self.dtype, device=self.device)
             return getattr(smelta, name)(smelta.concat([data, zeros]))
         if name.startswith("nan") and self.dtype.kind == "f":
@@ -102,14 +102,14 @@ class Reductions(Arithmetic):
     def count_nonzero(self, axis: Any = None) -> Any:
         """The number of elements that aren't zero, in all or along an axis."""
         if (axis := self._axis(axis)) is None:
-            return smelta.count_nonzero(self._without_duplicates().data)
+            return smelta.count_nonzero(self._without_duplicates()._data)
         return self._mapped(lambda data: data != 0)._matrix().reduce("sum", axis)
 
     def getnnz(self, axis: Any = None) -> Any:
         """The number of stored entries, in all or along an axis."""
         if (axis := self._axis(axis)) is None:
             return self.nnz
-        return self._with_data(smelta.ones_like(self.data, np.int64))._matrix().reduce("sum", axis)
+        return self._with_data(smelta.ones_like(self._data, np.int64))._matrix().reduce("sum", axis)
 
     def diagonal(self, k: int = 0) -> Array:
         """The elements on the diagonal that is `k` above the main one."""

@@ -64,7 +64,13 @@ pub(super) fn dot_function(functions: &mut Functions, packing: Packing, dtype: D
     };
     let (way, rest) = match packing {
         Packing::Diagonals(count) => {
-            let is_entry = if dtype.is_complex() { "(value.re != 0 || value.im != 0)" } else { "value != 0" };
+            let is_entry = match dtype {
+                DType::Float32 => "as_uint(value) != 0",
+                DType::Float64 => "as_ulong(value) != 0",
+                DType::Complex64 => "(as_uint(value.re) | as_uint(value.im)) != 0",
+                DType::Complex128 => "(as_ulong(value.re) | as_ulong(value.im)) != 0",
+                _ => "value != 0",
+            };
             (
                 format!("diagonals_{count}"),
                 DIAGONALS.replace("$count", &count.to_string()).replace("$is_entry", is_entry),

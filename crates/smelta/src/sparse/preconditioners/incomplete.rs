@@ -4,7 +4,7 @@
 //! of them at once, from the last sweep's values alone. Entries depend on one another without a cycle, so the sweeps
 //! reach the usual factors in the end, and a NaN on the way does no harm.
 
-use smelta_core::{Reduction, Result, bail};
+use smelta_core::{Reduction, Result, bail, interrupt};
 
 use super::{Preconditioner, full_diagonal, prepared};
 use crate::sparse::product::multiply;
@@ -15,7 +15,8 @@ use crate::{Array, concat, try_where};
 
 /// The change in an entry, over the largest in its row, at which the sweeps end.
 const SETTLED: f64 = 1e-3;
-const MAX_SWEEPS: usize = 200;
+/// An entry takes a sweep for each before it in a chain, if errors don't die away along that.
+const MAX_SWEEPS: usize = 10_000;
 /// The same for an attempt at a Cholesky factorisation, which has a shift to fall back on.
 const MAX_CHOLESKY_SWEEPS: usize = 40;
 const FIRST_SHIFT: f64 = 1.0 / 256.0;
@@ -32,10 +33,10 @@ pub fn ilu0(matrix: &Matrix, solve_sweeps: Option<usize>) -> Result<Precondition
         bail!(LinearAlgebra, "ilu0: the pivot in row {row} is zero");
     }
     if !has_settled {
-        bail!(
-            LinearAlgebra,
-            "ilu0: the factors didn't settle in {MAX_SWEEPS} sweeps, so they are likely to be unstable"
-        );
+        bail!(LinearAlgebra, "ilu0: the factors are still changing after {MAX_SWEEPS} sweeps");
+    }
+    if !factors.isfinite().all(..)?.item()? {
+        bail!(LinearAlgebra, "ilu0: the factors overflow");
     }
     pattern.preconditioner("ilu0", factors, solve_sweeps)
 }
@@ -54,7 +55,10 @@ pub fn ic0(matrix: &Matrix, solve_sweeps: Option<usize>) -> Result<Preconditione
         let (given, is_diagonal) = (&pattern.rows.values, pattern.entry_rows.equal(&pattern.rows.columns));
         let shifted = try_where(is_diagonal, given * (1.0 + shift), given)?;
         let (factors, has_settled) = pattern.factor(&shifted, MAX_CHOLESKY_SWEEPS)?;
-        if has_settled && pattern.diagonal(&factors)?.real().greater(0).all(..)?.item()? {
+        if has_settled
+            && factors.isfinite().all(..)?.item()?
+            && pattern.diagonal(&factors)?.real().greater(0).all(..)?.item()?
+        {
             return pattern.preconditioner("ic0", factors, solve_sweeps);
         }
     }
@@ -115,12 +119,12 @@ impl Pattern {
         let scales = self.rows.fold(Reduction::Max, &given.abs())?.take_in_range(&self.entry_rows, 0)?;
         let mut factors = given.clone();
         for _ in 0..most_sweeps {
+            interrupt::check()?;
             let [lower, upper] = self.triangles(&factors)?;
             let lower = lower.with_values(&lower.values / self.diagonal(&factors)?.take_in_range(&lower.columns, 0)?);
             let next = given - multiply(&lower, &upper)?.values_at(&self.entry_rows, &self.rows.columns)?;
-            let has_settled =
-                (&next - factors).abs().less_equal(scales.maximum(next.abs()) * SETTLED) & next.isfinite();
-            let has_settled = has_settled.all(..)?;
+            let is_near = (&next - &factors).abs().less_equal(scales.maximum(next.abs()) * SETTLED);
+            let has_settled = try_where(next.isfinite(), is_near, !factors.isfinite())?.all(..)?;
             crate::eval([&next, &has_settled])?;
             factors = next;
             if has_settled.item()? {

@@ -5,14 +5,14 @@ use smelta_core::{DType, Packing, Repeats, Result};
 use super::storage::Storage;
 use crate::operand::Input;
 use crate::sparse::rows::Rows;
-use crate::{Array, Side, s};
+use crate::{Array, Side, s, try_where};
 
 /// A GPU's kernel has code for each.
 const MAX_DIAGONALS: usize = 40;
 /// The entries whose diagonals are looked at. One that they miss is too empty to be worth its room.
 const SAMPLES: usize = 1024;
 
-/// The matrix by its diagonals, if those are few and mostly full, and it stores no zero.
+/// The matrix by its diagonals, if those are few and mostly full.
 pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Option<Storage>> {
     let ([height, width], values) = (rows.shape, &plain.tables[2]);
     let is_full = |count: usize| count <= MAX_DIAGONALS && 2 * count * height <= 3 * rows.count();
@@ -29,11 +29,13 @@ pub(super) fn pack(rows: &Rows, plain: &Storage) -> Result<Option<Storage>> {
     // Neighbouring diagonals mustn't fall on the same sets of a cache.
     let pitch = height.next_multiple_of(64) + 32;
     let places = &slots * pitch + entry_rows;
-    if !(known.take_in_range(&slots, 0)?.equal(offsets) & values.not_equal(0)).all(..)?.item()? {
+    if !known.take_in_range(&slots, 0)?.equal(offsets).all(..)?.item()? {
         return Ok(None);
     }
     let mut packed = Array::zeros([known.size() * pitch], values.dtype(), values.device())?;
-    packed.scatter_in_range(&places, Input::Array(values), Repeats::Never)?;
+    // A stored zero still meets a NaN, so its sign tells it from the places with no entry.
+    let marked = if values.dtype().is_integer() { values.clone() } else { try_where(values.equal(0), -0.0, values)? };
+    packed.scatter_in_range(&places, Input::Array(&marked), Repeats::Never)?;
 
     let offsets: Vec<i64> = known.astype(DType::Int64)?.to_vec()?;
     // The lower half of a symmetric matrix is read from the upper, which is still in the cache.
@@ -66,7 +68,8 @@ fn is_symmetric(packed: &Array, offsets: &[i64], height: usize, pitch: usize) ->
     for (lower, &offset) in offsets.iter().enumerate().take(offsets.len() / 2) {
         let (shift, upper) = (offset.unsigned_abs() as usize, offsets.len() - 1 - lower);
         let below = packed.slice(s![lower * pitch + shift..lower * pitch + height])?;
-        if !below.array_equal(&packed.slice(s![upper * pitch..upper * pitch + height - shift])?, false)? {
+        let above = packed.slice(s![upper * pitch..upper * pitch + height - shift])?;
+        if !(below.equal(&above) & below.real().signbit().equal(above.real().signbit())).all(..)?.item()? {
             return Ok(false);
         }
     }

@@ -8,6 +8,8 @@ import numpy as np
 
 from ...._smelta import Array, _Lu, zeros
 from ....linalg import LinAlgError
+from .._arguments import is_array_class
+from .._base import Base
 from ._operands import device_for, is_sparse, sparse_on, vector
 
 
@@ -69,4 +71,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
     except LinAlgError as error:
         warnings.warn(str(error), MatrixRankWarning, stacklevel=2)
         x = (sides + zeros((), dtype=matrix.dtype, device=device)) * np.nan
-    return type(matrix)(x) if is_sparse(b) and x.ndim == 2 else x
+    if not (is_sparse(b) and x.ndim == 2):
+        return x
+    is_array = is_array_class(A) if is_sparse(A) else is_array_class(b)
+    return Base._classes["csr" if getattr(A, "format", None) == "csr" else "csc", is_array](x)
