@@ -85,6 +85,7 @@ OF_DIAGONALS = """
     (f := sp.diags_array([d[0, :4], d[1, :5]], offsets=[1, 0])); f.data; f.offsets; f.T.data; f.nnz; f @ a
     f + q; f.sum(0); f.diagonal(1); f.toarray(); sp.eye(3).data; sp.eye_array(3, 4, k=1).data; sp.kron(f, f, 'csr').nnz
     sp.spdiags(d[:2], [2, -1], 7, 7); sp.dia_array(q); q.todia().offsets; sp.dia_matrix((d[:1], [1]), (5, 7)); f.tolil()
+    f.toarray('F').flags.f_contiguous; f.sum(out=np.zeros(()))
     sp.identity(2).format == 'dia'; sp.isspmatrix_csr(e); sp.isspmatrix_dia(e); f.astype('f4'); f.copy().offsets
 """
 CHANGES_TO_OTHER_FORMATS = """

@@ -94,8 +94,8 @@ class Conversions(Base):
         return type(self)(self._parts_as(lambda part: part.to_device(device)), self.shape)
 
     def toarray(self, order: str | None = None, out: Any = None) -> Any:
-        """As a dense array on its device. `order` changes no element."""
-        result = self._matrix().to_dense()
+        """As a dense array on its device."""
+        result = self._matrix().transpose().to_dense().T if order == "F" else self._matrix().to_dense()
         return delivered(result[0].copy() if self._is_vector else result, out)
 
     def todense(self, order: str | None = None, out: Any = None) -> Any:
@@ -199,7 +199,7 @@ def delivered(result: Any, out: Any) -> Any:
     """The result, or `out` once it holds that."""
     if out is None:
         return result
-    if out.shape != result.shape:
+    if out.shape != result.shape and (result.ndim or out.shape != (1, 1)):
         raise ValueError(f"sparse: out has the shape {out.shape}, and the result {result.shape}")
     out[...] = result
     return out

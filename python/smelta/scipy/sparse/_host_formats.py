@@ -14,14 +14,20 @@ from ._classes import register, sparray, spmatrix
 from ._conversions import Conversions
 
 _OPERATORS = """add radd iadd sub rsub isub mul rmul imul truediv rtruediv itruediv matmul rmatmul pow neg abs round
-    eq ne lt le gt ge bool len contains getitem setitem delitem repr str""".split()
+    eq ne lt le gt ge bool len contains delitem repr str""".split()
+
+
+_NUMBERS = {int, float, np.float64, np.int64}
 
 
 def _to_host(x: Any) -> Any:
+    kind = type(x)
+    if kind in _NUMBERS or kind is tuple and len(x) == 2 and type(x[0]) is type(x[1]) is int:
+        return x
     if isinstance(x, tuple):
         return tuple(map(_to_host, x))
     if isinstance(x, Array):
-        return np.array(x)[()]
+        return np.array(x) if x.ndim else x.dtype.type(x.item())
     return x._host if isinstance(x, OnHost) else x.to_scipy() if isinstance(x, Conversions) else x
 
 
@@ -62,6 +68,14 @@ class _Wrapper(OnHost):
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._host, name, _to_host(value))
+
+    # Programs fill these one element at a time, so the two take the shortest way.
+    def __getitem__(self, key: Any) -> Any:
+        part = self._host[_to_host(key)]
+        return part if type(part) in _NUMBERS else self._from_host(part)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._host[_to_host(key)] = _to_host(value)
 
     def __iter__(self) -> Any:
         return map(self._from_host, self._host)
