@@ -37,11 +37,11 @@ impl Operator for Matrix {
     }
 
     fn apply(&self, x: &Array) -> Result<Array> {
-        self.matmul(x)
+        self.matmul_often(x)
     }
 
     fn apply_adjoint(&self, x: &Array) -> Result<Array> {
-        Ok(self.transpose().matmul(&x.clone().conjugated())?.conjugated())
+        Ok(self.transpose().matmul_often(&x.clone().conjugated())?.conjugated())
     }
 
     fn as_matrix(&self) -> Option<&Matrix> {

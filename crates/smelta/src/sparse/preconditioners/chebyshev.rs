@@ -54,7 +54,7 @@ impl Smoother {
     }
 
     fn correction(&self, x: &Array, b: &Array) -> Result<Array> {
-        Ok((b - self.matrix.matmul(x)?) * &self.weights)
+        Ok((b - self.matrix.matmul_often(x)?) * &self.weights)
     }
 }
 
@@ -68,7 +68,7 @@ fn spectral_radius(matrix: &Matrix, inverse: &Array) -> Result<f64> {
     let start = (scrambled(inverse)? - (1 << 30)).astype(matrix.dtype())? / f64::from(1 << 30);
     let (mut vector, mut earlier) = (&start / length(&start)?, start.zeros_like());
     for _ in 0..LANCZOS_STEPS {
-        let product = matrix.matmul(&(&vector * &scale))? * &scale;
+        let product = matrix.matmul_often(&(&vector * &scale))? * &scale;
         let along = vector.vecdot(&product, 0)?.real();
         let rest = product - &vector * &along - earlier;
         let across = length(&rest)?;

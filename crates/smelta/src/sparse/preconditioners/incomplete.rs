@@ -140,7 +140,9 @@ impl Pattern {
         let triangles = [(Matrix::from(lower.stored()?), Triangle::Lower), (upper.stored()?.into(), Triangle::Upper)];
         Ok(Preconditioner::new(name, diagonal.clone(), move |b| {
             let solve = |(matrix, triangle): &(Matrix, Triangle), b: &Array| match sweeps {
-                Some(sweeps) => (0..sweeps).try_fold(b / &diagonal, |x, _| Ok((b - matrix.matmul(&x)?) / &diagonal)),
+                Some(sweeps) => {
+                    (0..sweeps).try_fold(b / &diagonal, |x, _| Ok((b - matrix.matmul_often(&x)?) / &diagonal))
+                }
                 None => matrix.rows()?.substitute(*triangle, &diagonal, b),
             };
             solve(&triangles[1], &(solve(&triangles[0], b)? * &diagonal))

@@ -80,13 +80,13 @@ impl Hierarchy {
         let steps = SMOOTHING_STEPS + depth;
         let mut x = smoother.improve(None, b, steps)?;
         if let Some([restriction, prolongation]) = transfers {
-            let coarse_b = restriction.matmul(&(b - smoother.matrix.matmul(&x)?))?;
+            let coarse_b = restriction.matmul_often(&(b - smoother.matrix.matmul_often(&x)?))?;
             let mut coarse = self.cycle(depth + 1, &coarse_b)?;
             // A second visit keeps a solver's steps from growing with the levels. Lower down it would only add launches.
             if let (0, Some(next)) = (depth, self.levels.get(1)) {
-                coarse = self.cycle(depth + 1, &(coarse_b - next.smoother.matrix.matmul(&coarse)?))? + coarse;
+                coarse = self.cycle(depth + 1, &(coarse_b - next.smoother.matrix.matmul_often(&coarse)?))? + coarse;
             }
-            x += prolongation.matmul(&coarse)?;
+            x += prolongation.matmul_often(&coarse)?;
         }
         smoother.improve(Some(x), b, steps)
     }

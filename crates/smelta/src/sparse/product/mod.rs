@@ -10,20 +10,31 @@ mod storage;
 use smelta_core::{Class, DType, Result, ShapeText, bail};
 
 pub(super) use self::sparse::multiply;
-#[cfg(test)]
 pub(crate) use self::storage::Storage;
 pub(super) use self::storage::Storages;
 use super::Matrix;
+use super::rows::Rows;
 use crate::Array;
 use crate::operand::Input;
 use crate::ops::layouts::check_shape;
 use crate::ops::promote::{common_runtime, common_type_of};
+
+type Choice = for<'a> fn(&'a Storages, &Rows, DType) -> Result<&'a Storage>;
 
 impl Matrix {
     /// Its product with a vector or a dense matrix. An absent entry is no term, even beside a NaN.
     ///
     /// The product is recorded like any other operation, so `(&b - a.matmul(&x)?).square().sum(..)` stores no vector.
     pub fn matmul(&self, x: &Array) -> Result<Array> {
+        self.multiply_from(x, Storages::for_product)
+    }
+
+    /// The same for one of many products. The matrix is packed at once, so that no kernel is built for it as it was.
+    pub(super) fn matmul_often(&self, x: &Array) -> Result<Array> {
+        self.multiply_from(x, Storages::packed)
+    }
+
+    fn multiply_from(&self, x: &Array, storage: Choice) -> Result<Array> {
         let [height, width] = self.shape();
         if !matches!(x.shape(), &[depth] | &[depth, _] if depth == width) {
             bail!(Shape, "matmul: the shapes {} and {} don't fit", ShapeText(&self.shape()), ShapeText(x.shape()));
@@ -40,7 +51,7 @@ impl Matrix {
         let is_across = x.ndim() == 2 && x.shape()[1] > 1 && x.layout().strides[1] != 1;
         let x = if is_across { x.copied() } else { x.as_table() };
         let rows = self.rows()?;
-        rows.storages.for_product(rows, x.dtype())?.multiply(&x)?.astype(dtype)
+        storage(&rows.storages, rows, x.dtype())?.multiply(&x)?.astype(dtype)
     }
 
     /// The product of a vector or a dense matrix with it.
