@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse as sp
+import scipy.sparse.csgraph
 import scipy.sparse.linalg as theirs
 
 import smelta as sm
@@ -30,6 +31,8 @@ def indefinite(size=80):
 
 def assert_pairs(a, pairs, expected, mass=None):
     values, vectors = map(np.asarray, pairs)
+    if vectors.dtype.kind == "c":
+        values, vectors = np.sort(values), vectors[:, np.argsort(values)]
     noise = 1000 * np.finfo(values.dtype).eps
     weighed, scale = vectors if mass is None else mass @ vectors, abs(a).sum(1).max()
     np.testing.assert_allclose(values, expected, rtol=0, atol=noise * scale)
@@ -53,7 +56,7 @@ def test_every_copy_of_a_repeated_eigenvalue_is_found(dtype, side, axes, k):
     expected = np.linalg.eigvalsh(poisson(side, axes).toarray())
     assert_pairs(a, eigsh(a, k, which="LA"), expected[-k:])
     assert_pairs(a, eigsh(a, k, which="SA", v0=np.ones(side**axes)), expected[:k])
-    np.testing.assert_allclose(eigsh(a, k, sigma=0, tol=1e-4)[0], expected[:k], rtol=1e-4)
+    np.testing.assert_allclose(np.sort(eigsh(a, k, sigma=0, tol=1e-4)[0]), expected[:k], rtol=1e-4)
 
 
 @pytest.mark.parametrize("diagonal", [[1] * 40, [0] * 40, [3] * 5 + [1] * 40, [5, 4] + [0] * 60, [1, 2, 3, 4, 5]])
@@ -73,6 +76,81 @@ def test_a_zero_eigenvalue_and_extreme_scales():
         scaled = (a * scale).astype("float32")
         np.testing.assert_allclose(eigsh(scaled, 2)[0], eigsh(a, 2)[0] * scale, rtol=1e-5)
         np.testing.assert_allclose(svds(scaled, 2)[1], eigsh(a, 2)[0] * scale, rtol=1e-5)
+
+
+def graph_laplacian(*sizes):
+    weights = sp.block_diag([sp.random_array((n, n), density=10 / n, rng=seed) for seed, n in enumerate(sizes, 1)])
+    return sp.csr_array(scipy.sparse.csgraph.laplacian(weights + weights.T))
+
+
+@pytest.mark.parametrize("sizes", [(200,), (60, 50, 40), (20,) * 6])
+@pytest.mark.parametrize(
+    ("dtype", "sigma"), [("float64", 0), ("float64", -1e-10), ("complex128", 1e-14), ("float32", -1e-6)]
+)
+def test_a_shift_at_a_laplacians_null_space(sizes, dtype, sigma):
+    a, k = graph_laplacian(*sizes), len(sizes) + 3
+    assert_pairs(a, eigsh(a.astype(dtype), k, sigma=sigma), np.linalg.eigvalsh(a.toarray())[:k])
+    mass = sp.diags_array(a.diagonal())
+    expected = scipy.linalg.eigvalsh(a.toarray(), mass.toarray())[:k]
+    assert_pairs(a, eigsh(a.astype(dtype), k, mass.astype(dtype), sigma=sigma), expected, mass)
+
+
+@pytest.mark.parametrize("large", [[1e20], [1e30], [-1e20], [1e30, 1e20, -1e10], [1e18, 1e20, 1e20, 1e20]])
+@pytest.mark.parametrize("which", ["LM", "LA", "SA", "BE"])
+def test_values_beside_far_larger_ones(large, which):
+    diagonal = np.sort([*large, *range(1, 200)])
+    places = {"LM": np.argsort(abs(diagonal))[-4:], "LA": range(-4, 0), "SA": range(4), "BE": [0, 1, -2, -1]}[which]
+    np.testing.assert_allclose(eigsh(sp.diags_array(diagonal), 4, which=which)[0], np.sort(diagonal[places]), 1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "large"), [("float64", 1e12), ("float32", 1e6)])
+def test_singular_values_beside_a_far_larger_one(dtype, large):
+    a = sp.diags_array(np.r_[large, np.arange(1, 200) / 20].astype(dtype))
+    np.testing.assert_allclose(svds(a, 3)[1], [9.9, 9.95, large], rtol=100 * np.finfo(dtype).eps)
+    np.testing.assert_allclose(svds(a, 2, which="SM")[1], [0.05, 0.1], rtol=1000 * np.finfo(dtype).eps)
+
+
+def test_penalties_are_set_aside_or_reported():
+    a = poisson(200, 1).tolil()
+    expected = np.linalg.eigvalsh(a.toarray()[1:-1, 1:-1])[:3]
+    a[0, 0] = a[-1, -1] = 1e15
+    np.testing.assert_allclose(eigsh(a, 3, which="SA")[0], expected, rtol=1e-9)
+    with pytest.raises(ArpackNoConvergence):
+        eigsh(sp.diags_array(np.r_[np.linspace(1e15, 2e15, 300), 1:100]), 3, which="SA")
+
+
+def test_a_penalty_on_a_whole_boundary():
+    def penalised(side, penalty):
+        return poisson(side) + sp.diags_array(np.pad(np.zeros((side - 2,) * 2), 1, constant_values=penalty).ravel())
+
+    expected = np.linalg.eigvalsh(poisson(10).toarray())[:3]
+    np.testing.assert_allclose(eigsh(penalised(12, 1e30).astype("float32"), 3, which="SA")[0], expected, rtol=1e-4)
+    with pytest.raises(ArpackNoConvergence):
+        eigsh(penalised(40, 1e15), 3, which="SA")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_zeros_need_no_precision_of_their_own(dtype):
+    for a in (sp.diags_array(np.r_[[0] * 9, np.linspace(1, 2, 200)]), graph_laplacian(*[20] * 6)):
+        assert_pairs(a, eigsh(a.astype(dtype), 3, which="SA"), [0, 0, 0])
+
+
+def test_both_ends_with_zeros_among_them():
+    for seed in range(40):
+        diagonal = np.sort(np.random.default_rng(seed).integers(0, 3, 6 + seed // 2)).astype("fd"[seed % 2])
+        a = sp.diags_array(diagonal)
+        assert_pairs(a, eigsh(a, 4, which="BE"), diagonal[[0, 1, -2, -1]])
+    a = graph_laplacian(30, 30, 30)
+    expected = np.linalg.eigvalsh(a.toarray())[[0, -2, -1]]
+    np.testing.assert_allclose(eigsh(a, 3, which="BE", tol=1e-3)[0], expected, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"which": "SA"}, {"sigma": 1.3}])
+def test_a_complex_problem_has_the_most_wanted_first(options):
+    a = typed(poisson(40, 1), "complex128")
+    np.testing.assert_allclose(eigsh(a, 3, **options)[0], theirs.eigsh(a, 3, **options, rng=0)[0])
+    ours, scipys = (solve(a, 3, **options, return_eigenvectors=False, rng=0) for solve in (eigsh, theirs.eigsh))
+    np.testing.assert_allclose(ours, scipys)
 
 
 @pytest.mark.parametrize("form", [sp.csr_array, sp.csr_array.toarray, theirs.aslinearoperator])
@@ -164,6 +242,8 @@ def test_on_each_device(device):
     with device:
         assert eigsh(LinearOperator((81, 81), lambda x: x, dtype="float32"), 3)[0].round(4).tolist() == [1, 1, 1]
     np.testing.assert_allclose(svds(matrix, 3)[1], expected[-3:], rtol=1e-5)
+    spiked = csr_array(sp.diags_array(np.r_[1:81, 1e12].astype("float32")), device=device)
+    np.testing.assert_allclose(eigsh(spiked, 3)[0], [79, 80, 1e12], rtol=1e-5)
 
 
 @pytest.mark.parametrize("solve", ["eigsh(a, 2, ncv=30, tol=0.01)", "gmres(a, np.ones(50_000), restart=30, maxiter=2)"])

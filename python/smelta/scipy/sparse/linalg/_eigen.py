@@ -18,7 +18,7 @@ class ArpackError(RuntimeError):
 
 
 class ArpackNoConvergence(ArpackError):
-    """An eigensolver ran out of cycles. `eigenvalues` and `eigenvectors` are those that converged."""
+    """An eigensolver ran out of cycles or precision. `eigenvalues` and `eigenvectors` are those that converged."""
 
     def __init__(self, msg: str, eigenvalues: Array, eigenvectors: Array) -> None:
         super().__init__(msg)
@@ -73,7 +73,8 @@ def eigsh(
     solves `A @ x = w * M @ x`. Those two need an inverse, which is by `splu` on the host unless `OPinv` or `Minv` gives
     one.
 
-    A `tol` of 0 is the type's precision. After `maxiter` cycles of `ncv` vectors it raises `ArpackNoConvergence`.
+    A `tol` of 0 is the type's precision. After `maxiter` cycles of `ncv` vectors it raises `ArpackNoConvergence`. So
+    it does if the wanted values are lost in the rounding of far larger ones, and those are too many to set aside.
     Without `rng`, each run gives the same result.
     """
     if sigma is None and (OPinv is not None or Minv is not None and M is None):

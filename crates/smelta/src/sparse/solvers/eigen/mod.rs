@@ -118,6 +118,7 @@ impl<'a> EigenOptions<'a> {
 #[must_use = "the solver may not have converged"]
 pub struct Eigenpairs {
     /// They rise. But with no vectors and no shift they are in SciPy's order, which has the most wanted last.
+    /// A complex problem has the most wanted first, or with no vectors last.
     pub values: Array,
     /// Orthonormal columns, in the inner product of any mass matrix.
     pub vectors: Option<Array>,
@@ -147,9 +148,13 @@ pub fn eigsh(a: &dyn Operator, count: usize, options: &EigenOptions) -> Result<E
     let operator = Transformed::new(a, dtype, options)?;
     let mut lanczos = Lanczos::new("eigsh", &operator, operator.metric(), count, options, &device)?;
     let (mut pairs, status) = lanczos.solve()?;
-    pairs.reverse();
+    // SciPy gives complex problems to its general solver, which doesn't sort.
+    let is_general = dtype.is_complex() && count < side && options.which != Which::BothEnds;
+    if !is_general || options.skips_vectors {
+        pairs.reverse();
+    }
     pairs.iter_mut().for_each(|pair| pair.value = operator.original(pair.value));
-    if !options.skips_vectors || options.shift.is_some() || options.which == Which::BothEnds {
+    if !is_general && (!options.skips_vectors || options.shift.is_some() || options.which == Which::BothEnds) {
         pairs.sort_by(|one, other| one.value.total_cmp(&other.value));
     }
     let values = real_vector(pairs.iter().map(|pair| pair.value), dtype, &device)?;

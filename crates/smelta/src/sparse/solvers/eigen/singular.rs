@@ -32,7 +32,7 @@ pub struct SingularTriplets {
 /// Finds the `count` largest or smallest singular values of an operator that has an adjoint, and their vectors.
 ///
 /// It is [`eigsh`](super::eigsh) on `AᴴA` or `AAᴴ`, whichever is smaller. So a value under about the root of the type's
-/// precision, relative to the largest, is inexact.
+/// precision, relative to the largest, is inexact, unless just a few values are so much larger.
 pub fn svds(a: &dyn Operator, count: usize, options: &EigenOptions) -> Result<SingularTriplets> {
     let [rows, columns] = a.shape();
     let (side, is_tall, device) = (rows.min(columns), rows >= columns, options.device_for(a)?);
