@@ -163,3 +163,22 @@ def test_norms(dtype):
     for arguments in ((3,), ("fro", 0), (None, 2), (None, (0, 0))):
         with pytest.raises(ValueError):
             linalg.norm(a, *arguments)
+
+
+def test_a_product_with_a_sparse_matrix_says_what_to_write():
+    a = poisson(3)
+    for operator in (aslinearoperator(a), LinearOperator(a.shape, lambda x: x)):
+        for matrix in (a, csr_array(a), csr_array(a[:, :1])):
+            with pytest.raises(TypeError, match="aslinearoperator"):
+                operator @ matrix
+
+
+def test_a_function_may_take_only_numpys_arrays():
+    a, b = poisson(8), normal(64)
+    factors = theirs.spilu(a.tocsc())
+    inverse = LinearOperator(a.shape, factors.solve)
+    np.testing.assert_allclose(inverse @ np.eye(64), factors.solve(np.eye(64)), atol=1e-12)
+    x, info = linalg.gmres(a, b, M=inverse, rtol=1e-10)
+    assert info == 0 and np.allclose(a @ np.asarray(x), b)
+    with pytest.raises(TypeError, match="len"):
+        LinearOperator(a.shape, lambda x: len(1), dtype=float) @ b

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...._smelta import Array, Device, _operand, stack, zeros
+from ...._smelta import Array, Device, _operand, _Sparse, stack, zeros
 
 Product = Callable[[Array], Any]
 
@@ -28,14 +28,15 @@ def _conjugated(x: Array) -> Array:
 
 
 def _is_number(x: Any) -> bool:
-    return not isinstance(x, LinearOperator) and np.ndim(x) == 0 and np.asarray(x).dtype.kind in "biufc"
+    return not isinstance(x, LinearOperator | _Sparse) and np.ndim(x) == 0 and np.asarray(x).dtype.kind in "biufc"
 
 
 class LinearOperator:
     """A matrix that is known by its products. Give it functions, or subclass it and define `_matvec` or `_matmat`.
 
-    The functions get Smelta's arrays, and their work fuses with a solver's. With no `dtype`, it is found by a product
-    with zeros on the default device.
+    The functions get Smelta's arrays, and their work fuses with a solver's. One that raises a `TypeError` for want
+    of an `ndarray` gets NumPy's from then on, so on a GPU each of its products copies twice. With no `dtype`, it is
+    found by a product with zeros on the default device.
 
     >>> from smelta.scipy.sparse.linalg import LinearOperator
     >>> shift = LinearOperator((3, 3), matvec=lambda x: sm.roll(x, 1), dtype=float)
@@ -50,6 +51,8 @@ class LinearOperator:
     args: tuple[Any, ...]
     # Where vectors from the host should go, if it knows.
     _device: Device | None = None
+    # The names of the products that take only NumPy's arrays.
+    _host_products: frozenset[str] = frozenset()
     # Arrays then leave `x @ operator` to this class.
     __array_ufunc__ = None
 
@@ -107,38 +110,49 @@ class LinearOperator:
         products = map(conjugate, (self.rmatvec, self.matvec, self.rmatmat, self.matmat))
         return _made(self.shape[::-1], self.dtype, (self,), *products)
 
-    def _with_vector(self, product: Product, x: Any, rows: int, columns: int) -> Array:
-        vector = _operand(x, self._device)
+    def _apply(self, name: str, x: Array) -> Array:
+        product = getattr(self, name)
+        if name not in self._host_products:
+            try:
+                return _operand(product(x), x.device)
+            except TypeError as error:
+                if "ndarray" not in str(error):
+                    raise
+        on_host: Any = np.array(x)
+        result = _operand(product(on_host), x.device)
+        self._host_products |= {name}
+        return result
+
+    def _with_vector(self, name: str, x: Any, rows: int, columns: int) -> Array:
+        vector = _operand(_unless_sparse(x), self._device)
         if vector.shape not in ((columns,), (columns, 1)):
             raise ValueError(f"dimension mismatch: the operator takes {columns} elements, not the shape {vector.shape}")
-        result, shape = _operand(product(vector), vector.device), (rows, *vector.shape[1:])
+        result, shape = self._apply(name, vector), (rows, *vector.shape[1:])
         if result.size != rows:
             raise ValueError(f"an operator with {rows} rows gave a product of the shape {result.shape}")
         return result if result.shape == shape else result.reshape(shape)
 
-    def _with_matrix(self, product: Product, x: Any, columns: int) -> Array:
-        if hasattr(x, "tocsr"):
-            raise TypeError("a LinearOperator can't multiply a sparse matrix; wrap that in aslinearoperator")
-        matrix = _operand(x, self._device)
+    def _with_matrix(self, name: str, x: Any, columns: int) -> Array:
+        matrix = _operand(_unless_sparse(x), self._device)
         if matrix.ndim != 2 or matrix.shape[0] != columns:
             raise ValueError(f"dimension mismatch: the operator takes {columns} rows, not the shape {matrix.shape}")
-        return _operand(product(matrix), matrix.device)
+        return self._apply(name, matrix)
 
     def matvec(self, x: Any) -> Array:
         """The product with a vector, or with one column."""
-        return self._with_vector(self._matvec, x, *self.shape)
+        return self._with_vector("_matvec", x, *self.shape)
 
     def rmatvec(self, x: Any) -> Array:
         """The same for its conjugate transpose."""
-        return self._with_vector(self._rmatvec, x, *self.shape[::-1])
+        return self._with_vector("_rmatvec", x, *self.shape[::-1])
 
     def matmat(self, X: Any) -> Array:
         """The product with a dense matrix."""
-        return self._with_matrix(self._matmat, X, self.shape[1])
+        return self._with_matrix("_matmat", X, self.shape[1])
 
     def rmatmat(self, X: Any) -> Array:
         """The same for its conjugate transpose."""
-        return self._with_matrix(self._rmatmat, X, self.shape[0])
+        return self._with_matrix("_rmatmat", X, self.shape[0])
 
     def adjoint(self) -> LinearOperator:
         """Its conjugate transpose."""
@@ -157,7 +171,7 @@ class LinearOperator:
             if self.shape[1] != x.shape[0]:
                 raise ValueError(f"cannot multiply {self} and {x}: shape mismatch")
             return _chain((self.shape[0], x.shape[1]), _common_type(self, x), [self, x], (self, x))
-        if _is_number(x):
+        if _is_number(_unless_sparse(x)):
             return _sum([(x, self)], (self, x))
         is_vector = np.ndim(x) == 1 or np.shape(x)[1:] == (1,)
         return self.matvec(x) if is_vector else self.matmat(x)
@@ -169,7 +183,7 @@ class LinearOperator:
         return self.dot(x)
 
     def __rmul__(self, x: Any) -> Any:
-        return self.dot(x) if _is_number(x) else self.T.dot(_operand(x, self._device).T).T
+        return self.dot(x) if _is_number(x) else self.T.dot(_operand(_unless_sparse(x), self._device).T).T
 
     def __matmul__(self, x: Any) -> Any:
         return self.dot(_unless_number(x))
@@ -283,6 +297,12 @@ _PRODUCTS = ("matvec", "rmatvec", "matmat", "rmatmat")
 def _common_type(*operands: Any) -> np.dtype[Any] | None:
     types = [getattr(operand, "dtype", operand) for operand in operands]
     return None if any(each is None for each in types) else np.result_type(*types)
+
+
+def _unless_sparse(x: Any) -> Any:
+    if isinstance(x, _Sparse) or hasattr(x, "tocsr"):
+        raise TypeError("a LinearOperator can't multiply a sparse matrix; use its toarray(), or aslinearoperator of it")
+    return x
 
 
 def _unless_number(x: Any) -> Any:
