@@ -128,9 +128,9 @@ pub unsafe fn multiply<T: Number>(cpu: &Cpu, factors: &Factors, starts: &Buffer,
     // A sum and a mark for each column, a list of those that a row has reached, and the bitmap.
     let sizes = [width * size_of::<T>(), 4 * width, 4 * (width + 2), width / 8, 8 * width.div_ceil(BLOCK)];
     let places: [usize; 5] = std::array::from_fn(|nth| sizes[..nth].iter().sum());
-    // SAFETY: the scratch has those parts, and a row has as many places as were counted.
     for_each_rows(cpu, factors, sizes.iter().sum(), &|scratch, rows| {
         cpu.simd.vectorize(
+            // SAFETY: the scratch has those parts, and a row has as many places as were counted.
             #[inline(always)]
             move || unsafe {
                 let [sums, marks, reached, bits, words] = places.map(|place| scratch.skip(place));

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -34,8 +35,8 @@ def _is_number(x: Any) -> bool:
 class LinearOperator:
     """A matrix that is known by its products. Give it functions, or subclass it and define `_matvec` or `_matmat`.
 
-    The functions get Smelta's arrays, and their work fuses with a solver's. One that raises a `TypeError` for want
-    of an `ndarray` gets NumPy's from then on, so on a GPU each of its products copies twice. With no `dtype`, it is
+    The functions get Smelta's arrays, and their work fuses with a solver's. One that refuses those with a
+    `TypeError` gets NumPy's from then on, so on a GPU each of its products copies twice. With no `dtype`, it is
     found by a product with zeros on the default device.
 
     >>> from smelta.scipy.sparse.linalg import LinearOperator
@@ -113,11 +114,8 @@ class LinearOperator:
     def _apply(self, name: str, x: Array) -> Array:
         product = getattr(self, name)
         if name not in self._host_products:
-            try:
+            with contextlib.suppress(TypeError):
                 return _operand(product(x), x.device)
-            except TypeError as error:
-                if "ndarray" not in str(error):
-                    raise
         on_host: Any = np.array(x)
         result = _operand(product(on_host), x.device)
         self._host_products |= {name}
