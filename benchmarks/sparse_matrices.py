@@ -82,7 +82,7 @@ def workloads(n: int) -> dict[str, tuple[Callable[[], Any], Callable[..., Any]]]
         ),
         "solve by cg, 10,000 unknowns": (lambda: grid(10_000, 2), solve("cg")),
         "solve by cg, 3 axes": (cube, solve("cg")),
-        "solve by cg with ic0, 3 axes": (cube, solve("cg", "ic0")),
+        "solve by cg with ic0 and exact solves, 3 axes": (cube, solve("cg", "ic0", 0)),
         "solve by cg with ic0 and 2 sweeps, 3 axes": (cube, solve("cg", "ic0", 2)),
         "solve by cg with amg, 3 axes": (cube, solve("cg", "amg")),
         "solve by cg with amg, 2 axes": (square, solve("cg", "amg")),

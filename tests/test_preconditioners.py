@@ -57,7 +57,7 @@ def test_jacobi_inverts_the_blocks(device, size):
 
 def test_ilu0_is_elimination_without_fill(device):
     host = unsymmetric("float32")
-    inverse = dense(linalg.ilu0(sparse.csr_array(host, device=device)))
+    inverse = dense(linalg.ilu0(sparse.csr_array(host, device=device), solve_sweeps=0))
     np.testing.assert_allclose(inverse @ incomplete_product(host), np.eye(23), atol=1e-3)
 
 

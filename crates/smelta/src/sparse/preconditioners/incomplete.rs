@@ -19,13 +19,14 @@ const SETTLED: f64 = 1e-3;
 const MAX_SWEEPS: usize = 10_000;
 /// The same for an attempt at a Cholesky factorisation, which has a shift to fall back on.
 const MAX_CHOLESKY_SWEEPS: usize = 40;
+const SOLVE_SWEEPS_ON_GPU: usize = 2;
 const FIRST_SHIFT: f64 = 1.0 / 256.0;
 
 /// The incomplete LU factorisation that keeps the matrix's pattern, with its diagonal. It doesn't pivot, and a zero pivot is
 /// an error.
 ///
-/// With `solve_sweeps`, each triangular solve is replaced by so many of Jacobi's steps. Those are weaker, but have no
-/// chain of rows that wait for one another.
+/// `solve_sweeps` is how many of Jacobi's steps replace each triangular solve, or 0 for exact solves. The steps are weaker,
+/// but have no chain of rows that wait for one another. So the default is 2 on a GPU, and 0 on other devices.
 pub fn ilu0(matrix: &Matrix, solve_sweeps: Option<usize>) -> Result<Preconditioner> {
     let pattern = Pattern::new(with_diagonal(prepared("ilu0", matrix)?.rows()?)?)?;
     let (factors, has_settled) = pattern.factor(&pattern.rows.values, MAX_SWEEPS)?;
@@ -137,13 +138,12 @@ impl Pattern {
     fn preconditioner(&self, name: &'static str, factors: Array, sweeps: Option<usize>) -> Result<Preconditioner> {
         let ([lower, upper], diagonal) = (self.triangles(&factors)?, self.diagonal(&factors)?);
         diagonal.eval()?;
+        let sweeps = sweeps.unwrap_or(if diagonal.device().is_gpu() { SOLVE_SWEEPS_ON_GPU } else { 0 });
         let triangles = [(Matrix::from(lower.stored()?), Triangle::Lower), (upper.stored()?.into(), Triangle::Upper)];
         Ok(Preconditioner::new(name, diagonal.clone(), move |b| {
             let solve = |(matrix, triangle): &(Matrix, Triangle), b: &Array| match sweeps {
-                Some(sweeps) => {
-                    (0..sweeps).try_fold(b / &diagonal, |x, _| Ok((b - matrix.matmul_often(&x)?) / &diagonal))
-                }
-                None => matrix.rows()?.substitute(*triangle, &diagonal, b),
+                1.. => (0..sweeps).try_fold(b / &diagonal, |x, _| Ok((b - matrix.matmul_often(&x)?) / &diagonal)),
+                0 => matrix.rows()?.substitute(*triangle, &diagonal, b),
             };
             solve(&triangles[1], &(solve(&triangles[0], b)? * &diagonal))
         }))

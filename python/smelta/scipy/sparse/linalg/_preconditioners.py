@@ -33,8 +33,8 @@ def chebyshev(A: Any, steps: int = 4) -> LinearOperator:
 def ilu0(A: Any, solve_sweeps: int | None = None) -> LinearOperator:
     """The incomplete LU factorisation that keeps the matrix's pattern. A zero pivot raises `LinAlgError`.
 
-    With `solve_sweeps`, each triangular solve is replaced by so many of Jacobi's steps. That is weaker, but much
-    quicker on a GPU.
+    `solve_sweeps` is how many of Jacobi's steps replace each triangular solve, or 0 for exact solves. The steps are
+    weaker, but far quicker on a GPU. The default is 2 there, and 0 on other devices.
     """
     return _build("ilu0", A, count("solve_sweeps", solve_sweeps))
 
