@@ -7,7 +7,8 @@ typedef struct { u64 height, most_steps, target_bits; } Parameters;
 INLINE T total(T term, IN_LOCAL T* totals, volatile GLOBAL u64* posts, u32 meeting) {
     fold_scan(term, LOCAL_ID, totals);
     T sum = totals[GROUP_SIZE - 1];
-    BARRIER();
+    // The reads of the direction come before the writes that follow a sum.
+    GLOBAL_BARRIER();
 #if WAITS
     // Each 32 bits of a group's sum share a word with the meeting's number. No group is ever two meetings ahead.
     union { u32 words[2]; T whole; } parts = {{0, 0}};
