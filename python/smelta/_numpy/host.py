@@ -1,6 +1,7 @@
-"""The one way by which a call that no device can do runs in NumPy, on read-only copies of its arrays."""
+"""The one way by which a call that no device can do runs in NumPy or SciPy, on copies of its arrays."""
 
 import functools
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,11 +10,14 @@ import numpy as np
 
 from .._creation import on_device
 from .._smelta import Array, Device, Scalar, _Function, _note_offload, broadcast_to
+from .borrowed import Namesake
 
 # Copying so much takes milliseconds, where a call on the device takes microseconds.
 _LARGE_BYTES = 8 << 20
 # These write to their first argument.
 _IN_PLACE = {"at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
+# SciPy's functions write to the arrays that they are given under these names.
+_SCIPYS_OUTPUTS = {"distances", "indices", "out", "output"}
 # An array of objects that these make holds the program's own arrays.
 _COLLECTING = {"array", "asanyarray", "asarray"}
 
@@ -23,8 +27,8 @@ _warned: set[str] = set()
 class _Trip:
     """What one call has taken to the host."""
 
-    def __init__(self, device: Device | None, keeps_arrays: bool) -> None:
-        self.device, self.keeps_arrays = device, keeps_arrays
+    def __init__(self, device: Device | None, keeps_arrays: bool, is_to_scipy: bool) -> None:
+        self.device, self.keeps_arrays, self.is_to_scipy = device, keeps_arrays, is_to_scipy
         self.bytes = 0
         self.has_crossed = False
         self.written: list[tuple[Array, np.ndarray[Any, Any]]] = []
@@ -41,7 +45,8 @@ class _Trip:
             if type(value) is Scalar:
                 return np.asarray(value)[()]
             if not is_written:
-                return np.asarray(value)
+                # Some of SciPy's compiled loops refuse a read-only array, though they only read it.
+                return np.array(value) if self.is_to_scipy else np.asarray(value)
             self.written.append((value, np.array(value)))
             return self.written[-1][1]
         if type(value) in (list, tuple):
@@ -58,6 +63,8 @@ class _Trip:
             return type(value)(map(self.back, value))
         if isinstance(value, tuple) and hasattr(value, "_make"):
             return value._make(map(self.back, value))
+        if type(value) is dict and self.is_to_scipy:
+            return {key: self.back(item) for key, item in value.items()}
         for x, copy in self.written:
             if value is copy:
                 return x
@@ -78,37 +85,62 @@ def _owner(host: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return host
 
 
+def _is_scipys(function: Callable[..., Any], name: str) -> bool:
+    # A ufunc may not name its module.
+    if isinstance(function, np.ufunc):
+        return getattr(sys.modules.get("scipy.special"), name, None) is function
+    return (getattr(function, "__module__", None) or "").startswith("scipy.")
+
+
+@functools.cache
+def _scipys_outputs(function: Callable[..., Any]) -> list[int]:
+    """The positions of the arguments that it writes to."""
+    from inspect import signature
+
+    try:
+        return [nth for nth, name in enumerate(signature(function).parameters) if name in _SCIPYS_OUTPUTS]
+    except ValueError:
+        return []
+
+
 def hand_over(
     function: Callable[..., Any], arguments: Sequence[Any], options: dict[str, Any], comes_back: bool = True
 ) -> Any:
-    """Calls NumPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
+    """Calls NumPy's or SciPy's function. Its numeric arrays come back to the device, and what it writes is assigned."""
+    function = function.find() if isinstance(function, Namesake) else function
     name = getattr(function, "__name__", type(function).__name__)
     given = options.get("device") or getattr(options.get("like"), "device", None)
     is_collecting = name in _COLLECTING and isinstance(next(iter(arguments), None), list | tuple)
-    trip = _Trip(None if given is None else Device(given), is_collecting)
-    first_out = function.nin if isinstance(function, np.ufunc) else len(arguments)
-    is_written = [nth >= first_out or nth == 0 and name in _IN_PLACE for nth in range(len(arguments))]
-    arguments = list(map(trip.there, arguments, is_written))
-    options = {key: trip.there(value, key == "out") for key, value in options.items() if key not in ("device", "like")}
+    trip = _Trip(None if given is None else Device(given), is_collecting, _is_scipys(function, name))
+    if isinstance(function, np.ufunc):
+        outputs: Sequence[int] = range(function.nin, len(arguments))
+    else:
+        outputs = _scipys_outputs(function) if trip.is_to_scipy else [0] if name in _IN_PLACE else []
+    keys = _SCIPYS_OUTPUTS if trip.is_to_scipy else {"out"}
+    arguments = [trip.there(value, nth in outputs) for nth, value in enumerate(arguments)]
+    options = {key: trip.there(value, key in keys) for key, value in options.items() if key not in ("device", "like")}
     result = function(*arguments, **options)
     for x, copy in trip.written:
         x[...] = copy
-    result = trip.back(result) if comes_back else result
-    if trip.has_crossed and comes_back:
-        _note(name, Device(trip.device), trip.bytes)
+    # What SciPy makes of host data, such as a filter's coefficients, stays there with all of its precision.
+    if not comes_back or trip.is_to_scipy and trip.device is None:
+        return result
+    result = trip.back(result)
+    if trip.has_crossed:
+        _note(name, "SciPy" if trip.is_to_scipy else "NumPy", Device(trip.device), trip.bytes)
     return result
 
 
-def _note(name: str, device: Device, size: int) -> None:
+def _note(name: str, library: str, device: Device, size: int) -> None:
     _note_offload(name, device, size)
     if size >= _LARGE_BYTES and name not in _warned:
         _warned.add(name)
-        message = f"{name} has no version for {device}, so NumPy ran it on copies of {size / 1e6:.0f} MB"
+        message = f"{name} has no version for {device}, so {library} ran it on copies of {size / 1e6:.0f} MB"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def on_host(function: Callable[..., Any]) -> Callable[..., Any]:
-    """NumPy's function, for arrays on any device."""
+    """NumPy's or SciPy's function, for arrays on any device."""
 
     @functools.wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Ties each of Smelta's functions to NumPy's of the same name, which does the calls that raise `_HostOnly`."""
+"""Ties each of Smelta's functions to its namesake in NumPy or SciPy, which does the calls that raise `_HostOnly`."""
 
 from functools import update_wrapper
 from importlib import import_module
@@ -18,8 +18,13 @@ def wrap_all(namespace: dict[str, Any], module: str) -> None:
     """Replaces the functions in a module's namespace."""
     numpys = vars(import_module(module))
     for name in namespace.keys() & numpys.keys():
-        own, theirs = namespace[name], numpys[name]
-        if name[0] != "_" and isinstance(own, FunctionType | BuiltinFunctionType) and own is not theirs:
-            function = namespace[name] = update_wrapper(_Function(own, theirs, None, name in _GIVE_VIEWS), own)
-            # A pickle finds a function by the first three.
-            vars(function).update(__module__=namespace["__name__"], __name__=name, __qualname__=name, _theirs=theirs)
+        wrap(namespace, name, numpys[name], name in _GIVE_VIEWS)
+
+
+def wrap(namespace: dict[str, Any], name: str, theirs: Any, gives_views: bool = False) -> None:
+    """Replaces one name, if it is a function of Smelta's."""
+    own = namespace[name]
+    if name[0] != "_" and isinstance(own, FunctionType | BuiltinFunctionType) and own is not theirs:
+        function = namespace[name] = update_wrapper(_Function(own, theirs, None, gives_views), own)
+        # A pickle finds a function by the first three.
+        vars(function).update(__module__=namespace["__name__"], __name__=name, __qualname__=name, _theirs=theirs)

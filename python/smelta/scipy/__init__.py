@@ -5,9 +5,9 @@ from types import ModuleType as _ModuleType
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
-    from . import io, ndimage, sparse
+    from . import io, ndimage, signal, sparse, special
 
-__all__ = ["io", "ndimage", "sparse"]
+__all__ = ["io", "ndimage", "signal", "sparse", "special"]
 
 
 def __getattr__(name: str) -> _ModuleType:
