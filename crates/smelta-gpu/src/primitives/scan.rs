@@ -44,7 +44,7 @@ pub(super) fn scan(script: &mut Script, &Scan { values, op, outer, length, inner
 
 /// Rows to scan. The results may replace the values.
 #[derive(Clone, Copy)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     pub op: Reduction,
     pub dtype: DType,
     pub rows: usize,
@@ -54,6 +54,16 @@ pub(super) struct Rows {
 impl Rows {
     pub fn scan(self, script: &mut Script, values: Start, results: Place) {
         self.scan_rows(script, self.profile(script, self.dtype, 1), values.into(), results);
+    }
+
+    /// The same for `inner` rows side by side in place of each one, into a new buffer.
+    pub fn scan_interleaved(self, script: &mut Script, inner: usize, values: Start) -> Place {
+        let results = script.allocate(self.rows * self.length * inner * self.dtype.size());
+        match inner {
+            1 => self.scan(script, values, results),
+            _ => self.scan_columns(script, self.profile(script, self.dtype, inner), inner, values.into(), results),
+        }
+        results
     }
 
     fn profile(self, script: &Script, dtype: DType, inner: usize) -> ScanProfile {

@@ -1,7 +1,12 @@
 //! The native half of `smelta.scipy.ndimage`.
 
+mod interpolation;
+mod measurements;
+
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    interpolation::register(module)?;
+    measurements::register(module)?;
     Ok(())
 }

@@ -1,0 +1,55 @@
+// Joins the runs of each word to the earlier ones that they touch. The lengths start with the last axis's. A neighbour's
+// steps have a bit for each axis along which it lies before, and 32 bits higher, for each along which it lies after.
+typedef struct { u64 distance, steps; } Neighbour;
+typedef struct { u64 words, size, joins_along_rows, count, lengths[RANK]; Neighbour neighbours[NEIGHBOURS]; } Parameters;
+
+INLINE void join(GLOBAL Index* parents, const Forest p, Index a, Index b) {
+    a = root_of(parents, p, a);
+    b = root_of(parents, p, b);
+    while (a != b) {
+        const Index later = max(a, b);
+        b = min(a, b);
+        const Index parent = SWAP_IF(PARENT(later), later, b);
+        if (parent == later) return;
+        a = root_of(parents, p, parent);
+    }
+}
+
+KERNEL void join_runs(GLOBAL const Word* words, GLOBAL Index* parents, const Parameters p) {
+    if (GLOBAL_ID >= p.words) return;
+    const Index own = GLOBAL_ID, first = 32 * own, end = min(first + 32, (Index)p.size), width = p.lengths[0];
+    const Forest forest = {p.words};
+    const Word word = words[own];
+    if (word.bits == 0) return;
+    Index row = first / width;
+    if (p.joins_along_rows && (word.bits & 1) && row * width != first) {
+        const Word previous = words[own - 1];
+        if (previous.bits >> 31) join(parents, forest, first, node_at(previous, first - 1));
+    }
+    for (; row * width < end; row++) {
+        u32 at_start = 0, at_end = 0;
+        Index rest = row;
+        UNROLL for (int axis = 1; axis < RANK; axis++) {
+            const Index length = p.lengths[axis], index = axis == RANK - 1 ? rest : rest % length;
+            at_start |= (u32)(index == 0) << axis;
+            at_end |= (u32)(index == length - 1) << axis;
+            rest /= length;
+        }
+        DONT_UNROLL for (u32 nth = 0; nth < (u32)p.count; nth++) {
+            const u32 before = (u32)p.neighbours[nth].steps, after = (u32)(p.neighbours[nth].steps >> 32);
+            const Index from = max(first, row * width + (before & 1)), to = min(end, (row + 1) * width - (after & 1));
+            if ((before & at_start) || (after & at_end) || from >= to) continue;
+            const Index other = from - (Index)p.neighbours[nth].distance;
+            const Word low = words[other >> 5], high = words[min((other >> 5) + 1, own)];
+            const u32 theirs = (u32)(((u64)high.bits << 32 | low.bits) >> (u32)(other & 31));
+            const u32 both = theirs & word.bits >> (u32)(from & 31) & ~0u >> (32 - (u32)(to - from));
+            // Only the first of the elements along which two runs touch joins them.
+            for (u32 contacts = p.joins_along_rows ? both & ~(both << 1) : both; contacts; contacts &= contacts - 1) {
+                const u32 bit = LOG2(contacts & (0 - contacts));
+                Word touched = low;
+                if ((other & 31) + bit >= 32) touched = high;
+                join(parents, forest, node_at(word, from + bit), node_at(touched, other + bit));
+            }
+        }
+    }
+}
