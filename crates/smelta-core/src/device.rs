@@ -135,6 +135,14 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// The bytes of local memory that some drivers take for themselves.
+    pub const DRIVER_LOCAL_BYTES: usize = 64;
+
+    /// The bytes of local memory that a kernel should plan for. More only lowers occupancy.
+    pub fn local_memory_to_plan_for(&self) -> usize {
+        self.local_memory.min(48 << 10) - Self::DRIVER_LOCAL_BYTES
+    }
+
     /// The name that selects it: `cpu`, `cuda:0`, `opencl:1`.
     pub fn id(&self) -> String {
         match self.api {

@@ -50,6 +50,10 @@ macro_rules! define_ops {
             Exponent,
             /// The number of bits that are set in an integer's magnitude, as a uint8.
             BitCount,
+            /// An unsigned integer of a float32's or float64's size that rises with it. Any NaN gives the greatest.
+            ToKey,
+            /// The float that has such a key.
+            FromKey,
             $($(#[$doc])* $op,)*
         }
 
@@ -72,6 +76,8 @@ macro_rules! define_ops {
                     Self::Scale => "ldexp",
                     Self::Exponent => "frexp",
                     Self::BitCount => "bitwise_count",
+                    Self::ToKey => "to_key",
+                    Self::FromKey => "from_key",
                     $(Self::$op => stringify!($name),)*
                 }
             }
@@ -92,7 +98,9 @@ macro_rules! define_ops {
                     Self::Scale => 135,
                     Self::Exponent => 136,
                     Self::BitCount => 137,
-                    Self::Sample(sampler) => 138 + sampler as u8,
+                    Self::ToKey => 138,
+                    Self::FromKey => 139,
+                    Self::Sample(sampler) => 140 + sampler as u8,
                 }
             }
 
@@ -101,6 +109,7 @@ macro_rules! define_ops {
             pub fn arity(self) -> usize {
                 match self {
                     Self::Cast | Self::Real | Self::Imag | Self::Exponent | Self::BitCount => 1,
+                    Self::ToKey | Self::FromKey => 1,
                     Self::Complex | Self::ComplexDivide | Self::Scale => 2,
                     Self::Sample(sampler) => 1 + sampler.parameters(),
                     Self::Where | Self::RandomWord => 3,
@@ -139,6 +148,14 @@ macro_rules! define_ops {
                     (Self::Exponent, Class::Float) => Some("int power; frexp(x, &power); return isfinite(x) ? power : 0;"),
                     (Self::BitCount, Class::Signed | Class::Unsigned) => Some(
                         "$U rest = x < 0 ? 0 - ($U)x : ($U)x; return COUNT_BITS((u32)rest) + COUNT_BITS((u32)((u64)rest >> 32));",
+                    ),
+                    (Self::ToKey, Class::Float) => Some(
+                        "union { $T value; $U bits; } both = {x}; const $U sign = ($U)1 << ($BITS - 1);
+                         return x != x ? ~($U)0 : both.bits ^ (sign | (0 - (both.bits >> ($BITS - 1))));",
+                    ),
+                    (Self::FromKey, Class::Unsigned) => Some(
+                        "const $T sign = ($T)1 << ($BITS - 1);
+                         union { $T bits; f$BITS value; } both = {x ^ (sign | ((x >> ($BITS - 1)) - 1))}; return both.value;",
                     ),
                     _ => None,
                 }

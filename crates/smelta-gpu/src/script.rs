@@ -16,7 +16,7 @@ const GROUP_SIZE: usize = 256;
 /// The least local memory that a kernel may count on for each work-item.
 const LOCAL_BYTES_PER_ITEM: usize = 128;
 /// Some drivers take a little local memory for themselves.
-pub(crate) const DRIVER_LOCAL_BYTES: usize = 64;
+pub(crate) const DRIVER_LOCAL_BYTES: usize = DeviceInfo::DRIVER_LOCAL_BYTES;
 
 pub(crate) struct Script<'a> {
     pub device: &'a DeviceInfo,
@@ -98,7 +98,7 @@ pub(crate) fn group_size(device: &DeviceInfo, limit: usize) -> usize {
 
 /// Bytes of local memory to plan for. More only lowers occupancy.
 pub(crate) fn local_memory(device: &DeviceInfo) -> usize {
-    device.local_memory.min(48 << 10) - DRIVER_LOCAL_BYTES
+    device.local_memory_to_plan_for()
 }
 
 impl Gpu {

@@ -27,7 +27,18 @@ macro_rules! on_floats {
             (x * power(part), rest - part)
         }
 
+        const SIGN: $bits = 1 << (<$bits>::BITS - 1);
+
         match $op {
+            Op::ToKey => formula!($simd, |x: $float, _: (), _: ()| -> $bits {
+                {
+                    let flipped = x.to_bits() ^ if x.is_sign_negative() { <$bits>::MAX } else { SIGN };
+                    if x.is_nan() { <$bits>::MAX } else { flipped }
+                }
+            }),
+            Op::FromKey => formula!($simd, |x: $bits, _: (), _: ()| -> $float {
+                <$float>::from_bits(x ^ if x < SIGN { <$bits>::MAX } else { SIGN })
+            }),
             Op::Scale => formula!($simd, |x: $float, y: $float, _: ()| -> $float {
                 {
                     let (x, rest) = step(step((x, y)));
@@ -47,7 +58,7 @@ macro_rules! on_floats {
     }};
 }
 
-/// The loop of [`Op::Scale`], [`Op::Exponent`] or [`Op::BitCount`] for operands of `dtype`, if it takes them.
+/// The loop of [`Op::Scale`], [`Op::Exponent`], [`Op::BitCount`] or a key's conversion for operands of `dtype`, if it takes them.
 pub fn find(simd: Simd, op: Op, dtype: DType) -> Option<Compiled<MapArgs>> {
     macro_rules! count {
         ($type:ty $(, $magnitude:ident)?) => {
@@ -55,8 +66,12 @@ pub fn find(simd: Simd, op: Op, dtype: DType) -> Option<Compiled<MapArgs>> {
         };
     }
     Some(match (op, dtype) {
-        (Op::Scale | Op::Exponent, DType::Float32) => on_floats!(simd, op, f32, u32),
-        (Op::Scale | Op::Exponent, DType::Float64) => on_floats!(simd, op, f64, u64),
+        (Op::Scale | Op::Exponent | Op::ToKey, DType::Float32) | (Op::FromKey, DType::UInt32) => {
+            on_floats!(simd, op, f32, u32)
+        }
+        (Op::Scale | Op::Exponent | Op::ToKey, DType::Float64) | (Op::FromKey, DType::UInt64) => {
+            on_floats!(simd, op, f64, u64)
+        }
         (Op::BitCount, DType::Int8) => count!(i8, unsigned_abs),
         (Op::BitCount, DType::Int16) => count!(i16, unsigned_abs),
         (Op::BitCount, DType::Int32) => count!(i32, unsigned_abs),

@@ -30,6 +30,8 @@ pub(crate) enum Reason {
     Masked,
     Factor,
     Product,
+    Window,
+    Filtered,
     Unfused,
 }
 
@@ -61,6 +63,8 @@ impl fmt::Display for Reason {
             Self::Masked => "a mask picks from it",
             Self::Factor => "it is a factor of a matrix product, which reads it many times",
             Self::Product => "it is a matrix product, which only one element-wise kernel can join",
+            Self::Window => "a filter reads it, whose tiles can't compute it, or only at a greater cost",
+            Self::Filtered => "it is filtered, and its tiles can't serve all that needs it, or only at a greater cost",
             Self::Unfused => "SMELTA_FUSE=0",
         })
     }

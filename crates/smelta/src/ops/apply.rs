@@ -203,7 +203,7 @@ fn compare_integers(op: Op, left: Input, right: Input) -> Option<Result<Array>> 
 
 impl Array {
     /// One node for an operation whose operand and result types are known to suit it.
-    pub(super) fn unary(&self, op: Op, dtype: DType) -> Self {
+    pub(crate) fn unary(&self, op: Op, dtype: DType) -> Self {
         if op == Op::Cast && dtype == self.dtype() {
             return self.clone();
         }

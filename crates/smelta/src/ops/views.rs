@@ -147,7 +147,7 @@ impl Array {
     }
 
     /// A view of `count` positions along an axis, from `start`, `step` apart. They are all within it.
-    pub(super) fn narrowed(&self, axis: usize, start: usize, count: usize, step: isize) -> Self {
+    pub(crate) fn narrowed(&self, axis: usize, start: usize, count: usize, step: isize) -> Self {
         let mut layout = self.layout().clone();
         layout.narrow(axis, start, count, step);
         self.with_layout(layout)

@@ -41,7 +41,7 @@ pub(super) fn fuse_epilogues(graph: &Graph, steps: Vec<Outline>, target: &Target
 }
 
 /// For each item, whether it is held, or is needed by one that is held and stays pending.
-fn wanted_later(graph: &Graph, steps: &[Outline]) -> Vec<bool> {
+pub(super) fn wanted_later(graph: &Graph, steps: &[Outline]) -> Vec<bool> {
     let mut is_stored = vec![false; graph.items.len()];
     steps.iter().flat_map(|step| &step.outputs).for_each(|written| is_stored[written.node] = true);
     let mut is_wanted: Vec<_> = graph.items.iter().map(|item| item.is_held).collect();

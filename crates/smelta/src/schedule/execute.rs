@@ -24,7 +24,8 @@ type Unfinished = FxHashMap<*const Node, Arc<Buffer>>;
 
 /// Lets the back end build the kernels of a new plan side by side.
 pub(super) fn prepare(scheduler: &Scheduler, steps: &[Step]) {
-    let kernels = steps.iter().filter(|step| !matches!(step.work, Work::Product(_))).map(|step| step.work.kernel());
+    let kernels =
+        steps.iter().filter_map(|step| if let Work::Kernel(kernel) = &step.work { Some(kernel) } else { None });
     let is_one_launch =
         matches!(steps, [Step { work: Work::Kernel(only), .. }] if only.row_start == only.extents.len());
     if !is_one_launch {
@@ -94,6 +95,8 @@ fn run(scheduler: &Scheduler, step: &Step, unfinished: &mut Unfinished) -> Resul
                 Some(offload) => offload.multiply_anywhere(product, &buffers, step.inputs.len()),
                 None => scheduler.backend.multiply(product, &buffers),
             },
+            Work::Stencil(stencil, scalars) => scheduler.backend.sweep(stencil, scalars, &buffers),
+            Work::Window(_) => unreachable!("a filter is recorded only if its window fits"),
         }
     };
     // Half of a kernel would spoil a donor.

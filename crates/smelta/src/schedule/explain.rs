@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use smelta_core::{Access, Instr, ShapeText};
+use smelta_core::{Access, Instr, Kernel, ShapeText};
 
 use super::lower::{Step, Work};
 use super::snapshot::Graph;
@@ -41,18 +41,20 @@ pub(super) struct StepText<'a>(pub &'a Step);
 impl fmt::Display for StepText<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Step { work, inputs, outputs, .. } = self.0;
-        let kernel = work.kernel();
-        let mut operations = if let Work::Product(_) = work { vec![("matmul", 1)] } else { Vec::new() };
-        let mut unrolled = vec![1; kernel.accesses.len()];
-        for value in &kernel.program.values {
+        let kernels = work.kernels();
+        let kernel = kernels[kernels.len() - 1];
+        let mut operations = match work {
+            Work::Product(_) => vec![("matmul", 1)],
+            Work::Stencil(stencil, _) if stencil.stages.len() > kernels.len() => {
+                vec![("filter", stencil.stages.len() - kernels.len())]
+            }
+            _ => Vec::new(),
+        };
+        for value in kernels.iter().flat_map(|kernel| &kernel.program.values) {
             let name = match value.instr {
                 Instr::Apply { op, .. } => op.name(),
                 Instr::Reduce { op, .. } => op.name(),
                 Instr::Lookup { kind, .. } => kind.name(),
-                Instr::Load { access, nth } => {
-                    unrolled[usize::from(access)] = unrolled[usize::from(access)].max(usize::from(nth) + 1);
-                    continue;
-                }
                 _ => continue,
             };
             match operations.iter_mut().find(|(seen, _)| *seen == name) {
@@ -66,15 +68,30 @@ impl fmt::Display for StepText<'_> {
 
         let has_sparse_product = kernel.program.values.iter().any(|value| matches!(value.instr, Instr::Table { .. }));
         let bytes = |buffer: usize, node: &Node| {
-            let reached = |(access, unrolled): (&Access, usize)| match access.table {
+            let reached = |kernel: &Kernel, access: &Access, unrolled: usize| match access.table {
                 _ if access.buffer != Some(buffer) => 0,
                 Some(_) if has_sparse_product => node.layout.size(),
                 Some(_) => kernel.outer_size().saturating_mul(kernel.row_size()),
                 None => kernel.footprint(access) * unrolled,
             };
-            let mut elements: usize = kernel.accesses.iter().zip(unrolled.iter().copied()).map(reached).sum();
+            let through_accesses = |kernel: &&Kernel| {
+                let mut unrolled = vec![1; kernel.accesses.len()];
+                for value in &kernel.program.values {
+                    if let Instr::Load { access, nth } = value.instr {
+                        unrolled[usize::from(access)] = unrolled[usize::from(access)].max(usize::from(nth) + 1);
+                    }
+                }
+                kernel
+                    .accesses
+                    .iter()
+                    .zip(unrolled)
+                    .map(|(access, count)| reached(kernel, access, count))
+                    .sum::<usize>()
+            };
+            let mut elements: usize = kernels.iter().map(through_accesses).sum();
             if let Work::Product(product) = work {
-                elements += reached((&product.left, product.depth)) + reached((&product.right, product.depth));
+                elements +=
+                    reached(kernel, &product.left, product.depth) + reached(kernel, &product.right, product.depth);
             }
             elements.min(node.layout.size()) * node.dtype.size()
         };
@@ -88,7 +105,10 @@ impl fmt::Display for StepText<'_> {
         if let Work::Product(product) = work {
             write!(f, " with a depth of {}", product.depth)?;
         }
-        if kernel.is_guarded() {
+        if let Work::Stencil(stencil, _) = work {
+            write!(f, " in tiles of {}", ShapeText(&stencil.tile))?;
+        }
+        if kernels.iter().any(|kernel| kernel.is_guarded()) {
             f.write_str(", with guards")?;
         }
         write!(f, "; reads {}, writes {}", Count(read, "byte"), Count(written, "byte"))

@@ -1,5 +1,6 @@
 //! The thresholds of every cut, as pure functions of numbers and a device's description.
 
+use smelta_core::stencil::Stencil;
 use smelta_core::{Api, DeviceInfo, Kernel, Lookup};
 
 /// The longest chain of pending operations. It bounds compile time, and a loop's cuts all give the same kernel.
@@ -9,6 +10,9 @@ pub(crate) const MAX_DEPTH: u32 = 256;
 const MAX_LENGTH: usize = 512;
 /// The same for nodes within a broadcast, where a cut would store far more than the inputs.
 const MAX_LENGTH_IN_BROADCAST: usize = 4096;
+
+/// The most stages in a stencil, which bounds its compile time.
+const MAX_STAGES: usize = 16;
 
 /// The most loads and stores in a kernel, where the device's arguments allow that many.
 const MAX_ACCESSES: usize = 512;
@@ -142,6 +146,11 @@ impl Target<'_> {
         self.device.is_gpu && (shifts as u64 - 1) * (u64::from(cost) + u64::from(reads)) <= (2 * STORE_COST).into()
     }
 
+    /// Whether a value that slices share is large enough to keep in tiles, though that takes a kernel of another kind.
+    pub fn is_worth_tiling(&self, bytes: usize) -> bool {
+        bytes >= if self.device.is_gpu { 16 << 20 } else { 2 << 20 }
+    }
+
     /// Whether a value of this size can be stored at all, beside its inputs.
     pub fn can_hold(&self, bytes: usize) -> bool {
         bytes <= (self.memory_limit / 2).min(self.device.max_buffer)
@@ -158,6 +167,17 @@ pub(crate) fn fits_epilogue(kernel: &Kernel, device: &DeviceInfo) -> bool {
     let scalar_bytes = size_of_val(&kernel.scalars[..]);
     let budget = Budget { accesses: kernel.accesses.len() + 4, scalar_bytes, ..Budget::default() };
     budget.argument_bytes(kernel.extents.len() + 1) <= device.max_argument_bytes
+}
+
+/// Whether to run a stencil with so many `windows` in place of two steps that cost so much `apart`.
+pub(crate) fn joins_stencils(stencil: &Stencil, windows: usize, apart: f64, device: &DeviceInfo) -> bool {
+    // Kernels on their own have tuned tilings, which the model doesn't know.
+    let gain = if windows == 0 { 1.25 } else { 1.0 };
+    let kernels = stencil.stages.iter().filter_map(|stage| stage.kernel());
+    stencil.stages.len() <= MAX_STAGES
+        && kernels.map(|kernel| kernel.program.values.len()).sum::<usize>() <= MAX_LENGTH
+        && stencil.argument_bytes() <= device.max_argument_bytes
+        && stencil.cost * gain <= apart
 }
 
 /// Whether kernels over arrays of up to `size` elements are sure to have positions of 32 bits.

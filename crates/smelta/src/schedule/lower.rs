@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-use smelta_core::{Access, Bound, DType, Guard, Id, Instr, Kernel, Lookup, Op, Product, Program, Store};
+use smallvec::{SmallVec, smallvec};
+use smelta_core::stencil::{Chain, Stage, Stencil};
+use smelta_core::{Access, Bits, Bound, DType, Guard, Id, Instr, Kernel, Lookup, Op, Product, Program, Store};
 
 use super::Reason;
 use super::domain::members;
 use super::order::run_order;
 use super::plan::{Draft, How, Operand, Output, Plan};
 use super::snapshot::Graph;
+use super::stencil::lone_window;
 use crate::graph::{Action, Node};
 
 /// A kernel whose buffers are those of its inputs followed by those of its outputs.
@@ -27,6 +29,10 @@ pub(super) struct Step<Name = Arc<Node>> {
 pub(super) enum Work {
     Kernel(Kernel),
     Product(Box<Product>),
+    /// It becomes a stencil, or part of one, before the plan is done.
+    Window(Box<Chain>),
+    /// With the scalars of all its stages.
+    Stencil(Arc<Stencil>, Vec<Bits>),
 }
 
 const MAX_SPARE: usize = 8;
@@ -34,11 +40,13 @@ const MAX_SPARE: usize = 8;
 thread_local!(static SPARE: RefCell<Vec<Kernel>> = const { RefCell::new(Vec::new()) });
 
 impl Work {
-    /// Its kernel, or the product's epilogue.
-    pub fn kernel(&self) -> &Kernel {
+    /// Its kernel, a product's epilogue, or a stencil's element-wise stages.
+    pub fn kernels(&self) -> SmallVec<[&Kernel; 2]> {
         match self {
-            Self::Kernel(kernel) => kernel,
-            Self::Product(product) => &product.epilogue,
+            Self::Kernel(kernel) => smallvec![kernel],
+            Self::Product(product) => smallvec![&product.epilogue],
+            Self::Window(chain) => chain.kernels().collect(),
+            Self::Stencil(stencil, _) => stencil.stages.iter().filter_map(Stage::kernel).collect(),
         }
     }
 
@@ -65,10 +73,12 @@ impl Work {
         }
     }
 
-    fn kernel_mut(&mut self) -> &mut Kernel {
+    fn scalars_mut(&mut self) -> &mut [Bits] {
         match self {
-            Self::Kernel(kernel) => kernel,
-            Self::Product(product) => &mut product.epilogue,
+            Self::Kernel(kernel) => &mut kernel.scalars,
+            Self::Product(product) => &mut product.epilogue.scalars,
+            Self::Window(_) => &mut [],
+            Self::Stencil(_, scalars) => scalars,
         }
     }
 }
@@ -88,7 +98,7 @@ pub(super) type Outline = Step<usize>;
 impl Outline {
     pub fn bind(&self, graph: &Graph) -> Step {
         let mut work = self.work.copy_into_spare();
-        for bits in &mut work.kernel_mut().scalars {
+        for bits in work.scalars_mut() {
             *bits = graph.constant(u128::from_le_bytes(*bits) as usize).bits;
         }
         let node = |item: usize| graph.items[item].node.clone();
@@ -102,13 +112,14 @@ impl Outline {
     }
 }
 
+/// The kernels keep the axes of their drafts, and have yet to be normalised.
 pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Outline> {
     let drafts = run_order(plan).into_iter().map(|draft| &plan.drafts[draft]);
     let mut values = vec![None; plan.uses.len()];
     let mut written_later = vec![false; graph.items.len()];
     let lower_draft = |draft: &Draft| {
-        if draft.is_product {
-            return lower_product(graph, &draft.outputs[0]);
+        if draft.only_loads.is_some() {
+            return lower_alone(graph, &draft.outputs[0]);
         }
         let lowering = Lowering::new(graph, plan, draft, &mut values);
         lowering.finish(draft, &mut written_later)
@@ -118,13 +129,18 @@ pub(super) fn lower(graph: &Graph, plan: &Plan) -> Vec<Outline> {
     steps
 }
 
-fn lower_product(graph: &Graph, &Output { item, reason, .. }: &Output) -> Outline {
+fn lower_alone(graph: &Graph, &Output { item, reason, .. }: &Output) -> Outline {
+    let (node, outputs) = (&graph.items[item].node, vec![Written { node: item, reason, is_complete: true }]);
+    if let Some(Action::Filter(window)) = &graph.items[item].action {
+        let (input, layout) = graph.operand(&graph.edges(item)[0]).expect("a filter reads an array");
+        let chain = lone_window(window, node.dtype, layout, &node.layout.shape);
+        return Step { work: Work::Window(chain.into()), inputs: vec![input], outputs, base: None };
+    }
     let [(left, left_layout), (right, right_layout)] =
         [0, 1].map(|nth| graph.operand(&graph.edges(item)[nth]).expect("a factor is an array"));
     let inputs = if left == right { vec![left] } else { vec![left, right] };
     let buffers = [0, inputs.len() - 1, inputs.len()];
-    let product = Product::new(graph.items[item].node.dtype, left_layout, right_layout, buffers);
-    let outputs = vec![Written { node: item, reason, is_complete: true }];
+    let product = Product::new(node.dtype, left_layout, right_layout, buffers);
     Step { work: Work::Product(product.into()), inputs, outputs, base: None }
 }
 
@@ -196,7 +212,6 @@ impl<'a> Lowering<'a> {
         if kernel.program.reductions().next().is_none() {
             kernel.row_start = kernel.extents.len();
         }
-        kernel.normalize();
         Step { work: Work::Kernel(kernel), inputs: self.inputs.into_vec(), outputs, base: draft.base }
     }
 

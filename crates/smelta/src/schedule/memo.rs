@@ -12,6 +12,8 @@ use super::{Reason, spare};
 
 /// The memo keeps the plans of graphs with this many nodes in all, and takes none of a graph with over a sixty-fourth of them.
 const MAX_NODES: usize = 1 << 16;
+/// A long description, as of a filter with many weights, counts as a node for each so many words.
+const WORDS_IN_NODE: usize = 32;
 
 /// The plans for one target.
 pub(super) struct Memo(Mutex<Recent<Vec<u64>, Arc<[Outline]>>>);
@@ -41,7 +43,7 @@ impl Memo {
             return outlines.clone();
         }
         let outlines = Arc::from(plan(graph));
-        plans().insert(key.0.clone(), Arc::clone(&outlines), graph.items.len());
+        plans().insert(key.0.clone(), Arc::clone(&outlines), graph.items.len().max(key.0.len() / WORDS_IN_NODE));
         outlines
     }
 }

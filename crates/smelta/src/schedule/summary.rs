@@ -25,7 +25,7 @@ pub(super) struct Summary {
     pub unrolls: bool,
     /// Whether it is a join or an update whose pieces guards can choose among, which does the same.
     pub has_boxes: bool,
-    /// Whether it is built on such a node, on a view that overlaps itself, or on a matrix product.
+    /// Whether it is built on such a node, on a view that overlaps itself, or on a matrix product or a filter.
     pub has_guards: bool,
     pub has_windows: bool,
     pub has_product: bool,
@@ -83,7 +83,7 @@ impl Graph {
                 let table = Summary { reads: u32::from(reached >= size / 2), ..Summary::load(source) };
                 self.summarize_operands(&edges[1..], size).and(table).then(cost)
             }
-            Some(Action::Product) => Summary { has_product: true, ..Summary::load(size) },
+            Some(Action::Product | Action::Filter(_)) => Summary { has_product: true, ..Summary::load(size) },
             Some(Action::Compress) | None => Summary::load(size),
         }
     }

@@ -57,7 +57,7 @@ fn arguments_are_cut_to_the_limit_of_each_device() {
         let counts = [1024, 2048, 8192].map(|max_argument_bytes| {
             let device = DeviceInfo { max_argument_bytes, ..DeviceInfo::made_up() };
             let steps = plan_on(&device, std::slice::from_ref(&array));
-            assert!(steps.iter().all(|step| step.work.kernel().accesses.len() * 24 <= max_argument_bytes));
+            assert!(steps.iter().all(|step| step.work.kernels()[0].accesses.len() * 24 <= max_argument_bytes));
             assert!(steps.iter().rev().skip(1).all(|step| step.outputs[0].reason == Reason::Arguments));
             steps.len()
         });
@@ -77,7 +77,7 @@ fn scalars_count_against_the_arguments() {
 fn a_wide_graph_is_cut_by_its_count_of_nodes() {
     let x = stored(&[8]);
     let steps = plan_on(&DeviceInfo::made_up(), &[balanced_sum(&(0..2000).map(|_| x.sin()).collect::<Vec<_>>())]);
-    assert!(steps.iter().all(|step| step.work.kernel().program.values.len() < 600));
+    assert!(steps.iter().all(|step| step.work.kernels()[0].program.values.len() < 600));
     assert!((8..30).contains(&steps.len()) && steps[0].outputs[0].reason == Reason::Length);
 }
 
@@ -137,7 +137,7 @@ fn distances(dtype: DType) -> Array {
 fn a_table_of_pairs_in_float16_keeps_its_source_short() {
     let device = DeviceInfo::made_up();
     let subtractions = |dtype| {
-        let sources = smelta_gpu::sources(plan_on(&device, &[distances(dtype)])[0].work.kernel(), &device);
+        let sources = smelta_gpu::sources(plan_on(&device, &[distances(dtype)])[0].work.kernels()[0], &device);
         sources[0].matches("= subtract_").count()
     };
     assert_eq!(subtractions(DType::Float32), 8 * 16);
@@ -210,7 +210,7 @@ fn every_kernel_family() -> Vec<Vec<Array>> {
 fn every_kernel_family_compiles_for_cuda() {
     let device = DeviceInfo { api: Api::Cuda, compute_units: 132, shuffle: Shuffle::Ptx, ..DeviceInfo::made_up() };
     let steps = every_kernel_family().into_iter().flat_map(|arrays| plan_on(&device, &arrays));
-    for source in steps.flat_map(|step| smelta_gpu::sources(step.work.kernel(), &device)) {
+    for source in steps.flat_map(|step| smelta_gpu::sources(step.work.kernels()[0], &device)) {
         smelta_gpu::assert_compiles_for_cuda(&source);
     }
 }

@@ -42,8 +42,8 @@ impl Planner<'_> {
     /// Computes a use within its kernel, or changes nothing and says what is in the way.
     pub(super) fn inline(&mut self, used: usize, role: Role) -> Result<(), Reason> {
         let (graph, this) = (self.graph, self.plan.uses[used]);
-        if self.plan.drafts[this.draft].is_product {
-            return Err(Reason::Factor);
+        if let Some(reason) = self.plan.drafts[this.draft].only_loads {
+            return Err(reason);
         }
         let (action, edges) = (&graph.items[this.item].action, graph.edges(this.item));
         let entry = match action {
