@@ -196,3 +196,20 @@ def test_histograms_and_boxes(device):
     objects[objects == 2] = -1
     for most in (0, 3, 500):
         assert ndimage.find_objects(sm.asarray(objects, device=device), most) == theirs.find_objects(objects, most)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        *marked("many_kernels", {"structure": np.ones((3, 3))}, {"axes": [0]}, {"structure": [[1, 1, 1]]}),
+        *marked("many_kernels", {"structure": [[0, 1], [1, 1]]}, {"structure": np.ones((3, 3)), "origin": (0, 1)}),
+    ],
+)
+def test_propagation_and_holes(device, options):
+    for seed, density in enumerate([0.3, 0.6, 1.0]):
+        mask, seeds = noise((37, 45), density, seed), noise((37, 45), 0.01, seed + 5)
+        own_mask, own_seeds = sm.asarray(mask, device=device), sm.asarray(seeds, device=device)
+        assert_matches(ndimage.binary_fill_holes(own_mask, **options), theirs.binary_fill_holes(mask, **options))
+        actual = ndimage.binary_propagation(own_seeds, mask=own_mask, border_value=seed % 2, **options)
+        assert_matches(actual, theirs.binary_propagation(seeds, mask=mask, border_value=seed % 2, **options))

@@ -54,6 +54,11 @@ macro_rules! define_ops {
             ToKey,
             /// The float that has such a key.
             FromKey,
+            /// For floats `a` and `x`, the lesser tail of the gamma distribution over `xᵃ e⁻ˣ / Γ(a + 1)`. It is negated if that is
+            /// the upper one. From an `a` of [`LARGE_SHAPE`](crate::tails::LARGE_SHAPE) on, only its sign is right.
+            GammaTail,
+            /// For floats `a`, `b` and `x`, the same of the beta distribution, over `xᵃ (1 − x)ᵇ / B(a, b)`.
+            BetaTail,
             $($(#[$doc])* $op,)*
         }
 
@@ -78,6 +83,8 @@ macro_rules! define_ops {
                     Self::BitCount => "bitwise_count",
                     Self::ToKey => "to_key",
                     Self::FromKey => "from_key",
+                    Self::GammaTail => "gammainc",
+                    Self::BetaTail => "betainc",
                     $(Self::$op => stringify!($name),)*
                 }
             }
@@ -100,7 +107,9 @@ macro_rules! define_ops {
                     Self::BitCount => 137,
                     Self::ToKey => 138,
                     Self::FromKey => 139,
-                    Self::Sample(sampler) => 140 + sampler as u8,
+                    Self::GammaTail => 140,
+                    Self::BetaTail => 141,
+                    Self::Sample(sampler) => 142 + sampler as u8,
                 }
             }
 
@@ -110,9 +119,9 @@ macro_rules! define_ops {
                 match self {
                     Self::Cast | Self::Real | Self::Imag | Self::Exponent | Self::BitCount => 1,
                     Self::ToKey | Self::FromKey => 1,
-                    Self::Complex | Self::ComplexDivide | Self::Scale => 2,
+                    Self::Complex | Self::ComplexDivide | Self::Scale | Self::GammaTail => 2,
                     Self::Sample(sampler) => 1 + sampler.parameters(),
-                    Self::Where | Self::RandomWord => 3,
+                    Self::Where | Self::RandomWord | Self::BetaTail => 3,
                     $(Self::$op => [$(stringify!($operand)),+].len(),)*
                 }
             }
@@ -134,6 +143,7 @@ macro_rules! define_ops {
                     Self::ComplexDivide => 30,
                     Self::RandomWord => 45,
                     Self::Sample(_) => 120,
+                    Self::GammaTail | Self::BetaTail => 400,
                     Self::Scale | Self::Exponent | Self::BitCount => 6,
                     _ => 1,
                 }
@@ -146,6 +156,8 @@ macro_rules! define_ops {
                     $($((Self::$op, $(Class::$class)|+) => Some($c),)+)*
                     (Self::Scale, Class::Float) => Some("ldexp(x, y > 4096 ? 4096 : y < -4096 ? -4096 : (int)y)"),
                     (Self::Exponent, Class::Float) => Some("int power; frexp(x, &power); return isfinite(x) ? power : 0;"),
+                    (Self::GammaTail, Class::Float) => Some(crate::tails::GAMMA_SOURCE),
+                    (Self::BetaTail, Class::Float) => Some(crate::tails::BETA_SOURCE),
                     (Self::BitCount, Class::Signed | Class::Unsigned) => Some(
                         "$U rest = x < 0 ? 0 - ($U)x : ($U)x; return COUNT_BITS((u32)rest) + COUNT_BITS((u32)((u64)rest >> 32));",
                     ),

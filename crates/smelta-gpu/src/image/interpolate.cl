@@ -4,7 +4,7 @@ typedef struct {
     u64 offset, given_offset, outer, size, inner, lanes, batches, rows, width, tiles_across, tiles, margin, fill;
     u64 lengths[RANK], real_lengths[RANK];
 #if GRID_RANK
-    u64 shape[GRID_RANK], matrix[RANK][GRID_RANK], offsets[RANK], shifts[GRID_RANK];
+    u64 shape[GRID_RANK], matrix[RANK * GRID_RANK], offsets[RANK], shifts[GRID_RANK];
 #endif
 } Parameters;
 
@@ -48,7 +48,8 @@ INLINE Point point_of(u32 item, GLOBAL const Given* given, const Parameters* p) 
     UNROLL for (int axis = 0; axis < RANK; axis++) {
 #if GRID_RANK
         Real sum = REAL(p->offsets[axis]);
-        UNROLL for (int nth = 0; nth < GRID_RANK; nth++) sum += (index[nth] + REAL(p->shifts[nth])) * REAL(p->matrix[axis][nth]);
+        UNROLL for (int nth = 0; nth < GRID_RANK; nth++)
+            sum += (index[nth] + REAL(p->shifts[nth])) * REAL(p->matrix[axis * GRID_RANK + nth]);
 #else
         const Real sum = point.exists ? given[(axis * rows + row) * width + x] : 0;
 #endif

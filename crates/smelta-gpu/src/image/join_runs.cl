@@ -1,7 +1,7 @@
-// Joins the runs of each word to the earlier ones that they touch. The lengths start with the last axis's. A neighbour's
-// steps have a bit for each axis along which it lies before, and 32 bits higher, for each along which it lies after.
-typedef struct { u64 distance, steps; } Neighbour;
-typedef struct { u64 words, size, joins_along_rows, count, lengths[RANK]; Neighbour neighbours[NEIGHBOURS]; } Parameters;
+// Joins the runs of each word to the earlier ones that they touch. The geometry has the lengths, from the last
+// axis's on, and then two words for each neighbour. One is its distance. The other has a bit for each axis along which
+// it lies before, and 32 bits higher, for each along which it lies after.
+typedef struct { u64 words, size, width, joins_along_rows, rank, count; } Parameters;
 
 INLINE void join(GLOBAL Index* parents, const Forest p, Index a, Index b) {
     a = root_of(parents, p, a);
@@ -15,9 +15,10 @@ INLINE void join(GLOBAL Index* parents, const Forest p, Index a, Index b) {
     }
 }
 
-KERNEL void join_runs(GLOBAL const Word* words, GLOBAL Index* parents, const Parameters p) {
+KERNEL void join_runs(GLOBAL const Word* words, GLOBAL Index* parents, GLOBAL const u64* geometry, const Parameters p) {
     if (GLOBAL_ID >= p.words) return;
-    const Index own = GLOBAL_ID, first = 32 * own, end = min(first + 32, (Index)p.size), width = p.lengths[0];
+    const Index own = GLOBAL_ID, first = 32 * own, end = min(first + 32, (Index)p.size), width = p.width;
+    const u32 rank = p.rank, count = p.count;
     const Forest forest = {p.words};
     const Word word = words[own];
     if (word.bits == 0) return;
@@ -29,17 +30,18 @@ KERNEL void join_runs(GLOBAL const Word* words, GLOBAL Index* parents, const Par
     for (; row * width < end; row++) {
         u32 at_start = 0, at_end = 0;
         Index rest = row;
-        UNROLL for (int axis = 1; axis < RANK; axis++) {
-            const Index length = p.lengths[axis], index = axis == RANK - 1 ? rest : rest % length;
+        for (u32 axis = 1; axis < rank; axis++) {
+            const Index length = geometry[axis], index = rest % length;
             at_start |= (u32)(index == 0) << axis;
             at_end |= (u32)(index == length - 1) << axis;
             rest /= length;
         }
-        DONT_UNROLL for (u32 nth = 0; nth < (u32)p.count; nth++) {
-            const u32 before = (u32)p.neighbours[nth].steps, after = (u32)(p.neighbours[nth].steps >> 32);
+        DONT_UNROLL for (u32 nth = 0; nth < count; nth++) {
+            const u64 distance = geometry[rank + 2 * nth], steps = geometry[rank + 2 * nth + 1];
+            const u32 before = (u32)steps, after = (u32)(steps >> 32);
             const Index from = max(first, row * width + (before & 1)), to = min(end, (row + 1) * width - (after & 1));
             if ((before & at_start) || (after & at_end) || from >= to) continue;
-            const Index other = from - (Index)p.neighbours[nth].distance;
+            const Index other = from - (Index)distance;
             const Word low = words[other >> 5], high = words[min((other >> 5) + 1, own)];
             const u32 theirs = (u32)(((u64)high.bits << 32 | low.bits) >> (u32)(other & 31));
             const u32 both = theirs & word.bits >> (u32)(from & 31) & ~0u >> (32 - (u32)(to - from));

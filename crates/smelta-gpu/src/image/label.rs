@@ -9,13 +9,20 @@ use crate::routine::{Builtin, is_wide};
 use crate::script::{Place, Script, Start};
 
 const BITS: usize = 32;
-/// The most neighbours that one launch joins, since they are its arguments.
-const NEIGHBOURS: usize = 32;
 /// The vectors of four labels that a work-item writes.
 const PAINTED: usize = 4;
 
+/// What `join_runs.cl` needs to know of the shape and the neighbours. Mesa can't index a kernel's arguments in a loop.
+pub(super) fn geometry(request: &Components) -> Vec<u64> {
+    let steps = request
+        .neighbours
+        .iter()
+        .flat_map(|step| [step.distance as u64, u64::from(step.after) << 32 | u64::from(step.before)]);
+    request.shape.iter().rev().map(|&length| length as u64).chain(steps).collect()
+}
+
 /// Gives the labels, and their count as 64 bits.
-pub(super) fn label(script: &mut Script, request: &Components) -> [Place; 2] {
+pub(super) fn label(script: &mut Script, request: &Components, geometry: Place) -> [Place; 2] {
     let Components { mask, shape, joins_along_rows, neighbours, dtype } = *request;
     let (size, group_size) = (shape.iter().product::<usize>(), script.group_size);
     let (length, width) = (size.div_ceil(BITS), shape[shape.len() - 1]);
@@ -30,15 +37,8 @@ pub(super) fn label(script: &mut Script, request: &Components) -> [Place; 2] {
     let parameters = [length, size, width, mask.offset / 16, joins_along_rows.into()];
     let places = [mask.buffer.into(), words, parents];
     script.launch(kernel(kernel_after!("forest", "find_runs")), groups, &places, &parameters);
-    // Runs are joined across words even if there is no other neighbour.
-    for batch in neighbours.chunks(NEIGHBOURS).chain(neighbours.is_empty().then_some(neighbours)) {
-        let mut parameters = vec![length, size, joins_along_rows.into(), batch.len()];
-        parameters.extend(shape.iter().rev());
-        let steps = batch.iter().map(|step| [step.distance, (step.after as usize) << 32 | step.before as usize]);
-        parameters.extend(steps.chain(std::iter::repeat([0; 2])).take(NEIGHBOURS).flatten());
-        let join = kernel(kernel_after!("forest", "join_runs")).define("RANK", shape.len());
-        script.launch(join.define("NEIGHBOURS", NEIGHBOURS), groups, &[words, parents], &parameters);
-    }
+    let parameters = [length, size, width, joins_along_rows.into(), shape.len(), neighbours.len()];
+    script.launch(kernel(kernel_after!("forest", "join_runs")), groups, &[words, parents, geometry], &parameters);
     script.launch(kernel(kernel_after!("forest", "find_roots")), groups, &[words, parents, roots, counts], &[length]);
     Rows { op: Reduction::Sum, dtype: index, rows: 1, length }.scan(script, Start(counts, 0), counts);
     let places = [words, parents, roots, counts, count];

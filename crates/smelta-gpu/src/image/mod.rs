@@ -28,7 +28,10 @@ use kernel_after;
 #[allow(unsafe_op_in_unsafe_fn)]
 impl ImagePrimitives for Gpu {
     unsafe fn label(&self, components: &Components) -> Result<(Buffer, usize)> {
-        let buffers = self.perform(|script| label::label(script, components).map(Some))?;
+        let words = label::geometry(components);
+        let mut geometry = self.pool().allocate(size_of_val(&words[..]))?;
+        self.write(&mut geometry, bytemuck::cast_slice(&words))?;
+        let buffers = self.perform(|script| label::label(script, components, (&geometry).into()).map(Some))?;
         let [labels, count] = buffers.map(|buffer| buffer.expect("both are new"));
         let mut bytes = [0; 8];
         self.read(&count, 0, &mut bytes)?;

@@ -14,7 +14,11 @@ fn every_kernel_compiles_for_cuda() {
     let mut script = Script::new(&picker);
     for (side, dtype, squares) in [(1000, DType::Int32, DType::UInt32), (100_000, DType::Int64, DType::Float64)] {
         let (mask, neighbours) = (elements(DType::Bool), &[Neighbour { distance: side, before: 2, after: 0 }]);
-        label::label(&mut script, &Components { mask, shape: &[side; 2], joins_along_rows: true, neighbours, dtype });
+        label::label(
+            &mut script,
+            &Components { mask, shape: &[side; 2], joins_along_rows: true, neighbours, dtype },
+            buffer.into(),
+        );
         for (values, takes_roots) in [(mask, false), (elements(squares), true)] {
             let (outer, inner) = if takes_roots { (side, 1) } else { (1, side) };
             let (length, spacing, dtype, wants_places) = (side, 1.0, squares, side > 1000);

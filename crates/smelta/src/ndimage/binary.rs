@@ -16,7 +16,7 @@ const STEPS_BETWEEN_LOOKS: usize = 16;
 pub struct BinaryOptions<'a> {
     structure: Option<&'a Array>,
     iterations: Option<usize>,
-    mask: Option<&'a Array>,
+    pub(super) mask: Option<&'a Array>,
     border: bool,
     placement: FilterOptions,
 }
@@ -59,12 +59,12 @@ impl<'a> BinaryOptions<'a> {
     }
 
     /// The structure, or the default one.
-    fn element(&self, name: &str, x: &Array) -> Result<Array> {
+    pub(super) fn element(&self, name: &str, x: &Array) -> Result<Array> {
         let default = || generate_binary_structure(self.placement.along(name, x)?.len(), 1, &Device::cpu());
         self.structure.map_or_else(default, |structure| Ok(structure.clone()))
     }
 
-    fn places(&self, name: &str, x: &Array) -> Result<Places> {
+    pub(super) fn places(&self, name: &str, x: &Array) -> Result<Places> {
         let (structure, options) =
             (self.element(name, x)?, self.placement.clone().mode(Mode::Constant(self.border.into())));
         let hood = Neighborhood::of_shape(name, x, &options.along(name, x)?, structure.shape())?;

@@ -4,6 +4,7 @@
 
 use smelta_core::{DType, Extrapolation, Result, Spline, bail};
 
+use super::{FilterOptions, Mode, correlate1d};
 use crate::Array;
 use crate::ops::axes::resolve_axis;
 
@@ -52,29 +53,19 @@ pub(super) fn coefficients(
     check_order(name, order)?;
     let (mut x, dtype) = x.as_inexact()?;
     if order > 1 && x.size() > 0 {
-        let weights = impulse_response(order, x.dtype());
+        let ends = match mode {
+Extrapolation::GridWrap => Mode::Wrap,
+Extrapolation::Nearest | Extrapolation::Reflect => Mode::Reflect,
+_ => Mode::Mirror,
+};
+let (weights, options) = (impulse_response(order, x.dtype()), FilterOptions::default().mode(ends));
         for axis in axes {
             if x.shape()[axis] > 1 {
-                x = correlate(&x, &weights, axis, mode)?;
+                x = correlate1d(&x, &weights, axis as isize, &options)?;
             }
         }
     }
     x.astype(dtype)
-}
-
-fn correlate(x: &Array, weights: &[f64], axis: usize, mode: Extrapolation) -> Result<Array> {
-    use crate::PadMode;
-    let mode = match mode {
-        Extrapolation::GridWrap => PadMode::Wrap,
-        Extrapolation::Nearest | Extrapolation::Reflect => PadMode::Symmetric,
-        _ => PadMode::Reflect,
-    };
-    let mut widths = vec![(0, 0); x.ndim()];
-    widths[axis] = (weights.len() / 2, weights.len() / 2);
-    let padded = x.pad(widths, mode)?;
-    padded.eval()?;
-    let weights = Array::from_slice(weights, [weights.len()], x.device())?.astype(x.dtype().real())?;
-    (padded.sliding_window_view([weights.size()], axis as isize)? * weights).sum(-1)
 }
 
 /// The weights of the inverse of sampling a spline, as far out as they count in a type.

@@ -1,4 +1,4 @@
-//! The modified Bessel function of order 0.
+//! The modified Bessel functions of the first kind and orders 0 and 1.
 
 use std::f64::consts::TAU;
 use std::ops::{Add, Mul};
@@ -11,24 +11,25 @@ use crate::{Array, try_where};
 /// The power series is in `x` over this, which keeps its coefficients within float32's range.
 const SCALE: f64 = 16.0;
 
-/// Two series that are together accurate to a type's epsilon. No term of either is negative, so nothing cancels.
-pub(super) struct Series {
+/// Two series that are together accurate to a type's epsilon. No term of the first is negative, and those of the
+/// second shrink quickly, so nothing cancels.
+pub(crate) struct Series {
     /// Where the second takes over.
-    split: f64,
-    /// The coefficients of the powers of `(x / SCALE)²`.
+    pub split: f64,
+    /// The coefficients of the powers of `(x / SCALE)²`, in `I(x) / x^order`.
     near: Vec<f64>,
-    /// Those of the powers of `1 / x`, in the asymptotic series of `I₀(x) √x / eˣ`.
+    /// Those of the powers of `1 / x`, in the asymptotic series of `I(x) √x / eˣ`.
     far: Vec<f64>,
 }
 
 impl Series {
-    pub fn new(dtype: DType) -> Self {
-        let epsilon = epsilon(dtype);
+    pub fn new(order: u8, dtype: DType) -> Self {
+        let (order, epsilon) = (f64::from(order), epsilon(dtype));
         // The asymptotic series' least term is about e⁻²ˣ.
         let split = 2.0 - epsilon.ln() / 2.0;
-        let coefficients = |first: f64, at: f64, ratio: fn(f64) -> f64| {
+        let coefficients = |first: f64, at: f64, ratio: &dyn Fn(f64) -> f64| {
             let (mut all, mut term, mut sum) = (vec![first], first, first);
-            while term > sum * epsilon / 4.0 {
+            while f64::abs(term) > sum * epsilon / 4.0 {
                 let ratio = ratio(all.len() as f64);
                 all.push(all[all.len() - 1] * ratio);
                 term *= ratio * at;
@@ -36,11 +37,24 @@ impl Series {
             }
             all
         };
-        let near = coefficients(1.0, (split / SCALE).powi(2), |k| (SCALE / 2.0 / k).powi(2));
-        let far = coefficients(TAU.sqrt().recip(), split.recip(), |k| (2.0 * k - 1.0).powi(2) / (8.0 * k));
+        let near =
+            coefficients(1.0 / (1.0 + order), (split / SCALE).powi(2), &|k| (SCALE / 2.0).powi(2) / (k * (k + order)));
+        let far =
+            coefficients(TAU.sqrt().recip(), split.recip(), &|k| ((2.0 * k - 1.0).powi(2) - 4.0 * order) / (8.0 * k));
         Self { split, near, far }
     }
 
+    /// `I(x) / x^order`, up to the split.
+    pub fn near(&self, x: &Array) -> Array {
+        horner(&self.near, (x * SCALE.recip()).square())
+    }
+
+    /// `I(x) √x / eˣ`, from the split on.
+    pub fn far(&self, x: &Array) -> Array {
+        horner(&self.far, x.reciprocal())
+    }
+
+    /// The function of order 0 at one point.
     pub fn at_number(&self, x: f64) -> f64 {
         if x <= self.split {
             horner(&self.near, (x / SCALE).powi(2))
@@ -49,18 +63,18 @@ impl Series {
         }
     }
 
-    /// At points from 0 up to `most`.
+    /// The same at points from 0 up to `most`.
     pub fn at(&self, x: &Array, most: f64) -> Result<Array> {
-        let near = horner(&self.near, (x * SCALE.recip()).square());
+        let near = self.near(x);
         if most <= self.split {
             return Ok(near);
         }
-        try_where(x.less_equal(self.split), near, horner(&self.far, x.reciprocal()) * x.exp() / x.sqrt())
+        try_where(x.less_equal(self.split), near, self.far(x) * x.exp() / x.sqrt())
     }
 }
 
 /// The polynomial with two or more coefficients, the constant's first.
-fn horner<T: Clone + Add<f64, Output = T> + Mul<f64, Output = T> + Mul<T, Output = T>>(
+pub(crate) fn horner<T: Clone + Add<f64, Output = T> + Mul<f64, Output = T> + Mul<T, Output = T>>(
     coefficients: &[f64],
     x: T,
 ) -> T {
@@ -82,6 +96,6 @@ impl Array {
             bail!(DType, "i0: the array must be real, not {}", self.dtype());
         }
         let (x, dtype) = self.as_inexact()?;
-        Series::new(x.dtype()).at(&x.abs(), f64::INFINITY)?.astype(dtype)
+        Series::new(0, x.dtype()).at(&x.abs(), f64::INFINITY)?.astype(dtype)
     }
 }

@@ -37,7 +37,7 @@ fn real<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; N]> 
     settled(name, operands, |dtype, _| real_type(name, dtype))
 }
 
-fn floats<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; N]> {
+pub(crate) fn floats<const N: usize>(name: &str, operands: [Input; N]) -> Result<[Array; N]> {
     settled(name, operands, |dtype, device| real_type(name, inexact_type(dtype, device)))
 }
 

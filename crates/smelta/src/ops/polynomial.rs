@@ -169,7 +169,7 @@ impl Array {
 }
 
 /// The distance from 1 to the next float of a type, or of its parts.
-pub(super) fn epsilon(dtype: DType) -> f64 {
+pub(crate) fn epsilon(dtype: DType) -> f64 {
     match dtype.real() {
         DType::Float16 => half::f16::EPSILON.into(),
         DType::Float32 => f32::EPSILON.into(),

@@ -65,7 +65,7 @@ impl Array {
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn kaiser(count: usize, beta: f64, device: &Device) -> Result<Self> {
-        let (i0, beta) = (Series::new(device.default_float()), beta.abs());
+        let (i0, beta) = (Series::new(0, device.default_float()), beta.abs());
         window(count, device, |positions| {
             // A device's division may take the ends just past 1.
             let heights = (1.0 - positions.square()).maximum(0).sqrt();

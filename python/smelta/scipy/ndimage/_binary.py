@@ -13,8 +13,10 @@ __all__ = [
     "binary_closing",
     "binary_dilation",
     "binary_erosion",
+    "binary_fill_holes",
     "binary_hit_or_miss",
     "binary_opening",
+    "binary_propagation",
     "generate_binary_structure",
     "iterate_structure",
 ]
@@ -134,3 +136,13 @@ def binary_hit_or_miss(
     """Whether everything under the first structure is true, and nothing under the second."""
     elements = [(structure1, origin1), (structure2, origin1 if origin2 is None else origin2)]
     return _binary("hit_or_miss", input, elements, 1, None, output, False, axes)
+
+
+def binary_propagation(input: Any, structure: Any = None, mask: Any = None, output: Any = None, border_value: int = 0, origin: Any = 0, *, axes: Any = None) -> Any:
+    """A dilation within the mask, repeated until nothing changes."""
+    return _binary("propagation", input, [(structure, origin)], 0, mask, output, border_value, axes)
+
+
+def binary_fill_holes(input: Any, structure: Any = None, output: Any = None, origin: Any = 0, *, axes: Any = None) -> Any:
+    """The input, and the false elements that the structure's steps can't reach from outside it."""
+    return _binary("fill_holes", input, [(structure, origin)], 0, None, output, True, axes)
