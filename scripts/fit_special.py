@@ -102,7 +102,8 @@ fit("ERFCX", -1, 1, "`(1 + 2x) erfcx(x)`, in `(x − 3.75) / (x + 3.75)`.", scal
 fit("ERFINV_NEAR", 0, 6, "`erfinv(y) / y`, in `w = −ln(1 − y²)`.", inverse_erf_ratio)
 fit(
     "ERFINV_FAR",
-    0.1875, 0.625,
+    0.1875,
+    0.625,
     "`erfcinv(y) / √v`, in `1 / ∜v`, where `v = −ln y`.",
     lambda u: inverse_erfc(u**-4) * u**2,
 )

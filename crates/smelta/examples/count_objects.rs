@@ -15,7 +15,7 @@ const SIDE: usize = 300;
 const CELLS: usize = 5;
 
 fn draw(device: &Device) -> Result<Array> {
-    let mut random = Generator::new(1, device)?;
+    let mut random = Generator::new(1, device);
     let x = Array::linspace(0, CELLS, SIDE, DType::Float32, device)?;
     let y = x.slice(s![.., NewAxis])?;
     let discs = random.random([3, CELLS * CELLS, 1, 1], DType::Float32)?;

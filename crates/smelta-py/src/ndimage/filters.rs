@@ -144,8 +144,8 @@ fn _ndimage_binary(
         "erosion" => ndimage::binary_erosion(&x, &options[0]),
         "dilation" => ndimage::binary_dilation(&x, &options[0]),
         "propagation" => ndimage::binary_propagation(&x, &options[0]),
-"fill_holes" => ndimage::binary_fill_holes(&x, &options[0]),
-"opening" => ndimage::binary_opening(&x, &options[0]),
+        "fill_holes" => ndimage::binary_fill_holes(&x, &options[0]),
+        "opening" => ndimage::binary_opening(&x, &options[0]),
         "closing" => ndimage::binary_closing(&x, &options[0]),
         _ => ndimage::binary_hit_or_miss(&x, &options[0], &options[1]),
     })

@@ -54,11 +54,11 @@ pub(super) fn coefficients(
     let (mut x, dtype) = x.as_inexact()?;
     if order > 1 && x.size() > 0 {
         let ends = match mode {
-Extrapolation::GridWrap => Mode::Wrap,
-Extrapolation::Nearest | Extrapolation::Reflect => Mode::Reflect,
-_ => Mode::Mirror,
-};
-let (weights, options) = (impulse_response(order, x.dtype()), FilterOptions::default().mode(ends));
+            Extrapolation::GridWrap => Mode::Wrap,
+            Extrapolation::Nearest | Extrapolation::Reflect => Mode::Reflect,
+            _ => Mode::Mirror,
+        };
+        let (weights, options) = (impulse_response(order, x.dtype()), FilterOptions::default().mode(ends));
         for axis in axes {
             if x.shape()[axis] > 1 {
                 x = correlate1d(&x, &weights, axis as isize, &options)?;

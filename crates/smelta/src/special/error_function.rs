@@ -82,5 +82,5 @@ fn inverse(y: &Array, rest: &Array) -> Array {
     let w = -(rest * (2.0 - rest)).log();
     let root = (-rest.log()).sqrt();
     let far = ERFINV_FAR.at(&root.sqrt().reciprocal()) * root;
-(ERFINV_NEAR.at(&w) * y).except(w.greater(ERFINV_NEAR.interval[1]), far.copysign(y))
+    (ERFINV_NEAR.at(&w) * y).except(w.greater(ERFINV_NEAR.interval[1]), far.copysign(y))
 }

@@ -138,11 +138,22 @@ def binary_hit_or_miss(
     return _binary("hit_or_miss", input, elements, 1, None, output, False, axes)
 
 
-def binary_propagation(input: Any, structure: Any = None, mask: Any = None, output: Any = None, border_value: int = 0, origin: Any = 0, *, axes: Any = None) -> Any:
+def binary_propagation(
+    input: Any,
+    structure: Any = None,
+    mask: Any = None,
+    output: Any = None,
+    border_value: int = 0,
+    origin: Any = 0,
+    *,
+    axes: Any = None,
+) -> Any:
     """A dilation within the mask, repeated until nothing changes."""
     return _binary("propagation", input, [(structure, origin)], 0, mask, output, border_value, axes)
 
 
-def binary_fill_holes(input: Any, structure: Any = None, output: Any = None, origin: Any = 0, *, axes: Any = None) -> Any:
+def binary_fill_holes(
+    input: Any, structure: Any = None, output: Any = None, origin: Any = 0, *, axes: Any = None
+) -> Any:
     """The input, and the false elements that the structure's steps can't reach from outside it."""
     return _binary("fill_holes", input, [(structure, origin)], 0, None, output, True, axes)
