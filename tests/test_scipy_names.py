@@ -34,14 +34,23 @@ def test_outputs_are_written_back(device):
     ndimage.generic_filter(x, np.ptp, 3, None, by_place)
     assert by_name.tolist() == by_place.tolist() == expected
 
-    distances, indices = (sm.zeros(shape, dtype=sm.int32, device=device) for shape in [(4, 5), (2, 4, 5)])
-    ndimage.distance_transform_cdt(x, "taxicab", True, True, distances, indices=indices)
-    expected = scipy.ndimage.distance_transform_cdt(IMAGE, "taxicab", True, True)
+    distances, indices = sm.zeros_like(x, dtype=sm.uint32), sm.asarray(np.indices((4, 5), "int32"), device=device)
+    ndimage.distance_transform_bf(x, "taxicab", None, True, True, distances, indices=indices)
+    expected = scipy.ndimage.distance_transform_bf(IMAGE, "taxicab", None, True, True)
     assert [distances.tolist(), indices.tolist()] == [each.tolist() for each in expected]
 
     special.struve(x, x, out=by_name)
     special.struve(x, x, by_place)
     assert by_name.tolist() == by_place.tolist() == scipy.special.struve(IMAGE, IMAGE).tolist()
+
+
+def test_arguments_that_no_device_can_hold(device):
+    sos, x = signal.butter(2, 0.2, output="sos"), IMAGE.astype(np.longdouble)
+    filtered = signal.sosfilt(sos, x)
+    assert filtered.dtype == np.longdouble and np.array_equal(filtered, scipy.signal.sosfilt(sos, x))
+    result = signal.filtfilt([1, 1], [2, 1], sm.asarray(IMAGE, device=device), method="gust")
+    assert result.device == device
+    np.testing.assert_allclose(result, scipy.signal.filtfilt([1, 1], [2, 1], IMAGE, method="gust"), atol=1e-5)
 
 
 @pytest.mark.parametrize("function", [special.cosm1, scipy.special.exp10, signal.square])

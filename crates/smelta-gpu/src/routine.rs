@@ -67,6 +67,8 @@ pub(crate) enum Piece {
     Dot(Packing, DType),
     /// The `STAGES` of a Fourier transform.
     Stages { length: usize, is_double: bool },
+    /// What the kernels of recursive filters share.
+    Delays,
 }
 
 impl Routine {
@@ -140,6 +142,7 @@ impl Builtin {
                         + include_str!("primitives/input.cl")
                 }
                 Piece::Numbers => include_str!("linear/numbers.cl").into(),
+                Piece::Delays => include_str!("signal/delays.cl").into(),
                 Piece::Dot(packing, dtype) => dot_source(packing, dtype),
                 Piece::Stages { length, is_double } => fourier::stages_source(length, is_double),
             };

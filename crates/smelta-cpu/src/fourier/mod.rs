@@ -2,12 +2,14 @@
 
 mod plan;
 
-use num_complex::Complex;
-use rustfft::FftNum;
-use smelta_core::{Backend, Buffer, Fourier, Result};
+use std::sync::Arc;
 
-pub use self::plan::Plans;
-use self::plan::{Method, Plan, PlanCache};
+use num_complex::Complex;
+use rustfft::{Fft, FftNum};
+use smelta_core::{Backend, Buffer, Fourier, Result, Transform};
+
+use self::plan::{Method, Plan};
+pub use self::plan::{PlanCache, Plans};
 use crate::simd::{Loop, Machine};
 use crate::{Cpu, Shared, Team, nth_piece};
 
@@ -28,6 +30,13 @@ pub unsafe fn run(cpu: &Cpu, request: &Fourier) -> Result<Buffer> {
         }
     }?;
     Ok(result)
+}
+
+/// The forward transform of so many complex points.
+pub fn forward<T: FftNum>(cpu: &Cpu, plans: &PlanCache<T>, length: usize) -> Result<Arc<dyn Fft<T>>> {
+    let plan = plans.get_or_make((Transform::Forward, length), || Plan::new(cpu.pool(), Transform::Forward, length))?;
+    let Method::Complex(fft) = &plan.method else { unreachable!("a forward transform is complex") };
+    Ok(fft.clone())
 }
 
 /// # Safety

@@ -10,8 +10,8 @@ use smelta_core::{Cache, Pool, Reservation, Result, Transform};
 pub type PlanCache<T> = Cache<(Transform, usize), Plan<T>>;
 
 pub struct Plans {
-    pub(super) single: PlanCache<f32>,
-    pub(super) double: PlanCache<f64>,
+    pub single: PlanCache<f32>,
+    pub double: PlanCache<f64>,
 }
 
 impl Plans {

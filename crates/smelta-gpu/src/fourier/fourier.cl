@@ -49,9 +49,6 @@ INLINE void store(GLOBAL T* target, GLOBAL const T* factors, u64 row, Index i, T
 #endif
 }
 
-#define FOR_EACH_POINT(nth, count) \
-    UNROLL for (u32 turn = 0, nth = ITEM; turn < ((count) + GROUP_SIZE - 1) / GROUP_SIZE; turn++, nth += GROUP_SIZE)
-
 KERNEL void fourier(GLOBAL const T* source, GLOBAL T* target, GLOBAL const T* twiddles, GLOBAL const T* roots,
                     GLOBAL const T* load_factors, GLOBAL const T* store_factors, const Parameters p) {
     LOCAL T memory[LINES * PITCH];

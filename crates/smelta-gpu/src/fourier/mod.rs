@@ -10,9 +10,10 @@ use smelta_core::{Backend, Buffer, DType, DeviceInfo, Fourier, Result, Transform
 
 use self::factors::is_smooth;
 pub(crate) use self::factors::stages_source;
-use self::passes::{End, Form, Job, capacity};
-pub(crate) use self::tables::Tables;
-use self::tables::{Table, padded};
+use self::passes::{End, Form, Job};
+pub(crate) use self::passes::{capacity, with_stages};
+use self::tables::padded;
+pub(crate) use self::tables::{Table, Tables};
 use crate::Gpu;
 use crate::script::{Place, Start};
 

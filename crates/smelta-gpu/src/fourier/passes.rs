@@ -5,7 +5,7 @@ use smelta_core::{DType, DeviceInfo};
 use super::factors::passes;
 use super::tables::{Table, root_bits};
 use crate::prelude::c_type;
-use crate::routine::{Builtin, Piece, kernel_file};
+use crate::routine::{Builtin, File, Piece, kernel_file};
 use crate::script::{Place, Script, Start, local_memory};
 
 /// The points that a work-item takes, if the group can be that large.
@@ -59,8 +59,21 @@ pub(super) struct Job {
 }
 
 /// The most points that a group holds.
-pub(super) fn capacity(device: &DeviceInfo, dtype: DType) -> usize {
+pub(crate) fn capacity(device: &DeviceInfo, dtype: DType) -> usize {
     1 << (local_memory(device) / dtype.size() * 4 / 5).max(16).ilog2()
+}
+
+/// A kernel whose groups transform `lines` lines of `length` points in local memory, with its `STAGES`.
+pub(crate) fn with_stages(file: File, script: &Script, dtype: DType, length: usize, lines: usize) -> Builtin {
+    let group_size = (lines * length).div_ceil(POINTS_PER_ITEM).next_power_of_two().max(32).min(script.group_size);
+    Builtin::new(file, group_size)
+        .define("IS_COMPLEX", true)
+        .define("LENGTH", length)
+        .define("LINES", lines)
+        .typedef("T", c_type(dtype))
+        .typedef("R", c_type(dtype.real()))
+        .uses(Piece::Numbers)
+        .uses(Piece::Stages { length, is_double: dtype.is_double() })
 }
 
 /// The length of each pass.
@@ -107,23 +120,15 @@ impl Job {
         // Half a group's room lets more groups run together, and a short line's padding can double it.
         let lines: usize =
             1 << (capacity / 2 / length).max(if is_long && length >= 16 { MIN_LINES } else { 1 }).ilog2();
-        let group_size = (lines * length).div_ceil(POINTS_PER_ITEM).next_power_of_two().max(32).min(script.group_size);
         let has_factors = |end: End| end.factors.is_some() && end.form != Form::Folded;
-        let kernel = Builtin::new(kernel_file!("fourier"), group_size)
-            .define("IS_COMPLEX", true)
-            .define("LENGTH", length)
-            .define("LINES", lines)
+        let kernel = with_stages(kernel_file!("fourier"), script, dtype, length, lines)
             .define("IS_LONG", is_long)
             .define("IS_FIRST", span == 1)
             .define("LOAD", source.form as usize)
             .define("STORE", target.form as usize)
             .define("HAS_LOAD_FACTORS", has_factors(source))
             .define("HAS_STORE_FACTORS", has_factors(target))
-            .typedef("T", c_type(dtype))
-            .typedef("R", c_type(dtype.real()))
-            .index_up_to(points)
-            .uses(Piece::Numbers)
-            .uses(Piece::Stages { length, is_double: dtype.is_double() });
+            .index_up_to(points);
 
         let twiddles = place_of(Table::Twiddles(length));
         let [roots, load_factors, store_factors] =

@@ -77,7 +77,7 @@ impl Table {
 }
 
 impl Gpu {
-    pub(super) fn table(&self, table: Table, dtype: DType) -> Result<Arc<Buffer>> {
+    pub(crate) fn table(&self, table: Table, dtype: DType) -> Result<Arc<Buffer>> {
         self.tables().get_or_make((table, dtype), || {
             let buffer = match table {
                 Table::Spectrum(length) => {

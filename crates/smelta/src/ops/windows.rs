@@ -75,7 +75,7 @@ impl Array {
 }
 
 /// A function at points from −1 to 1, each of which is the exact negative of its mirror image. A single point is 1.
-fn window(count: usize, device: &Device, shape: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
+pub(crate) fn window(count: usize, device: &Device, shape: impl FnOnce(Array) -> Result<Array>) -> Result<Array> {
     if count <= 1 {
         return Array::ones([count], device.default_float(), device);
     }
