@@ -156,7 +156,7 @@ def test_savgol(mode):
 
 
 def test_medians_trends_and_analytic_signals():
-    for dtype in ("uint8", "int64", "float32"):
+    for dtype in ("uint8", "int32", "float32"):
         check("cpu", "medfilt", random((5, 6, 7), dtype), (3, 1, 5))
         check("cpu", "medfilt2d", random((9, 8), dtype))
         check("cpu", "detrend", random((20, 3), dtype), 0, bp=[12, 1, 5])

@@ -87,7 +87,7 @@ fn _decimate(
 }
 
 #[pyfunction]
-fn _resample(
+fn _resample_periodic(
     py: Python,
     x: Value,
     count: usize,
@@ -126,7 +126,7 @@ fn _hilbert(py: Python, x: Value, points: Option<usize>, axis: isize) -> Result<
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _lfilter, _lfilter_zi, _filtfilt, _upfirdn, _resample_poly, _decimate, _resample);
+    crate::add_functions!(module: _lfilter, _lfilter_zi, _filtfilt, _upfirdn, _resample_poly, _decimate, _resample_periodic);
     crate::add_functions!(module: _medfilt, _savgol_filter, _detrend, _hilbert);
     Ok(())
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import arange
-from ..._smelta import Array, _decimate, _HostOnly, _operand, _resample, _resample_poly, _upfirdn
+from ..._smelta import Array, _decimate, _HostOnly, _operand, _resample_periodic, _resample_poly, _upfirdn
 from ...fft import fftshift
 from . import windows
 from ._arguments import coefficients, count, option, signal_beside
@@ -67,7 +67,7 @@ def resample(x: Any, num: int, t: Any = None, axis: int = 0, window: Any = None,
         window = window(np.fft.fftfreq(length))
     elif window is not None and not hasattr(window, "shape"):
         window = fftshift(windows.get_window(window, length, device=x.device))
-    y = _resample(x, num, axis, None if window is None else coefficients(window), is_spectrum)
+    y = _resample_periodic(x, num, axis, None if window is None else coefficients(window), is_spectrum)
     if t is None:
         return y
     t = _operand(t, x.device)
