@@ -160,13 +160,13 @@ def rfftfreq(n: int, d: float = 1.0, device: Device | str | None = None, *, dtyp
 def fftshift(x: Values, axes: int | Sequence[int] | None = None) -> Array:
     """Moves the frequency zero to the middle of some axes, or all."""
     x = _operand(x)
-    return _smelta._shift(x, _listed(axes, x.ndim), False)
+    return _smelta._fftshift(x, _listed(axes, x.ndim), False)
 
 
 def ifftshift(x: Values, axes: int | Sequence[int] | None = None) -> Array:
     """The inverse of `fftshift`."""
     x = _operand(x)
-    return _smelta._shift(x, _listed(axes, x.ndim), True)
+    return _smelta._fftshift(x, _listed(axes, x.ndim), True)
 
 
 def _listed(axes: int | Sequence[int] | None, count: int) -> list[int]:

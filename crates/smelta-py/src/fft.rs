@@ -42,12 +42,12 @@ fn _frequencies(py: Python, n: usize, spacing: f64, like: &PyArray, is_half: boo
 }
 
 #[pyfunction]
-fn _shift(py: Python, x: &PyArray, axes: Vec<isize>, is_inverse: bool) -> Result<PyArray> {
+fn _fftshift(py: Python, x: &PyArray, axes: Vec<isize>, is_inverse: bool) -> Result<PyArray> {
     let x = x.value(py)?;
     Ok(if is_inverse { fft::ifftshift(&x, &axes[..]) } else { fft::fftshift(&x, &axes[..]) }?.into())
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    crate::add_functions!(module: _fourier, _frequencies, _shift);
+    crate::add_functions!(module: _fourier, _frequencies, _fftshift);
     Ok(())
 }
