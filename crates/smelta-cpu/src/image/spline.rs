@@ -16,6 +16,8 @@ const SPLINES: usize = 32;
 const CHANNELS: usize = 2048;
 /// From this many interleaved splines on, the loops run along those.
 const MANY_CHANNELS: usize = 16;
+/// The rows of a grid that a thread takes together.
+const BAND: usize = 32;
 
 /// # Safety
 /// As for [`smelta_core::ImagePrimitives`], and `T` is the spline's type.
@@ -27,14 +29,19 @@ pub(super) unsafe fn run<T: Float + Send>(cpu: &Cpu, spline: &Spline) -> Result<
     let (blocks, strips) = (points.div_ceil(LANES), inner.div_ceil(CHANNELS));
     let terms = (spline.order + 1).pow(lengths.len() as u32);
     let work = LANES * terms * outer.min(SPLINES) * inner.min(CHANNELS);
-    Team::of(cpu).pieces(outer.div_ceil(SPLINES) * strips * blocks, PIECE.div_ceil(work), &|tasks| {
+    // Blocks in consecutive rows of a grid mostly share coefficients, so a thread goes down a band of rows before it goes along.
+    let across =
+        if lengths.len() > 1 && shape.len() > 1 { (shape[shape.len() - 1] + LANES / 2) / LANES } else { 1 }.max(1);
+    let band = if across > 1 { across * BAND.min(blocks / across / Team::of(cpu).size()) } else { 1 };
+    let piece = PIECE.div_ceil(work).max(band);
+    Team::of(cpu).pieces(outer.div_ceil(SPLINES) * strips * blocks, piece, &|tasks| {
         let (axes, fill) = (vec![Taps::new(); lengths.len()], T::of(spline.fill));
         let may_fill = spline.mode == Extrapolation::GridConstant;
         let mut block = Block { axes, outside: 0, taps: spline.order + 1, terms, fill, may_fill };
         cpu.simd.vectorize(
             #[inline(always)]
             move || {
-                for task in tasks {
+                for task in tasks.clone().take(across).flat_map(|first| (first..tasks.end).step_by(across)) {
                     let (own, batch) = (nth_piece(task % blocks, LANES, points), task / blocks);
                     let channels = nth_piece(batch % strips, CHANNELS, inner);
                     // SAFETY: the taps are within each spline, and each task has results of its own.

@@ -65,11 +65,11 @@ INLINE bool find_taps(Point point, bool is_interior, const Parameters* p, Taps* 
     UNROLL for (int axis = RANK - 1; axis >= 0; axis--) {
         const Offset length = p->lengths[axis];
         if (!is_interior) is_outside |= fold_coordinate(&point.coordinates[axis], REAL(p->real_lengths[axis]));
-        const Offset first = weigh(point.coordinates[axis], taps->weights[axis]);
+        const Offset first = weigh(point.coordinates[axis], taps->weights + axis * TAPS);
         UNROLL for (int tap = 0; tap < TAPS; tap++) {
             const Offset index = first + tap;
-            if (is_interior || (index >= 0 && index < length)) taps->offsets[axis][tap] = index * stride;
-            else taps->offsets[axis][tap] = MODE == GRID_CONSTANT ? -(Offset)p->size : fold_index(index, length) * stride;
+            if (is_interior || (index >= 0 && index < length)) taps->offsets[axis * TAPS + tap] = index * stride;
+            else taps->offsets[axis * TAPS + tap] = MODE == GRID_CONSTANT ? -(Offset)p->size : fold_index(index, length) * stride;
         }
         stride *= length;
     }

@@ -7,7 +7,8 @@ enum { CONSTANT, GRID_CONSTANT, NEAREST, REFLECT, MIRROR, WRAP, GRID_WRAP };
 // No coefficient within the array counts at this distance from it.
 #define BEYOND ((Real)8)
 
-typedef struct { Offset offsets[RANK][TAPS]; T weights[RANK][TAPS]; } Taps;
+// Each axis's follow one another, since Mesa gives an array of arrays too little room.
+typedef struct { Offset offsets[RANK * TAPS]; T weights[RANK * TAPS]; } Taps;
 
 // Replaces a coordinate outside the array by one near it, and says whether the value there is the fill.
 // Which way a half rounds depends on the image that is picked, and these are SciPy's.
@@ -77,20 +78,20 @@ INLINE T blend(GLOBAL const Coefficient* coefficients, const Taps* taps, bool ma
         u32 period = TERMS / TAPS;
         UNROLL for (int axis = 0; axis < RANK - 1; axis++) {
             period /= TAPS;
-            start += taps->offsets[axis][line / period % TAPS];
-            weights[axis] = taps->weights[axis][line / period % TAPS];
+            start += taps->offsets[axis * TAPS + line / period % TAPS];
+            weights[axis] = taps->weights[axis * TAPS + line / period % TAPS];
             weight *= weights[axis];
         }
         UNROLL for (int tap = 0; tap < TAPS; tap++) {
-            const Offset offset = start + taps->offsets[RANK - 1][tap];
+            const Offset offset = start + taps->offsets[(RANK - 1) * TAPS + tap];
             T value = may_fill && offset < 0 ? fill : (T)coefficients[offset];
             if (ORDER == 0) return value;
             // Linear interpolation of integers often gives halves, so it rounds each step as SciPy does.
             if (ORDER == 1 && sizeof(T) == 8) {
                 UNROLL for (int axis = 0; axis < RANK - 1; axis++) value *= weights[axis];
-                sum += value * taps->weights[RANK - 1][tap];
+                sum += value * taps->weights[(RANK - 1) * TAPS + tap];
             } else {
-                along = fma(value, taps->weights[RANK - 1][tap], along);
+                along = fma(value, taps->weights[(RANK - 1) * TAPS + tap], along);
             }
         }
         if (ORDER > 1 || sizeof(T) < 8) sum = fma(along, weight, sum);
