@@ -160,14 +160,13 @@ impl<T: Float> Block<T> {
                 offsets.iter_mut().zip(&axis.offsets[usize::from(tap)]).for_each(|(sum, offset)| *sum += offset);
             }
             let mut terms = [self.fill; LANES];
-            for (term, &offset) in terms.iter_mut().zip(&offsets) {
-                // SAFETY: as the caller promises.
-                *term = unsafe { *from.at(offset.max(0) as usize) };
-            }
+            let pairs = terms.iter_mut().zip(&offsets);
+            // SAFETY: as the caller promises.
+            let load = |offset: i64| unsafe { *from.at(offset as usize) };
             if self.may_fill {
-                for (term, &offset) in terms.iter_mut().zip(&offsets) {
-                    *term = if offset < 0 { self.fill } else { *term };
-                }
+                pairs.filter(|(_, offset)| **offset >= 0).for_each(|(term, &offset)| *term = load(offset));
+            } else {
+                pairs.for_each(|(term, &offset)| *term = load(offset));
             }
             for (axis, &tap) in self.axes.iter().zip(&taps) {
                 terms
@@ -175,7 +174,7 @@ impl<T: Float> Block<T> {
                     .zip(&axis.weights[usize::from(tap)])
                     .for_each(|(term, &weight)| *term = *term * weight);
             }
-            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = *sum + term);
+            sums.iter_mut().zip(&terms).for_each(|(sum, &term)| *sum = *sum + term);
             self.advance(&mut taps);
         }
         std::array::from_fn(|lane| if self.outside >> lane & 1 == 0 { sums[lane] } else { self.fill })

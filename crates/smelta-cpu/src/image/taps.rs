@@ -86,7 +86,7 @@ impl<T: Float> Taps<T> {
             for tap in (0..degree + 1).rev() {
                 let (rise, fall) = (T::of((degree - tap) as f64), T::of((tap + 1) as f64));
                 let previous = if tap > 0 { weights[tap - 1] } else { [T::of(0.0); LANES] };
-                for ((weight, previous), &fraction) in weights[tap].iter_mut().zip(previous).zip(fractions) {
+                for ((weight, &previous), &fraction) in weights[tap].iter_mut().zip(&previous).zip(fractions) {
                     *weight = ((fraction + rise) * previous + (fall - fraction) * *weight) * scale;
                 }
             }

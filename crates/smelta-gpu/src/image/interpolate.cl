@@ -78,7 +78,9 @@ INLINE bool find_taps(Point point, bool is_interior, const Parameters* p, Taps* 
 
 KERNEL void interpolate(GLOBAL const Coefficient* coefficients, GLOBAL const Given* given, GLOBAL T* results,
                         const Parameters parameters) {
-    const Parameters* p = &parameters;
+    // Mesa can't index a kernel's arguments in a loop.
+    Parameters copy = parameters;
+    const Parameters* p = &copy;
     const T fill = (T)REAL(p->fill);
     coefficients += p->offset;
     given += p->given_offset;

@@ -6,6 +6,7 @@ use smelta_core::Result;
 
 use super::coefficients::{DIGAMMA_FAR, DIGAMMA_NEAR, DIGAMMA_ROOT, RECIPROCAL_GAMMA, STIRLING};
 use super::{Except, Precision, evaluate, map};
+use crate::ops::polynomial::epsilon;
 use crate::{Array, Operand, where_};
 
 /// Where the asymptotic series take over.
@@ -30,7 +31,7 @@ pub fn gamma(x: &Array) -> Result<Array> {
 
 /// The logarithm of the gamma function's magnitude.
 pub fn gammaln(x: &Array) -> Result<Array> {
-    map("gammaln", x, |x| x.lgamma().except(x.isinf(), x))
+    map("gammaln", x, |x| log_gamma(x).except(x.isinf(), x))
 }
 
 /// The derivative of the gamma function's logarithm.
@@ -77,10 +78,10 @@ fn log_beta(a: &Array, b: &Array) -> (Array, Array) {
     let sum = &p + &q;
     // With Stirling's formula for the two large ones, their leading terms cancel exactly.
     let ratio = stirling_series(&q) - stirling_series(&sum) - (&q - 0.5) * (&p / &q).log1p() + &p * (1.0 - sum.log());
-    let ratio = (q.lgamma() - sum.lgamma()).except(q.minimum(&sum).greater_equal(LARGE), ratio);
+    let ratio = (log_gamma(&q) - log_gamma(&sum)).except(q.minimum(&sum).greater_equal(LARGE), ratio);
     let limit = where_(p.greater(0), -&q, &q).except(p.isinf(), f64::NAN);
     let logarithm =
-        (p.lgamma() + ratio).except(q.isinf(), limit).except((is_pole(a) | is_pole(b)) & !&cancels, f64::INFINITY);
+        (log_gamma(&p) + ratio).except(q.isinf(), limit).except((is_pole(a) | is_pole(b)) & !&cancels, f64::INFINITY);
     let is_odd = |whole: Array| !is_whole(&(whole * 0.5));
     let is_below = |x: &Array| x.less(0) & is_odd(x.floor());
     let is_negative = (is_below(&p) ^ is_below(&q) ^ is_below(&sum)) & !(is_pole(&p) | is_pole(&q));
@@ -101,6 +102,11 @@ pub(super) fn stirling_error(x: &Array) -> Array {
 fn stirling_series(x: &Array) -> Array {
     let inverse = x.reciprocal();
     STIRLING.at(&inverse.square()) * inverse
+}
+
+/// Mesa's own overflows just below 0.
+fn log_gamma(x: &Array) -> Array {
+    x.lgamma().except(x.abs().less(epsilon(x.dtype())), -x.abs().log())
 }
 
 fn is_whole(x: &Array) -> Array {
