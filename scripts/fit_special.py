@@ -3,7 +3,12 @@
 python scripts/fit_special.py > crates/smelta/src/special/coefficients.rs
 """
 
-import mpmath as mp
+from collections.abc import Callable
+from typing import Any
+
+import mpmath as mp  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
+Function = Callable[..., Any]
 
 mp.mp.dps = 120
 NODES = 64
@@ -11,7 +16,7 @@ DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 FITS = []
 
 
-def fit(name, low, high, meaning, function, tolerance=2.0**-56):
+def fit(name: str, low: float, high: float, meaning: str, function: Function, tolerance: float = 2.0**-56) -> None:
     """Interpolates at Chebyshev's nodes, and drops the last terms that are below a part of the least value."""
     angles = [mp.pi * (2 * nth + 1) / (2 * NODES) for nth in range(NODES)]
     values = [function(mp.mpf(low) + (mp.mpf(high) - low) * (mp.cos(angle) + 1) / 2) for angle in angles]
@@ -27,36 +32,36 @@ def fit(name, low, high, meaning, function, tolerance=2.0**-56):
     FITS.append(f"/// {meaning}\npub const {name}: Fit = Fit {{ interval: {interval}, terms: &[\n{body}] }};")
 
 
-def of_square(function):
+def of_square(function: Function) -> Function:
     return lambda square: function(mp.sqrt(square))
 
 
-def of_inverse_square(function):
+def of_inverse_square(function: Function) -> Function:
     return lambda square: function(1 / mp.sqrt(square))
 
 
-def stirling(x):
+def stirling(x: Any) -> Any:
     return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
 
 
-def scaled_erfc(t):
+def scaled_erfc(t: Any) -> Any:
     x = 3.75 * (1 + t) / (1 - t)
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
 
 
-def inverse_erfc(v):
+def inverse_erfc(v: Any) -> Any:
     """`erfcinv(exp(-v))`."""
     return mp.findroot(lambda x: mp.log(mp.erfc(x)) + v, 0.9 * mp.sqrt(v))
 
 
-def inverse_erf_ratio(w):
+def inverse_erf_ratio(w: Any) -> Any:
     """`erfinv(y) / y`, where `1 - y² = exp(-w)`."""
     y = mp.sqrt(-mp.expm1(-w))
     return inverse_erfc(w + mp.log1p(y)) / y
 
 
-def temme(order):
-    def term(eta):
+def temme(order: int) -> Function:
+    def term(eta: Any) -> Any:
         m = -mp.lambertw(-mp.exp(-1 - eta**2 / 2), 0 if eta < 0 else -1).real - 1
         return [
             1 / m - 1 / eta,
@@ -67,7 +72,7 @@ def temme(order):
     return term
 
 
-def hankel(order):
+def hankel(order: int) -> Function:
     """`P + iQ`, the slowly varying factor of Hankel's function."""
     phase = mp.pi * (2 * order + 1) / 4
     return lambda x: mp.hankel1(order, x) * mp.sqrt(mp.pi * x / 2) * mp.expj(phase - x)

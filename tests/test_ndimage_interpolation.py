@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import scipy.ndimage as theirs
-from support import assert_matches, marked, nearest, require, supports
 
 import smelta as sm
 from smelta.scipy import ndimage
+from support import assert_matches, marked, nearest, require, supports
 
 MODES = ["constant", "grid-constant", "nearest", "reflect", "grid-mirror", "mirror", "wrap", "grid-wrap"]
 

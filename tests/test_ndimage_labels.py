@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import scipy.ndimage as theirs
-from support import assert_matches, marked, nearest, supports
 
 import smelta as sm
 from smelta.scipy import ndimage
+from support import assert_matches, marked, nearest, supports
 
 
 def noise(shape, density=0.55, seed=0):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import scipy.special as theirs
-from support import counting, marked, nearest, require, supports
 
 import smelta as sm
 from smelta.scipy import special
+from support import counting, marked, nearest, require, supports
 
 RNG = np.random.default_rng(0)
 

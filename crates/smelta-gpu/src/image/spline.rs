@@ -31,7 +31,7 @@ pub(super) fn interpolate(script: &mut Script, spline: &Spline) -> Place {
     let lanes = if repeats_inner { inner.div_ceil(REPEATS).next_multiple_of(32) } else { inner };
     let batches = if repeats_outer { outer.div_ceil(REPEATS) } else { outer };
     let repeats = if repeats_inner || repeats_outer { REPEATS } else { 1 };
-    let items = if repeats == 1 && terms <= FEW_TERMS && script.device.is_gpu { ITEMS } else { 1 };
+    let items = if repeats == 1 && terms <= FEW_TERMS { ITEMS } else { 1 };
     // Points that are near one another in a grid mostly share coefficients, so a group takes a tile of them.
     let (rows, columns, taken) = (points / width, width * lanes, script.group_size * items);
     let is_tiled = script.group_size >= 4 * TILE_WIDTH && columns >= TILE_WIDTH && rows >= taken / TILE_WIDTH;
