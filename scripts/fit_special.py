@@ -13,7 +13,7 @@ Function = Callable[..., Any]
 mp.mp.dps = 120
 NODES = 64
 DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
-FITS = []
+FITS: list[str] = []
 
 
 def fit(name: str, low: float, high: float, meaning: str, function: Function, tolerance: float = 2.0**-56) -> None:

@@ -21,10 +21,10 @@ pub fn find_objects(labels: &Array, most: Option<usize>) -> Result<Vec<Option<Ve
         bail!(DType, "find_objects: the labels must be integers, not {}", labels.dtype());
     }
     let (rank, rows) = (labels.ndim(), if labels.ndim() == 0 { labels.reshaped(&[1]) } else { labels.clone() });
-    let rows = rows.stored_in_order()?.astype(DType::Int64)?;
+    let rows = if rows.dtype().is_integer() { rows } else { rows.astype(DType::Int64)? }.stored_in_order()?;
     let most = match most {
         Some(most) => most,
-        None => rows.max(..)?.item::<i64>()?.max(0) as usize,
+        None => rows.max(..)?.astype(DType::Int64)?.item::<i64>()?.max(0) as usize,
     };
     let mut boxes = Vec::new();
     boxes
@@ -41,7 +41,7 @@ pub fn find_objects(labels: &Array, most: Option<usize>) -> Result<Vec<Option<Ve
         let [left, middle, right] = [rows.slice(part(0))?, rows.slice(part(1))?, rows.slice(part(2))?];
         is_end.set(part(1), middle.not_equal(left) | middle.not_equal(right))?;
     }
-    let is_wanted = rows.greater(0) & rows.less_equal(most);
+    let is_wanted = rows.greater(0) & rows.astype(DType::Int64)?.less_equal(most);
     let positions = (is_end & is_wanted).flattened().true_positions()?;
     if positions.size() > 0 {
         // The greatest of the negated indices gives the least, so one scatter finds every bound.
@@ -52,7 +52,7 @@ pub fn find_objects(labels: &Array, most: Option<usize>) -> Result<Vec<Option<Ve
             [-&index, index]
         };
         let terms = stack((0..rows.ndim()).flat_map(indices), 1)?;
-        let owners = labels.flattened().take_in_range(&positions, 0)?.astype(DType::Int64)? - 1;
+        let owners = rows.flattened().take_in_range(&positions, 0)?.astype(DType::Int64)? - 1;
         // Labels in memory that another library writes may have changed meanwhile.
         bounds.scatter_in_range(&owners.clip(0, most - 1), Input::Array(&terms), Repeats::Fold(Reduction::Max))?;
     }

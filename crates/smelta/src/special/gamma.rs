@@ -17,9 +17,7 @@ pub fn gamma(x: &Array) -> Result<Array> {
     map("gamma", x, |x| {
         let (last_exact, overflowing) = if x.dtype().is_double() { (23, 200) } else { (14, 40) };
         let z = x.abs().minimum(overflowing);
-        // It is Γ(z), or below 1, Γ(1 + z).
-        let product = (2..last_exact).fold((&z - 1).maximum(1), |product, step| product * (&z - step).maximum(1));
-        let near = product / (reciprocal_gamma_1pm1(&(&z - z.floor())) + 1);
+        let near = by_recurrence(&z, last_exact);
         let root = z.pow(&z * 0.5 - 0.25);
         let far = &root * (-&z).exp() * (stirling_series(&z).exp() * TAU.sqrt()) * root;
         let (value, is_small) = (near.except(z.greater(last_exact), far), z.less(1));
@@ -88,6 +86,12 @@ fn log_beta(a: &Array, b: &Array) -> (Array, Array) {
     (logarithm, is_negative.except(cancels, is_odd(high)))
 }
 
+/// `Γ(x)` from 1 up to `most`, and `Γ(1 + x)` from 0 to 1.
+fn by_recurrence(x: &Array, most: i32) -> Array {
+    let product = (2..most).fold((x - 1).maximum(1), |product, step| product * (x - step).maximum(1));
+    product / (reciprocal_gamma_1pm1(&(x - x.floor())) + 1)
+}
+
 /// `1 / Γ(1 + x) − 1`, for `x` from 0 to 1.
 pub(super) fn reciprocal_gamma_1pm1(x: &Array) -> Array {
     RECIPROCAL_GAMMA.at(x) * x
@@ -95,7 +99,9 @@ pub(super) fn reciprocal_gamma_1pm1(x: &Array) -> Array {
 
 /// What Stirling's formula lacks of `ln Γ(x)`, for a positive `x`.
 pub(super) fn stirling_error(x: &Array) -> Array {
-    (x.lgamma() - (x - 0.5) * x.log() + (x - TAU.ln() / 2.0)).except(x.greater_equal(LARGE), stirling_series(x))
+    let power = where_(x.less(1), x + 0.5, x - 0.5);
+    let near = by_recurrence(x, LARGE as i32).log() - power * x.log() + (x - TAU.ln() / 2.0);
+    near.except(x.greater_equal(LARGE), stirling_series(x))
 }
 
 /// The same, from [`LARGE`] on.
