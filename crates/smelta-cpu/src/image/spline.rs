@@ -89,8 +89,8 @@ impl<T: Float> Block<T> {
                     let given = unsafe { Shared::<f32>::from(given).slice(own) };
                     coordinates.iter_mut().zip(given).for_each(|(coordinate, &given)| *coordinate = given.into());
                 }
-                // SAFETY: as the caller promises.
                 Points::Given(given) => {
+                    // SAFETY: as the caller promises.
                     coordinates[..own.len()].copy_from_slice(unsafe { Shared::from(given).slice(own) })
                 }
                 Points::Affine { matrix, offsets, shifts } => {

@@ -89,7 +89,7 @@ fn follow(mask: &Array, places: &[(usize, Array)]) -> Result<Vec<Array>> {
     let (strides, mut positions) = (Layout::contiguous(mask.shape()).strides, mask.counter(mask.shape()));
     for (nth, (axis, found)) in places.iter().rev().enumerate() {
         indices[*axis] = if nth == 0 { found.clone() } else { found.flattened().take_in_range(&positions, 0)? };
-        positions = positions + (&indices[*axis] - index_along(mask, *axis)) * strides[*axis];
+        positions += (&indices[*axis] - index_along(mask, *axis)) * strides[*axis];
     }
     Ok(indices)
 }
@@ -99,7 +99,7 @@ fn without_zeros(mask: &Array, spacings: &[f64]) -> Result<(Array, Vec<Array>)> 
     let (mut squares, mut indices) = (Array::zeros(mask.shape(), float, mask.device())?, Vec::new());
     for (axis, &spacing) in spacings.iter().enumerate() {
         let index = -i32::from(axis == 0);
-        squares = squares + ((index_along(mask, axis) - index).astype(float)? * spacing).square();
+        squares += ((index_along(mask, axis) - index).astype(float)? * spacing).square();
         indices.push(Array::full(mask.shape(), index, DType::Int32, mask.device())?);
     }
     Ok((squares.sqrt(), indices))
