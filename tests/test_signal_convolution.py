@@ -9,13 +9,12 @@ import scipy.signal
 import smelta as sm
 from signal_support import assert_close, check, noise
 from smelta.scipy import signal
-from support import counting, random
+from support import counting, marked, random
 
 MODES = ["full", "same", "valid"]
 
 
-@pytest.mark.kernels
-@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("dtype", [*marked("kernels", "float32"), "complex64"])
 def test_overlap_save(device, dtype):
     check(device, "fftconvolve", noise((2, 1500), dtype), noise((2, 30), dtype, 1), "same", axes=1)
 
@@ -58,7 +57,15 @@ def test_methods_agree(name, method):
     shapes = [((), ()), (1, 1), (9, 4), (4, 9), (300, 300), ((5, 6), (2, 3)), ((2, 3), (5, 6)), ((4, 1, 5), (2, 1, 4))]
     for (first, second), mode, dtype in itertools.product(shapes, MODES, ["float32", "complex128"]):
         check("cpu", name, noise(first, dtype), noise(second, dtype, 1), mode, method)
-    check("cpu", name, noise((7, 2)), noise((3, 8)), "same", method)
+    for first, second in [
+        ((7, 2), (3, 8)),
+        ((1, 300), (3, 2)),
+        ((3, 1), (1, 70)),
+        ((90, 3), (70, 1)),
+        ((2, 2), (9, 9)),
+    ]:
+        check("cpu", name, noise(first), noise(second, seed=1), "same", method)
+    check("cpu", name, noise((12, 11)), noise((10, 10), seed=1), "valid", method)
 
 
 def test_direct_sums(device):
@@ -89,7 +96,14 @@ def test_a_nan_stays_within_its_windows():
 
 @pytest.mark.parametrize("name", ["convolve2d", "correlate2d"])
 def test_matrices_with_boundaries(name):
-    shapes = [((1, 1), (1, 1)), ((6, 7), (3, 2)), ((4, 5), (4, 4)), ((3, 4), (5, 6))]
+    shapes = [
+        ((1, 1), (1, 1)),
+        ((6, 7), (3, 2)),
+        ((4, 5), (4, 4)),
+        ((3, 4), (5, 6)),
+        ((4, 3), (9, 9)),
+        ((2, 90), (1, 70)),
+    ]
     for (first, second), mode, boundary in itertools.product(shapes, MODES, ["fill", "wrap", "symm"]):
         check("cpu", name, noise(first), noise(second, seed=1), mode, boundary, 2)
     check("cpu", name, noise((6, 7), "complex64"), noise((2, 3), "complex64", 1), "same", fillvalue=1.5)

@@ -36,6 +36,11 @@ def test_more_delays_than_a_work_item_holds(device):
     check(device, "lfilter", noise(5, "float32"), a, noise((2, 90), "float32"), zi=noise((1, 70), "float32"))
 
 
+def test_many_delays_go_from_launch_to_launch(device):
+    a = np.r_[1, noise(70) / 100].astype("float32")
+    check(device, "lfilter", noise(5, "float32"), a, noise(9000, "float32"), zi=noise(70, "float32"))
+
+
 def test_a_row_of_more_tiles_than_a_group_has(device):
     check(device, "sosfilt", SLOW, noise(4_500_000, "float32"), slack=1000)
 
@@ -48,7 +53,7 @@ def test_a_nan_reaches_only_later_samples(device):
 
 def test_unstable_and_marginal_filters(device):
     x = np.zeros(100_000, "float32")
-    x[-2000:] = 1
+    x[-3000:] = 1
     check(device, "lfilter", [1.0], [1.0, -1.01], x)
     check(device, "lfilter", [1.0], [1.0, -1.0], noise(100_000, "float32"))
 

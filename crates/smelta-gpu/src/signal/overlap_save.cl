@@ -26,13 +26,12 @@ KERNEL void overlap_save(GLOBAL const Sample* samples, GLOBAL const T* spectra, 
 #endif
     }
     FOR_EACH_OF_LINE(i) POINT(line, i) = points[turn];
-    BARRIER();
-    STAGES
-
-    // An inverse transform is a forward one between conjugations.
-    FOR_EACH_OF_LINE(i) POINT(line, i) = conjugate(times(POINT(line, i), spectra[i]));
-    BARRIER();
-    STAGES
+    UNROLL for (u32 pass = 0; pass < 2; pass++) {
+        // An inverse transform is a forward one between conjugations.
+        if (pass == 1) FOR_EACH_OF_LINE(i) POINT(line, i) = conjugate(times(POINT(line, i), spectra[i]));
+        BARRIER();
+        STAGES
+    }
 
     if (wanted != nth) return;
     results += row * p.count + made;

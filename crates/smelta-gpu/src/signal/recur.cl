@@ -3,9 +3,10 @@
 // SURVEY filters each chunk from zero, or a row's first from its own delays. It keeps the state that each leaves, and
 // each tile's. CARRY turns the tiles' into the state at the end of each. FILTER finds from both where each chunk
 // starts, and filters it again. Between them states are in the balanced basis. If a row is one chunk, WHOLE is all it takes.
+// Each launch of that takes the samples from `first` to `end`, and leaves its states to the next.
 //
 // The table has the coefficients, the matrices into and out of the basis, and the powers that carry over 1, 2, 4, … chunks.
-typedef struct { u64 offset, initial_offset, has_initial, rows, length, chunk, team_bits, tiles; } Parameters;
+typedef struct { u64 offset, initial_offset, has_initial, rows, length, chunk, team_bits, tiles, first, end; } Parameters;
 
 // As in `Stage`.
 #define SURVEY 0
@@ -106,12 +107,13 @@ KERNEL void recur(GLOBAL const In* samples, GLOBAL const Out* initial, GLOBAL co
     if (p.has_initial && start == 0 && count > 0) {
         UNROLL for (u32 k = 0; k < DELAYS; k++) READ_VALUE(z[k], initial, p.initial_offset + (u64)row * DELAYS + k);
     }
+    if (STAGE == WHOLE && p.first > 0) EACH_STATE(k) STATE(z, k) = of_chunks[k * items + GLOBAL_ID];
 
     Value coefficients[COEFFICIENTS];
     UNROLL for (u32 k = 0; k < COEFFICIENTS * PARTS; k++) STATE(coefficients, k) = table[k];
     samples += p.offset * PARTS;
     BARRIER();
-    DONT_UNROLL for (Index done = 0; done < chunk * PARTS; done += STEP) {
+    DONT_UNROLL for (Index done = p.first * PARTS; done < (Index)p.end * PARTS; done += STEP) {
         In loaded[STEP];
         EACH_SLOT loaded[turn] = done + nth < counts[item] ? samples[starts[item] + done + nth] : 0;
         // Until the next barrier a work-item touches only the slots that it has just emptied.
@@ -137,6 +139,7 @@ KERNEL void recur(GLOBAL const In* samples, GLOBAL const Out* initial, GLOBAL co
     scan(memory, other, MATRIX(2), member, tiles > 1 ? team : 1);
     if (member == team - 1 && row < p.rows) EACH_STATE(k) of_tiles[(u64)tile * STATES + k] = STATE(other, k);
 #else
+    if (STAGE == WHOLE && p.end < chunk) EACH_STATE(k) of_chunks[k * items + GLOBAL_ID] = STATE(z, k);
     if (count > 0 && start + count == length) {
         UNROLL for (u32 k = 0; k < DELAYS; k++) WRITE_VALUE(finals, (u64)row * DELAYS + k, z[k]);
     }

@@ -1,19 +1,20 @@
 // One recursive filter whose delays are too many for a work-item. A group takes a row, and its work-items share the
 // delays, which lie in a ring with a place to spare: the one that all of them read for a sample is not written for it.
-typedef struct { u64 offset, initial_offset, has_initial, length, order; } Parameters;
+// A launch takes the samples from `first` to `end`, and leaves the ring to the next.
+typedef struct { u64 offset, initial_offset, has_initial, length, order, first, end; } Parameters;
 
 KERNEL void recur_together(GLOBAL const In* samples, GLOBAL const Out* initial, GLOBAL const Value* table, GLOBAL Value* ring,
                            GLOBAL Out* results, GLOBAL Out* finals, const Parameters p) {
     const u32 order = p.order, places = order + 1;
     const u64 row = GROUP_ID;
     ring += row * places;
-    for (u32 k = LOCAL_ID; k < order; k += GROUP_SIZE) {
+    for (u32 k = LOCAL_ID; k < order && p.first == 0; k += GROUP_SIZE) {
         Value z = zero();
         if (p.has_initial) READ_VALUE(z, initial, p.initial_offset + row * order + k);
         ring[k] = z;
     }
-    u32 head = 0;
-    for (u64 i = row * p.length; i < (row + 1) * p.length; i++, head = head == order ? 0 : head + 1) {
+    u32 head = p.first % places;
+    for (u64 i = row * p.length + p.first; i < row * p.length + p.end; i++, head = head == order ? 0 : head + 1) {
         Value x;
         READ_VALUE(x, samples, p.offset + i);
         GLOBAL_BARRIER();

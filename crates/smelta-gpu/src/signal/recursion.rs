@@ -13,6 +13,9 @@ const MAX_CHUNK: usize = 256;
 /// The parts of samples that each work-item takes through local memory at a time.
 const STEP: usize = 16;
 const MAX_GROUP_SIZE: usize = 128;
+/// The samples of a row that a serial launch takes. A display's watchdog would end a launch that took seconds, and
+/// Mesa's llvmpipe leaves its loops after 65,535 turns.
+const SPAN: usize = 4096;
 /// The bytes of a number in a table or a state.
 const WIDE: usize = 8;
 
@@ -69,12 +72,14 @@ impl Plan {
             assert_eq!(cascade.sections(), 1);
             let ring = script.allocate(rows * (states + cascade.parts()) * WIDE);
             let group_size = cascade.order.next_power_of_two().min(script.group_size);
-            script.launch(
-                kernel(kernel_file!("recur_together"), group_size, request),
-                rows,
-                &[&inputs[..], &[ring, results, finals]].concat(),
-                &[&offsets[..], &[length, cascade.order]].concat(),
-            );
+            for span in spans(length, SPAN.div_ceil(cascade.order.div_ceil(group_size))) {
+                script.launch(
+                    kernel(kernel_file!("recur_together"), group_size, request),
+                    rows,
+                    &[&inputs[..], &[ring, results, finals]].concat(),
+                    &[&offsets[..], &[length, cascade.order], &span].concat(),
+                );
+            }
             return [results, finals];
         }
 
@@ -82,14 +87,14 @@ impl Plan {
         let team = chunks.next_power_of_two().min(group_size);
         let tiles = chunks.div_ceil(team);
         let groups = (rows * tiles * team).div_ceil(group_size);
-        let (stages, between): (&[_], _) = match (chunks, tiles) {
-            (1, _) => (&[Stage::Whole], [table; 2]),
-            _ => (
-                if tiles > 2 { &[Stage::Survey, Stage::Carry, Stage::Filter] } else { &[Stage::Survey, Stage::Filter] },
-                [groups * group_size, rows * tiles].map(|count| script.allocate(count * states * WIDE)),
-            ),
+        let stages: &[_] = match (chunks, tiles) {
+            (1, _) => &[Stage::Whole],
+            (_, ..=2) => &[Stage::Survey, Stage::Filter],
+            _ => &[Stage::Survey, Stage::Carry, Stage::Filter],
         };
-        for &stage in stages {
+        let kept = [(groups * group_size, chunks > 1 || length > SPAN), (rows * tiles, chunks > 1)];
+        let between = kept.map(|(count, is_used)| if is_used { script.allocate(count * states * WIDE) } else { table });
+        for (&stage, span) in stages.iter().flat_map(|stage| spans(self.chunk, SPAN).map(move |span| (stage, span))) {
             let kernel = kernel(kernel_file!("recur"), group_size, request)
                 .define("STAGE", stage as usize)
                 .define("SECTIONS", cascade.sections())
@@ -100,11 +105,16 @@ impl Plan {
                 kernel,
                 if matches!(stage, Stage::Carry) { rows } else { groups },
                 &[&inputs[..], &between, &[results, finals]].concat(),
-                &[&offsets[..], &[rows, length, self.chunk, team.ilog2() as usize, tiles]].concat(),
+                &[&offsets[..], &[rows, length, self.chunk, team.ilog2() as usize, tiles], &span].concat(),
             );
         }
         [results, finals]
     }
+}
+
+/// The first sample and the end of each launch.
+fn spans(length: usize, span: usize) -> impl Iterator<Item = [usize; 2]> {
+    (0..length).step_by(span).map(move |first| [first, length.min(first + span)])
 }
 
 fn kernel(file: File, group_size: usize, request: &Recursion) -> Builtin {

@@ -13,8 +13,9 @@ use crate::ops::layouts::check_shape;
 use crate::ops::promote::{common_runtime, common_type_of};
 use crate::{Array, Axes, Device, Overlaps};
 
-/// What the transforms' several launches cost, in the units of [`Plan::cost`].
-const START: f64 = 1e5;
+/// What the transforms' several launches and their check cost, in the units of [`Plan::cost`].
+const START_ON_CPU: f64 = 3e5;
+const START_ON_GPU: f64 = 2e7;
 /// Rounding makes transforms of integers exact while the product of the operands' norms is below this.
 const EXACT_NORMS: f64 = (1u64 << 44) as f64;
 
@@ -196,7 +197,8 @@ impl<'a> Convolution<'a> {
         if self.active.is_empty() || self.dtype == DType::Bool {
             return Ok(Method::Direct);
         }
-        let transforms = Plan::new(self.operands, self.transformed_type(), &self.active).cost + START;
+        let start = if self.operands[0].device().info().is_gpu { START_ON_GPU } else { START_ON_CPU };
+        let transforms = start + Plan::new(self.operands, self.transformed_type(), &self.active).cost;
         let is_cheaper = transforms < direct_cost(self.operands, &self.places, self.dtype);
         Ok(if is_cheaper && self.has_exact_transforms()? { Method::Fft } else { Method::Direct })
     }

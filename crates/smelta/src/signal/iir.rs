@@ -129,8 +129,8 @@ impl Design {
             bail!(InvalidArgument, "{name}: an order of {order} is more than the limit of {MAX_ORDER}");
         }
         let pole = |nth: usize| {
-            let (sine, cosine) = (FRAC_PI_2 * ((2 * nth + 1) as f64 - order as f64) / order as f64).sin_cos();
-            Complex::new(-width * cosine, -height * sine)
+            let (sine, cosine) = (FRAC_PI_2 * (order as f64 - (2 * nth + 1) as f64) / order as f64).sin_cos();
+            Complex::new(-width * cosine, height * sine)
         };
         Ok(Self { zeros: Vec::new(), poles: (0..order).map(pole).collect(), gain: 1.0, is_analog: true })
     }
@@ -139,7 +139,7 @@ impl Design {
     fn moved_to(self, band: Band) -> Self {
         let (order, inverted_gain) = (self.poles.len(), self.gain / at(&self.poles, 0.0));
         let scaled = |factor: f64| self.poles.iter().map(|pole| pole * factor).collect::<Vec<_>>();
-        let inverted = |factor: f64| self.poles.iter().map(|pole| factor / pole).collect::<Vec<_>>();
+        let inverted = |factor: f64| self.poles.iter().map(|pole| pole.inv() * factor).collect::<Vec<_>>();
         let split = |poles: Vec<Complex>, square: f64| {
             let side = |sign: f64| poles.iter().map(move |pole| pole + (pole * pole - square).sqrt() * sign);
             side(1.0).chain(side(-1.0)).collect()
