@@ -36,7 +36,8 @@ def check(device, name, values, *arguments, **options):
         "kernels",
         ("rotate", (40, 45), 17, {"order": 1, "reshape": False}),
         ("zoom", (9, 300), (1.5, 0.8), {"prefilter": False, "mode": "reflect"}),
-        ("map_coordinates", (5, 6, 7), image((3, 50)) * 12 - 3, {"order": 2, "mode": "grid-constant", "cval": 2}),
+        ("map_coordinates", (5, 6, 7), image((3, 50)) * 12 - 3, {"order": 2, "mode": "wrap"}),
+        ("shift", (40,), 2.5, {"order": 5, "mode": "grid-constant", "cval": 2}),
     ),
 )
 def test_each_kernel(device, name, shape, argument, options):

@@ -9,7 +9,7 @@ use crate::routine::{Builtin, is_wide};
 use crate::script::{Place, Script, Start};
 
 const BITS: usize = 32;
-/// The vectors of four labels that a work-item writes.
+/// The vectors of 16 bytes of labels that a work-item writes.
 const PAINTED: usize = 4;
 
 /// What `join_runs.cl` needs to know of the shape and the neighbours. Mesa can't index a kernel's arguments in a loop.
@@ -31,7 +31,8 @@ pub(super) fn label(script: &mut Script, request: &Components, geometry: Place) 
     // Runs that aren't cut by the ends of rows have gaps between them.
     let most_runs = if joins_along_rows { BITS.min(BITS / 2 + BITS.div_ceil(width)) } else { BITS };
     let parents = script.allocate(most_runs * length * index.size());
-    let [labels, count] = [size.next_multiple_of(4) * dtype.size(), 8].map(|bytes| script.allocate(bytes));
+    let vectors = (size * dtype.size()).div_ceil(16);
+    let [labels, count] = [16 * vectors, 8].map(|bytes| script.allocate(bytes));
     let kernel = |file| Builtin::new(file, group_size).index_up_to(size).define("IS_WIDE", is_wide(size));
 
     let parameters = [length, size, width, mask.offset / 16, joins_along_rows.into()];
@@ -44,7 +45,7 @@ pub(super) fn label(script: &mut Script, request: &Components, geometry: Place) 
     let places = [words, parents, roots, counts, count];
     script.launch(kernel(kernel_after!("forest", "number_runs")), groups, &places, &[length]);
     let paint = kernel(kernel_after!("forest", "paint_runs")).typedef("Label", raw_type(dtype.size()));
-    let groups = size.div_ceil(4 * PAINTED * group_size);
-    script.launch(paint.define("ITEMS", PAINTED), groups, &[words, parents, labels], &[length, size.div_ceil(4)]);
+    let groups = vectors.div_ceil(PAINTED * group_size);
+    script.launch(paint.define("ITEMS", PAINTED), groups, &[words, parents, labels], &[length, vectors]);
     [labels, count]
 }

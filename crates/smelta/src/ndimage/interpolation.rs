@@ -106,9 +106,9 @@ pub fn shift(x: &Array, distances: &[f64], options: &InterpolationOptions) -> Re
 ///
 /// ```
 /// # use smelta::{Array, Device, ndimage};
-/// let x = Array::from_slice(&[0.0, 3.0], [2], &Device::cpu())?;
+/// let x = Array::from_slice(&[0.0, 4.0], [2], &Device::cpu())?;
 /// let linear = ndimage::InterpolationOptions::default().order(1);
-/// assert_eq!(ndimage::zoom(&x, &[2.0], ndimage::Alignment::Centres, &linear)?.to_vec::<f64>()?, [0.0, 1.0, 2.0, 3.0]);
+/// assert_eq!(ndimage::zoom(&x, &[1.5], ndimage::Alignment::Centres, &linear)?.to_vec::<f64>()?, [0.0, 2.0, 4.0]);
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn zoom(x: &Array, factors: &[f64], alignment: Alignment, options: &InterpolationOptions) -> Result<Array> {

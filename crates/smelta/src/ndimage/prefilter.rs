@@ -29,7 +29,7 @@ pub fn spline_filter1d(x: &Array, order: usize, axis: isize, mode: Extrapolation
 /// ```
 /// # use smelta::{Array, DType, Device, ndimage};
 /// let x = Array::ones([2, 2], DType::Float32, &Device::cpu())?;
-/// assert_eq!(format!("{:.3}", ndimage::spline_filter(&x, 3, Default::default())?.sum(..)?), "4.");
+/// assert_eq!(format!("{:.3}", ndimage::spline_filter(&x, 3, Default::default())?.sum(..)?), "4.0");
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn spline_filter(x: &Array, order: usize, mode: Extrapolation) -> Result<Array> {
