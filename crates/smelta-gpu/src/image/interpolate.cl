@@ -9,7 +9,8 @@ typedef struct {
 } Parameters;
 
 typedef struct {
-    bool exists;
+    // Mesa misplaces the fields after a bool.
+    u32 exists;
     // The number of its first spline among the outer and among the inner ones, and where that and its result lie.
     Index block, lane, source, target;
     Real coordinates[RANK];
