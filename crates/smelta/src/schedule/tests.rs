@@ -1,10 +1,17 @@
 //! The planner's decisions on made-up devices, and the compilation of what it plans.
 
+use std::sync::Arc;
+
+use smelta_core::stencil::Stencil;
 use smelta_core::{Api, Columns, DeviceInfo, Op, Packing, Shuffle};
 
 use super::limits::{Memory, Target};
-use super::{Reason, Step, steps};
+use super::{Reason, Step, Work, steps};
 use crate::internal::{Input, apply};
+use crate::ndimage::{
+    BinaryOptions, FilterOptions, Footprint, Mode, binary_opening, gaussian_filter, median_filter, sobel,
+    uniform_filter,
+};
 use crate::random::Generator;
 use crate::sparse::product::Storage;
 use crate::{Array, Axes, DType, Device, ReduceOp, s};
@@ -212,5 +219,55 @@ fn every_kernel_family_compiles_for_cuda() {
     let steps = every_kernel_family().into_iter().flat_map(|arrays| plan_on(&device, &arrays));
     for source in steps.flat_map(|step| smelta_gpu::sources(step.work.kernels()[0], &device)) {
         smelta_gpu::assert_compiles_for_cuda(&source);
+    }
+}
+
+/// The stencils that a device would run for some filters of each kind.
+fn stencils_on(device: &DeviceInfo) -> Vec<Arc<Stencil>> {
+    let (options, x) = (FilterOptions::default(), stored(&[2000, 3000]));
+    let edges = || {
+        let smooth = gaussian_filter(&(&x * 2.0), &[1.0], &options)?;
+        sobel(&smooth, 0, &options)?.try_hypot(sobel(&smooth, 1, &options)?)
+    };
+    let arrays = [
+        edges(),
+        gaussian_filter(&stored_as(&[90_000], DType::UInt8), &[80.0], &options.clone().mode(Mode::Wrap)),
+        uniform_filter(&x, &[31], &options.clone().mode(Mode::Constant(1.0))),
+        median_filter(&x, Footprint::Size(&[5]), &options.clone().mode(Mode::Mirror)),
+        median_filter(&stored_as(&[200, 300], DType::Int64), Footprint::Size(&[11]), &options),
+        binary_opening(&stored_as(&[50, 60, 70], DType::Bool), &BinaryOptions::default()),
+    ];
+    let stencil = |array: crate::Result<Array>| match &plan_on(device, &[array.unwrap()])[..] {
+        [Step { work: Work::Stencil(stencil, _), .. }] => Some(stencil.clone()),
+        _ => None,
+    };
+    arrays.into_iter().filter_map(stencil).collect()
+}
+
+#[test]
+fn tiles_fit_every_kind_of_device() {
+    for device in DeviceInfo::made_up_kinds() {
+        let stencils = stencils_on(&device);
+        assert!(stencils.len() >= 3, "{}", device.name);
+        for stencil in stencils {
+            let in_slot = |slot| {
+                (0..stencil.layers.len())
+                    .filter(|&layer| stencil.layers[layer].slot == slot)
+                    .map(|layer| stencil.in_local_memory(layer).1)
+                    .max()
+            };
+            assert!((0..stencil.slots()).filter_map(in_slot).sum::<usize>() <= device.local_memory);
+            assert!(stencil.argument_bytes() <= device.max_argument_bytes);
+        }
+    }
+}
+
+#[test]
+fn each_chain_of_filters_is_one_kernel_that_compiles_for_cuda() {
+    let device = DeviceInfo::made_up_nvidia(Api::Cuda);
+    let stencils = stencils_on(&device);
+    assert_eq!(stencils.len(), 6);
+    for stencil in stencils {
+        smelta_gpu::assert_compiles_for_cuda(&smelta_gpu::stencil_source(&stencil, &device).unwrap());
     }
 }
