@@ -66,7 +66,11 @@ pub(super) fn best_tile(stencil: &Stencil, device: &DeviceInfo) -> Option<(Shape
     let loads: Vec<_> = stencil.stages.iter().map(Load::of).collect();
     let cost = |tile: &[usize]| {
         let tiles: usize = extents.iter().zip(tile).map(|(extent, &length)| extent.div_ceil(length)).product();
-        let stages = loads.iter().zip(&stencil.halos).map(|(load, halo)| load.cost(tile, &with_halo(tile, halo)));
+        // A short last axis runs on into the one before it.
+        let in_row =
+            1 + usize::from(matches!((tile, &extents[..]), ([_, .., own], [.., all @ ..=SHORT_AXIS]) if own == all));
+        let stages =
+            loads.iter().zip(&stencil.halos).map(|(load, halo)| load.cost(tile, &with_halo(tile, halo), in_row));
         machine.launch + tiles.max(machine.tiles) as f64 * stages.map(|cost| cost + machine.stage).sum::<f64>()
     };
 
@@ -134,10 +138,9 @@ impl Load {
         }
     }
 
-    fn cost(&self, tile: &[usize], region: &[usize]) -> f64 {
+    /// The last `in_row` axes are consecutive in memory.
+    fn cost(&self, tile: &[usize], region: &[usize], in_row: usize) -> f64 {
         let cells = |lengths: &[usize]| lengths.iter().map(|&length| length as f64).product::<f64>();
-        // A short last axis runs on into the one before it.
-        let in_row = 1 + usize::from(region.len() > 1 && (2..=SHORT_AXIS).contains(&region[region.len() - 1]));
         let rows = cells(&region[..region.len() - in_row]);
         cells(region) * (self.instructions + self.bytes * NEAR_BYTE)
             + (cells(tile) * self.bytes + rows * self.buffers * ROW_BYTES) * FAR_BYTE

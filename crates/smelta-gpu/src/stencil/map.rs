@@ -11,18 +11,37 @@ const MOST_WORDS: usize = 32;
 /// The most instructions in the unrolled code for those cells.
 const MOST_COST: usize = 400;
 
+/// The fewest work-items that take neighbouring cells.
+const FEWEST_LANES: usize = 16;
+
+/// A group's work-items as a grid that steps over a region's rows and columns. Each then finds a row or a column once
+/// for several cells, with no division.
+struct Grid {
+    lengths: [usize; 2],
+    lanes: [usize; 2],
+}
+
+impl Grid {
+    fn new(rows: usize, columns: usize, group_size: usize) -> Self {
+        let widths = (1..=columns).map(|turns| columns.div_ceil(turns)).filter(|&width| width <= group_size);
+        let widths = widths.enumerate().take_while(|&(nth, width)| nth == 0 || width >= FEWEST_LANES);
+        // Narrow rows waste some of each line of the cache.
+        let cost =
+            |width: usize| rows.div_ceil(group_size / width) * columns.div_ceil(width) * (8 + usize::from(width < 32));
+        let width = widths.map(|(_, width)| width).min_by_key(|&width| cost(width)).expect("one cell fits a group");
+        Self { lengths: [rows, columns], lanes: [group_size / width, width] }
+    }
+}
+
 impl Writer<'_> {
     pub(super) fn map(&mut self, stage: usize, kernel: &Kernel, shifts: &[Option<Shift>], first_scalar: usize) {
         let (program, region) = (&kernel.program, self.stencil.region(stage));
-        // A work-item keeps its place along as many of the last axes as leave few idle, so most of its indices are fixed.
-        let cells_from = |axis: usize| region[axis..].iter().product::<usize>();
-        let is_busy = |cells: usize| 4 * (self.group_size / cells * cells) >= 3 * self.group_size;
-        let split = (0..region.len()).find(|&axis| is_busy(cells_from(axis))).unwrap_or(region.len());
-        let (columns, rows) = (cells_from(split), region[..split].iter().product::<usize>());
-        let rows_at_once = self.group_size / columns;
+        let split =
+            (0..region.len()).rfind(|&axis| region[axis..].iter().product::<usize>() >= FEWEST_LANES).unwrap_or(0);
+        let grid = Grid::new(region[..split].iter().product(), region[split..].iter().product(), self.group_size);
         let places = [digits("row", &region[..split]), digits("column", &region[split..])].concat();
 
-        let mut locate = format!("const u32 row = first_row + (turn + nth) * {rows_at_once};");
+        let mut locate = String::from("const u32 row = ROW, column = COLUMN;");
         for (axis, place) in places.iter().enumerate() {
             let (halo, extent) = (self.stencil.halos[stage][axis].start, &self.extents[stage][axis]);
             // Past the ends of its array it repeats some element, which no result depends on.
@@ -76,12 +95,17 @@ impl Writer<'_> {
             computed.push(format!("const {} v{id} = {expression};", c_type(value.dtype)));
         }
 
-        let turns = rows.div_ceil(rows_at_once);
         let most = (MOST_WORDS / words.max(1)).min(MOST_COST / (cost + program.values.len())).max(1);
-        let batch = turns.div_ceil(turns.div_ceil(most));
-        line!(self, "if (LOCAL_ID < {}) {{", rows_at_once * columns);
-        line!(self, "  const u32 column = LOCAL_ID % {columns}, first_row = LOCAL_ID / {columns};");
-        line!(self, "  DONT_UNROLL for (u32 turn = 0; turn < {turns}; turn += {batch}) {{");
+        let Grid { lengths: [rows, columns], lanes: [down, across] } = grid;
+        let even_share = |turns: usize, most: usize| turns.div_ceil(turns.div_ceil(most));
+        let wide = even_share(columns.div_ceil(across), most);
+        let tall = even_share(rows.div_ceil(down), most / wide);
+        let batch = tall * wide;
+        line!(self, "#define ROW LOCAL_ID / {across} + top + nth / {wide} * {down}");
+        line!(self, "#define COLUMN LOCAL_ID % {across} + left + nth % {wide} * {across}");
+        line!(self, "if (LOCAL_ID < {}) {{", down * across);
+        line!(self, "  DONT_UNROLL for (u32 top = 0; top < {rows}; top += {})", tall * down);
+        line!(self, "  DONT_UNROLL for (u32 left = 0; left < {columns}; left += {}) {{", wide * across);
         for (id, _) in &fetched {
             line!(self, "    {} fetched{id}[{batch}];", c_type(program.value(*id).dtype));
         }
@@ -89,7 +113,8 @@ impl Writer<'_> {
         fetched.iter().for_each(|(id, load)| line!(self, "    fetched{id}[nth] = {load};"));
         line!(self, "    }}");
         line!(self, "    UNROLL for (u32 nth = 0; nth < {batch}; nth++) {{\n        {locate}");
-        line!(self, "    if ({} || row < {rows}) {{", u8::from(rows.is_multiple_of(rows_at_once * batch)));
+        let [all_rows, all_columns] = [rows % (tall * down), columns % (wide * across)].map(|rest| u8::from(rest == 0));
+        line!(self, "    if (({all_rows} || row < {rows}) && ({all_columns} || column < {columns})) {{");
         computed.iter().for_each(|text| line!(self, "      {text}"));
         for store in &program.stores {
             let ((position, guard), value) = (&reached[usize::from(store.access)], store.value);
@@ -102,7 +127,7 @@ impl Writer<'_> {
             self.buffers.insert(buffer, (program.value(value).dtype, true));
             line!(self, "      if ({exists}{guard}) buffer{buffer}[{position}] = v{value};");
         }
-        line!(self, "    }}\n        }}\n      }}\n    }}");
+        line!(self, "    }}\n        }}\n      }}\n    }}\n#undef ROW\n#undef COLUMN");
     }
 
     fn position_in_buffer(&mut self, access: &Access) -> String {
