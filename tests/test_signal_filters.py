@@ -166,6 +166,7 @@ def test_medians_trends_and_analytic_signals():
         check("cpu", "medfilt2d", random((9, 8), dtype))
         check("cpu", "detrend", random((20, 3), dtype), 0, bp=[12, 1, 5])
         check("cpu", "detrend", random((20, 3), dtype), type="constant")
+    check("cpu", "detrend", random(20, "float16"))
     with pytest.warns(UserWarning, match="zero-padded"):
         check("cpu", "medfilt", noise(1), 3)
     for length, points in itertools.product([1, 2, 7, 8], [None, 5, 12]):

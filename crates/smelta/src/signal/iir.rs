@@ -39,8 +39,8 @@ pub struct Design {
 ///
 /// ```
 /// # use smelta::signal::{self, Band};
-/// let [b, a] = signal::butter(2, Band::Low(0.5))?.transfer_function()?;
-/// assert_eq!(format!("{b:.3} {:.3}", a.abs()), "[0.293 0.586 0.293] [1.    0.    0.172]");
+/// let [b, a] = signal::butter(2, Band::Low(0.2))?.transfer_function()?;
+/// assert_eq!(format!("{b:.3} {a:.3}"), "[0.067 0.135 0.067] [ 1.    -1.143  0.413]");
 /// # Ok::<(), smelta::Error>(())
 /// ```
 pub fn butter(order: usize, band: Band) -> Result<Design> {

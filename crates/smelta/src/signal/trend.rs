@@ -1,6 +1,6 @@
 //! Taking a mean or a straight line off a signal.
 
-use smelta_core::{Class, Result, bail};
+use smelta_core::{Class, DType, Result, bail};
 
 use super::operands::{Rows, as_rows};
 use crate::{Array, concat};
@@ -25,7 +25,8 @@ pub enum Trend {
 /// ```
 pub fn detrend(x: &Array, axis: isize, trend: Trend, breaks: &[usize]) -> Result<Array> {
     let rows = as_rows("detrend", x, axis)?.1;
-    let rows = if x.dtype().class() < Class::Float { rows.astype(x.device().default_float())? } else { rows };
+    let is_widened = x.dtype().class() < Class::Float || (x.dtype(), trend) == (DType::Float16, Trend::Linear);
+    let rows = if is_widened { rows.astype(x.device().default_float())? } else { rows };
     let mut ends = [&[0, rows.length()], breaks].concat();
     ends.sort_unstable();
     ends.dedup();
