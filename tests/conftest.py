@@ -35,6 +35,8 @@ def device(request):
     """Each device in turn. One that was named and is missing is an error, never a skip."""
     device = sm.Device(request.param)
     builds_slowly = device != "cpu" and not _device_info(device)["is_gpu"]
+    if builds_slowly and request.node.get_closest_marker("breadth"):
+        pytest.skip("OpenCL for a CPU would take minutes to build all of its kernels")
     if builds_slowly and request.node.get_closest_marker("many_kernels") and "SMELTA_TEST_ALL" not in os.environ:
         pytest.skip("OpenCL for a CPU takes seconds for each kernel; set SMELTA_TEST_ALL=1 to run it")
     return device

@@ -51,7 +51,7 @@ def test_far_coordinates_and_halves(device, order, mode):
         check(device, "map_coordinates", image(length), coordinates, order=order, mode=mode, cval=3, prefilter=False)
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("order", range(6))
 @pytest.mark.parametrize("mode", MODES)
 def test_every_order_and_mode(device, order, mode):
@@ -72,7 +72,7 @@ def test_every_order_and_mode(device, order, mode):
             check(device, "spline_filter1d", image((21, 24), "uint8"), order, 0, mode=mode)
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int64", "float32", "complex64"])
 @pytest.mark.parametrize("order", [0, 1, 3])
 def test_types(device, dtype, order):

@@ -102,7 +102,7 @@ def test_distances_around_each_step_of_the_search(device):
                 check_distances(device, mask, with_indices=True)
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("shape", [(), (1,), (100,), (3, 70_000), (50_000, 2), (300, 310), (20, 1, 30, 25), (0, 4)])
 def test_distances_in_any_shape(device, shape):
     for density in (0.0, 0.7, 0.9995, 1.0):
@@ -152,7 +152,7 @@ def test_measurements(device):
     check_measurements(device, *regions("float32"), [3, 1, 6, 1])
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("dtype", ["uint8", "int64", "float32"])
 def test_measurements_of_every_kind_of_region(device, dtype):
     values, labels = regions(dtype)
@@ -174,7 +174,7 @@ def test_measurements_of_every_kind_of_region(device, dtype):
         check_measurements(device, values, labels * scale, [-1, 2 * scale, 9], STATISTICS[:-1] + POINTS)
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 def test_measurements_of_nan_and_of_nothing(device):
     values, labels = regions("float32")
     values[labels == 2] = values[0, 0] = np.nan
@@ -202,8 +202,8 @@ def test_histograms_and_boxes(device):
     "options",
     [
         {},
-        *marked("many_kernels", {"structure": np.ones((3, 3))}, {"axes": [0]}, {"structure": [[1, 1, 1]]}),
-        *marked("many_kernels", {"structure": [[0, 1], [1, 1]]}, {"structure": np.ones((3, 3)), "origin": (0, 1)}),
+        *marked("breadth", {"structure": np.ones((3, 3))}, {"axes": [0]}, {"structure": [[1, 1, 1]]}),
+        *marked("breadth", {"structure": [[0, 1], [1, 1]]}, {"structure": np.ones((3, 3)), "origin": (0, 1)}),
     ],
 )
 def test_propagation_and_holes(device, options):

@@ -58,12 +58,12 @@ def scipys_own_error(name, x):
         *marked("kernels", ("gammainc", "float32"), ("betainc", "float32")),
         ("gamma", "float32"),
         ("ndtri", "float64"),
-        *marked("many_kernels", *((name, dtype) for name in OPERANDS for dtype in ("float32", "float64"))),
+        *marked("breadth", *((name, dtype) for name in OPERANDS for dtype in ("float32", "float64"))),
     ],
 )
 def test_error_bounds(request, device, name, dtype):
     require(device, dtype)
-    step = 1 if request.node.get_closest_marker("many_kernels") else 20
+    step = 1 if request.node.get_closest_marker("breadth") else 20
     operands = [operand[::step].astype(dtype) for operand in OPERANDS[name]]
     actual = getattr(special, name)(*(sm.asarray(operand, device=device) for operand in operands))
     assert actual.dtype == dtype
@@ -82,7 +82,7 @@ def test_error_bounds(request, device, name, dtype):
     assert wrong.size == 0, f"{errors[wrong]} epsilons at {[operand[wrong] for operand in operands]}"
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("name", OPERANDS)
 def test_special_values(device, name):
     values = [-np.inf, -2, -1, -0.5, -0.0, 0, 0.5, 1, 2, 3, np.inf, np.nan]
@@ -97,7 +97,7 @@ def test_special_values(device, name):
     np.testing.assert_allclose(actual, expected, rtol=2e-5, atol=1e-6 if name in WITH_ROOTS else 1e-37)
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 def test_values_that_scipy_has_less_exactly(device):
     """The expected ones are mpmath's."""
     require(device, "float64")
@@ -122,7 +122,7 @@ def test_values_that_scipy_has_less_exactly(device):
     assert factorials.tolist() == np.cumprod([1.0, *range(1, 23)]).tolist()
 
 
-@pytest.mark.many_kernels
+@pytest.mark.breadth
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float16", "float32"])
 def test_result_types(device, dtype):
     host = np.ones(3, dtype)
@@ -147,7 +147,7 @@ def test_out_fusion_and_hand_over(device):
         special.gammainc(x, x[:2])
 
 
-@pytest.mark.parametrize("axis", [1, *marked("many_kernels", None, 0, ((0, 1),))])
+@pytest.mark.parametrize("axis", [1, *marked("breadth", None, 0, ((0, 1),))])
 def test_sums_of_exponentials(device, axis):
     host = np.float32([[0, -40, -50], [1000, 1001, 1001], [-np.inf] * 3, [1, np.inf, 2], [1, np.nan, 2], [3, 3, -1]])
     weights = np.float32([[1, 1, 0], [1, -1, -2], [1, 1, 1], [1, 0, 1], [1, 0, -1], [1, -1, 2]])
