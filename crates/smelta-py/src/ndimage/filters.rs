@@ -51,10 +51,11 @@ fn window(object: Option<&Object>) -> Result<Option<Array>> {
 fn _ndimage_correlate(name: &str, x: ArrayLike, weights: &Object, settings: Settings) -> Result<PyArray> {
     let (py, axis, weights) = (x.py(), settings.3.first().copied().unwrap_or(-1), value_on(weights, &Device::cpu())?);
     let (x, options) = (x.value()?, settings.options()?);
+    let is_line = weights.ndim() == 1 && !weights.dtype().is_complex();
     let line = || weights.to_device(&Device::cpu())?.astype(DType::Float64)?.to_vec::<f64>();
     filtered(py, || match name {
-        "correlate1d" if !weights.dtype().is_complex() => ndimage::correlate1d(&x, &line()?, axis, &options),
-        "convolve1d" if !weights.dtype().is_complex() => ndimage::convolve1d(&x, &line()?, axis, &options),
+        "correlate1d" if is_line => ndimage::correlate1d(&x, &line()?, axis, &options),
+        "convolve1d" if is_line => ndimage::convolve1d(&x, &line()?, axis, &options),
         "correlate" | "correlate1d" => ndimage::correlate(&x, &weights, &options),
         _ => ndimage::convolve(&x, &weights, &options),
     })

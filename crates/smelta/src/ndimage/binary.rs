@@ -67,7 +67,7 @@ impl<'a> BinaryOptions<'a> {
     pub(super) fn places(&self, name: &str, x: &Array) -> Result<Places> {
         let (structure, options) =
             (self.element(name, x)?, self.placement.clone().mode(Mode::Constant(self.border.into())));
-        let hood = Neighborhood::of_shape(name, x, &options.along(name, x)?, structure.shape())?;
+        let hood = Neighborhood::of_shape(name, x, &options, structure.shape())?;
         let centred = options.origins(&[0]);
         Ok(Places { hood, ..Places::new(name, x, Footprint::Mask(&structure), &centred)? })
     }

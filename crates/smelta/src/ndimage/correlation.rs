@@ -1,7 +1,7 @@
 //! Weighted sums over windows.
 
 use smelta_core::stencil::{Combine, Strip, Symmetry};
-use smelta_core::{Class, DType, Result, Scalar, bail};
+use smelta_core::{Class, DType, Result, Scalar};
 
 use super::convert::stored_as;
 use super::neighborhood::{Neighborhood, check_size};
@@ -73,9 +73,6 @@ pub(super) fn by_parts(
 ) -> Result<Array> {
     let dtype = options.dtype.unwrap_or(x.dtype());
     if !x.dtype().is_complex() {
-        if options.imaginary_constant != 0.0 {
-            bail!(InvalidArgument, "{name}: a complex-valued cval needs a complex input, not {}", x.dtype());
-        }
         return filter(x, hood, dtype.real())?.convert(name, dtype);
     }
     let part = dtype.promote(DType::Complex64).real();
@@ -84,7 +81,7 @@ pub(super) fn by_parts(
 }
 
 fn with_array(name: &str, x: &Array, weights: &Array, is_convolution: bool, options: &FilterOptions) -> Result<Array> {
-    let hood = Neighborhood::of_shape(name, x, &options.along(name, x)?, weights.shape())?;
+    let hood = Neighborhood::of_shape(name, x, options, weights.shape())?;
     let (hood, mut numbers) = (if is_convolution { hood.flipped() } else { hood }, weights.to_scalars()?);
     if is_convolution {
         numbers.reverse();

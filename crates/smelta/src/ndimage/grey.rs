@@ -45,7 +45,7 @@ impl<'a> Structure<'a> {
                 let (heights, mask) = (ShapeText(heights.shape()), ShapeText(mask.shape()));
                 bail!(Shape, "{name}: a structure of the shape {heights} doesn't match a footprint of {mask}");
             }
-            places.hood = Neighborhood::of_shape(name, x, &options.along(name, x)?, heights.shape())?;
+            places.hood = Neighborhood::of_shape(name, x, options, heights.shape())?;
         }
         let places = if is_erosion { places } else { places.flipped() };
         let mut heights: Vec<_> = self.heights.map_or(Ok(Vec::new()), Array::to_scalars)?;
@@ -59,13 +59,13 @@ impl<'a> Structure<'a> {
             heights.iter().map(|height| height.parts().0 * if is_erosion { -1.0 } else { 1.0 }).collect();
         match x.dtype().class() {
             Class::Float => picking(name, x, options, |x| raised(x, &places, &heights, is_erosion, |_| true)),
+            Class::Bool => bail!(DType, "{name}: bools can't take a structure's heights; give it as a footprint"),
             // SciPy adds the first height in float64, and the rest in the array's own type.
             _ => {
                 let first = (0..heights.len()).find(|&place| places.counts(place)).expect("the footprint isn't empty");
-                let (float, own) =
-                    (x.device().default_float(), if x.dtype() == DType::Bool { DType::UInt8 } else { x.dtype() });
+                let float = x.device().default_float();
                 let wide = raised(&x.astype(float)?, &places, &heights, is_erosion, |place| place == first)?;
-                let rest = raised(&x.astype(own)?, &places, &heights, is_erosion, |place| place != first)?;
+                let rest = raised(x, &places, &heights, is_erosion, |place| place != first)?;
                 let has_rest = (first + 1..heights.len()).any(|place| places.counts(place));
                 let both = match (has_rest, is_erosion) {
                     (false, _) => wide,

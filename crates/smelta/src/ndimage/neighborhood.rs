@@ -1,14 +1,13 @@
 //! The box that a filter slides over an array. This is where filters become nodes of the graph.
 
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 use smelta_core::stencil::{Boundary, Combine, Strip, Symmetry, Window};
 use smelta_core::{DType, Result, Scalar, Shape, ShapeText, Strides, bail, check_shape};
 
-use super::Mode;
 use super::options::Along;
+use super::{FilterOptions, Mode};
 use crate::graph::{Action, Recipe};
 use crate::operand::Input;
 use crate::schedule::stencil::lone_window;
@@ -67,16 +66,16 @@ impl Neighborhood {
     }
 
     /// A box with the shape of an array, whose axes stand for the filtered ones in rising order.
-    pub fn of_shape(name: &str, x: &Array, axes: &[Along], shape: &[usize]) -> Result<Self> {
+    pub fn of_shape(name: &str, x: &Array, options: &FilterOptions, shape: &[usize]) -> Result<Self> {
+        let axes = options.along(name, x)?;
         if shape.len() != axes.len() {
             let (shape, count) = (ShapeText(shape), axes.len());
             bail!(Shape, "{name}: a window of the shape {shape} doesn't match the {count} axes that are filtered");
         }
-        let kind = |along: &Along| (discriminant(&along.mode), along.mode.constant().map(f64::to_bits));
-        if axes.iter().any(|along| kind(along) != kind(&axes[0])) {
+        if options.modes.len() > 1 {
             bail!(Shape, "{name}: a sequence of modes is not supported by a window that isn't separable");
         }
-        let mut sorted = axes.to_vec();
+        let mut sorted = axes.clone();
         sorted.sort_by_key(|along| along.axis);
         // As in SciPy, origins follow the order of the axes only if some axis is left out.
         if axes.len() == x.ndim() {

@@ -105,6 +105,9 @@ impl FilterOptions {
 
     /// The settings for each filtered axis of an array.
     pub(super) fn along(&self, name: &str, x: &Array) -> Result<Vec<Along>> {
+        if self.imaginary_constant != 0.0 && !x.dtype().is_complex() {
+            bail!(InvalidArgument, "{name}: a complex-valued cval needs a complex input, not {}", x.dtype());
+        }
         let axes = self.axes.resolve(name, x.ndim())?;
         let modes = for_each_axis(name, "modes", &self.modes, axes.len())?;
         let origins = for_each_axis(name, "origins", &self.origins, axes.len())?;

@@ -44,7 +44,7 @@ impl Places {
         };
         let hood = match mask {
             None if sizes.len() == axes.len() => Neighborhood::of_passes(name, x, &axes, &sizes),
-            _ => Neighborhood::of_shape(name, x, &axes, &sizes),
+            _ => Neighborhood::of_shape(name, x, options, &sizes),
         };
         Ok(Self { hood: hood?, mask })
     }
@@ -225,7 +225,7 @@ fn ranked(
     if places.mask.is_none() {
         let axes = options.along(name, x)?;
         let sizes: Vec<_> = axes.iter().map(|along| places.hood.sizes[along.axis]).collect();
-        places.hood = Neighborhood::of_shape(name, x, &axes, &sizes)?;
+        places.hood = Neighborhood::of_shape(name, x, options, &sizes)?;
     }
     let strips = places.hood.strips(|place| places.counts(place));
     let count: usize = strips.iter().map(|strip| strip.length).sum();

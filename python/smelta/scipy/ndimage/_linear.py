@@ -29,10 +29,6 @@ __all__ = [
 
 def _correlate(name: str, x: Array, weights: Any, output: Any, boundary: tuple[Any, Any, Any], axes: list[int]) -> Any:
     weights = weights if isinstance(weights, Array) else np.asarray(weights)
-    if name.endswith("1d") and (weights.ndim != 1 or weights.size == 0):
-        raise RuntimeError("no filter weights given")
-    if not isinstance(boundary[0], str):
-        raise RuntimeError("A sequence of modes is not supported")
     given = settings(x, output, *boundary, axes, np.dtype(weights.dtype).kind == "c")
     return deliver(_ndimage_correlate(name, x, weights, given), output)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._smelta import Array, _ndimage_window, _operand
+from ..._smelta import Array, _HostOnly, _ndimage_window, _operand
 from ._arguments import chosen_axes, deliver, for_each_axis, output_dtype
 
 Settings = tuple[list[str], tuple[float, float], list[int], list[int], np.dtype[Any] | None]
@@ -28,7 +28,8 @@ def settings(
             raise RuntimeError("output must have complex dtype")
         warnings.warn("promoting specified output dtype to complex", stacklevel=3)
     native = None if dtype is None else dtype.newbyteorder("=")
-    return for_each_axis(mode, len(axes)), (number.real, number.imag), origins_for(origin, len(axes)), axes, native
+    modes = [mode] if isinstance(mode, str) else for_each_axis(mode, len(axes))
+    return modes, (number.real, number.imag), origins_for(origin, len(axes)), axes, native
 
 
 def one_axis(axis: int, ndim: int) -> list[int]:
@@ -52,6 +53,8 @@ def with_window(
         warnings.warn("ignoring size because footprint is set", stacklevel=3)
     if np.dtype(x.dtype).kind == "c" and name != "uniform":
         raise TypeError("Complex type not supported")
+    if structure is not None and np.dtype(x.dtype).kind == "b":
+        raise _HostOnly("bools can't take a structure's heights; give it as a footprint")
     axes = chosen_axes(axes, x.ndim)
     is_given = footprint is not None or structure is not None
     sizes = [] if is_given else [int(each) for each in for_each_axis(size, len(axes))]
