@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PYTHON_MODULES = ["", ".linalg", ".fft", ".random", ".group", ".boost", ".boost.basic", ".boost.callback"]
 PYTHON_MODULES += [".boost.engine", ".boost.plotting", ".boost.sklearn", ".lib.stride_tricks"]
 PYTHON_MODULES += [".scipy.io", ".scipy.sparse", ".scipy.sparse.linalg"]
+PYTHON_MODULES += [".scipy.ndimage", ".scipy.signal", ".scipy.signal.windows", ".scipy.special"]
 # Private members, and those that scikit-learn or some version of Python adds.
 INCIDENTAL = re.compile(r"_(?!_)|set_\w+_request|__(doc|module|dict|weak|slots|first|stat|annot|datac|orig|match)")
 OTHER_CRATES_TYPES = {"Complex", "f16"}

@@ -34,7 +34,7 @@ def test_docstrings():
     assert run_examples(sorted(docstrings())) > 50
 
 
-@pytest.mark.parametrize("name", ["numpy.md", "signal.md", "sparse.md"])
+@pytest.mark.parametrize("name", ["filters.md", "numpy.md", "signal.md", "sparse.md"])
 def test_a_page(name):
     page = Path(__file__).parent.parent / "docs" / name
     assert run_examples([page.read_text("utf-8").replace("```", "")]) > 5
