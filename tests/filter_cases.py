@@ -6,7 +6,7 @@ MODES = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "wrap":
 
 
 def boxes(x, sizes, mode, origins=None, cval=0):
-    """Each window's elements along a last axis. SciPy's own reads stray memory for some that are longer than the array."""
+    """Each window's elements along a last axis."""
     origins = origins or [0] * x.ndim
     widths = [(size // 2 + origin, (size - 1) // 2 - origin) for size, origin in zip(sizes, origins, strict=True)]
     padded = np.pad(x, widths, MODES[mode], **({"constant_values": cval} if mode == "constant" else {}))

@@ -71,8 +71,12 @@ def test_each_method(device, name, shape, dtype, call):
 @pytest.mark.parametrize("mode", MODES)
 def test_windows_longer_than_the_array(mode):
     for shape, sizes, origins in [
-        ((1,), (9,), [2]), ((2,), (14,), [-7]), ((1, 1), (3, 4), [0, 1]), ((3, 2), (7, 5), [-3, 2]), ((2, 1, 5), (8, 3, 2), [3, 0, 0]),
-    ]:  # fmt: skip
+        ((1,), (9,), [2]),
+        ((2,), (14,), [-7]),
+        ((1, 1), (3, 4), [0, 1]),
+        ((3, 2), (7, 5), [-3, 2]),
+        ((2, 1, 5), (8, 3, 2), [3, 0, 0]),
+    ]:
         x, weights, options = (
             whole(shape, "float64"),
             whole(sizes, "float64", 1),
@@ -160,9 +164,7 @@ def test_integers_are_truncated_and_wrapped_after_each_axis(device):
         lambda ndi, x: ndi.median_filter(x.real, footprint=[1, 0, 1, 1], axes=0, origin=1),
         lambda ndi, x: ndi.morphological_gradient(x.real, (2, 3)) + ndi.morphological_laplace(x.real, 3),
         lambda ndi, x: ndi.black_tophat(x.real > 0, 3),
-        lambda ndi, x: ndi.minimum_filter1d(
-            x.real.astype("int8"), 4, output="float64", mode="constant", cval=-0.5
-        ),
+        lambda ndi, x: ndi.minimum_filter1d(x.real.astype("int8"), 4, output="float64", mode="constant", cval=-0.5),
         lambda ndi, x: ndi.binary_hit_or_miss(x.real > 0, [[1, 0]], origin1=(0, -1)),
         lambda ndi, x: ndi.binary_dilation(x.real > 8, iterations=0, mask=x.imag > -1),
         lambda ndi, x: ndi.binary_erosion(x.real > 0, np.zeros((2, 2))),

@@ -31,10 +31,9 @@ def chosen_axes(axes: Any, ndim: int) -> list[int]:
     for axis in axes:
         if not -ndim <= axis < ndim:
             raise ValueError(f"specified axis: {axis} is out of range")
-    axes = [axis % ndim for axis in axes]
-    if len(set(axes)) != len(axes):
+    if len({axis % ndim for axis in axes}) != len(axes):
         raise ValueError("axes must be unique")
-    return axes
+    return [axis % ndim for axis in axes]
 
 
 def output_dtype(output: Any) -> np.dtype[Any] | None:
