@@ -26,16 +26,25 @@ struct Machine {
     /// The cost of starting a stage in a tile, and of a launch.
     stage: f64,
     launch: f64,
+    /// The cells that the start of a row costs as much as, in a window and in a kernel that reaches a buffer.
+    row: [f64; 2],
 }
 
 impl Machine {
     fn of(device: &DeviceInfo) -> Self {
         if device.api == Api::Cpu {
             // Half of a second-level cache. No result depends on the tiles, so they may follow the number of threads.
-            return Self { room: 384 << 10, most: usize::MAX, tiles: device.compute_units, stage: 1e5, launch: 3e5 };
+            return Self {
+                room: 384 << 10,
+                most: usize::MAX,
+                tiles: device.compute_units,
+                stage: 1e5,
+                launch: 3e5,
+                row: [32.0, 256.0],
+            };
         }
         let room = device.local_memory_to_plan_for();
-        Self { room, most: room, tiles: 2 * device.compute_units, stage: 8e3, launch: 1e8 }
+        Self { room, most: room, tiles: 2 * device.compute_units, stage: 8e3, launch: 1e8, row: [0.0; 2] }
     }
 }
 
@@ -69,8 +78,10 @@ pub(super) fn best_tile(stencil: &Stencil, device: &DeviceInfo) -> Option<(Shape
         // A short last axis runs on into the one before it.
         let in_row =
             1 + usize::from(matches!((tile, &extents[..]), ([_, .., own], [.., all @ ..=SHORT_AXIS]) if own == all));
-        let stages =
-            loads.iter().zip(&stencil.halos).map(|(load, halo)| load.cost(tile, &with_halo(tile, halo), in_row));
+        let stages = loads
+            .iter()
+            .zip(&stencil.halos)
+            .map(|(load, halo)| load.cost(tile, &with_halo(tile, halo), in_row, &machine));
         machine.launch + tiles.max(machine.tiles) as f64 * stages.map(|cost| cost + machine.stage).sum::<f64>()
     };
 
@@ -139,10 +150,11 @@ impl Load {
     }
 
     /// The last `in_row` axes are consecutive in memory.
-    fn cost(&self, tile: &[usize], region: &[usize], in_row: usize) -> f64 {
+    fn cost(&self, tile: &[usize], region: &[usize], in_row: usize, machine: &Machine) -> f64 {
         let cells = |lengths: &[usize]| lengths.iter().map(|&length| length as f64).product::<f64>();
         let rows = cells(&region[..region.len() - in_row]);
-        cells(region) * (self.instructions + self.bytes * NEAR_BYTE)
+        (cells(region) + rows * machine.row[usize::from(self.buffers > 0.0)]) * self.instructions
+            + cells(region) * self.bytes * NEAR_BYTE
             + (cells(tile) * self.bytes + rows * self.buffers * ROW_BYTES) * FAR_BYTE
     }
 }

@@ -1,14 +1,17 @@
 //! Windows whose taps are taken one after another: weighted sums, means and extremes.
 
 use smelta_core::stencil::{Combine, Symmetry, Window};
-use smelta_core::{DType, Shape};
+use smelta_core::{Buffer, DType, Shape};
 
-use super::runs::{Pass, Runs, for_keys};
+use super::runs::{Pass, Runs, block, for_keys, lanewise};
 use crate::loops::keep_turns_apart;
 use crate::vector_math::Float;
 
-/// A running fold of this many taps takes two passes.
-const LONG_STRIP: usize = 9;
+/// The earlier passes of a running fold, each of which takes a slot. Together with the last, they share out its taps
+/// so that none has over about 16.
+pub fn spare_slots(window: &Window) -> usize {
+    if window.is_running_fold() && window.count() > 8 { (window.count().ilog(16) as usize).max(1) } else { 0 }
+}
 
 /// # Safety
 /// The pass is as its type says, for this window.
@@ -42,16 +45,13 @@ unsafe fn weigh_as<T: Float, const N: usize>(
                 let mut totals = [T::of(0.0); N];
                 for &(cell, _, weight) in single {
                     keep_turns_apart();
-                    let x = block::<T, N>(cell, at);
-                    (0..N).for_each(|lane| totals[lane] = totals[lane] + x[lane] * weight);
+                    totals = lanewise(totals, block(cell, at), |total, x| total + x * weight);
                 }
                 for &(cell, image, weight) in paired {
                     keep_turns_apart();
                     let (x, y) = (block::<T, N>(cell, at), block::<T, N>(image, at));
-                    match is_odd {
-                        true => (0..N).for_each(|lane| totals[lane] = totals[lane] + (x[lane] - y[lane]) * weight),
-                        false => (0..N).for_each(|lane| totals[lane] = totals[lane] + (x[lane] + y[lane]) * weight),
-                    }
+                    let pairs = if is_odd { lanewise(x, y, |x, y| x - y) } else { lanewise(x, y, |x, y| x + y) };
+                    totals = lanewise(totals, pairs, |total, pair| total + pair * weight);
                 }
                 totals
             },
@@ -59,27 +59,27 @@ unsafe fn weigh_as<T: Float, const N: usize>(
     }
 }
 
-/// A mean or an extreme. A long strip is folded in pieces of about its square root, which its neighbours share.
+/// A mean or an extreme. A long strip is folded in pieces that its neighbours share, and those in longer pieces.
 ///
 /// # Safety
-/// As for [`weigh`]. A running fold has a `spare` slot.
-pub unsafe fn fold(pass: &Pass, window: &Window, spare: *mut u8) {
-    let (count, size, axis) = (window.count(), pass.dtype.size(), window.axis());
+/// As for [`weigh`], with the window's [`spare_slots`].
+pub unsafe fn fold(pass: &Pass, window: &Window, spares: &[&Buffer]) {
+    let (count, size, axis, passes) = (window.count(), pass.dtype.size(), window.axis(), spare_slots(window));
     let cell = |tap| pass.from.wrapping_add(window.distance(tap, pass.strides) * size);
-    let mut cells: Vec<_> = window.taps().map(cell).collect();
-    // SAFETY: the pieces lie within the window, and their folds in a slot of the same strides.
-    unsafe {
-        if window.is_running_fold() && count >= LONG_STRIP {
-            let (piece, mut lengths) = (count.isqrt(), Shape::from_slice(pass.lengths));
-            let pieces = count / piece;
-            lengths[axis] += (pieces - 1) * piece;
-            fold_cells(&Pass { to: spare, lengths: &lengths, ..*pass }, &window.combine, &cells[..piece], 1);
-            let folded =
-                (0..pieces).map(|nth| spare.wrapping_add(nth * piece * pass.strides[axis] * size).cast_const());
-            cells.splice(..pieces * piece, folded);
-        }
-        fold_cells(pass, &window.combine, &cells, count);
+    // The first `pieces` cells are the folds of `length` taps each, and the others are what those left over.
+    let (mut cells, mut pieces, mut length): (Vec<_>, _, _) = (window.taps().map(cell).collect(), count, 1);
+    let radix = (count as f64).powf(1.0 / (passes + 1) as f64) as usize;
+    for spare in &spares[..passes] {
+        (pieces, length) = (pieces / radix, length * radix);
+        let (to, mut lengths) = (spare.memory() as *mut u8, Shape::from_slice(pass.lengths));
+        lengths[axis] += (pieces - 1) * length;
+        // SAFETY: the pieces lie within the window, and their folds in a slot of the same strides.
+        unsafe { fold_cells(&Pass { to, lengths: &lengths, ..*pass }, &window.combine, &cells[..radix], 1) };
+        let folded = (0..pieces).map(|nth| to.wrapping_add(nth * length * pass.strides[axis] * size).cast_const());
+        cells.splice(..pieces * radix, folded);
     }
+    // SAFETY: as above.
+    unsafe { fold_cells(pass, &window.combine, &cells, count) };
 }
 
 /// A sum is divided by `divisor`.
@@ -120,23 +120,15 @@ unsafe fn reduce<T: Copy, const N: usize>(
             pass,
             #[inline(always)]
             move |at| {
-                let mut totals = *block::<T, N>(cells[0].cast(), at);
+                let mut totals = block::<T, N>(cells[0].cast(), at);
                 for cell in &cells[1..] {
                     keep_turns_apart();
-                    let x = block::<T, N>(cell.cast(), at);
-                    totals.iter_mut().zip(x).for_each(|(total, &x)| *total = combine(*total, x));
+                    totals = lanewise(totals, block(cell.cast(), at), combine);
                 }
-                totals.iter_mut().for_each(|total| *total = finish(*total));
-                totals
+                lanewise(totals, totals, |total, _| finish(total))
             },
         );
     }
-}
-
-#[inline(always)]
-unsafe fn block<'a, T, const N: usize>(cell: *const T, at: usize) -> &'a [T; N] {
-    // SAFETY: as the caller promises.
-    unsafe { &*cell.add(at).cast() }
 }
 
 /// Stores what `compute` gives for the position of each block. One that overruns its run is overwritten by the next.

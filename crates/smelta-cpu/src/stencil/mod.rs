@@ -22,7 +22,7 @@ use crate::{Cpu, Team, interpreter};
 /// What is the same for every tile.
 struct Plan {
     strides: Shape,
-    /// The bytes in each slot. One more serves a running fold.
+    /// The bytes in each slot. Those after the layers' serve running folds.
     slots: Vec<usize>,
     /// For each stage, its network, if it has one.
     selections: Vec<Option<Selection>>,
@@ -46,15 +46,17 @@ impl Plan {
         let selections: Vec<_> = stencil.stages.iter().zip(&regions).map(selection).collect();
         cells += selections.iter().flatten().map(Selection::overrun).max().unwrap_or(0);
 
-        let mut slots = vec![0; stencil.slots() + 1];
+        let mut slots = vec![0; stencil.slots()];
         for layer in &stencil.layers {
-            let is_folded =
-                matches!(&stencil.stages[layer.stage], Stage::Window { window, .. } if window.is_running_fold());
-            for slot in [layer.slot].into_iter().chain(is_folded.then_some(stencil.slots())) {
+            let spares = match &stencil.stages[layer.stage] {
+                Stage::Window { window, .. } => stencil.slots()..stencil.slots() + linear::spare_slots(window),
+                Stage::Map { .. } => 0..0,
+            };
+            slots.resize(slots.len().max(spares.end), 0);
+            for slot in spares.chain([layer.slot]) {
                 slots[slot] = slots[slot].max(cells * layer.dtype.size() + 2 * BLOCK_BYTES);
             }
         }
-        slots.retain(|&bytes| bytes > 0);
         Self { strides, slots, selections }
     }
 }
@@ -145,8 +147,18 @@ impl Tile<'_> {
                 access.strides = self.plan.strides.iter().map(|&stride| stride as isize).collect();
             }
         }
+        let is_on_chip = shifts.iter().all(Option::is_some) && !kernel.is_guarded();
+        let Some(mut part) = kernel.within(ranges) else { return Ok(()) };
+        let span =
+            ranges.iter().zip(&self.plan.strides).map(|(range, stride)| (range.len() - 1) * stride).sum::<usize>() + 1;
+        // One long run is quicker than many rows, though it takes in the gaps between them.
+        if is_on_chip && 2 * span <= 3 * part.outer_size() {
+            (part.extents, part.row_start) = (smallvec![span], 1);
+            part.accesses.iter_mut().for_each(|access| access.strides = smallvec![1]);
+            part.normalize();
+        }
         // SAFETY: it reaches its own share of the buffers, and cells of the layers' regions.
-        kernel.within(ranges).map_or(Ok(()), |part| unsafe { interpreter::run_alone(self.cpu, &part, self.buffers) })
+        unsafe { interpreter::run_alone(self.cpu, &part, self.buffers) }
     }
 
     unsafe fn slide(&self, window: &Window, selection: Option<&Selection>, [from, to]: [usize; 2], ranges: &Ranges) {
@@ -170,7 +182,7 @@ impl Tile<'_> {
                 (_, Some(selection)) => selection.run(&pass),
                 (&Combine::Rank(rank), None) => sliding::run(&pass, window, rank, &read),
                 (Combine::Weighted { weights, symmetry }, _) => linear::weigh(&pass, window, weights, *symmetry),
-                _ => linear::fold(&pass, window, self.buffers[self.buffers.len() - 1].memory() as *mut u8),
+                _ => linear::fold(&pass, window, &self.buffers[self.first_slot + self.stencil.slots()..]),
             }
         }
     }

@@ -3,14 +3,14 @@
 use smelta_core::stencil::{Combine, Gate, Network, Window};
 use smelta_core::{DType, Shape};
 
-use super::runs::{BLOCK_BYTES, Pass, Runs, for_keys};
+use super::runs::{BLOCK_BYTES, Pass, Runs, block, for_keys, lanewise, positions};
 use super::sliding;
 use crate::loops::keep_turns_apart;
 
 /// A network for more taps would not keep its values in the cache.
 const MOST_TAPS: usize = 1024;
 /// The cycles that a gate takes for a block.
-const GATE_CYCLES: usize = 6;
+const GATE_CYCLES: usize = 10;
 
 /// A network whose values have places in memory.
 pub struct Selection {
@@ -105,10 +105,8 @@ unsafe fn run_as<T: Ord + Copy, const N: usize>(selection: &Selection, pass: &Pa
     let rows = if results.len() > 1 { std::mem::replace(&mut lengths[axis], 1) } else { 1 };
     // A run mustn't take in the rows, so the axes before them are walked apart.
     let split = if results.len() > 1 { axis + 1 } else { 0 };
-    let (outer, runs) = (
-        super::runs::positions(&lengths[..split], pass.strides),
-        Runs::new(&lengths[split..], &pass.strides[split..], pass.dtype),
-    );
+    let (outer, runs) =
+        (positions(&lengths[..split], pass.strides), Runs::new(&lengths[split..], &pass.strides[split..], pass.dtype));
     let mut memory = vec![Register([0; BLOCK_BYTES]); registers];
     let (registers, from, to) = (memory.as_mut_ptr().cast::<T>(), pass.from.cast::<T>(), pass.to.cast::<T>());
     let mut blocks = Vec::new();
@@ -128,12 +126,9 @@ unsafe fn run_as<T: Ord + Copy, const N: usize>(selection: &Selection, pass: &Pa
                     move || {
                         for &Step { is_max, operands: [x, y], register } in steps {
                             keep_turns_apart();
-                            let (mut x, y) = (*address(x).cast::<[T; N]>(), &*address(y).cast::<[T; N]>());
-                            match is_max {
-                                true => x.iter_mut().zip(y).for_each(|(x, &y)| *x = y.max(*x)),
-                                false => x.iter_mut().zip(y).for_each(|(x, &y)| *x = y.min(*x)),
-                            }
-                            *registers.add(register as usize).cast() = x;
+                            let (x, y) = (block::<T, N>(address(x), 0), block(address(y), 0));
+                            *registers.add(register as usize).cast() =
+                                if is_max { lanewise(x, y, T::max) } else { lanewise(x, y, T::min) };
                         }
                     },
                 );

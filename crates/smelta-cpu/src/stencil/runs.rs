@@ -45,6 +45,23 @@ pub fn positions(lengths: &[usize], strides: &[usize]) -> Vec<usize> {
     })
 }
 
+/// # Safety
+/// A block lies `at` so many elements past `cell`.
+#[inline(always)]
+pub unsafe fn block<T: Copy, const N: usize>(cell: *const T, at: usize) -> [T; N] {
+    // SAFETY: as the caller promises.
+    unsafe { *cell.add(at).cast() }
+}
+
+/// Blocks go by value, since the compiler makes scalar code of those that might overlap.
+#[inline(always)]
+pub fn lanewise<T: Copy, const N: usize>(mut x: [T; N], y: [T; N], combine: impl Fn(T, T) -> T) -> [T; N] {
+    for lane in 0..N {
+        x[lane] = combine(x[lane], y[lane]);
+    }
+    x
+}
+
 /// Calls a function that is generic in an unsigned type and the number of those in a block.
 macro_rules! for_keys {
     ($dtype:expr, $function:ident $arguments:tt) => {
