@@ -101,9 +101,9 @@ def periodic(xp, x):
     return xp.roll(slope, 1, 0) + xp.roll(slope, -1, 1) + xp.pad(slope, 1)[2:, :-2] - slope
 
 
-@pytest.mark.parametrize("program", [diffusion, periodic])
+@pytest.mark.parametrize("program", [diffusion, pytest.param(periodic, marks=pytest.mark.breadth)])
 def test_what_slices_share_gives_numpys_bits(device, program):
-    x = random((2100, 2050) if _device_info(device)["is_gpu"] else (900, 700), "float32")
+    x = random((8500, 1010), "float32")
     result = program(sm, stored(x, device))
     assert program is periodic or sm.explain(result).startswith("1 kernel")
     np.testing.assert_allclose(

@@ -33,14 +33,14 @@ struct Machine {
 impl Machine {
     fn of(device: &DeviceInfo) -> Self {
         if device.api == Api::Cpu {
-            // Half of a second-level cache. No result depends on the tiles, so they may follow the number of threads.
+            // About half of a second-level cache. No result depends on the tiles, so they may follow the number of threads.
             return Self {
-                room: 384 << 10,
+                room: 512 << 10,
                 most: usize::MAX,
                 tiles: device.compute_units,
                 stage: 1e5,
                 launch: 3e5,
-                row: [32.0, 256.0],
+                row: [32.0, 512.0],
             };
         }
         let room = device.local_memory_to_plan_for();

@@ -11,6 +11,8 @@ const MAX_LENGTH: usize = 512;
 /// The same for nodes within a broadcast, where a cut would store far more than the inputs.
 const MAX_LENGTH_IN_BROADCAST: usize = 4096;
 
+/// A smaller value that slices share stays in the last-level cache, and gains nothing from tiles.
+pub(crate) const MIN_TILED_BYTES: usize = 32 << 20;
 /// The most stages in a stencil, which bounds its compile time.
 const MAX_STAGES: usize = 16;
 
@@ -144,11 +146,6 @@ impl Target<'_> {
     /// the cache and cost no more than instructions do.
     pub fn recomputes_shifts(&self, shifts: usize, cost: u32, reads: u32) -> bool {
         self.device.is_gpu && (shifts as u64 - 1) * (u64::from(cost) + u64::from(reads)) <= (2 * STORE_COST).into()
-    }
-
-    /// Whether a value that slices share is large enough to keep in tiles, though that takes a kernel of another kind.
-    pub fn is_worth_tiling(&self, bytes: usize) -> bool {
-        bytes >= if self.device.is_gpu { 16 << 20 } else { 2 << 20 }
     }
 
     /// Whether a value of this size can be stored at all, beside its inputs.

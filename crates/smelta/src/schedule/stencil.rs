@@ -3,17 +3,17 @@
 
 use std::sync::Arc;
 
-use smelta_core::Layout;
 use smelta_core::stencil::{Chain, Stencil, Window};
+use smelta_core::{DType, Layout};
 
 use super::Reason;
 use super::epilogue::wanted_later;
 use super::limits::{self, Target};
-use super::lower::{Outline, Step, Work, Written};
+use super::lower::{Outline, Work, Written};
 use super::snapshot::Graph;
 
 /// The chain of a window alone. Like a kernel's, its indices leave out the axes of length 1.
-pub(crate) fn lone_window(window: &Window, dtype: smelta_core::DType, input: &Layout, shape: &[usize]) -> Chain {
+pub(crate) fn lone_window(window: &Window, dtype: DType, input: &Layout, shape: &[usize]) -> Chain {
     let matters = |&axis: &usize| {
         [input.shape[axis], shape[axis], window.sizes[axis]] != [1; 3] || window.boundaries[axis].is_some()
     };
@@ -32,7 +32,7 @@ struct Group {
 /// Visits the steps from the last to the first. One whose results are all loaded by a single group joins that, if the
 /// larger halo costs less than the trip through memory.
 pub(super) fn fuse_stencils(graph: &Graph, mut steps: Vec<Outline>, target: &Target) -> Vec<Outline> {
-    let is_candidate = |step: &Outline| matches!(step.work, Work::Window(_)) || is_shared(graph, step, target);
+    let is_candidate = |step: &Outline| matches!(step.work, Work::Window(_)) || is_shared(graph, step);
     if !steps.iter().any(is_candidate) {
         return steps;
     }
@@ -81,9 +81,9 @@ pub(super) fn fuse_stencils(graph: &Graph, mut steps: Vec<Outline>, target: &Tar
 }
 
 /// Whether a step stores values, too large for the caches, just because they are needed in several places.
-fn is_shared(graph: &Graph, step: &Outline, target: &Target) -> bool {
+fn is_shared(graph: &Graph, step: &Outline) -> bool {
     let is_shared = |written: &Written<usize>| {
-        written.reason == Reason::Shared && target.is_worth_tiling(graph.items[written.node].node.bytes())
+        written.reason == Reason::Shared && graph.items[written.node].node.bytes() >= limits::MIN_TILED_BYTES
     };
     step.outputs.iter().all(is_shared)
 }
@@ -99,7 +99,7 @@ impl Group {
     }
 
     /// This group, which ends in `last`, with the group of an earlier `step` before it.
-    fn after(&self, first: &Self, step: &Outline, last: &Step<usize>, target: &Target) -> Option<Self> {
+    fn after(&self, first: &Self, step: &Outline, last: &Outline, target: &Target) -> Option<Self> {
         let handed: Vec<_> = step.outputs.iter().map(|written| written.node).collect();
         let mut inputs = first.inputs.clone();
         inputs.extend(self.inputs.iter().filter(|item| !handed.contains(item) && !first.inputs.contains(item)));
