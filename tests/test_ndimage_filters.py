@@ -143,6 +143,7 @@ def test_nan_spoils_only_its_own_windows(device):
 def test_a_zero_weight_hides_nan_only_where_scipys_does():
     x = np.array([1.0, np.nan, 2.0, 3.0])
     compare(lambda ndi, x: ndi.correlate(x, [1, 1e-17, 1]), x)
+    compare(lambda ndi, x: ndi.correlate(x, [1, np.nan, 1]), x)
     compare(lambda ndi, x: ndi.correlate1d(x, [1, 0, 1]), x)
 
 
@@ -167,6 +168,7 @@ def test_integers_are_truncated_and_wrapped_after_each_axis(device):
         lambda ndi, x: ndi.minimum_filter1d(x.real.astype("int8"), 4, output="float64", mode="constant", cval=-0.5),
         lambda ndi, x: ndi.binary_hit_or_miss(x.real > 0, [[1, 0]], origin1=(0, -1)),
         lambda ndi, x: ndi.binary_dilation(x.real > 8, iterations=0, mask=x.imag > -1),
+        lambda ndi, x: ndi.binary_dilation(x.real > 8, [[1, 1]], iterations=0),
         lambda ndi, x: ndi.binary_erosion(x.real > 0, np.zeros((2, 2))),
         lambda ndi, x: ndi.iterate_structure(ndi.generate_binary_structure(3, 2)[1:], 3),
         lambda ndi, x: ndi.gaussian_filter(x.real[:0], 1.0),

@@ -15,7 +15,7 @@ const STEPS_BETWEEN_LOOKS: usize = 16;
 #[must_use]
 pub struct BinaryOptions<'a> {
     structure: Option<&'a Array>,
-    iterations: Option<usize>,
+    pub(super) iterations: Option<usize>,
     pub(super) mask: Option<&'a Array>,
     border: bool,
     placement: FilterOptions,
@@ -72,6 +72,11 @@ impl<'a> BinaryOptions<'a> {
         Ok(Places { hood, ..Places::new(name, x, Footprint::Mask(&structure), &centred)? })
     }
 
+    /// Takes one step after another.
+    pub(super) fn dilate(&self, x: &Array) -> Result<Array> {
+        self.repeat("binary_dilation", x, &self.places("binary_dilation", x)?.flipped(), false)
+    }
+
     fn repeat(&self, name: &str, x: &Array, places: &Places, is_erosion: bool) -> Result<Array> {
         if let Some(mask) = self.mask.filter(|mask| mask.shape() != x.shape()) {
             let (mask, own) = (ShapeText(mask.shape()), ShapeText(x.shape()));
@@ -116,17 +121,12 @@ pub fn iterate_structure(structure: &Array, iterations: usize) -> Result<Array> 
     check_size("iterate_structure", &structure.shape().iter().map(grown).collect::<Vec<_>>())?;
     let widths: Vec<_> = structure.shape().iter().map(|size| (more * (size / 2), more * ((size - 1) / 2))).collect();
     let seed = structure.astype(DType::Bool)?.pad_constant(widths, false)?;
-    binary_dilation(&seed, &BinaryOptions::default().structure(structure).iterations(more))
+    BinaryOptions::default().structure(structure).iterations(more).dilate(&seed)
 }
 
 /// Whether everything under the structure is true at each place.
 pub fn binary_erosion(x: &Array, options: &BinaryOptions) -> Result<Array> {
     options.repeat("binary_erosion", x, &options.places("binary_erosion", x)?, true)
-}
-
-/// Whether anything under the structure's mirror image is true at each place.
-pub fn binary_dilation(x: &Array, options: &BinaryOptions) -> Result<Array> {
-    options.repeat("binary_dilation", x, &options.places("binary_dilation", x)?.flipped(), false)
 }
 
 /// An erosion and then a dilation, which remove what the structure doesn't fit in.

@@ -88,7 +88,7 @@ fn with_array(name: &str, x: &Array, weights: &Array, is_convolution: bool, opti
     }
     let with_part = |part: fn((f64, f64)) -> f64, options: &FilterOptions| {
         let weights: Vec<_> = numbers.iter().map(|number| part(number.parts())).collect();
-        let taps = || Taps::in_box(&hood, &weights, |weight| weight.is_nan() || weight.abs() > f64::EPSILON);
+        let taps = || Taps::in_box(&hood, &weights, |weight| weight.abs() > f64::EPSILON);
         by_parts(name, x, &hood, options, |x, hood, dtype| taps().sum(name, x, hood, dtype))
     };
     if !weights.dtype().is_complex() {

@@ -34,7 +34,7 @@ pub use self::objects::find_objects;
 pub use self::options::{FilterOptions, Mode};
 pub use self::order::{Footprint, maximum_filter, median_filter, minimum_filter, percentile_filter, rank_filter};
 pub use self::prefilter::{spline_filter, spline_filter1d};
-pub use self::propagation::{binary_fill_holes, binary_propagation};
+pub use self::propagation::{binary_dilation, binary_fill_holes, binary_propagation};
 pub use self::regions::Regions;
 pub use self::resampling::InterpolationOptions;
 pub use self::separable::*;

@@ -1,14 +1,19 @@
-//! Dilations that go on until nothing changes. Where the structure allows it, they are found from connected components,
-//! in a time that doesn't depend on how far they spread.
+//! Binary dilations. Where the structure allows it, one that goes on until nothing changes is found from connected
+//! components, in a time that doesn't depend on how far they spread.
 
 use smelta_core::{DType, Repeats, Result, Scalar};
 
-use super::{BinaryOptions, binary_dilation, label};
+use super::{BinaryOptions, label};
 use crate::Array;
 use crate::operand::Input;
 
 /// The most axes for which a structure is widened to 3 along each.
 const MAX_RANK: usize = 12;
+
+/// Whether anything under the structure's mirror image is true at each place.
+pub fn binary_dilation(x: &Array, options: &BinaryOptions) -> Result<Array> {
+    if options.iterations.is_none() { binary_propagation(x, options) } else { options.dilate(x) }
+}
 
 /// The array dilated within the options' mask until nothing changes, whatever their iterations are.
 ///
@@ -22,10 +27,10 @@ const MAX_RANK: usize = 12;
 /// ```
 pub fn binary_propagation(x: &Array, options: &BinaryOptions) -> Result<Array> {
     let Some(structure) = connectivity(x, options)? else {
-        return binary_dilation(x, &options.clone().iterations(None));
+        return options.clone().iterations(None).dilate(x);
     };
     let (x, everywhere) = (x.astype(DType::Bool)?, Array::ones(x.shape(), DType::Bool, x.device())?);
-    let is_new = binary_dilation(&x, &options.clone().iterations(1))? & !&x;
+    let is_new = options.clone().iterations(1).dilate(&x)? & !&x;
     let (labels, count) = label(options.mask.unwrap_or(&everywhere), Some(&structure))?;
     // What the first step adds is within the mask, and reaches all of its component.
     let touched = labels.flattened().take_in_range(&is_new.flattened().true_positions()?, 0)?;
