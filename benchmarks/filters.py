@@ -48,7 +48,7 @@ def corners(lib: Any, x: Any) -> Any:
 
 
 def count_objects(lib: Any, x: Any) -> Any:
-    solid = lib.ndimage.binary_opening(lib.ndimage.gaussian_filter(x, 3.0) > 0.51, iterations=2)
+    solid = lib.ndimage.binary_opening(lib.ndimage.gaussian_filter(x, 3.0) > 0.51, iterations=2, brute_force=True)
     return lib.ndimage.label(solid)[0].max()
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy
 import scipy.special as theirs
 
 import smelta as sm
@@ -124,6 +125,7 @@ def test_values_that_scipy_has_less_exactly(device):
 
 @pytest.mark.breadth
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float16", "float32"])
+@pytest.mark.skipif(np.lib.NumpyVersion(scipy.__version__) >= "1.18.0", reason="the types are those of SciPy 1.17")
 def test_result_types(device, dtype):
     host = np.ones(3, dtype)
     x = sm.asarray(host, device=device)

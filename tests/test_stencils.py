@@ -71,6 +71,13 @@ def test_new_weights_and_scalars_build_no_kernel(device):
     assert counts.compiles == 0
 
 
+def test_a_structure_of_ones_takes_no_launch(device):
+    x = stored(random((70, 131), "bool"), device)
+    with counting(device) as counts:
+        ndimage.binary_opening(x, sm.ones((5, 5), "bool", device=device))
+    assert counts.launches == 0
+
+
 def test_a_filter_may_be_assigned_to_its_own_input():
     x = random((700, 600), "float32")
     on_cpu = stored(x, "cpu")

@@ -156,8 +156,8 @@ impl Array {
 
     /// The elements of a small array, whatever their type.
     pub(crate) fn to_scalars(&self) -> Result<Vec<Scalar>> {
-        if let (1, Some(constant)) = (self.size(), self.node.constant()) {
-            return Ok(vec![Scalar::from_bytes(&constant.bits, constant.dtype)]);
+        if let Some(constant) = self.node.constant() {
+            return Ok(vec![Scalar::from_bytes(&constant.bits, constant.dtype); self.size()]);
         }
         let dtype = self.dtype();
         Ok(self.to_bytes()?.chunks(dtype.size()).map(|bytes| Scalar::from_bytes(bytes, dtype)).collect())
