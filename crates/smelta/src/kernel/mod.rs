@@ -151,6 +151,7 @@ impl Kernel {
     /// // SAFETY: the kernel reaches `n` elements, and `x` has as many.
     /// unsafe { scale.launch(1, [(&mut x).into(), 3.into(), 2.into()])? };
     /// assert_eq!(device.stats().compiles, built);
+    /// # device.synchronize()?;
     /// # Ok::<(), smelta::Error>(())
     /// ```
     pub fn build_all(kernels: impl IntoIterator<Item = impl Borrow<Self>>, device: &Device) -> Result<()> {
