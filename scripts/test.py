@@ -27,7 +27,18 @@ PYTHON = str(PROGRAMS / "python")
 # For Rust's tests. Python's have `faulthandler_timeout` in pyproject.toml.
 TIMEOUT_SECONDS = 600
 # Tests whose arrays are large, or whose kernels aren't fused ones, so that running them once is enough.
-REACH_THEIR_KERNELS = ["boost", "dask", "endurance", "fft", "large", "memory", "ndimage", "stencils", "tuning"]
+REACH_THEIR_KERNELS = [
+    "boost",
+    "dask",
+    "endurance",
+    "fft",
+    "large",
+    "memory",
+    "ndimage",
+    "signal",
+    "stencils",
+    "tuning",
+]
 
 
 def succeeds(*command: str, **variables: str) -> bool:

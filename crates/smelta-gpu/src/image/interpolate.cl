@@ -110,7 +110,8 @@ KERNEL void interpolate(GLOBAL const Coefficient* coefficients, GLOBAL const Giv
 #endif
     DONT_UNROLL for (u32 item = 0; item < ITEMS; item++) {
         const Point point = point_of(item, given, p);
-        if (!point.exists) return;
+        // PoCL 7 miscompiles a return from within this loop, and writes past the results.
+        if (!point.exists) continue;
         const bool is_outside = find_taps(point, false, p, &taps);
         const Index source_step = REPEATS_INNER ? p->lanes : p->size;
         const Index target_step = REPEATS_INNER ? p->lanes : p->rows * p->width * p->inner;
