@@ -28,7 +28,7 @@ def unsharp_mask(xp, ndi, x):
 
 
 def corners(xp, ndi, x):
-    down, across = ndi.correlate1d(x, [-1, 0, 1], 0), ndi.correlate1d(x, [-1, 0, 1], 1)
+    down, across = ndi.correlate1d(x, [-1.0, 0.0, 1.0], 0), ndi.correlate1d(x, [-1.0, 0.0, 1.0], 1)
     return ndi.uniform_filter1d(down * across, 3) - ndi.uniform_filter1d(down * down, 3, 0)
 
 
